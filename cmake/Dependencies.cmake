@@ -1,0 +1,14 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw)
+pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(unwind REQUIRED IMPORTED_TARGET libunwind-generic)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# These ship no pkg-config file.
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_library(PFM_LIBRARY pfm REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)

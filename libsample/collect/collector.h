@@ -1,0 +1,45 @@
+/* The collector takes decoded kernel records in time order, from any source. It follows processes
+ * and their mappings, unwinds, interns into the catalog, and hands finished samples to a sink. */
+#ifndef SPROF_COLLECT_COLLECTOR_H
+#define SPROF_COLLECT_COLLECTOR_H
+
+#include "decode/record.h"
+#include "sprof/run.h"
+#include "sprof/sample.h"
+
+#define SPROF_ALL_CALLERS UINT32_MAX
+
+struct sprof_collector_options {
+    /* The records come from this machine, now: files are opened through /proc, the vDSO is saved,
+     * and so are the kernel symbols that samples hit. */
+    bool live;
+    const char *symfs;    /* otherwise: the folder that stands for the recorded machine's root */
+    bool foreign;         /* the records are of another architecture, so copies are not unwound */
+    uint32_t max_callers; /* or SPROF_ALL_CALLERS */
+};
+
+struct sprof_collector;
+
+/* `catalog` and `run` must outlive it. It adds to the run's lost and throttle tallies, and notes
+ * what it could not reach. The catalog may be reset between calls. NULL when memory runs out. */
+struct sprof_collector *sprof_collector_new(const struct sprof_collector_options *options,
+                                            struct sprof_catalog *catalog, struct sprof_run *run,
+                                            struct sprof_sink sink);
+void sprof_collector_free(struct sprof_collector *collector);
+
+/* `event` is the index, in the run's events, of the event that wrote the record. */
+bool sprof_collector_take(struct sprof_collector *collector, const struct sprof_record *record,
+                          uint32_t event, struct sprof_error *error);
+
+/* Learns a running process's mappings and thread names from /proc: at attach, once its events are
+ * enabled. A process that has gone is no error. */
+bool sprof_collector_scan(struct sprof_collector *collector, int32_t pid,
+                          struct sprof_error *error);
+
+/* Attaches to the catalog the names that only this machine knows, for the addresses seen so far.
+ * Call it before each flush of the recording. It waits for names still being loaded only if `last`,
+ * which is for the last flush before the end or a reset of the catalog. */
+bool sprof_collector_save_symbols(struct sprof_collector *collector, bool last,
+                                  struct sprof_error *error);
+
+#endif

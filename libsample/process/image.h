@@ -1,0 +1,32 @@
+/* An image is one build of one piece of code, shared by all the processes that map it. */
+#ifndef SPROF_PROCESS_IMAGE_H
+#define SPROF_PROCESS_IMAGE_H
+
+#include <gelf.h>
+
+#include "decode/record.h"
+#include "support/map.h"
+
+struct sprof_image {
+    struct sprof_module module;
+    /* The unwinder's rules for this code. It sets both, and the image frees one with the other. */
+    void *unwind_table;
+    void (*free_unwind_table)(void *table);
+
+    /* Private to process/. */
+    struct sprof_images *owner;
+    uint32_t references;
+    uint32_t catalog_id;
+    uint32_t catalog_epoch;
+    int fd;
+    Elf *elf;
+};
+
+/* The very file that was mapped, or the vDSO. NULL when that is out of reach or not ELF. Sections
+ * are read on demand and not mapped, so a file that shrinks cannot crash the recorder. */
+static inline Elf *sprof_image_elf(const struct sprof_image *image)
+{
+    return image->elf;
+}
+
+#endif

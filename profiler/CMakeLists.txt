@@ -1,0 +1,11 @@
+file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} commands/*.c)
+list(TRANSFORM commands REPLACE "commands/(.*)\\.c" "COMMAND(\\1)\n")
+list(JOIN commands "" command_list)
+file(CONFIGURE OUTPUT command_list.h CONTENT "${command_list}")
+
+sprof_glob_sources(sources)
+add_executable(sprof ${sources})
+target_include_directories(sprof PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(sprof PRIVATE sprof_strict_flags sprof_support sprof_sample sprof_symbolizer)
+set_target_properties(sprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS sprof)

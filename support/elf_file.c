@@ -1,0 +1,89 @@
+#include "support/elf_file.h"
+
+#include <string.h>
+
+static Elf *keep_if_elf(Elf *elf)
+{
+    if (elf_kind(elf) == ELF_K_ELF)
+        return elf;
+    elf_end(elf);
+    return NULL;
+}
+
+Elf *sprof_elf_from_fd(int fd, Elf_Cmd mode)
+{
+    elf_version(EV_CURRENT);
+    return keep_if_elf(elf_begin(fd, mode, NULL));
+}
+
+Elf *sprof_elf_from_memory(const void *bytes, size_t size)
+{
+    elf_version(EV_CURRENT);
+    return keep_if_elf(elf_memory((char *)bytes, size));
+}
+
+static size_t build_id_in_notes(Elf_Data *notes, const uint8_t **build_id)
+{
+    GElf_Nhdr note;
+    size_t name_offset;
+    size_t value_offset;
+    size_t next = 0;
+    while (notes && (next = gelf_getnote(notes, next, &note, &name_offset, &value_offset)) > 0) {
+        const uint8_t *bytes = notes->d_buf;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+            memcmp(bytes + name_offset, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0) {
+            *build_id = bytes + value_offset;
+            return note.n_descsz;
+        }
+    }
+    return 0;
+}
+
+size_t sprof_elf_build_id(Elf *elf, const uint8_t **build_id)
+{
+    size_t size = 0;
+    for (Elf_Scn *section = NULL; !size && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
+            size = build_id_in_notes(elf_getdata(section, NULL), build_id);
+    }
+    /* A file stripped of its section headers keeps its note segments. */
+    GElf_Phdr segment;
+    for (int i = 0; !size && gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_NOTE) {
+            Elf_Type type = segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR;
+            size = build_id_in_notes(
+                elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, type),
+                build_id);
+        }
+    }
+    return size;
+}
+
+bool sprof_elf_addr_of_offset(Elf *elf, uint64_t file_offset, uint64_t *elf_addr)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+            file_offset - segment.p_offset < segment.p_filesz) {
+            *elf_addr = file_offset - segment.p_offset + segment.p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+Elf_Scn *sprof_elf_section(Elf *elf, const char *name)
+{
+    size_t names_index;
+    if (elf_getshdrstrndx(elf, &names_index) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *found =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names_index, header.sh_name) : NULL;
+        if (found && strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}

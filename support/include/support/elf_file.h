@@ -1,0 +1,22 @@
+/* The facts about an ELF file that both recording and reporting need. */
+#ifndef SPROF_SUPPORT_ELF_FILE_H
+#define SPROF_SUPPORT_ELF_FILE_H
+
+#include <gelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* These return NULL for anything but ELF. The descriptor or bytes must outlive the result. */
+Elf *sprof_elf_from_fd(int fd, Elf_Cmd mode);
+Elf *sprof_elf_from_memory(const void *bytes, size_t size);
+
+/* Points `*build_id` into the file and returns its size, or 0 when there is none. */
+size_t sprof_elf_build_id(Elf *elf, const uint8_t **build_id);
+
+/* The address that objdump shows for an offset in an executable segment. False outside them. */
+bool sprof_elf_addr_of_offset(Elf *elf, uint64_t file_offset, uint64_t *elf_addr);
+
+/* NULL when absent. */
+Elf_Scn *sprof_elf_section(Elf *elf, const char *name);
+
+#endif

@@ -1,0 +1,17 @@
+/* File access that is safe on paths which somebody else controls. Failures set errno. */
+#ifndef SPROF_SUPPORT_FILE_H
+#define SPROF_SUPPORT_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Opens a regular file for reading, or returns -1. Never blocks on a FIFO or opens a device. */
+int sprof_open_regular(const char *path);
+
+/* Reads a whole regular file, such as one in /proc, and puts a NUL after it. The caller frees it.
+ * NULL on failure, with EFBIG when it holds more than `limit` bytes. `size` may be NULL. */
+char *sprof_read_file(const char *path, size_t limit, size_t *size);
+
+bool sprof_write_all(int fd, const void *bytes, size_t size);
+
+#endif

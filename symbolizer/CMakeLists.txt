@@ -1,0 +1,7 @@
+sprof_glob_sources(sources)
+add_library(sprof_symbolizer STATIC ${sources})
+target_include_directories(sprof_symbolizer PUBLIC include PRIVATE .)
+target_link_libraries(sprof_symbolizer
+    PUBLIC sprof_sample
+    PRIVATE sprof_strict_flags sprof_support Threads::Threads
+            PkgConfig::dw PkgConfig::jansson ${IBERTY_LIBRARY} m)

@@ -1,0 +1,19 @@
+#include "sprof/stack_end.h"
+
+const char *sprof_stack_cut_advice(enum sprof_stack_end end)
+{
+    static const char *const advice[SPROF_STACK_END_COUNT] = {
+        [SPROF_STACK_CUT_COPY] = "are deeper than the stack copy: record with a larger "
+                                 "--stack-size, or build with -fno-omit-frame-pointer",
+        [SPROF_STACK_CUT_NO_CFI] = "end in code without unwind information: build it with "
+                                   "-fasynchronous-unwind-tables",
+        [SPROF_STACK_CUT_NO_FILE] = "end in code whose file was out of reach: record as a user "
+                                    "who can read it",
+        [SPROF_STACK_CUT_INVALID] = "end at a frame that made no sense, as on a coroutine's stack",
+        [SPROF_STACK_CUT_DEPTH] = "are deeper than sprof's limit on frames",
+        [SPROF_STACK_CUT_SHED] = "were cut because the recorder was too busy: lower the rate (-F)",
+        [SPROF_STACK_CUT_DAMAGE] = "have their callers in a damaged part of the recording",
+        [SPROF_STACK_CUT_NO_REGISTERS] = "had no user registers to unwind from",
+    };
+    return end < SPROF_STACK_END_COUNT ? advice[end] : "are cut for a reason that is new to sprof";
+}

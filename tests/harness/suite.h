@@ -1,0 +1,17 @@
+/* Each test file defines add_tests(); the harness supplies main(). */
+#ifndef SPROF_TESTS_SUITE_H
+#define SPROF_TESTS_SUITE_H
+
+#include <check.h>
+#include <stdint.h>
+
+/* Every test starts in an empty folder of its own, which is also its XDG_CACHE_HOME's parent. */
+void add_tests(TCase *tests);
+
+/* Ends the program as skipped. Call it from add_tests(). */
+_Noreturn void skip_suite(const char *reason);
+
+/* For property tests: the same numbers on every machine, from the seed in `state`. */
+uint64_t next_random(uint64_t *state);
+
+#endif
