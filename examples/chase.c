@@ -8,7 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { THREADS = 2, NODES = 1 << 20, ROUNDS = 8, LOOKAHEAD = 8, NUMBERS = 200000 };
+enum {
+    THREADS = 2,
+    NODES = 1 << 20,
+    ROUNDS = 8,
+    LOOKAHEAD = 8,
+    NUMBERS = 200000
+};
 
 /* One cache line. */
 struct node {
