@@ -4,4 +4,5 @@ target_include_directories(sprof_symbolizer PUBLIC include PRIVATE .)
 target_link_libraries(sprof_symbolizer
     PUBLIC sprof_sample
     PRIVATE sprof_strict_flags sprof_support Threads::Threads
-            PkgConfig::dw PkgConfig::jansson ${IBERTY_LIBRARY} m)
+            PkgConfig::deflate PkgConfig::dw PkgConfig::jansson PkgConfig::xxhash PkgConfig::zstd
+            ${IBERTY_LIBRARY} m)
