@@ -1,0 +1,211 @@
+#include "resolve/binary.h"
+
+#include <errno.h>
+
+#include "resolve/cfi.h"
+#include "resolve/describe.h"
+#include "resolve/notes.h"
+#include "resolve/stubs.h"
+
+struct sprof_binary {
+    struct sprof_module module;
+    struct sprof_condition condition;
+    struct sprof_object file;
+    struct sprof_object debug_file;
+    struct sprof_object shared_debug_file;
+    struct sprof_functions functions;
+    struct sprof_units units;
+    struct sprof_describer describer;
+    struct sprof_symbols symbols;
+    bool has_bounds;
+    struct sprof_ranges bounds;
+};
+
+static enum sprof_match open_file(struct sprof_binary *binary,
+                                  const struct sprof_resolver_options *options)
+{
+    const struct sprof_module *module = &binary->module;
+    if (module->image)
+        binary->file.elf = sprof_elf_from_memory(module->image, module->image_size);
+    if (binary->file.elf)
+        return SPROF_MATCH_VERIFIED;
+    if (module->kind == SPROF_MODULE_VDSO)
+        return SPROF_MATCH_UNREADABLE;
+    enum sprof_match match = sprof_locate_binary(module, options, &binary->file);
+    binary->condition.open_errno = errno;
+    return match;
+}
+
+static void read_symbols(struct sprof_binary *binary)
+{
+    struct sprof_findings *findings = &binary->condition.findings;
+    const struct sprof_object *source = &binary->debug_file;
+    if (!sprof_object_section_of_type(source, SHT_SYMTAB))
+        source = &binary->file;
+    Elf_Scn *table = sprof_object_section_of_type(source, SHT_SYMTAB);
+    binary->condition.has_symbol_table = table;
+    if (!table)
+        table = sprof_object_section_of_type(source, SHT_DYNSYM);
+    sprof_symbols_read(&binary->symbols, source->elf, table, findings);
+    sprof_symbols_seal(&binary->symbols, findings);
+    if (binary->module.kind == SPROF_MODULE_VDSO)
+        sprof_name_jump_targets(&binary->symbols, &binary->file, findings);
+    sprof_name_plt_entries(&binary->symbols, binary->file.elf, findings);
+}
+
+/* Linkers leave the DWARF of discarded code at or near address 0, below all that is real. */
+static uint64_t find_code_start(Elf *elf)
+{
+    uint64_t start = UINT64_MAX;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
+            start = SPROF_MIN(start, header.sh_addr);
+    }
+    return SPROF_MAX(start, 1);
+}
+
+static void index_dwarf(struct sprof_binary *binary, const struct sprof_resolver_options *options)
+{
+    struct sprof_findings *findings = &binary->condition.findings;
+    struct sprof_object *debug = binary->debug_file.elf ? &binary->debug_file : &binary->file;
+    if (!sprof_object_has_dwarf(debug) || !sprof_object_load_dwarf(debug, findings) ||
+        !sprof_locate_shared_debug_file(debug, options, &binary->shared_debug_file, findings))
+        return;
+    binary->units = (struct sprof_units){.debug = debug,
+                                         .shared = &binary->shared_debug_file,
+                                         .findings = findings,
+                                         .code_start = find_code_start(debug->elf)};
+    binary->describer = (struct sprof_describer){
+        .units = &binary->units, .symbols = &binary->symbols, .functions = &binary->functions};
+    sprof_units_index(&binary->units);
+    binary->condition.has_dwarf = binary->units.by_address.all.count > 0;
+}
+
+/* libelf reads a file that was cut short as one without sections. */
+static bool has_lost_sections(Elf *elf)
+{
+    GElf_Ehdr header;
+    return !gelf_getehdr(elf, &header) || (header.e_shoff != 0 && !elf_nextscn(elf, NULL));
+}
+
+struct sprof_binary *sprof_binary_open(const struct sprof_module *module,
+                                       const struct sprof_resolver_options *options)
+{
+    struct sprof_binary *binary = calloc(1, sizeof(*binary));
+    if (!binary)
+        return NULL;
+    binary->module = *module;
+    binary->condition.match = open_file(binary, options);
+    if (!binary->file.elf)
+        return binary;
+    binary->condition.findings.corrupt = has_lost_sections(binary->file.elf);
+    if (!sprof_object_has_dwarf(&binary->file))
+        sprof_locate_debug_file(&binary->file, module->path, options, &binary->debug_file,
+                                &binary->condition.findings);
+    read_symbols(binary);
+    index_dwarf(binary, options);
+    sprof_object_release_fd(&binary->file);
+    sprof_object_release_fd(&binary->debug_file);
+    sprof_object_release_fd(&binary->shared_debug_file);
+    return binary;
+}
+
+void sprof_binary_close(struct sprof_binary *binary)
+{
+    if (!binary)
+        return;
+    sprof_map_clear(&binary->describer.by_origin);
+    sprof_units_free(&binary->units);
+    sprof_ranges_free(&binary->bounds);
+    sprof_symbols_free(&binary->symbols);
+    sprof_functions_free(&binary->functions);
+    sprof_object_close(&binary->file);
+    sprof_object_close(&binary->debug_file);
+    sprof_object_close(&binary->shared_debug_file);
+    free(binary);
+}
+
+bool sprof_binary_address_of(const struct sprof_binary *binary, uint64_t file_offset,
+                             uint64_t *elf_addr)
+{
+    return binary->file.elf && sprof_elf_addr_of_offset(binary->file.elf, file_offset, elf_addr);
+}
+
+/* By CFI, or else the address itself. */
+static uint64_t function_start(struct sprof_binary *binary, uint64_t address)
+{
+    if (!binary->has_bounds && binary->file.elf)
+        sprof_allocated(&binary->condition.findings,
+                        sprof_read_function_bounds(&binary->file, &binary->bounds));
+    binary->has_bounds = true;
+    const struct sprof_range *bounds = sprof_ranges_find(&binary->bounds, address);
+    return bounds ? bounds->start : address;
+}
+
+static struct sprof_function *function_of_symbol(struct sprof_binary *binary,
+                                                 struct sprof_symbol *symbol)
+{
+    if (!symbol->function) {
+        struct sprof_description description = {
+            .name = symbol->name,
+            .scope = sprof_symbols_scope(&binary->symbols, symbol, &binary->condition.findings)};
+        symbol->function = sprof_functions_add_symbol(&binary->functions, description,
+                                                      symbol->is_stub ? "@plt" : "");
+    }
+    return symbol->function;
+}
+
+static struct sprof_function *function_without_dwarf(struct sprof_binary *binary, uint64_t address)
+{
+    struct sprof_symbol *symbol = sprof_symbols_find(&binary->symbols, address);
+    if (symbol)
+        return function_of_symbol(binary, symbol);
+    /* CFI supplies the end of a symbol that has no size. */
+    uint64_t start = function_start(binary, address);
+    symbol = sprof_symbols_find(&binary->symbols, start);
+    if (symbol && symbol->start == start && symbol->size == 0)
+        return function_of_symbol(binary, symbol);
+    return sprof_functions_add_unnamed(&binary->functions, sprof_module_name(&binary->module),
+                                       start);
+}
+
+/* Leaves `*frame` as the real function's, whose `function` stays NULL if DWARF has no name. */
+static uint32_t find_inlined(struct sprof_binary *binary, struct sprof_unit *unit, uint64_t address,
+                             struct sprof_frame *inlined, struct sprof_frame *frame)
+{
+    uint32_t count = 0;
+    const struct sprof_scope_list *code = &sprof_unit_scopes(&binary->units, unit)->code;
+    for (struct sprof_scope *scope = sprof_scope_at(code, address); scope;
+         scope = sprof_scope_outer(code, scope)) {
+        sprof_describe_scope(&binary->describer, scope);
+        frame->function = scope->function;
+        if (scope->outer == SPROF_NO_ID)
+            break;
+        if (frame->function && count < SPROF_MAX_INLINE_FRAMES - 1)
+            inlined[count++] = *frame;
+        *frame = (struct sprof_frame){.file = scope->call_file, .line = scope->call_line};
+    }
+    return count;
+}
+
+uint32_t sprof_binary_resolve(struct sprof_binary *binary, uint64_t elf_addr,
+                              struct sprof_frame frames[SPROF_MAX_INLINE_FRAMES])
+{
+    struct sprof_frame frame = {0};
+    uint32_t count = 0;
+    struct sprof_unit *unit = sprof_unit_at(&binary->units, elf_addr);
+    if (unit) {
+        sprof_unit_find_line(&binary->units, unit, elf_addr, &frame);
+        count = find_inlined(binary, unit, elf_addr, frames, &frame);
+    }
+    if (!frame.function)
+        frame.function = function_without_dwarf(binary, elf_addr);
+    frames[count++] = frame;
+    return frame.function && !binary->condition.findings.out_of_memory ? count : 0;
+}
+
+bool sprof_binary_note(const struct sprof_binary *binary, struct sprof_error *note)
+{
+    return sprof_note_binary(&binary->module, &binary->condition, note);
+}

@@ -1,0 +1,141 @@
+#include "resolve/describe.h"
+
+#include <dwarf.h>
+
+#include "resolve/names.h"
+
+/* Both bound the work on DIEs that refer to each other in a circle. */
+enum {
+    MAX_REFERENCES = 16,
+    MAX_QUALIFIERS = 32
+};
+
+static const char *text_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    const char *text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+    return text && *text ? text : NULL;
+}
+
+static uint32_t number_in(Dwarf_Attribute *attribute)
+{
+    Dwarf_Word number;
+    return dwarf_formudata(attribute, &number) == 0 ? (uint32_t)number : 0;
+}
+
+static bool follow(Dwarf_Die *die, unsigned reference)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die target;
+    if (!dwarf_formref_die(dwarf_attr(die, reference, &attribute), &target))
+        return false;
+    *die = target;
+    return true;
+}
+
+static const char *mangled_name_of(Dwarf_Die *die)
+{
+    const char *name = text_of(die, DW_AT_linkage_name);
+    if (!name)
+        name = text_of(die, DW_AT_MIPS_linkage_name);
+    /* In C, a linkage name is an internal label such as __GI_memcpy. */
+    return name && sprof_symbol_is_mangled(name) ? name : NULL;
+}
+
+static const char *qualifier_of(Dwarf_Die *owner)
+{
+    const char *name = text_of(owner, DW_AT_name);
+    if (name)
+        return name;
+    return dwarf_tag(owner) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
+}
+
+/* Lists what the function is declared in, innermost first, and returns how many there are. */
+static size_t find_qualifiers(struct sprof_units *units, Dwarf_Die die, const char **qualifiers,
+                              bool *is_qualifiable)
+{
+    for (int i = 0; i < MAX_REFERENCES; i++) {
+        if (!follow(&die, DW_AT_abstract_origin) && !follow(&die, DW_AT_specification))
+            break;
+    }
+    struct sprof_unit *unit = sprof_unit_of(units, die.cu);
+    *is_qualifiable = unit && sprof_has_qualified_names(&unit->die);
+    if (!*is_qualifiable)
+        return 0;
+    const struct sprof_scope_list *owners = &sprof_unit_scopes(units, unit)->owners;
+    size_t count = 0;
+    for (struct sprof_scope *owner = sprof_scope_at(owners, dwarf_dieoffset(&die));
+         owner && count < MAX_QUALIFIERS; owner = sprof_scope_outer(owners, owner))
+        qualifiers[count++] = qualifier_of(&owner->die);
+    return count;
+}
+
+static void name_function(struct sprof_describer *describer, Dwarf_Die *die,
+                          struct sprof_name *name, bool *can_be_shortened)
+{
+    const char *mangled = mangled_name_of(die);
+    if (mangled && (*can_be_shortened = sprof_name_from_symbol(name, mangled)))
+        return;
+    sprof_name_clear(name);
+    const char *plain = text_of(die, DW_AT_name);
+    if (!plain)
+        return;
+    /* gcc gives no mangled name to what is local to a unit, such as a lambda. */
+    const char *qualifiers[MAX_QUALIFIERS];
+    size_t count = find_qualifiers(describer->units, *die, qualifiers, can_be_shortened);
+    const char *public_name = count ? plain : sprof_symbols_public_name(describer->symbols, plain);
+    while (count > 0) {
+        sprof_name_append_text(name, qualifiers[--count]);
+        sprof_name_append_text(name, "::");
+    }
+    if (public_name == plain)
+        sprof_name_append_text(name, plain);
+    else
+        sprof_name_from_symbol(name, public_name);
+}
+
+static struct sprof_function *make_function(struct sprof_describer *describer, Dwarf_Die *die)
+{
+    struct sprof_name name;
+    struct sprof_description description = {.name = name.text};
+    name_function(describer, die, &name, &description.can_be_shortened);
+    if (name.length == 0)
+        return NULL;
+    Dwarf_Attribute attribute;
+    description.file =
+        sprof_units_path(describer->units, dwarf_attr_integrate(die, DW_AT_decl_file, &attribute));
+    description.line = number_in(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));
+    struct sprof_function *function = sprof_functions_add(describer->functions, &description);
+    sprof_allocated(describer->units->findings, function);
+    return function;
+}
+
+/* All copies of a function point to one abstract DIE, which is named once. */
+static struct sprof_function *function_of(struct sprof_describer *describer, Dwarf_Die die)
+{
+    if (!follow(&die, DW_AT_abstract_origin))
+        return make_function(describer, &die);
+    describer->by_origin.value_size = sizeof(struct sprof_function *);
+    uintptr_t key = (uintptr_t)die.addr;
+    bool added;
+    struct sprof_function **function =
+        (struct sprof_function **)sprof_map_put(&describer->by_origin, &key, sizeof(key), &added);
+    if (!sprof_allocated(describer->units->findings, function))
+        return NULL;
+    if (added)
+        *function = make_function(describer, &die);
+    return *function;
+}
+
+void sprof_describe_scope(struct sprof_describer *describer, struct sprof_scope *scope)
+{
+    if (scope->is_described)
+        return;
+    scope->is_described = true;
+    scope->function = function_of(describer, scope->die);
+    Dwarf_Attribute attribute;
+    scope->call_file =
+        sprof_units_path(describer->units, dwarf_attr(&scope->die, DW_AT_call_file, &attribute));
+    if (scope->call_file)
+        scope->call_line = number_in(dwarf_attr(&scope->die, DW_AT_call_line, &attribute));
+}

@@ -1,0 +1,24 @@
+/* What went wrong while reading one binary. A flag stays set, so that the work goes on with what
+ * is left and its owner looks once, at the end. */
+#ifndef SPROF_RESOLVE_FINDINGS_H
+#define SPROF_RESOLVE_FINDINGS_H
+
+#include <stdbool.h>
+
+struct sprof_findings {
+    bool out_of_memory;
+    bool corrupt;
+    bool lacks_split_unit;
+    bool lacks_shared_debug_file;
+    bool saw_foreign_debug_file;
+};
+
+/* Passes on the outcome of an allocation. */
+static inline bool sprof_allocated(struct sprof_findings *findings, bool succeeded)
+{
+    if (!succeeded)
+        findings->out_of_memory = true;
+    return succeeded;
+}
+
+#endif

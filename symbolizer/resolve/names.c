@@ -1,0 +1,162 @@
+#include "resolve/names.h"
+
+#include <libiberty/demangle.h>
+#include <libiberty/safe-ctype.h>
+#include <setjmp.h>
+#include <string.h>
+
+#include "support/vec.h"
+
+#define ELLIPSIS "..."
+
+struct demangling {
+    struct sprof_name *name;
+    jmp_buf when_full;
+};
+
+void sprof_name_clear(struct sprof_name *name)
+{
+    name->length = 0;
+    name->text[0] = '\0';
+}
+
+bool sprof_name_append(struct sprof_name *name, const char *text, size_t length)
+{
+    size_t taken = SPROF_MIN(length, SPROF_MAX_NAME - name->length);
+    memcpy(name->text + name->length, text, taken);
+    name->length += taken;
+    name->text[name->length] = '\0';
+    if (taken < length)
+        memcpy(name->text + SPROF_MAX_NAME - strlen(ELLIPSIS), ELLIPSIS, sizeof(ELLIPSIS));
+    return taken == length;
+}
+
+bool sprof_name_append_text(struct sprof_name *name, const char *text)
+{
+    return sprof_name_append(name, text, strnlen(text, SPROF_MAX_NAME + 1));
+}
+
+static size_t prefix_length(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 ? length : 0;
+}
+
+bool sprof_symbol_is_mangled(const char *symbol)
+{
+    return prefix_length(symbol, "_Z") || prefix_length(symbol, "_R");
+}
+
+static bool is_clone_mark(const char *text)
+{
+    static const char *const numbered[] = {".part.", ".isra.",   ".constprop.",  ".lto_priv.",
+                                           ".llvm.", ".__uniq.", ".specialized."};
+    static const char *const plain[] = {".cold", ".localalias"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(numbered); i++) {
+        size_t length = prefix_length(text, numbered[i]);
+        if (length && ISDIGIT(text[length]))
+            return true;
+    }
+    for (size_t i = 0; i < SPROF_COUNT_OF(plain); i++) {
+        size_t length = prefix_length(text, plain[i]);
+        if (length && (text[length] == '\0' || (text[length] == '.' && ISDIGIT(text[length + 1]))))
+            return true;
+    }
+    return false;
+}
+
+size_t sprof_symbol_stem_length(const char *symbol)
+{
+    size_t length = 0;
+    while (length <= SPROF_MAX_NAME && symbol[length] &&
+           !(length > 0 &&
+             (symbol[length] == '@' || (symbol[length] == '.' && is_clone_mark(symbol + length)))))
+        length++;
+    return length;
+}
+
+/* A short symbol can expand exponentially, and the demanglers have no other way to be stopped. */
+static void take_piece(const char *text, size_t length, void *context)
+{
+    struct demangling *demangling = context;
+    if (!sprof_name_append(demangling->name, text, length))
+        longjmp(demangling->when_full, 1);
+}
+
+static bool demangle(struct sprof_name *name, const char *symbol)
+{
+    struct demangling demangling = {.name = name};
+    if (setjmp(demangling.when_full))
+        return true;
+    /* Rust goes first, because its older symbols are also valid C++. */
+    sprof_name_clear(name);
+    if (rust_demangle_callback(symbol, 0, take_piece, &demangling))
+        return true;
+    sprof_name_clear(name);
+    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, take_piece,
+                                      &demangling);
+}
+
+bool sprof_name_from_symbol(struct sprof_name *name, const char *symbol)
+{
+    struct sprof_name stem;
+    sprof_name_clear(&stem);
+    sprof_name_append(&stem, symbol, sprof_symbol_stem_length(symbol));
+    if (sprof_symbol_is_mangled(stem.text) && demangle(name, stem.text))
+        return true;
+    sprof_name_clear(name);
+    sprof_name_append(name, stem.text, stem.length);
+    return false;
+}
+
+/* The length of a word at `text` whose brackets enclose no arguments, or 0. */
+static size_t literal_length(const char *text)
+{
+    static const char *const literals[] = {"(anonymous namespace)",
+                                           "operator<=>",
+                                           "operator<<",
+                                           "operator>>",
+                                           "operator<",
+                                           "operator>",
+                                           "->",
+                                           "()",
+                                           "<>"};
+    size_t length = 0;
+    for (size_t i = 0; !length && i < SPROF_COUNT_OF(literals); i++)
+        length = *text == *literals[i] ? prefix_length(text, literals[i]) : 0;
+    return length;
+}
+
+/* Returns what follows the bracket that closes the one at `text`. */
+static const char *skip_brackets(const char *text, char closing)
+{
+    char opening = *text;
+    size_t depth = 0;
+    do {
+        size_t literal = literal_length(text);
+        if (!literal && *text == opening)
+            depth++;
+        else if (!literal && *text == closing)
+            depth--;
+        text += literal ? literal : 1;
+    } while (*text && depth > 0);
+    return text;
+}
+
+void sprof_name_shorten(struct sprof_name *shortened, const char *name)
+{
+    sprof_name_clear(shortened);
+    for (const char *at = name; *at;) {
+        size_t literal = literal_length(at);
+        /* Rust's "<Type as Trait>" and "<impl Trait>" say whose method it is. */
+        bool opens_arguments = *at == '<' && at > name && !prefix_length(at, "<impl ");
+        if (!literal && (opens_arguments || *at == '(')) {
+            sprof_name_append_text(shortened, opens_arguments ? "<...>" : "(...)");
+            at = skip_brackets(at, opens_arguments ? '>' : ')');
+        } else {
+            size_t length = literal ? literal : 1;
+            sprof_name_append(shortened, at, length);
+            at += length;
+        }
+    }
+}

@@ -1,0 +1,33 @@
+/* Turns the names that compilers make into those that people wrote. */
+#ifndef SPROF_RESOLVE_NAMES_H
+#define SPROF_RESOLVE_NAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define SPROF_MAX_NAME 4096
+
+/* Always ends in a NUL, once cleared. A name that does not fit is cut, and ends in "...". */
+struct sprof_name {
+    size_t length;
+    char text[SPROF_MAX_NAME + 1];
+};
+
+void sprof_name_clear(struct sprof_name *name);
+
+/* False when the text was cut. */
+bool sprof_name_append(struct sprof_name *name, const char *text, size_t length);
+bool sprof_name_append_text(struct sprof_name *name, const char *text);
+
+bool sprof_symbol_is_mangled(const char *symbol);
+
+/* The length of a symbol without its version and its marks of a clone or a cold part. */
+size_t sprof_symbol_stem_length(const char *symbol);
+
+/* Sets `name` to the symbol's stem, demangled if it is C++ or Rust. True when it was. */
+bool sprof_name_from_symbol(struct sprof_name *name, const char *symbol);
+
+/* Replaces the template arguments and parameters of a C++ or Rust name with "...". */
+void sprof_name_shorten(struct sprof_name *shortened, const char *name);
+
+#endif

@@ -1,0 +1,89 @@
+#include "resolve/notes.h"
+
+#include <errno.h>
+
+static const char *shortfall_of(const struct sprof_condition *condition)
+{
+    const struct sprof_findings *findings = &condition->findings;
+    if (findings->corrupt)
+        return "its ELF or DWARF data is corrupt, so names or lines are missing; "
+               "rebuild or reinstall it";
+    if (findings->lacks_shared_debug_file)
+        return "no source lines, since the dwz file that its debug information needs is missing; "
+               "install its debug package or pass --debug-dir";
+    if (findings->lacks_split_unit)
+        return "no inlined functions, since a .dwo file is missing or from another build; "
+               "restore it or rebuild without -gsplit-dwarf";
+    if (condition->has_dwarf)
+        return NULL;
+    if (findings->saw_foreign_debug_file)
+        return "no source lines, since its debug file is from another build; "
+               "install the matching debug package or pass --debug-dir";
+    if (condition->has_symbol_table)
+        return "no source lines, since it has no debug information; "
+               "build it with -g, install its debug package or pass --debug-dir";
+    return "no symbols beyond its exports and no source lines, since it is stripped; "
+           "install its debug package, pass --debug-dir or build it with -g";
+}
+
+static bool note_file(const struct sprof_module *module, const struct sprof_condition *condition,
+                      struct sprof_error *note)
+{
+    const char *name = sprof_module_name(module);
+    const char *shortfall = shortfall_of(condition);
+    char buffer[128];
+    switch (condition->match) {
+    case SPROF_MATCH_UNREADABLE:
+        sprof_error_set(note,
+                        "%s: no names, since %.512s cannot be read (%s); "
+                        "restore it or pass --symfs with a copy",
+                        name, module->path,
+                        condition->open_errno == ENOEXEC
+                            ? "not an ELF file"
+                            : strerror_r(condition->open_errno, buffer, sizeof(buffer)));
+        return true;
+    case SPROF_MATCH_DIFFERENT:
+        sprof_error_set(note,
+                        "%s: no names, since %.512s does not match the build that was recorded; "
+                        "record again or pass --symfs with that build",
+                        name, module->path);
+        return true;
+    case SPROF_MATCH_UNVERIFIED:
+        sprof_error_set(note,
+                        "%s: names are unverified, since the recording does not identify the file; "
+                        "record again if it has changed%s%s",
+                        name, shortfall ? ". Also: " : "", shortfall ? shortfall : "");
+        return true;
+    default:
+        if (shortfall)
+            sprof_error_set(note, "%s: %s", name, shortfall);
+        return shortfall;
+    }
+}
+
+bool sprof_note_binary(const struct sprof_module *module, const struct sprof_condition *condition,
+                       struct sprof_error *note)
+{
+    if (module->kind != SPROF_MODULE_VDSO)
+        return note_file(module, condition, note);
+    if (condition->match == SPROF_MATCH_VERIFIED)
+        return false;
+    sprof_error_set(note,
+                    "%s: no names, since the recording holds no readable image of it; "
+                    "record again with sprof record",
+                    sprof_module_name(module));
+    return true;
+}
+
+void sprof_note_unsaved_symbols(const struct sprof_module *module, struct sprof_error *note)
+{
+    const char *why = "the recording shows no mapping there; "
+                      "if it lost records, record again at a lower rate";
+    if (module->kind == SPROF_MODULE_KERNEL)
+        why = "the recording holds no kernel symbol for it; "
+              "record as a user who sees addresses in /proc/kallsyms";
+    else if (module->kind == SPROF_MODULE_JIT)
+        why = "it was generated at run time and the recording holds no symbol for it; "
+              "see its callers with --callers";
+    sprof_error_set(note, "%s: some code has no name, since %s", sprof_module_name(module), why);
+}

@@ -1,0 +1,22 @@
+/* Words what a module lacks, why, and what to do about it. */
+#ifndef SPROF_RESOLVE_NOTES_H
+#define SPROF_RESOLVE_NOTES_H
+
+#include "resolve/locate.h"
+
+struct sprof_condition {
+    enum sprof_match match;
+    int open_errno;
+    bool has_symbol_table;
+    bool has_dwarf;
+    struct sprof_findings findings;
+};
+
+/* For a file or the vDSO. False when nothing is amiss. */
+bool sprof_note_binary(const struct sprof_module *module, const struct sprof_condition *condition,
+                       struct sprof_error *note);
+
+/* For any other module, when some of its addresses have no saved symbol. */
+void sprof_note_unsaved_symbols(const struct sprof_module *module, struct sprof_error *note);
+
+#endif

@@ -1,0 +1,129 @@
+#include "resolve/units.h"
+
+#include <dwarf.h>
+
+void sprof_units_index(struct sprof_units *units)
+{
+    units->opened = SPROF_MAP_OF(struct sprof_unit);
+    Dwarf_CU *cu = NULL;
+    Dwarf_Die die;
+    int status;
+    while ((status = dwarf_get_units(units->debug->dwarf, cu, &cu, NULL, NULL, &die, NULL)) == 0) {
+        struct sprof_range model = {.value = (uint32_t)units->entries.count};
+        if (!sprof_allocated(units->findings,
+                             sprof_vec_push(&units->entries, (struct sprof_unit_entry){.cu = cu})))
+            break;
+        /* libdw clears the DIE of a unit whose version or type it does not know. */
+        if (die.addr && dwarf_tag(&die) != DW_TAG_invalid)
+            sprof_add_die_ranges(&units->by_address, &die, model, units->code_start,
+                                 units->findings);
+        else
+            units->findings->corrupt = true;
+    }
+    units->findings->corrupt |= status < 0;
+    sprof_allocated(units->findings, sprof_ranges_seal(&units->by_address));
+}
+
+void sprof_units_free(struct sprof_units *units)
+{
+    for (size_t i = 0; i < sprof_map_count(&units->opened); i++) {
+        struct sprof_unit *unit = sprof_map_at(&units->opened, i);
+        sprof_line_header_free(&unit->header);
+        sprof_line_rows_free(&unit->rows);
+        sprof_scopes_free(&unit->scopes);
+    }
+    sprof_map_clear(&units->opened);
+    sprof_vec_free(&units->entries);
+    sprof_ranges_free(&units->by_address);
+    sprof_arena_clear(&units->paths);
+}
+
+static struct sprof_unit *open_unit(struct sprof_units *units, Dwarf_CU *cu)
+{
+    uint8_t type;
+    Dwarf_Die own;
+    Dwarf_Die other;
+    if (dwarf_cu_info(cu, NULL, &type, &own, &other, NULL, NULL, NULL) != 0 || !own.addr)
+        return NULL;
+    Dwarf_Die die = type == DW_UT_skeleton && other.addr ? other : own;
+    units->findings->lacks_split_unit |= type == DW_UT_skeleton && !other.addr;
+    uintptr_t key = (uintptr_t)die.cu;
+    struct sprof_unit *unit = sprof_map_put(&units->opened, &key, sizeof(key), NULL);
+    if (!sprof_allocated(units->findings, unit))
+        return NULL;
+    unit->die = die;
+    unit->skeleton = type == DW_UT_split_compile && other.addr ? other : own;
+    return unit;
+}
+
+struct sprof_unit *sprof_unit_of(struct sprof_units *units, Dwarf_CU *cu)
+{
+    uintptr_t key = (uintptr_t)cu;
+    struct sprof_unit *unit = sprof_map_find(&units->opened, &key, sizeof(key));
+    return unit ? unit : open_unit(units, cu);
+}
+
+struct sprof_unit *sprof_unit_at(struct sprof_units *units, uint64_t address)
+{
+    const struct sprof_range *range = sprof_ranges_find(&units->by_address, address);
+    if (!range)
+        return NULL;
+    struct sprof_unit_entry *entry = &units->entries.items[range->value];
+    if (!entry->unit)
+        entry->unit = sprof_unit_of(units, entry->cu);
+    return entry->unit;
+}
+
+const struct sprof_scopes *sprof_unit_scopes(struct sprof_units *units, struct sprof_unit *unit)
+{
+    /* Assemblers describe every alias as a function; the symbol table chooses better. */
+    if (!unit->has_scopes && dwarf_srclang(&unit->die) != DW_LANG_Mips_Assembler)
+        sprof_scopes_read(&unit->scopes, &unit->die, units->code_start, units->findings);
+    unit->has_scopes = true;
+    return &unit->scopes;
+}
+
+static struct sprof_line_header *header_of(struct sprof_units *units, struct sprof_unit *unit)
+{
+    if (unit->has_header)
+        return &unit->header;
+    unit->has_header = true;
+    Dwarf *dwarf = dwarf_cu_getdwarf(unit->skeleton.cu);
+    const struct sprof_object *object = dwarf == units->debug->dwarf ? units->debug : units->shared;
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
+    if (dwarf == object->dwarf &&
+        dwarf_formudata(dwarf_attr(&unit->skeleton, DW_AT_stmt_list, &attribute), &offset) == 0) {
+        const char *base =
+            dwarf_formstring(dwarf_attr(&unit->skeleton, DW_AT_comp_dir, &attribute));
+        sprof_line_header_read(&unit->header, object, offset, base, units->findings);
+    }
+    return &unit->header;
+}
+
+static const char *path_of(struct sprof_units *units, struct sprof_unit *unit, uint64_t file)
+{
+    return sprof_line_header_path(header_of(units, unit), file, &units->paths, units->findings);
+}
+
+void sprof_unit_find_line(struct sprof_units *units, struct sprof_unit *unit, uint64_t address,
+                          struct sprof_frame *frame)
+{
+    if (!unit->has_rows)
+        sprof_line_rows_read(&unit->rows, header_of(units, unit), units->code_start,
+                             units->findings);
+    unit->has_rows = true;
+    const struct sprof_line_row *row = sprof_line_rows_find(&unit->rows, address);
+    frame->file = row ? path_of(units, unit, row->file) : NULL;
+    frame->line = frame->file ? row->line : 0;
+}
+
+const char *sprof_units_path(struct sprof_units *units, Dwarf_Attribute *file)
+{
+    Dwarf_Word index;
+    if (!file || dwarf_formudata(file, &index) != 0)
+        return NULL;
+    /* After LTO or dwz, the attribute may come from another unit than the code. */
+    struct sprof_unit *unit = sprof_unit_of(units, file->cu);
+    return unit ? path_of(units, unit, index) : NULL;
+}
