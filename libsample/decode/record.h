@@ -65,8 +65,9 @@ struct sprof_record {
         struct {
             int32_t pid;
             int32_t tid;
-        } parent;      /* FORK and EXIT */
-        uint64_t lost; /* LOST and LOST_SAMPLES */
+        } parent;        /* FORK and EXIT */
+        uint64_t lost;   /* LOST and LOST_SAMPLES */
+        uint64_t stream; /* THROTTLE and UNTHROTTLE: which inherited copy of the event */
     };
 };
 
