@@ -17,6 +17,9 @@
 #define SPROF_CONTENT_HASH_SIZE 16
 #define SPROF_MAX_STACK_DEPTH 4096
 
+/* The file size of a module whose file the recorder could not reach. No file matches it. */
+#define SPROF_SIZE_OUT_OF_REACH UINT64_MAX
+
 /* The values of every enum in this file are stored in recordings: add, never renumber. */
 
 enum sprof_module_kind {

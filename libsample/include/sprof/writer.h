@@ -8,9 +8,10 @@
 
 struct sprof_writer;
 
-/* Creates `path` with mode 0600. A regular file already there becomes `path`.old; a device or FIFO
- * is written as it is, and "-" is standard output. `catalog` and `run` must outlive the writer,
- * which saves their new contents with each chunk. Flush before resetting the catalog. */
+/* The first flush puts the recording at `path`, with mode 0600; a regular file already there
+ * becomes `path`.old. A device or FIFO is written as it is, and "-" is standard output. `catalog`
+ * and `run` must outlive the writer, which saves their new contents with each chunk. Flush before
+ * resetting the catalog. */
 struct sprof_writer *sprof_writer_create(const char *path, const struct sprof_catalog *catalog,
                                          const struct sprof_run *run, struct sprof_error *error);
 

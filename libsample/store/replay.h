@@ -1,0 +1,13 @@
+/* Reads a file in sprof's own format. */
+#ifndef SPROF_STORE_REPLAY_H
+#define SPROF_STORE_REPLAY_H
+
+#include <stdio.h>
+
+#include "sprof/reader.h"
+
+/* As sprof_read, from just past the magic. `name` is for messages. */
+bool sprof_replay(FILE *file, const char *name, struct sprof_catalog *catalog,
+                  struct sprof_run *run, struct sprof_sink sink, struct sprof_error *error);
+
+#endif

@@ -1,0 +1,181 @@
+#include "sprof/writer.h"
+
+#include <xxhash.h>
+
+#include "store/chunk.h"
+#include "store/output.h"
+#include "store/run_items.h"
+#include "store/sample_items.h"
+
+/* A chunk is closed once its samples, or the rest of it, reach this size. */
+enum {
+    CHUNK_TARGET_SIZE = 1 << 20
+};
+
+struct sprof_writer {
+    const struct sprof_catalog *catalog;
+    const struct sprof_run *run;
+    struct sprof_output output;
+    ZSTD_CCtx *compressor;
+    struct sprof_sample_encoder encoder;
+    struct sprof_buffer payload;
+    struct sprof_buffer sealed;
+
+    uint64_t sequence;
+    uint32_t epoch;
+    uint32_t next_ids[SPROF_ENTRY_KIND_COUNT];
+    uint64_t texts_hash; /* of the properties and notes last written in this epoch */
+    uint64_t samples;
+    uint64_t samples_written;
+    uint64_t bytes;
+};
+
+static void start_epoch(struct sprof_writer *writer)
+{
+    writer->epoch = sprof_catalog_epoch(writer->catalog);
+    memset(writer->next_ids, 0, sizeof(writer->next_ids));
+    writer->next_ids[SPROF_STACKS] = SPROF_FIRST_STACK;
+    writer->texts_hash = 0;
+}
+
+struct sprof_writer *sprof_writer_create(const char *path, const struct sprof_catalog *catalog,
+                                         const struct sprof_run *run, struct sprof_error *error)
+{
+    struct sprof_writer *writer = calloc(1, sizeof(*writer));
+    if (!writer) {
+        sprof_out_of_memory(error);
+        return NULL;
+    }
+    writer->catalog = catalog;
+    writer->run = run;
+    writer->compressor = ZSTD_createCCtx();
+    if (!sprof_output_open(&writer->output, path, error) ||
+        (!writer->compressor && !sprof_out_of_memory(error))) {
+        sprof_writer_close(writer);
+        return NULL;
+    }
+    start_epoch(writer);
+    sprof_buffer_bytes(&writer->sealed, SPROF_FILE_MAGIC, SPROF_MAGIC_SIZE);
+    sprof_buffer_u32(&writer->sealed, SPROF_FORMAT_VERSION);
+    return writer;
+}
+
+static void put_position(struct sprof_writer *writer)
+{
+    struct sprof_buffer body = {0};
+    sprof_buffer_varint(&body, writer->sequence++);
+    sprof_buffer_varint(&body, writer->epoch);
+    sprof_buffer_varint(&body, writer->samples_written);
+    for (int kind = 0; kind < SPROF_ATTACHMENTS; kind++)
+        sprof_buffer_varint(&body, writer->next_ids[kind]);
+    sprof_put_item(&writer->payload, SPROF_ITEM_POSITION, &body);
+    sprof_buffer_free(&body);
+}
+
+static void put_changed_texts(struct sprof_writer *writer)
+{
+    struct sprof_buffer *payload = &writer->payload;
+    size_t start = payload->bytes.count;
+    sprof_put_run_texts(payload, writer->run);
+    if (payload->failed)
+        return;
+    uint64_t hash = XXH3_64bits(payload->bytes.items + start, payload->bytes.count - start);
+    if (hash == writer->texts_hash)
+        payload->bytes.count = start;
+    writer->texts_hash = hash;
+}
+
+static bool write_payload(struct sprof_writer *writer, struct sprof_error *error)
+{
+    if (writer->payload.bytes.count > SPROF_MAX_CHUNK_SIZE)
+        return sprof_fail(error, "cannot write %s: an entry is larger than a chunk's %d MiB",
+                          writer->output.path, SPROF_MAX_CHUNK_SIZE >> 20);
+    if (!sprof_chunk_seal(writer->compressor, &writer->payload, &writer->sealed))
+        return sprof_out_of_memory(error);
+    size_t size = writer->sealed.bytes.count;
+    writer->sealed.bytes.count = 0;
+    if (!sprof_output_write(&writer->output, writer->sealed.bytes.items, size, error))
+        return false;
+    writer->bytes += size;
+    return true;
+}
+
+/* A large dictionary takes chunks of its own, ahead of the one with the samples. */
+static bool write_chunks(struct sprof_writer *writer, bool last, struct sprof_error *error)
+{
+    if (writer->epoch != sprof_catalog_epoch(writer->catalog))
+        start_epoch(writer);
+    struct sprof_buffer *payload = &writer->payload;
+    for (bool complete = false; !complete;) {
+        payload->bytes.count = 0;
+        put_position(writer);
+        sprof_put_run_figures(payload, writer->run);
+        put_changed_texts(writer);
+        complete = sprof_put_dictionary(payload, writer->catalog, writer->next_ids,
+                                        payload->bytes.count + CHUNK_TARGET_SIZE);
+        if (complete) {
+            sprof_put_samples(payload, &writer->encoder);
+            writer->samples_written = writer->samples;
+        }
+        if (complete && last)
+            sprof_put_item(payload, SPROF_ITEM_END, &(struct sprof_buffer){0});
+        if (!write_payload(writer, error))
+            return false;
+    }
+    return true;
+}
+
+bool sprof_writer_flush(struct sprof_writer *writer, struct sprof_error *error)
+{
+    return write_chunks(writer, false, error);
+}
+
+bool sprof_writer_finish(struct sprof_writer *writer, struct sprof_error *error)
+{
+    return write_chunks(writer, true, error);
+}
+
+static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
+{
+    struct sprof_writer *writer = context;
+    sprof_encode_sample(&writer->encoder, sample);
+    if (writer->encoder.body.failed)
+        return sprof_out_of_memory(error);
+    writer->samples++;
+    return writer->encoder.body.bytes.count < CHUNK_TARGET_SIZE ||
+           sprof_writer_flush(writer, error);
+}
+
+struct sprof_sink sprof_writer_sink(struct sprof_writer *writer)
+{
+    return (struct sprof_sink){writer, take_sample};
+}
+
+uint64_t sprof_writer_bytes(const struct sprof_writer *writer)
+{
+    return writer->bytes;
+}
+
+uint64_t sprof_writer_samples(const struct sprof_writer *writer)
+{
+    return writer->samples;
+}
+
+void sprof_writer_close(struct sprof_writer *writer)
+{
+    if (!writer)
+        return;
+    sprof_output_close(&writer->output);
+    ZSTD_freeCCtx(writer->compressor);
+    sprof_sample_encoder_free(&writer->encoder);
+    sprof_buffer_free(&writer->payload);
+    sprof_buffer_free(&writer->sealed);
+    free(writer);
+}
+
+void sprof_writer_discard(struct sprof_writer *writer)
+{
+    if (writer)
+        sprof_output_withdraw(&writer->output);
+    sprof_writer_close(writer);
+}
