@@ -1,0 +1,141 @@
+#include "unwind/frame_pointer.h"
+
+/* What a frame pointer points at. */
+struct record {
+    uint64_t caller_fp;
+    uint64_t return_addr;
+};
+
+static bool read_record(const struct sprof_walk *walk, uint64_t fp, struct record *record)
+{
+    return sprof_span_word(&walk->stack, fp, &record->caller_fp) &&
+           sprof_span_word(&walk->stack, fp + SPROF_WORD, &record->return_addr);
+}
+
+static const struct sprof_rule *rule_of_caller(const struct sprof_walk *walk, uint64_t return_addr)
+{
+    return sprof_rule_of(walk->unwinder, walk->process, sprof_return_frame(return_addr));
+}
+
+static bool may_return_to_record_owner(const struct sprof_walk *walk, uint64_t word)
+{
+    /* Most words are data, which must not crowd the cache of rules. */
+    if (!sprof_process_mapping(walk->process, sprof_lookup_addr(sprof_return_frame(word))))
+        return false;
+    const struct sprof_rule *rule = rule_of_caller(walk, word);
+    return rule->keeps_frame_pointer || rule->kind != SPROF_RULE_OFFSETS;
+}
+
+/* Code without CFI may have left a caller's frame pointer in place, and following that would skip
+ * the caller. A return address into that caller would then lie below the record. */
+static bool owns_frame_pointer(const struct sprof_walk *walk)
+{
+    uint64_t sp = walk->registers.value[SPROF_REG_SP];
+    uint64_t fp = walk->registers.value[SPROF_REG_FP];
+    if (fp < sp || fp % SPROF_WORD != 0)
+        return false;
+    uint64_t word;
+    if (SPROF_HAS_LINK_REGISTER && !walk->frame.is_return &&
+        !(sprof_span_word(&walk->stack, fp + SPROF_WORD, &word) &&
+          ((word ^ walk->registers.value[SPROF_REG_RETURN]) & SPROF_CODE_ADDRESS_MASK) == 0))
+        return false;
+    for (uint64_t addr = sp; addr < fp; addr += SPROF_WORD) {
+        if (!sprof_span_word(&walk->stack, addr, &word))
+            return walk->rule->kind == SPROF_RULE_JIT;
+        if (may_return_to_record_owner(walk, word))
+            return false;
+    }
+    return true;
+}
+
+/* A call on x86-64 puts the record at the top of its frame. On arm64 it may lie anywhere, so only
+ * a caller's own record tells where its frame is. */
+static bool find_caller_sp(const struct sprof_rule *caller, const struct record *record,
+                           uint64_t *sp)
+{
+    if (!SPROF_HAS_LINK_REGISTER || sprof_rule_is_missing(caller) ||
+        caller->cfa_register == SPROF_REG_FP)
+        return true;
+    uint64_t lowest = *sp;
+    *sp = sprof_displace(record->caller_fp,
+                         (int64_t)SPROF_WORD - caller->return_offset - caller->cfa_offset);
+    return caller->keeps_frame_pointer && *sp >= lowest;
+}
+
+static enum sprof_stack_end end_for_lack_of(const struct sprof_rule *rule)
+{
+    return rule->kind == SPROF_RULE_NO_FILE ? SPROF_STACK_CUT_NO_FILE : SPROF_STACK_CUT_NO_CFI;
+}
+
+enum sprof_stack_end sprof_step_by_frame_pointer(struct sprof_walk *walk)
+{
+    if (!owns_frame_pointer(walk))
+        return end_for_lack_of(walk->rule);
+    uint64_t *value = walk->registers.value;
+    struct record record;
+    if (!read_record(walk, value[SPROF_REG_FP], &record))
+        return SPROF_STACK_CUT_COPY;
+    const struct sprof_rule *caller = rule_of_caller(walk, record.return_addr);
+    uint64_t sp = value[SPROF_REG_FP] + sizeof(record);
+    if (caller->kind == SPROF_RULE_UNMAPPED || !find_caller_sp(caller, &record, &sp))
+        return end_for_lack_of(walk->rule);
+    for (size_t i = 0; i < SPROF_REG_COUNT; i++)
+        value[i] = SPROF_UNKNOWN_VALUE;
+    value[SPROF_REG_SP] = sp;
+    value[SPROF_REG_FP] = record.caller_fp;
+    value[SPROF_REG_PC] = record.return_addr;
+    return SPROF_STEPPED;
+}
+
+/* The index of the first return address in the chain's user part, which opens with the leaf. */
+static size_t first_user_return(const struct sprof_raw_sample *sample)
+{
+    size_t index = 0;
+    while (index < sample->callchain_count && sample->callchain[index] != PERF_CONTEXT_USER)
+        index++;
+    return index + 2;
+}
+
+/* Retraces the kernel's walk through the copy, up to the last frame's record. Return addresses
+ * repeat in recursion, so the match is on the record's address. */
+static bool find_join(const struct sprof_walk *walk, size_t *index)
+{
+    const struct sprof_raw_sample *sample = walk->sample;
+    uint64_t fp = walk->sampled_fp;
+    for (*index = first_user_return(sample); *index < sample->callchain_count; ++*index) {
+        if (fp == walk->registers.value[SPROF_REG_FP])
+            return true;
+        struct record record;
+        if (!read_record(walk, fp, &record) ||
+            ((record.return_addr ^ sample->callchain[*index]) & SPROF_CODE_ADDRESS_MASK) != 0)
+            return false;
+        fp = record.caller_fp;
+    }
+    return false;
+}
+
+static bool points_at_own_record(const struct sprof_walk *walk)
+{
+    const struct sprof_rule *rule = walk->rule;
+    const uint64_t *value = walk->registers.value;
+    uint64_t cfa = sprof_displace(value[rule->cfa_register], rule->cfa_offset);
+    return rule->keeps_frame_pointer &&
+           sprof_displace(cfa, rule->return_offset) == value[SPROF_REG_FP] + SPROF_WORD;
+}
+
+enum sprof_stack_end sprof_follow_kernel_chain(struct sprof_walk *walk)
+{
+    /* A frame without a rule comes here only after it has been found to own the frame pointer. */
+    bool has_record = sprof_rule_is_missing(walk->rule) || points_at_own_record(walk);
+    size_t index;
+    if (!has_record || !find_join(walk, &index))
+        return walk->rule->kind == SPROF_RULE_JIT ? SPROF_STACK_CUT_NO_CFI : SPROF_STACK_CUT_COPY;
+    for (; has_record && index < walk->sample->callchain_count; index++) {
+        enum sprof_stack_end end =
+            sprof_walk_add(walk, sprof_return_frame(walk->sample->callchain[index]));
+        if (end != SPROF_STEPPED)
+            return end;
+        has_record = walk->rule->keeps_frame_pointer || walk->rule->kind == SPROF_RULE_JIT;
+    }
+    return SPROF_STACK_CUT_COPY;
+}

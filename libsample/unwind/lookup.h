@@ -1,0 +1,57 @@
+/* From a run-time address to its rule, through a cache of fixed size. */
+#ifndef SPROF_UNWIND_LOOKUP_H
+#define SPROF_UNWIND_LOOKUP_H
+
+#include "unwind/table.h"
+#include "unwind/unwind.h"
+
+enum {
+    SPROF_RECENT_RULE_BITS = 12
+};
+
+struct sprof_recent_rule {
+    uint64_t runtime_addr;
+    uint64_t maps_version;
+    const struct sprof_rule *rule; /* its image lives as long as that version is current */
+};
+
+struct sprof_unwinder {
+    struct unw_addr_space *remote;
+    struct sprof_recent_rule recent[1 << SPROF_RECENT_RULE_BITS];
+};
+
+struct sprof_code {
+    const struct sprof_mapping *mapping; /* NULL when unmapped */
+    struct sprof_unwind_table *table;    /* NULL without a usable file */
+    uint64_t file_offset;
+    uint64_t elf_addr;
+};
+
+struct sprof_code sprof_code_at(const struct sprof_process *process, uint64_t runtime_addr);
+
+const struct sprof_rule *sprof_rule_in_image(struct sprof_unwinder *unwinder,
+                                             const struct sprof_process *process,
+                                             uint64_t runtime_addr);
+
+/* A call may be the last instruction of its function, so look inside it and not after it. */
+static inline uint64_t sprof_lookup_addr(struct sprof_user_frame frame)
+{
+    return frame.runtime_addr - frame.is_return;
+}
+
+/* Never NULL. */
+static inline const struct sprof_rule *sprof_rule_of(struct sprof_unwinder *unwinder,
+                                                     const struct sprof_process *process,
+                                                     struct sprof_user_frame frame)
+{
+    uint64_t addr = sprof_lookup_addr(frame);
+    uint64_t version = process->maps_version;
+    uint64_t hash = (addr + (version << 32)) * UINT64_C(0x9e3779b97f4a7c15);
+    struct sprof_recent_rule *recent = &unwinder->recent[hash >> (64 - SPROF_RECENT_RULE_BITS)];
+    if (recent->runtime_addr != addr || recent->maps_version != version || !recent->rule)
+        *recent =
+            (struct sprof_recent_rule){addr, version, sprof_rule_in_image(unwinder, process, addr)};
+    return recent->rule;
+}
+
+#endif

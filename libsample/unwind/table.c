@@ -1,0 +1,207 @@
+#include "unwind/table.h"
+
+#include "support/elf_file.h"
+#include "unwind/debug_frame.h"
+#include "unwind/roots.h"
+
+/* Rows are kept by block of code, so that adding one moves few others. */
+enum {
+    BLOCK_SIZE = 1 << 13
+};
+
+/* A run of addresses with one rule, as offsets in its block. */
+struct row {
+    uint16_t start;
+    uint16_t end;
+    uint32_t rule;
+};
+
+struct block {
+    SPROF_VEC(struct row) rows; /* sorted by end */
+};
+
+static const char *const plt_names[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
+
+struct sprof_unwind_table {
+    const struct sprof_image *image;
+    struct sprof_map blocks;
+    struct sprof_map rules; /* a set: most functions share a few rules */
+    Dwarf_CFI *cfi;
+    struct sprof_eh_frame eh_frame;
+    struct sprof_elf_range plts[SPROF_COUNT_OF(plt_names)];
+    bool holds_libc;
+    bool has_opened_debug_frame;
+    bool has_found_roots;
+    struct sprof_debug_frame debug_frame;
+    struct sprof_roots roots;
+};
+
+static void free_table(void *context)
+{
+    struct sprof_unwind_table *table = context;
+    for (size_t i = 0; i < sprof_map_count(&table->blocks); i++) {
+        struct block *block = sprof_map_at(&table->blocks, i);
+        sprof_vec_free(&block->rows);
+    }
+    sprof_map_clear(&table->blocks);
+    sprof_map_clear(&table->rules);
+    dwarf_cfi_end(table->cfi);
+    sprof_eh_frame_close(&table->eh_frame);
+    sprof_debug_frame_close(&table->debug_frame);
+    free(table);
+}
+
+static struct sprof_unwind_table *new_table(const struct sprof_image *image)
+{
+    Elf *elf = sprof_image_elf(image);
+    const Elf64_Ehdr *header = elf64_getehdr(elf);
+    if (!header || header->e_machine != SPROF_ELF_MACHINE ||
+        header->e_ident[EI_DATA] != ELFDATA2LSB)
+        return NULL;
+    struct sprof_unwind_table *table = calloc(1, sizeof(*table));
+    if (!table)
+        return NULL;
+    table->image = image;
+    table->blocks = SPROF_MAP_OF(struct block);
+    table->cfi = dwarf_getcfi_elf(elf);
+    table->eh_frame = sprof_eh_frame_open(elf);
+    table->holds_libc = sprof_image_holds_libc(image);
+    for (size_t i = 0; i < SPROF_COUNT_OF(plt_names); i++) {
+        const Elf64_Shdr *plt = elf64_getshdr(sprof_elf_section(elf, plt_names[i]));
+        if (plt)
+            table->plts[i] = (struct sprof_elf_range){plt->sh_addr, plt->sh_addr + plt->sh_size};
+    }
+    return table;
+}
+
+struct sprof_unwind_table *sprof_unwind_table_of(struct sprof_image *image)
+{
+    if (!image->unwind_table) {
+        image->unwind_table = new_table(image);
+        image->free_unwind_table = image->unwind_table ? free_table : NULL;
+    }
+    return image->unwind_table;
+}
+
+static bool find_stub_place(const struct sprof_unwind_table *table, uint64_t elf_addr,
+                            enum sprof_stub_place *place)
+{
+    *place = SPROF_IN_PLT;
+    for (size_t i = 0; i < SPROF_COUNT_OF(table->plts); i++) {
+        if (elf_addr >= table->plts[i].start && elf_addr < table->plts[i].end)
+            return true;
+    }
+    *place = SPROF_IN_LIBC;
+    return table->holds_libc || table->image->module.kind == SPROF_MODULE_VDSO;
+}
+
+/* False, having read nothing, where no stub is to be expected. */
+static bool examine_code(const struct sprof_unwind_table *table, uint64_t elf_addr,
+                         uint64_t file_offset, struct sprof_rule *rule)
+{
+    enum sprof_stub_place place;
+    if (!find_stub_place(table, elf_addr, &place))
+        return false;
+    const Elf_Data *code = elf_getdata_rawchunk(sprof_image_elf(table->image),
+                                                (int64_t)(file_offset - SPROF_STUB_REACH),
+                                                (size_t)2 * SPROF_STUB_REACH, ELF_T_BYTE);
+    if (code)
+        *rule =
+            sprof_arch_stub_rule(place, (const uint8_t *)code->d_buf + SPROF_STUB_REACH, elf_addr);
+    return true;
+}
+
+static Dwarf_CFI *debug_frame_cfi(struct sprof_unwind_table *table)
+{
+    if (!table->has_opened_debug_frame)
+        table->debug_frame = sprof_debug_frame_open(sprof_image_elf(table->image));
+    table->has_opened_debug_frame = true;
+    return table->debug_frame.cfi;
+}
+
+static bool work_out_rule(struct sprof_unwind_table *table, struct unw_addr_space *remote,
+                          uint64_t elf_addr, uint64_t file_offset, struct sprof_rule *rule,
+                          struct sprof_elf_range *range)
+{
+    if (sprof_cfi_rule(table->cfi, elf_addr, rule, range)) {
+        if (rule->kind == SPROF_RULE_OFFSETS &&
+            sprof_remote_disputes(remote, &table->eh_frame, elf_addr, rule))
+            *rule = (struct sprof_rule){.kind = SPROF_RULE_LIBUNWIND};
+        return true;
+    }
+    if (sprof_cfi_rule(debug_frame_cfi(table), elf_addr, rule, range)) {
+        if (rule->kind == SPROF_RULE_LIBUNWIND)
+            rule->kind = SPROF_RULE_UNUSABLE;
+        return true;
+    }
+    *rule = (struct sprof_rule){.kind = SPROF_RULE_NO_CFI};
+    *range = (struct sprof_elf_range){elf_addr, elf_addr + 1};
+    return examine_code(table, elf_addr, file_offset, rule);
+}
+
+static size_t first_row_ending_after(const struct block *block, uint64_t offset)
+{
+    size_t low = 0;
+    for (size_t high = block->rows.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (block->rows.items[middle].end <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* `row` holds an address that lies between the rows before and at `index`. */
+static bool insert_row(struct block *block, size_t index, struct row row)
+{
+    if (!sprof_vec_reserve(&block->rows, block->rows.count + 1))
+        return false;
+    struct row *next = &block->rows.items[index];
+    if (index < block->rows.count)
+        row.end = SPROF_MIN(row.end, next->start);
+    if (index > 0)
+        row.start = SPROF_MAX(row.start, next[-1].end);
+    memmove(next + 1, next, (block->rows.count++ - index) * sizeof(row));
+    *next = row;
+    return true;
+}
+
+const struct sprof_rule *sprof_unwind_table_rule(struct sprof_unwind_table *table,
+                                                 struct unw_addr_space *remote, uint64_t elf_addr,
+                                                 uint64_t file_offset)
+{
+    uint64_t offset = elf_addr % BLOCK_SIZE;
+    uint64_t base = elf_addr - offset;
+    struct block *block = sprof_map_put(&table->blocks, &base, sizeof(base), NULL);
+    if (!block)
+        return NULL;
+    size_t index = first_row_ending_after(block, offset);
+    if (index < block->rows.count && block->rows.items[index].start <= offset)
+        return sprof_map_key(sprof_map_at(&table->rules, block->rows.items[index].rule));
+
+    struct sprof_rule rule;
+    struct sprof_elf_range range;
+    if (!work_out_rule(table, remote, elf_addr, file_offset, &rule, &range))
+        return NULL;
+    const void *interned = sprof_map_put(&table->rules, &rule, sizeof(rule), NULL);
+    if (!interned)
+        return NULL;
+    struct row row = {.start = (uint16_t)(SPROF_MAX(range.start, base) - base),
+                      .end = (uint16_t)SPROF_MIN(range.end - base, BLOCK_SIZE),
+                      .rule = sprof_map_index(interned)};
+    return insert_row(block, index, row) ? sprof_map_key(interned) : NULL;
+}
+
+const struct sprof_eh_frame *sprof_unwind_table_eh_frame(const struct sprof_unwind_table *table)
+{
+    return &table->eh_frame;
+}
+
+bool sprof_unwind_table_is_root(struct sprof_unwind_table *table, uint64_t elf_addr)
+{
+    if (table->holds_libc && !table->has_found_roots)
+        table->roots = sprof_roots_find(table->image, &table->eh_frame);
+    table->has_found_roots = true;
+    return sprof_roots_contain(&table->roots, elf_addr);
+}

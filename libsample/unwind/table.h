@@ -1,0 +1,23 @@
+/* The rules of one image, by ELF address, each worked out when it is first needed. */
+#ifndef SPROF_UNWIND_TABLE_H
+#define SPROF_UNWIND_TABLE_H
+
+#include "process/image.h"
+#include "unwind/remote.h"
+
+struct sprof_unwind_table;
+
+/* The image owns the result. NULL without a file of this architecture, or memory. */
+struct sprof_unwind_table *sprof_unwind_table_of(struct sprof_image *image);
+
+/* The rule lasts as long as the table. NULL when there is none. */
+const struct sprof_rule *sprof_unwind_table_rule(struct sprof_unwind_table *table,
+                                                 struct unw_addr_space *remote, uint64_t elf_addr,
+                                                 uint64_t file_offset);
+
+const struct sprof_eh_frame *sprof_unwind_table_eh_frame(const struct sprof_unwind_table *table);
+
+/* True inside the C library's start of a process or thread. */
+bool sprof_unwind_table_is_root(struct sprof_unwind_table *table, uint64_t elf_addr);
+
+#endif

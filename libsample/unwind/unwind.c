@@ -1,0 +1,145 @@
+#include "unwind/unwind.h"
+
+#include "unwind/frame_pointer.h"
+
+uint64_t sprof_unwind_register_mask(void)
+{
+    uint64_t mask = 0;
+    for (size_t i = 0; i < SPROF_REG_COUNT; i++)
+        mask |= UINT64_C(1) << sprof_arch_sample_bits[i];
+    return mask;
+}
+
+static void load_registers(const struct sprof_raw_sample *sample, struct sprof_registers *registers)
+{
+    uint64_t by_bit[64];
+    const uint64_t *next = sample->registers;
+    for (uint64_t mask = sample->register_mask; mask; mask &= mask - 1)
+        by_bit[__builtin_ctzll(mask)] = *next++;
+    for (size_t i = 0; i < SPROF_REG_COUNT; i++) {
+        unsigned bit = sprof_arch_sample_bits[i];
+        registers->value[i] = sample->register_mask >> bit & 1 ? by_bit[bit] : SPROF_UNKNOWN_VALUE;
+    }
+}
+
+static enum sprof_stack_end step_by_offsets(struct sprof_walk *walk)
+{
+    const struct sprof_rule *rule = walk->rule;
+    const struct sprof_span stack = walk->stack;
+    uint64_t *value = walk->registers.value;
+    if (value[rule->cfa_register] == SPROF_UNKNOWN_VALUE)
+        return SPROF_STACK_CUT_NO_REGISTERS;
+    uint64_t cfa = sprof_displace(value[rule->cfa_register], rule->cfa_offset);
+    uint64_t return_addr = value[SPROF_REG_RETURN];
+    if (SPROF_HAS_LINK_REGISTER && rule->return_offset == 0) {
+        if (walk->frame.is_return || cfa < value[SPROF_REG_SP])
+            return SPROF_STACK_CUT_INVALID;
+    } else if (cfa <= value[SPROF_REG_SP]) {
+        return SPROF_STACK_CUT_INVALID;
+    } else if (!sprof_span_word(&stack, sprof_displace(cfa, rule->return_offset), &return_addr)) {
+        return SPROF_STACK_CUT_COPY;
+    }
+    for (size_t i = 0, count = rule->saved_count; i < count; i++) {
+        uint64_t slot = sprof_displace(cfa, (int64_t)rule->saved[i].words * SPROF_WORD);
+        uint64_t *saved = &value[rule->saved[i].number];
+        /* An epilogue's CFI still names the slots that it has popped, now below the copy. */
+        if (!sprof_span_word(&stack, slot, saved) && slot >= stack.start)
+            *saved = SPROF_UNKNOWN_VALUE;
+    }
+    value[SPROF_REG_SP] = cfa;
+    value[SPROF_REG_PC] = return_addr;
+    return SPROF_STEPPED;
+}
+
+static enum sprof_stack_end step_by_libunwind(struct sprof_walk *walk)
+{
+    const struct sprof_rule *rule = walk->rule;
+    uint64_t *value = walk->registers.value;
+    uint64_t old_sp = value[SPROF_REG_SP];
+    uint64_t moved_sp = value[rule->stack_register];
+    struct sprof_code code = sprof_code_at(walk->process, sprof_lookup_addr(walk->frame));
+    enum sprof_stack_end end =
+        sprof_remote_step(walk->unwinder->remote, sprof_unwind_table_eh_frame(code.table),
+                          code.elf_addr, &walk->stack, &walk->registers);
+    if (end != SPROF_STEPPED)
+        return end;
+    if (rule->moves_stack)
+        value[SPROF_REG_SP] = moved_sp;
+    /* Only a signal may switch stacks, and only code that has made no call can lack a frame. */
+    bool advanced = rule->is_signal || value[SPROF_REG_SP] >= old_sp + walk->frame.is_return;
+    return advanced ? SPROF_STEPPED : SPROF_STACK_CUT_INVALID;
+}
+
+static enum sprof_stack_end step_by_signal_context(struct sprof_walk *walk)
+{
+    uint64_t addr = sprof_displace(walk->registers.value[SPROF_REG_SP], walk->rule->cfa_offset);
+    struct sprof_registers interrupted;
+    for (size_t i = 0; i < SPROF_REG_COUNT; i++) {
+        if (!sprof_span_word(&walk->stack, addr + i * SPROF_WORD, &interrupted.value[i]))
+            return SPROF_STACK_CUT_COPY;
+    }
+    walk->registers = interrupted;
+    return SPROF_STEPPED;
+}
+
+static enum sprof_stack_end step(struct sprof_walk *walk)
+{
+    enum sprof_rule_kind kind = walk->rule->kind;
+    if (kind == SPROF_RULE_OFFSETS ||
+        (kind == SPROF_RULE_CLONE && walk->registers.value[SPROF_REG_SYSCALL_RESULT] != 0))
+        return step_by_offsets(walk);
+    switch (kind) {
+    case SPROF_RULE_CLONE:
+    case SPROF_RULE_OUTERMOST:
+        return SPROF_STACK_WHOLE;
+    case SPROF_RULE_LIBUNWIND:
+        return step_by_libunwind(walk);
+    case SPROF_RULE_SIGNAL_CONTEXT:
+        return step_by_signal_context(walk);
+    case SPROF_RULE_UNMAPPED:
+        return SPROF_STACK_CUT_NO_FILE;
+    case SPROF_RULE_UNUSABLE:
+        return SPROF_STACK_CUT_NO_CFI;
+    default:
+        return sprof_step_by_frame_pointer(walk);
+    }
+}
+
+/* Each turn adds a frame, so the caller's limit ends any cycle. */
+static enum sprof_stack_end walk_stack(struct sprof_walk *walk)
+{
+    struct sprof_user_frame frame = {walk->registers.value[SPROF_REG_PC], false};
+    enum sprof_stack_end end;
+    while ((end = sprof_walk_add(walk, frame)) == SPROF_STEPPED &&
+           (end = step(walk)) == SPROF_STEPPED) {
+        frame = sprof_return_frame(walk->registers.value[SPROF_REG_PC]);
+        frame.is_return = !walk->rule->is_signal;
+    }
+    if (end == SPROF_STACK_CUT_COPY)
+        end = sprof_follow_kernel_chain(walk);
+    if (!sprof_stack_is_cut(end))
+        return end;
+    if (sprof_unwind_is_root(walk->unwinder, walk->process, walk->frame))
+        return SPROF_STACK_WHOLE;
+    return walk->frames->count == walk->frames->limit ? SPROF_STACK_LIMITED : end;
+}
+
+void sprof_unwind(struct sprof_unwinder *unwinder, const struct sprof_process *process,
+                  const struct sprof_raw_sample *sample, struct sprof_frames *frames)
+{
+    struct sprof_walk walk = {
+        .unwinder = unwinder, .process = process, .sample = sample, .frames = frames};
+    load_registers(sample, &walk.registers);
+    const uint64_t *value = walk.registers.value;
+    walk.stack = (struct sprof_span){value[SPROF_REG_SP], sample->stack, sample->stack_size};
+    walk.sampled_fp = value[SPROF_REG_FP];
+
+    frames->count = 0;
+    frames->end = SPROF_STACK_CUT_NO_REGISTERS;
+    if (value[SPROF_REG_PC] == SPROF_UNKNOWN_VALUE)
+        return;
+    if (sample->register_abi == PERF_SAMPLE_REGS_ABI_64 && walk.stack.start != SPROF_UNKNOWN_VALUE)
+        frames->end = walk_stack(&walk);
+    else if (frames->limit > 0)
+        frames->items[frames->count++] = (struct sprof_user_frame){value[SPROF_REG_PC], false};
+}
