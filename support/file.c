@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/vec.h"
@@ -18,6 +21,13 @@ static bool is_regular(const struct stat *status)
     return S_ISREG(status->st_mode);
 }
 
+static void close_keeping_errno(int fd)
+{
+    int saved = errno;
+    close(fd);
+    errno = saved;
+}
+
 int sprof_open_regular(const char *path)
 {
     struct stat status;
@@ -25,9 +35,28 @@ int sprof_open_regular(const char *path)
         return -1;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd >= 0 && (fstat(fd, &status) != 0 || !is_regular(&status))) {
-        close(fd);
+        close_keeping_errno(fd);
         return -1;
     }
+    return fd;
+}
+
+int sprof_open_in_root(const char *root, const char *path)
+{
+    int root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (root_fd < 0)
+        return -1;
+    /* Pinned without being opened, so that it cannot turn into a device after the check. */
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    int pinned = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+    close_keeping_errno(root_fd);
+    if (pinned < 0)
+        return -1;
+    char handle[sizeof("/proc/self/fd/2147483647")];
+    snprintf(handle, sizeof(handle), "/proc/self/fd/%d", pinned);
+    int fd = sprof_open_regular(handle);
+    close_keeping_errno(pinned);
     return fd;
 }
 

@@ -16,9 +16,13 @@ struct sprof_image {
     /* Private to process/. */
     struct sprof_images *owner;
     uint32_t references;
+    void *table_slot; /* NULL when no other mapping can find it */
+    int open_errno;   /* why the file was out of reach */
     uint32_t catalog_id;
     uint32_t catalog_epoch;
     int fd;
+    uint64_t opened_size;
+    uint64_t opened_modified_ns;
     Elf *elf;
 };
 

@@ -23,4 +23,11 @@ struct sprof_process {
 const struct sprof_mapping *sprof_process_mapping(const struct sprof_process *process,
                                                   uint64_t runtime_addr);
 
+/* Replaces whatever the mapping overlaps, and takes a reference to its image. False when memory
+ * runs out. */
+bool sprof_process_map(struct sprof_process *process, struct sprof_mapping mapping);
+
+/* Drops all the mappings, and frees their memory. */
+void sprof_process_unmap_all(struct sprof_process *process);
+
 #endif

@@ -8,6 +8,9 @@
 /* Opens a regular file for reading, or returns -1. Never blocks on a FIFO or opens a device. */
 int sprof_open_regular(const char *path);
 
+/* Likewise, with the folder `root` standing for "/": no link or ".." leads out of it. */
+int sprof_open_in_root(const char *root, const char *path);
+
 /* Reads a whole regular file, such as one in /proc, and puts a NUL after it. The caller frees it.
  * NULL on failure, with EFBIG when it holds more than `limit` bytes. `size` may be NULL. */
 char *sprof_read_file(const char *path, size_t limit, size_t *size);

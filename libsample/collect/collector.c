@@ -1,0 +1,175 @@
+#include "collect/collector.h"
+
+#include "collect/kernel_names.h"
+#include "collect/stacks.h"
+#include "process/scan.h"
+#include "support/clock.h"
+
+/* A throttled event restarts at its task's next tick. Any longer, and the task was not running. */
+#define LONGEST_TICK_NS (10 * SPROF_NS_PER_MS)
+#define RESCAN_INTERVAL_NS SPROF_NS_PER_S
+
+enum {
+    MAX_OPEN_THROTTLES = 65536
+};
+
+struct sprof_collector {
+    struct sprof_catalog *catalog;
+    struct sprof_run *run;
+    struct sprof_sink sink;
+    bool live;
+    uint64_t last_loss_ns;
+    struct sprof_map throttled_since; /* by stream */
+    struct sprof_tasks tasks;
+    struct sprof_kernel_names kernel_names;
+    struct sprof_locator locator;
+    struct sprof_stack_builder stacks;
+};
+
+struct sprof_collector *sprof_collector_new(const struct sprof_collector_options *options,
+                                            struct sprof_catalog *catalog, struct sprof_run *run,
+                                            struct sprof_sink sink)
+{
+    struct sprof_collector *collector = calloc(1, sizeof(*collector));
+    if (!collector)
+        return NULL;
+    collector->catalog = catalog;
+    collector->run = run;
+    collector->sink = sink;
+    collector->live = options->live;
+    collector->throttled_since = SPROF_MAP_OF(uint64_t);
+    sprof_tasks_init(&collector->tasks, options->live, options->symfs);
+    collector->stacks.locator = &collector->locator;
+    collector->stacks.unwinder = sprof_unwinder_new();
+    collector->stacks.foreign = options->foreign;
+    collector->stacks.max_callers = options->max_callers;
+    if (!collector->stacks.unwinder ||
+        !sprof_locator_init(&collector->locator, catalog, run, &collector->tasks.images)) {
+        sprof_collector_free(collector);
+        return NULL;
+    }
+    return collector;
+}
+
+void sprof_collector_free(struct sprof_collector *collector)
+{
+    if (!collector)
+        return;
+    sprof_kernel_names_clear(&collector->kernel_names);
+    sprof_locator_clear(&collector->locator);
+    sprof_tasks_clear(&collector->tasks);
+    sprof_unwinder_free(collector->stacks.unwinder);
+    sprof_map_clear(&collector->throttled_since);
+    free(collector);
+}
+
+/* For a process whose mappings nothing has announced, or whose announcements may have been lost. */
+static bool needs_scan(const struct sprof_collector *collector,
+                       const struct sprof_task_group *group, uint64_t time_ns)
+{
+    if (!collector->live || group->process.pid <= 0)
+        return false;
+    if (group->scanned_ns == 0 && group->process.maps_version == 0)
+        return true;
+    return group->scanned_ns < collector->last_loss_ns &&
+           time_ns > group->scanned_ns + RESCAN_INTERVAL_NS;
+}
+
+static bool take_sample(struct sprof_collector *collector, const struct sprof_record *record,
+                        uint32_t event, struct sprof_error *error)
+{
+    struct sprof_task *task = sprof_tasks_get(&collector->tasks, record->pid, record->tid);
+    if (task && needs_scan(collector, task->group, record->time_ns)) {
+        task->group->scanned_ns = record->time_ns;
+        if (!sprof_collector_scan(collector, record->pid, error))
+            return false;
+        task = sprof_tasks_get(&collector->tasks, record->pid, record->tid);
+    }
+    if (!task)
+        return sprof_out_of_memory(error);
+    struct sprof_sample sample = {.time_ns = record->time_ns,
+                                  .weight = record->sample.period,
+                                  .event = event,
+                                  .thread = sprof_task_thread(task, collector->catalog),
+                                  .stack = sprof_build_stack(&collector->stacks, task, record),
+                                  .cpu = record->cpu,
+                                  .exact_ip = record->misc & PERF_RECORD_MISC_EXACT_IP};
+    if (sample.thread == SPROF_NO_ID || sample.stack == SPROF_NO_ID)
+        return sprof_out_of_memory(error);
+    return collector->sink.take(collector->sink.context, &sample, error);
+}
+
+static bool take_throttle(struct sprof_collector *collector, const struct sprof_record *record,
+                          struct sprof_tally *tallies)
+{
+    struct sprof_map *open = &collector->throttled_since;
+    if (record->type == PERF_RECORD_UNTHROTTLE) {
+        uint64_t *since = sprof_map_find(open, &record->stream, sizeof(record->stream));
+        if (since) {
+            sprof_tally_add(&tallies[SPROF_EVENT_THROTTLED_NS],
+                            SPROF_MIN(record->time_ns - *since, LONGEST_TICK_NS));
+            sprof_map_remove(open, since);
+        }
+        return true;
+    }
+    sprof_tally_add(&tallies[SPROF_EVENT_THROTTLES], 1);
+    /* Threads that exit while throttled never close theirs. */
+    if (sprof_map_count(open) == MAX_OPEN_THROTTLES)
+        sprof_map_clear(open);
+    uint64_t *since = sprof_map_put(open, &record->stream, sizeof(record->stream), NULL);
+    if (since)
+        *since = record->time_ns;
+    return since != NULL;
+}
+
+static bool take_side_band(struct sprof_collector *collector, const struct sprof_record *record,
+                           uint32_t event)
+{
+    uint32_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    switch (record->type) {
+    case PERF_RECORD_MMAP:
+        if (mode == PERF_RECORD_MISC_KERNEL)
+            return sprof_locator_map_kernel(&collector->locator, &record->mapping);
+        return mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+               sprof_tasks_apply(&collector->tasks, record);
+    case PERF_RECORD_COMM:
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        return sprof_tasks_apply(&collector->tasks, record);
+    case PERF_RECORD_LOST:
+        collector->last_loss_ns = record->time_ns;
+        sprof_tally_add(&collector->run->tallies[SPROF_RUN_LOST], record->lost);
+        return true;
+    case PERF_RECORD_LOST_SAMPLES:
+        sprof_tally_add(&collector->run->tallies[SPROF_RUN_LOST], record->lost);
+        return true;
+    case PERF_RECORD_THROTTLE:
+    case PERF_RECORD_UNTHROTTLE:
+        return event >= collector->run->event_count ||
+               take_throttle(collector, record, collector->run->events[event].tallies);
+    default:
+        return true;
+    }
+}
+
+bool sprof_collector_take(struct sprof_collector *collector, const struct sprof_record *record,
+                          uint32_t event, struct sprof_error *error)
+{
+    if (record->type == PERF_RECORD_SAMPLE)
+        return take_sample(collector, record, event, error);
+    return take_side_band(collector, record, event) || sprof_out_of_memory(error);
+}
+
+bool sprof_collector_scan(struct sprof_collector *collector, int32_t pid, struct sprof_error *error)
+{
+    return sprof_scan_process(&collector->tasks, pid) || sprof_out_of_memory(error);
+}
+
+bool sprof_collector_save_symbols(struct sprof_collector *collector, bool last,
+                                  struct sprof_error *error)
+{
+    return !collector->live ||
+           sprof_kernel_names_save(&collector->kernel_names, collector->catalog, collector->run,
+                                   last) ||
+           sprof_out_of_memory(error);
+}

@@ -1,0 +1,112 @@
+#include "collect/locator.h"
+
+#include <errno.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "support/file.h"
+
+#define KERNEL_NAME "[kernel]"
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+enum {
+    BOOT_ID_LIMIT = 64
+};
+
+static uint64_t boot_generation(void)
+{
+    size_t size = 0;
+    char *boot_id = sprof_read_file("/proc/sys/kernel/random/boot_id", BOOT_ID_LIMIT, &size);
+    uint64_t generation = boot_id ? XXH3_64bits(boot_id, size) : 0;
+    free(boot_id);
+    return generation;
+}
+
+bool sprof_locator_init(struct sprof_locator *locator, struct sprof_catalog *catalog,
+                        struct sprof_run *run, struct sprof_images *images)
+{
+    locator->catalog = catalog;
+    locator->run = run;
+    locator->images = images;
+    locator->kernel_image = sprof_image_without_file(images, SPROF_MODULE_KERNEL, KERNEL_NAME,
+                                                     images->live ? boot_generation() : 0);
+    locator->unknown_image = sprof_image_without_file(images, SPROF_MODULE_UNKNOWN, "[unknown]", 0);
+    /* Gives the kernel a maps version of its own, for the cache. */
+    sprof_process_unmap_all(&locator->kernel);
+    return locator->kernel_image && locator->unknown_image;
+}
+
+void sprof_locator_clear(struct sprof_locator *locator)
+{
+    sprof_process_unmap_all(&locator->kernel);
+    sprof_image_release(locator->kernel_image);
+    sprof_image_release(locator->unknown_image);
+}
+
+bool sprof_locator_map_kernel(struct sprof_locator *locator,
+                              const struct sprof_raw_mapping *mapping)
+{
+    /* The kernel proper stays the default, which also covers its entry trampolines. */
+    if (strncmp(mapping->path, "[kernel", strlen("[kernel")) == 0)
+        return true;
+    struct sprof_image *image = sprof_image_without_file(locator->images, SPROF_MODULE_KERNEL,
+                                                         mapping->path, mapping->start);
+    bool mapped =
+        image &&
+        sprof_process_map(&locator->kernel,
+                          (struct sprof_mapping){mapping->start, mapping->start + mapping->length,
+                                                 mapping->start, image});
+    sprof_image_release(image);
+    return mapped;
+}
+
+static bool note_if_out_of_reach(struct sprof_locator *locator, const struct sprof_image *image)
+{
+    int cause = image->open_errno;
+    if (!locator->images->live || cause == 0)
+        return true;
+    if (cause == ESTALE || cause == ENOENT)
+        return sprof_run_note(locator->run,
+                              "%s was deleted or replaced while in use, so stacks end in it; root, "
+                              "or CAP_CHECKPOINT_RESTORE, can still read such a file",
+                              image->module.path);
+    return sprof_run_note(locator->run, "cannot read %s (%s), so stacks end in it",
+                          image->module.path, strerror(cause));
+}
+
+static uint32_t intern(struct sprof_locator *locator, const struct sprof_process *process,
+                       uint64_t runtime_addr, bool is_return)
+{
+    /* A call that ends a mapping returns to just past it. */
+    const struct sprof_mapping *mapping = sprof_process_mapping(process, runtime_addr - is_return);
+    struct sprof_image *image =
+        process == &locator->kernel ? locator->kernel_image : locator->unknown_image;
+    uint64_t offset = runtime_addr;
+    if (mapping) {
+        image = mapping->image;
+        offset = runtime_addr - mapping->start + mapping->offset;
+    }
+    if (image->catalog_id == SPROF_NO_ID && !note_if_out_of_reach(locator, image))
+        return SPROF_NO_ID;
+    struct sprof_location location = {offset, sprof_image_module(image, locator->catalog),
+                                      is_return};
+    return sprof_catalog_add_location(locator->catalog, location);
+}
+
+uint32_t sprof_locate(struct sprof_locator *locator, const struct sprof_process *process,
+                      uint64_t runtime_addr, bool is_return)
+{
+    uint32_t epoch = sprof_catalog_epoch(locator->catalog);
+    if (locator->cache_epoch != epoch) {
+        memset(locator->cache, 0, sizeof(locator->cache));
+        locator->cache_epoch = epoch;
+    }
+    uint64_t hash = (runtime_addr + process->maps_version) * GOLDEN_RATIO;
+    struct sprof_cached_location *cached = &locator->cache[hash >> (64 - SPROF_LOCATOR_CACHE_BITS)];
+    if (cached->id_plus_one == 0 || cached->runtime_addr != runtime_addr ||
+        cached->maps_version != process->maps_version || cached->is_return != is_return)
+        *cached =
+            (struct sprof_cached_location){runtime_addr, process->maps_version, is_return,
+                                           intern(locator, process, runtime_addr, is_return) + 1};
+    return cached->id_plus_one - 1;
+}

@@ -1,0 +1,160 @@
+#include "collect/stacks.h"
+
+struct chain {
+    const uint64_t *addresses;
+    size_t count;
+};
+
+static struct chain part_of_chain(const struct sprof_raw_sample *sample, uint64_t context)
+{
+    size_t start = 0;
+    while (start < sample->callchain_count && sample->callchain[start] != context)
+        start++;
+    if (start == sample->callchain_count)
+        return (struct chain){0};
+    struct chain chain = {&sample->callchain[++start], 0};
+    while (start + chain.count < sample->callchain_count &&
+           chain.addresses[chain.count] < (uint64_t)PERF_CONTEXT_MAX)
+        chain.count++;
+    return chain;
+}
+
+static void add_frame(struct sprof_frames *frames, uint64_t runtime_addr)
+{
+    frames->items[frames->count] = (struct sprof_user_frame){runtime_addr, frames->count > 0};
+    frames->count++;
+}
+
+/* With precise sampling the chain starts where the interrupt came, a little after the sample. */
+static void take_kernel_frames(const struct sprof_raw_sample *sample, struct sprof_frames *frames)
+{
+    struct chain chain = part_of_chain(sample, (uint64_t)PERF_CONTEXT_KERNEL);
+    add_frame(frames, sample->ip);
+    while (frames->count < SPROF_MIN(chain.count, frames->limit))
+        add_frame(frames, chain.addresses[frames->count]);
+}
+
+/* The kernel follows frame pointers blindly, so the first address that is no code ends the chain.
+ */
+static void take_user_chain(struct sprof_stack_builder *builder,
+                            const struct sprof_process *process, struct chain chain,
+                            struct sprof_frames *frames)
+{
+    frames->end = SPROF_STACK_UNVERIFIED;
+    add_frame(frames, chain.addresses[0]);
+    while (frames->count < SPROF_MIN(chain.count, frames->limit)) {
+        if (!sprof_process_mapping(process, chain.addresses[frames->count] - 1)) {
+            frames->end = SPROF_STACK_CUT_INVALID;
+            break;
+        }
+        add_frame(frames, chain.addresses[frames->count]);
+    }
+    if (!builder->foreign &&
+        sprof_unwind_is_root(builder->unwinder, process, frames->items[frames->count - 1]))
+        frames->end = SPROF_STACK_WHOLE;
+    else if (frames->count == frames->limit)
+        frames->end = SPROF_STACK_LIMITED;
+}
+
+static void take_user_frames(struct sprof_stack_builder *builder,
+                             const struct sprof_process *process,
+                             const struct sprof_raw_sample *sample, struct sprof_frames *frames)
+{
+    struct chain chain = part_of_chain(sample, (uint64_t)PERF_CONTEXT_USER);
+    if (sample->stack && sample->register_mask && !builder->foreign)
+        sprof_unwind(builder->unwinder, process, sample, frames);
+    else if (chain.count > 0)
+        take_user_chain(builder, process, chain, frames);
+    else if (!sample->callchain && !sample->stack)
+        frames->end = SPROF_STACK_LIMITED;
+    else if (process->mappings.count == 0 && !sample->register_mask)
+        frames->end = SPROF_STACK_WHOLE; /* a kernel thread */
+    else
+        frames->end = SPROF_STACK_CUT_NO_REGISTERS;
+}
+
+/* The sampled instruction is always the leaf. Registers from a later one cannot say who called it.
+ */
+static void put_sample_on_top(const struct sprof_raw_sample *sample, struct sprof_frames *frames)
+{
+    bool unwound = sample->stack && sample->register_mask;
+    if (frames->count == 0) {
+        frames->end = frames->end == SPROF_STACK_WHOLE ? SPROF_STACK_CUT_NO_REGISTERS : frames->end;
+        frames->count = 1;
+    } else if (unwound && frames->items[0].runtime_addr != sample->ip) {
+        frames->end = SPROF_STACK_CUT_NO_REGISTERS;
+        frames->count = 1;
+    }
+    frames->items[0] = (struct sprof_user_frame){sample->ip, false};
+}
+
+static uint32_t push_frame(struct sprof_locator *locator, const struct sprof_process *process,
+                           uint32_t caller, struct sprof_user_frame frame)
+{
+    uint32_t location = sprof_locate(locator, process, frame.runtime_addr, frame.is_return);
+    return sprof_catalog_add_stack(locator->catalog, (struct sprof_stack){caller, location});
+}
+
+static uint32_t intern_user_frames(struct sprof_locator *locator, struct sprof_task *task,
+                                   const struct sprof_frames *frames)
+{
+    const struct sprof_process *process = &task->group->process;
+    struct sprof_last_stack *last = &task->last_stack;
+    uint32_t epoch = sprof_catalog_epoch(locator->catalog);
+    if (last->maps_version != process->maps_version || last->epoch != epoch ||
+        last->end != frames->end)
+        last->frames.count = 0;
+    if (!sprof_vec_reserve(&last->frames, frames->count))
+        return SPROF_NO_ID;
+    last->maps_version = process->maps_version;
+    last->epoch = epoch;
+    last->end = frames->end;
+
+    uint32_t stack = frames->end;
+    for (uint32_t depth = 0; depth < frames->count && stack != SPROF_NO_ID; depth++) {
+        struct sprof_user_frame frame = frames->items[frames->count - 1 - depth];
+        struct sprof_known_frame *known = &last->frames.items[depth];
+        if (depth >= last->frames.count || known->runtime_addr != frame.runtime_addr ||
+            known->is_return != frame.is_return) {
+            *known = (struct sprof_known_frame){frame.runtime_addr, frame.is_return,
+                                                push_frame(locator, process, stack, frame)};
+            last->frames.count = depth + (known->stack != SPROF_NO_ID);
+        }
+        stack = known->stack;
+    }
+    return stack;
+}
+
+uint32_t sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_task *task,
+                           const struct sprof_record *record)
+{
+    struct sprof_locator *locator = builder->locator;
+    const struct sprof_raw_sample *sample = &record->sample;
+    uint32_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    if (mode != PERF_RECORD_MISC_KERNEL && mode != PERF_RECORD_MISC_USER) {
+        /* A guest's or hypervisor's address means nothing in this process. */
+        static const struct sprof_process nowhere;
+        return push_frame(locator, &nowhere, SPROF_STACK_LIMITED,
+                          (struct sprof_user_frame){sample->ip, false});
+    }
+
+    bool user_set_limit = builder->max_callers < SPROF_MAX_STACK_DEPTH;
+    uint32_t limit = user_set_limit ? builder->max_callers + 1 : SPROF_MAX_STACK_DEPTH;
+    struct sprof_frames kernel = {.items = builder->frames, .limit = limit};
+    if (mode == PERF_RECORD_MISC_KERNEL)
+        take_kernel_frames(sample, &kernel);
+    struct sprof_frames user = {.items = builder->frames + kernel.count,
+                                .limit = limit - kernel.count,
+                                .end = SPROF_STACK_LIMITED};
+    if (user.limit > 0)
+        take_user_frames(builder, &task->group->process, sample, &user);
+    if (user.end == SPROF_STACK_LIMITED && user.count == user.limit && !user_set_limit)
+        user.end = SPROF_STACK_CUT_DEPTH;
+    if (mode == PERF_RECORD_MISC_USER)
+        put_sample_on_top(sample, &user);
+
+    uint32_t stack = intern_user_frames(locator, task, &user);
+    for (uint32_t i = kernel.count; i-- > 0;)
+        stack = push_frame(locator, &locator->kernel, stack, kernel.items[i]);
+    return stack;
+}

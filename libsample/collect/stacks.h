@@ -1,0 +1,21 @@
+/* Builds a sample's stack from its kernel frames and its user frames, however those were taken. */
+#ifndef SPROF_COLLECT_STACKS_H
+#define SPROF_COLLECT_STACKS_H
+
+#include "collect/locator.h"
+#include "process/tasks.h"
+#include "unwind/unwind.h"
+
+struct sprof_stack_builder {
+    struct sprof_locator *locator;
+    struct sprof_unwinder *unwinder;
+    bool foreign; /* both as in sprof_collector_options */
+    uint32_t max_callers;
+    struct sprof_user_frame frames[SPROF_MAX_STACK_DEPTH];
+};
+
+/* The stack's id in the locator's catalog. SPROF_NO_ID when memory runs out. */
+uint32_t sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_task *task,
+                           const struct sprof_record *record);
+
+#endif

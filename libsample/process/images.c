@@ -1,0 +1,232 @@
+#include "process/images.h"
+
+#include <elf.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "process/mapped_file.h"
+#include "support/buffer.h"
+#include "support/elf_file.h"
+
+#define DELETED_SUFFIX " (deleted)"
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+void sprof_image_retain(struct sprof_image *image)
+{
+    image->references++;
+}
+
+static void unlist(struct sprof_image *image)
+{
+    if (image->table_slot)
+        sprof_map_remove(&image->owner->by_identity, image->table_slot);
+    image->table_slot = NULL;
+}
+
+void sprof_image_release(struct sprof_image *image)
+{
+    if (!image || --image->references > 0)
+        return;
+    unlist(image);
+    if (image->free_unwind_table)
+        image->free_unwind_table(image->unwind_table);
+    elf_end(image->elf);
+    if (image->fd >= 0)
+        close(image->fd);
+    free((void *)image->module.path);
+    free(image);
+}
+
+static struct sprof_image *new_image(struct sprof_images *images, const struct sprof_module *module)
+{
+    struct sprof_image *image = malloc(sizeof(*image));
+    char *path = strdup(module->path);
+    if (!image || !path) {
+        free(image);
+        free(path);
+        return NULL;
+    }
+    *image = (struct sprof_image){
+        .module = *module, .owner = images, .references = 1, .catalog_id = SPROF_NO_ID, .fd = -1};
+    image->module.path = path;
+    return image;
+}
+
+/* `*is_new` asks the caller to give the image its file. */
+static struct sprof_image *find_or_add(struct sprof_images *images,
+                                       const struct sprof_module *module, uint64_t device,
+                                       uint64_t inode, bool *is_new)
+{
+    struct sprof_buffer key = {0};
+    sprof_buffer_string(&key, module->path);
+    sprof_buffer_u64(&key, module->generation);
+    sprof_buffer_u64(&key, device);
+    sprof_buffer_u64(&key, inode);
+    sprof_buffer_bytes(&key, module->build_id.bytes, module->build_id.size);
+    images->by_identity.value_size = sizeof(struct sprof_image *);
+    struct sprof_image **slot =
+        key.failed ? NULL
+                   : sprof_map_put(&images->by_identity, key.bytes.items, key.bytes.count, NULL);
+    sprof_buffer_free(&key);
+    if (!slot)
+        return NULL;
+
+    /* A file that was out of one process's reach may be within the next one's. */
+    *is_new = !*slot || (images->live && ((*slot)->open_errno || sprof_file_was_rewritten(*slot)));
+    if (!*is_new) {
+        sprof_image_retain(*slot);
+        return *slot;
+    }
+    if (*slot)
+        (*slot)->table_slot = NULL;
+    *slot = new_image(images, module);
+    if (!*slot) {
+        sprof_map_remove(&images->by_identity, (void *)slot);
+        return NULL;
+    }
+    (*slot)->table_slot = (void *)slot;
+    return *slot;
+}
+
+struct sprof_image *sprof_image_without_file(struct sprof_images *images,
+                                             enum sprof_module_kind kind, const char *name,
+                                             uint64_t generation)
+{
+    bool is_new;
+    struct sprof_module module = {.kind = kind, .path = name, .generation = generation};
+    return find_or_add(images, &module, 0, 0, &is_new);
+}
+
+static void keep_recent(struct sprof_images *images, struct sprof_image *image)
+{
+    struct sprof_image **oldest = &images->recent[images->next_recent++ % SPROF_RECENT_IMAGES];
+    sprof_image_retain(image);
+    sprof_image_release(*oldest);
+    *oldest = image;
+}
+
+static struct sprof_image *file_image(struct sprof_images *images,
+                                      const struct sprof_record *record)
+{
+    const struct sprof_raw_mapping *mapping = &record->mapping;
+    size_t length = strlen(mapping->path);
+    size_t suffix_at = length - SPROF_MIN(length, strlen(DELETED_SUFFIX));
+    bool deleted = strcmp(mapping->path + suffix_at, DELETED_SUFFIX) == 0;
+    char *path = strndup(mapping->path, deleted ? suffix_at : length);
+    if (!path)
+        return NULL;
+    struct sprof_module module = {
+        .kind = SPROF_MODULE_FILE, .path = path, .build_id = mapping->build_id};
+    bool is_new;
+    struct sprof_image *image =
+        find_or_add(images, &module, mapping->device, mapping->inode, &is_new);
+    free(path);
+    if (!image || !is_new)
+        return image;
+
+    if (images->live)
+        sprof_open_live_file(image, record);
+    else if (deleted && mapping->build_id.size == 0)
+        image->module.file_size = SPROF_SIZE_OUT_OF_REACH;
+    else
+        sprof_open_recorded_file(image, images->symfs);
+    keep_recent(images, image);
+    return image;
+}
+
+/* Every 64-bit process has the same vDSO as this one, and a build id can show that another
+ * machine's is the same too. */
+static void load_own_vdso(struct sprof_image *image, bool live)
+{
+    const Elf64_Ehdr *header =
+        (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
+    if (!header)
+        return;
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    Elf *elf = sprof_elf_from_memory(header, size);
+    struct sprof_build_id build_id = sprof_build_id_of_elf(elf);
+    if (!live && !sprof_build_id_equal(&build_id, &image->module.build_id)) {
+        elf_end(elf);
+        return;
+    }
+    image->elf = elf;
+    image->module.build_id = build_id;
+    image->module.image = header;
+    image->module.image_size = size;
+}
+
+static struct sprof_image *vdso_image(struct sprof_images *images,
+                                      const struct sprof_raw_mapping *mapping)
+{
+    bool is_32_bit = mapping->start <= UINT32_MAX;
+    struct sprof_module module = {.kind = SPROF_MODULE_VDSO,
+                                  .path = "[vdso]",
+                                  .build_id = mapping->build_id,
+                                  .generation = is_32_bit};
+    bool is_new;
+    struct sprof_image *image = find_or_add(images, &module, 0, 0, &is_new);
+    if (image && is_new && !is_32_bit) {
+        load_own_vdso(image, images->live);
+        keep_recent(images, image);
+    }
+    return image;
+}
+
+static bool is_anonymous(const char *path)
+{
+    static const char *const starts[] = {"//anon",    "[anon", "[heap]",        "[stack",
+                                         "/dev/zero", "/SYSV", "/anon_hugepage"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(starts); i++)
+        if (starts_with(path, starts[i]))
+            return true;
+    return *path == '\0';
+}
+
+struct sprof_image *sprof_image_of_mapping(struct sprof_images *images,
+                                           const struct sprof_record *record, uint64_t birth)
+{
+    const char *path = record->mapping.path;
+    if (strcmp(path, "[vdso]") == 0)
+        return vdso_image(images, &record->mapping);
+    if (!is_anonymous(path)) {
+        if (*path == '[')
+            return sprof_image_without_file(images, SPROF_MODULE_UNKNOWN, path, 0);
+        struct sprof_image *image = file_image(images, record);
+        /* A memfd holds either a library or a JIT compiler's output. */
+        if (!image || image->elf || !starts_with(path, "/memfd:"))
+            return image;
+        sprof_image_release(image);
+    }
+    return sprof_image_without_file(images, SPROF_MODULE_JIT, "[jit]", birth);
+}
+
+uint32_t sprof_image_module(struct sprof_image *image, struct sprof_catalog *catalog)
+{
+    uint32_t epoch = sprof_catalog_epoch(catalog);
+    if (image->catalog_id != SPROF_NO_ID && image->catalog_epoch == epoch)
+        return image->catalog_id;
+    uint32_t id = sprof_catalog_add_module(catalog, &image->module);
+    struct sprof_attachment bytes = {.module = id,
+                                     .kind = SPROF_ATTACH_IMAGE,
+                                     .bytes = image->module.image,
+                                     .size = image->module.image_size};
+    if (bytes.size > 0 && sprof_catalog_add_attachment(catalog, &bytes) == SPROF_NO_ID)
+        return SPROF_NO_ID;
+    image->catalog_epoch = epoch;
+    image->catalog_id = id;
+    return id;
+}
+
+void sprof_images_clear(struct sprof_images *images)
+{
+    for (size_t i = 0; i < SPROF_RECENT_IMAGES; i++) {
+        sprof_image_release(images->recent[i]);
+        images->recent[i] = NULL;
+    }
+    sprof_map_clear(&images->by_identity);
+}

@@ -1,0 +1,107 @@
+#include "process/mapped_file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/clock.h"
+#include "support/elf_file.h"
+#include "support/file.h"
+
+struct sprof_build_id sprof_build_id_of_elf(Elf *elf)
+{
+    const uint8_t *bytes = NULL;
+    size_t size = elf ? sprof_elf_build_id(elf, &bytes) : 0;
+    return sprof_build_id_from(bytes, size);
+}
+
+/* A linker's output can get the inode of the file that it replaces. */
+static bool modified_since(const struct stat *status, uint64_t mapped_ns)
+{
+    uint64_t now = sprof_clock_ns(CLOCK_MONOTONIC);
+    uint64_t wall_now = sprof_clock_ns(CLOCK_REALTIME);
+    uint64_t modified = sprof_timespec_ns(status->st_mtim);
+    return mapped_ns > 0 && mapped_ns <= now && modified <= wall_now &&
+           wall_now - modified < now - mapped_ns;
+}
+
+/* Devices are not compared: overlayfs and btrfs give stat() another than the kernel's record has.
+ */
+static bool is_mapped_inode(const struct stat *status, const struct sprof_record *live_record)
+{
+    return status->st_ino == live_record->mapping.inode &&
+           !modified_since(status, live_record->time_ns);
+}
+
+/* Takes `fd`, which may be -1 with errno set. Without a build id to go by, the file has to be the
+ * inode of `live_record`, if that is given. */
+static bool adopt(struct sprof_image *image, int fd, const struct sprof_record *live_record)
+{
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0) {
+        image->open_errno = image->open_errno ? image->open_errno : errno;
+        if (fd >= 0)
+            close(fd);
+        return false;
+    }
+    Elf *elf = sprof_elf_from_fd(fd, ELF_C_READ);
+    struct sprof_module *module = &image->module;
+    struct sprof_build_id build_id = sprof_build_id_of_elf(elf);
+    bool matches = module->build_id.size > 0
+                       ? sprof_build_id_equal(&module->build_id, &build_id)
+                       : !live_record || is_mapped_inode(&status, live_record);
+    if (!matches) {
+        elf_end(elf);
+        close(fd);
+        image->open_errno = image->open_errno ? image->open_errno : ESTALE;
+        return false;
+    }
+    image->fd = fd;
+    image->elf = elf;
+    image->open_errno = 0;
+    image->opened_size = (uint64_t)status.st_size;
+    image->opened_modified_ns = sprof_timespec_ns(status.st_mtim);
+    if (live_record) {
+        module->build_id = build_id;
+        module->file_size = image->opened_size;
+        module->modified_ns = image->opened_modified_ns;
+    }
+    return true;
+}
+
+void sprof_open_live_file(struct sprof_image *image, const struct sprof_record *record)
+{
+    const struct sprof_raw_mapping *mapping = &record->mapping;
+    char handle[PATH_MAX];
+    /* The thread's own entry still works when the main thread has exited. */
+    snprintf(handle, sizeof(handle), "/proc/%d/root", record->tid);
+    if (adopt(image, sprof_open_in_root(handle, image->module.path), record))
+        return;
+    /* A short-lived process has gone by now. */
+    if (adopt(image, sprof_open_regular(image->module.path), record))
+        return;
+    snprintf(handle, sizeof(handle), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, record->tid,
+             mapping->start, mapping->start + mapping->length);
+    if (adopt(image, sprof_open_regular(handle), record))
+        return;
+    snprintf(handle, sizeof(handle), "/proc/%d/exe", record->tid);
+    if (!adopt(image, sprof_open_regular(handle), record) && image->module.build_id.size == 0)
+        image->module.file_size = SPROF_SIZE_OUT_OF_REACH;
+}
+
+void sprof_open_recorded_file(struct sprof_image *image, const char *symfs)
+{
+    const char *path = image->module.path;
+    adopt(image, symfs ? sprof_open_in_root(symfs, path) : sprof_open_regular(path), NULL);
+}
+
+bool sprof_file_was_rewritten(const struct sprof_image *image)
+{
+    struct stat status;
+    return image->fd >= 0 && fstat(image->fd, &status) == 0 &&
+           ((uint64_t)status.st_size != image->opened_size ||
+            sprof_timespec_ns(status.st_mtim) != image->opened_modified_ns);
+}

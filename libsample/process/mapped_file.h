@@ -1,0 +1,22 @@
+/* Finds the very file that a mapping record speaks of, and no other. */
+#ifndef SPROF_PROCESS_MAPPED_FILE_H
+#define SPROF_PROCESS_MAPPED_FILE_H
+
+#include "process/image.h"
+
+/* Both set the image's file and complete its module's identity, or set its `open_errno`: ESTALE
+ * when another file has taken the path. */
+
+/* Through the process's own root, or its handles in /proc when the path has been reused. */
+void sprof_open_live_file(struct sprof_image *image, const struct sprof_record *record);
+
+/* For a recording made elsewhere or earlier. `symfs` may be NULL. */
+void sprof_open_recorded_file(struct sprof_image *image, const char *symfs);
+
+/* True when the image's open file has been written to since it was opened. */
+bool sprof_file_was_rewritten(const struct sprof_image *image);
+
+/* Of size 0 when `elf` is NULL or has none. */
+struct sprof_build_id sprof_build_id_of_elf(Elf *elf);
+
+#endif

@@ -1,0 +1,10 @@
+/* Learns from /proc what a running process did before its events were enabled. */
+#ifndef SPROF_PROCESS_SCAN_H
+#define SPROF_PROCESS_SCAN_H
+
+#include "process/tasks.h"
+
+/* Applies its threads' names and its mappings. False only when memory runs out. */
+bool sprof_scan_process(struct sprof_tasks *tasks, int32_t pid);
+
+#endif

@@ -1,0 +1,70 @@
+/* Follows processes and threads through fork, exec, rename, mmap and exit. */
+#ifndef SPROF_PROCESS_TASKS_H
+#define SPROF_PROCESS_TASKS_H
+
+#include "process/images.h"
+#include "process/process.h"
+
+#define SPROF_TASK_NAME_SIZE 64
+
+struct sprof_task_group {
+    struct sprof_process process;
+    char name[SPROF_TASK_NAME_SIZE];
+    uint64_t birth;   /* differs for each life of a pid, and each program that it execs */
+    uint32_t renames; /* counts changes of `name` */
+    uint32_t threads;
+    bool leader_exited;
+    uint64_t scanned_ns; /* for the collector: when /proc was last read */
+};
+
+struct sprof_known_frame {
+    uint64_t runtime_addr;
+    uint32_t is_return;
+    uint32_t stack; /* the id of this frame on top of its callers */
+};
+
+/* A thread's last stack, root first. The next one mostly starts the same way. */
+struct sprof_last_stack {
+    uint64_t maps_version;
+    uint32_t epoch;
+    enum sprof_stack_end end;
+    SPROF_VEC(struct sprof_known_frame) frames;
+};
+
+struct sprof_task {
+    int32_t tid;
+    struct sprof_task_group *group;
+    char name[SPROF_TASK_NAME_SIZE];
+    uint64_t exit_number; /* 0 while it lives */
+    struct sprof_last_stack last_stack;
+
+    uint32_t catalog_id;
+    uint32_t catalog_epoch;
+    uint32_t catalog_renames;
+};
+
+/* A thread is still sampled for a moment after its EXIT record, so the last few are remembered. */
+#define SPROF_EXITED_TASKS 256
+
+struct sprof_tasks {
+    struct sprof_images images;
+    struct sprof_map groups;
+    struct sprof_map threads;
+    int32_t exited[SPROF_EXITED_TASKS];
+    uint64_t exit_count;
+};
+
+void sprof_tasks_init(struct sprof_tasks *tasks, bool live, const char *symfs);
+void sprof_tasks_clear(struct sprof_tasks *tasks);
+
+/* Finds the thread, or adds it and its process. NULL when memory runs out. Valid until the next
+ * call that takes `tasks`. */
+struct sprof_task *sprof_tasks_get(struct sprof_tasks *tasks, int32_t pid, int32_t tid);
+
+/* Takes an MMAP, COMM, FORK or EXIT record of a user process. False when memory runs out. */
+bool sprof_tasks_apply(struct sprof_tasks *tasks, const struct sprof_record *record);
+
+/* SPROF_NO_ID when memory runs out. */
+uint32_t sprof_task_thread(struct sprof_task *task, struct sprof_catalog *catalog);
+
+#endif
