@@ -1,0 +1,161 @@
+#include "capture/counters.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "event/refusal.h"
+
+struct sprof_counter {
+    int fd;
+    int32_t tid;
+    uint32_t event;
+};
+
+void sprof_counters_init(struct sprof_counters *counters, const struct sprof_system *system,
+                         const struct sprof_plan *plan, const struct sprof_cpu_rings *rings)
+{
+    *counters = (struct sprof_counters){
+        .system = system, .plan = plan, .rings = rings, .event_of_id = SPROF_MAP_OF(uint32_t)};
+}
+
+void sprof_counters_close(struct sprof_counters *counters)
+{
+    for (size_t i = 0; i < counters->sampling.count; i++)
+        close(counters->sampling.items[i].fd);
+    for (size_t i = 0; i < counters->tracker_fds.count; i++)
+        close(counters->tracker_fds.items[i]);
+    sprof_vec_free(&counters->sampling);
+    sprof_vec_free(&counters->tracker_fds);
+    sprof_map_clear(&counters->event_of_id);
+    counters->ended_count = 0;
+}
+
+/* A descriptor, or minus the errno. */
+static int open_into_ring(const struct sprof_counters *counters, const struct perf_event_attr *attr,
+                          int32_t tid, size_t cpu_index)
+{
+    const struct sprof_system *system = counters->system;
+    int fd = system->open_event(system->context, attr, tid, counters->plan->cpus.items[cpu_index]);
+    if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, counters->rings->fds.items[cpu_index]) == 0)
+        return fd;
+    int error_number = errno;
+    close(fd);
+    return -error_number;
+}
+
+static bool remember_id(struct sprof_counters *counters, int fd, uint32_t event,
+                        struct sprof_error *error)
+{
+    /* An unknown id means event 0 anyway. */
+    if (event == 0)
+        return true;
+    uint64_t id;
+    if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+        return sprof_fail(error, "cannot get an event's id: %m");
+    uint32_t *slot = sprof_map_put(&counters->event_of_id, &id, sizeof(id), NULL);
+    if (!slot)
+        return sprof_out_of_memory(error);
+    *slot = event;
+    return true;
+}
+
+bool sprof_counters_sample(struct sprof_counters *counters, int32_t tid, struct sprof_error *error)
+{
+    const struct sprof_plan *plan = counters->plan;
+    size_t count = counters->sampling.count + plan->events.count * plan->cpus.count;
+    if (!sprof_vec_reserve(&counters->sampling, count))
+        return sprof_out_of_memory(error);
+    for (uint32_t event = 0; event < plan->events.count; event++) {
+        const struct sprof_event_request *request = &plan->events.items[event];
+        for (size_t i = 0; i < plan->cpus.count; i++) {
+            int fd = open_into_ring(counters, &request->attr, tid, i);
+            if (fd < 0) {
+                sprof_explain_target_refusal(request->name, tid, plan->cpus.items[i], -fd, error);
+                return fd == -ESRCH;
+            }
+            counters->sampling.items[counters->sampling.count++] =
+                (struct sprof_counter){fd, tid, event};
+            if (!remember_id(counters, fd, event, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool sprof_counters_track(struct sprof_counters *counters, int32_t tid, struct sprof_error *error)
+{
+    const struct sprof_plan *plan = counters->plan;
+    size_t count = counters->tracker_fds.count + plan->cpus.count;
+    if (!sprof_vec_reserve(&counters->tracker_fds, count))
+        return sprof_out_of_memory(error);
+    for (size_t i = 0; i < plan->cpus.count; i++) {
+        int fd = open_into_ring(counters, &plan->tracker, tid, i);
+        if (fd < 0) {
+            sprof_explain_target_refusal("the mappings", tid, plan->cpus.items[i], -fd, error);
+            return fd == -ESRCH;
+        }
+        counters->tracker_fds.items[counters->tracker_fds.count++] = fd;
+    }
+    return true;
+}
+
+uint32_t sprof_counters_event_of(const struct sprof_counters *counters, uint64_t id)
+{
+    const uint32_t *event = sprof_map_find(&counters->event_of_id, &id, sizeof(id));
+    return event ? *event : 0;
+}
+
+int sprof_counters_live_fd(const struct sprof_counters *counters)
+{
+    bool any = counters->ended_count < counters->sampling.count;
+    return any ? counters->sampling.items[counters->ended_count].fd : -1;
+}
+
+void sprof_counters_skip_ended(struct sprof_counters *counters)
+{
+    for (;; counters->ended_count++) {
+        struct pollfd watch = {.fd = sprof_counters_live_fd(counters)};
+        if (watch.fd < 0 || poll(&watch, 1, 0) <= 0)
+            return;
+    }
+}
+
+void sprof_counters_disable(const struct sprof_counters *counters)
+{
+    for (size_t i = 0; i < counters->sampling.count; i++)
+        ioctl(counters->sampling.items[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+bool sprof_counters_read(const struct sprof_counters *counters, uint32_t event,
+                         struct sprof_event_totals *totals)
+{
+    *totals = (struct sprof_event_totals){0};
+    int32_t tid = 0;
+    uint64_t thread_enabled_ns = 0;
+    for (size_t i = 0; i < counters->sampling.count; i++) {
+        const struct sprof_counter *counter = &counters->sampling.items[i];
+        if (counter->event != event)
+            continue;
+        struct sprof_event_totals reading = {0}; /* laid out as the read format */
+        if (read(counter->fd, &reading, sizeof(reading)) <= 0)
+            return false;
+        totals->counted += reading.counted;
+        totals->running_ns += reading.running_ns;
+        totals->lost += reading.lost;
+        /* Enabled time passes on whichever CPU the thread runs, so it counts once a thread. */
+        if (counter->tid != tid)
+            thread_enabled_ns = 0;
+        tid = counter->tid;
+        if (reading.enabled_ns > thread_enabled_ns) {
+            totals->enabled_ns += reading.enabled_ns - thread_enabled_ns;
+            thread_enabled_ns = reading.enabled_ns;
+        }
+    }
+    /* Software events never wait for a counter. */
+    if (totals->enabled_ns < totals->running_ns ||
+        counters->plan->events.items[event].attr.type == PERF_TYPE_SOFTWARE)
+        totals->enabled_ns = totals->running_ns;
+    return true;
+}

@@ -1,0 +1,51 @@
+/* The open events of a recording: one for each thread that was there at the start, each planned
+ * event and each CPU. Threads and processes that come later inherit them. */
+#ifndef SPROF_CAPTURE_COUNTERS_H
+#define SPROF_CAPTURE_COUNTERS_H
+
+#include "capture/cpu_rings.h"
+#include "support/map.h"
+
+struct sprof_counters {
+    const struct sprof_system *system;
+    const struct sprof_plan *plan;
+    const struct sprof_cpu_rings *rings;
+    SPROF_VEC(struct sprof_counter) sampling; /* those of one thread and event are adjacent */
+    SPROF_VEC(int) tracker_fds;
+    struct sprof_map event_of_id;
+    size_t ended_count; /* the leading counters whose tasks have all ended */
+};
+
+struct sprof_event_totals {
+    uint64_t counted;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+    uint64_t lost; /* 0 before Linux 6.0 */
+};
+
+/* The arguments must outlive the counters. */
+void sprof_counters_init(struct sprof_counters *counters, const struct sprof_system *system,
+                         const struct sprof_plan *plan, const struct sprof_cpu_rings *rings);
+void sprof_counters_close(struct sprof_counters *counters);
+
+/* Open the plan's events, or its tracker, on a thread. One that has gone is no error. */
+bool sprof_counters_sample(struct sprof_counters *counters, int32_t tid, struct sprof_error *error);
+bool sprof_counters_track(struct sprof_counters *counters, int32_t tid, struct sprof_error *error);
+
+/* The index in the plan of the event with a kernel id. 0 for the tracker. */
+uint32_t sprof_counters_event_of(const struct sprof_counters *counters, uint64_t id);
+
+/* A descriptor that hangs up when some of the sampled tasks have ended; -1 once all have. Polling
+ * it can take a ring's wake-up, so ask for POLLIN too. */
+int sprof_counters_live_fd(const struct sprof_counters *counters);
+
+/* Call it when that descriptor has hung up. */
+void sprof_counters_skip_ended(struct sprof_counters *counters);
+
+void sprof_counters_disable(const struct sprof_counters *counters);
+
+/* Sums an event over all tasks, ended ones too. False when a counter cannot be read. */
+bool sprof_counters_read(const struct sprof_counters *counters, uint32_t event,
+                         struct sprof_event_totals *totals);
+
+#endif

@@ -1,0 +1,110 @@
+#include "event/attr.h"
+
+#include "event/names.h"
+#include "support/clock.h"
+#include "unwind/unwind.h"
+
+enum {
+    DEFAULT_STACK_COPY = 24 * 1024,
+    STACK_COPY_FOR_LEAF = 4096,
+    STACK_COPY_FOR_CALLER = 1024,
+    SAMPLE_FIELDS_SIZE = 64,
+    TYPICAL_CHAIN_SIZE = 512,
+    GUESSED_SAMPLE_RATE = 4000
+};
+
+/* Every event ends its records alike, so any event's layout finds a record's id and time. */
+static void set_common(struct perf_event_attr *attr)
+{
+    attr->size = sizeof(*attr);
+    attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                        PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+    attr->read_format =
+        PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
+    attr->sample_id_all = 1;
+    attr->use_clockid = 1;
+    attr->clockid = SPROF_SAMPLE_CLOCK;
+}
+
+static void set_rate(struct perf_event_attr *attr, const struct sprof_record_options *options)
+{
+    if (attr->sample_period == 0 && options->period != 0) {
+        attr->sample_period = options->period;
+    } else if (attr->sample_period == 0) {
+        attr->freq = 1;
+        attr->sample_freq = options->frequency ? options->frequency : SPROF_DEFAULT_FREQUENCY;
+    }
+    /* With a fixed period, this field would make a software event sample every occurrence. */
+    if (attr->freq)
+        attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static uint32_t stack_copy_size(const struct sprof_record_options *options)
+{
+    if (options->stack_copy_size != 0)
+        return (options->stack_copy_size + 7) / 8 * 8;
+    uint64_t needed = STACK_COPY_FOR_LEAF + (uint64_t)options->max_callers * STACK_COPY_FOR_CALLER;
+    return (uint32_t)SPROF_MIN(needed, DEFAULT_STACK_COPY);
+}
+
+static void set_stacks(struct perf_event_attr *attr, const struct sprof_record_options *options)
+{
+    if (options->max_callers == 0)
+        return;
+    attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    attr->exclude_callchain_kernel = attr->exclude_kernel;
+    attr->exclude_callchain_user = options->unwind == SPROF_UNWIND_DWARF;
+    if (options->unwind == SPROF_UNWIND_FP)
+        return;
+    attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attr->sample_regs_user = sprof_unwind_register_mask();
+    attr->sample_stack_user = stack_copy_size(options);
+}
+
+void sprof_attr_for_sampling(struct perf_event_attr *attr,
+                             const struct sprof_record_options *options)
+{
+    set_common(attr);
+    set_rate(attr, options);
+    set_stacks(attr, options);
+    attr->exclude_hv = attr->exclude_kernel || attr->exclude_user;
+    attr->exclude_guest = 1;
+    attr->inherit = !options->ids_are_threads;
+    /* Attached events start enabled: enabling later can miss a thread that is being created. */
+    attr->disabled = options->command != NULL;
+    attr->enable_on_exec = options->command != NULL;
+}
+
+struct perf_event_attr sprof_attr_placeholder(void)
+{
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_DUMMY,
+                                   .exclude_kernel = 1,
+                                   .exclude_hv = 1};
+    set_common(&attr);
+    attr.read_format = 0;
+    return attr;
+}
+
+void sprof_attr_track_tasks(struct perf_event_attr *attr)
+{
+    attr->mmap = 1;
+    attr->mmap2 = 1;
+    attr->build_id = 1;
+    attr->comm = 1;
+    attr->comm_exec = 1;
+    attr->task = 1;
+}
+
+uint64_t sprof_attr_sample_size(const struct perf_event_attr *attr)
+{
+    uint64_t chain_size = attr->sample_type & PERF_SAMPLE_CALLCHAIN ? TYPICAL_CHAIN_SIZE : 0;
+    return SAMPLE_FIELDS_SIZE + chain_size + attr->sample_stack_user;
+}
+
+uint64_t sprof_attr_sample_rate(const struct perf_event_attr *attr)
+{
+    if (attr->freq)
+        return attr->sample_freq;
+    return sprof_event_is_clock(attr) ? SPROF_NS_PER_S / attr->sample_period : GUESSED_SAMPLE_RATE;
+}

@@ -1,0 +1,78 @@
+#include "event/refusal.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    PARANOID_USER_ONLY = 2
+};
+
+bool sprof_errno_is_no_counter(int error_number)
+{
+    return error_number == ENOENT || error_number == ENXIO || error_number == ENODEV ||
+           error_number == EOPNOTSUPP;
+}
+
+static const char *privilege_cause(const struct sprof_system *system,
+                                   const struct perf_event_attr *attr)
+{
+    long paranoid = sprof_system_number(system, SPROF_SYSCTL("paranoid"), PARANOID_USER_ONLY);
+    if (paranoid > PARANOID_USER_ONLY)
+        return "kernel.perf_event_paranoid forbids all profiling by ordinary users. Run as root, "
+               "or set sysctl kernel.perf_event_paranoid=2.";
+    if (!attr->exclude_kernel && paranoid == PARANOID_USER_ONLY)
+        return "it needs kernel-mode sampling, which takes " SPROF_KERNEL_REMEDY ".";
+    return "a security policy (SELinux or AppArmor?) denies it. Allow perf events for sprof.";
+}
+
+static const char *cause(const struct sprof_system *system, const struct perf_event_attr *attr,
+                         int error_number)
+{
+    switch (error_number) {
+    case EACCES:
+        return privilege_cause(system, attr);
+    case EPERM:
+        return "perf_event_open is blocked, probably by a container's seccomp filter. Allow that "
+               "call, or add CAP_PERFMON.";
+    case ENOSYS:
+        return "this kernel or sandbox has no perf_event_open. Use one with CONFIG_PERF_EVENTS.";
+    case ENOENT:
+    case ENXIO:
+    case ENODEV:
+        return "this machine exposes no hardware counter for it (a VM?). Try -e cpu-clock.";
+    case EOPNOTSUPP:
+        return "this machine's counters cannot sample it. Try -e cpu-clock.";
+    case EINVAL:
+        return "the kernel rejects its settings. Try a longer period, or another event.";
+    case EBUSY:
+        return "another program holds the counters. Stop it, or try -e cpu-clock.";
+    default:
+        return strerror(error_number);
+    }
+}
+
+void sprof_explain_refusal(const struct sprof_system *system,
+                           const struct sprof_event_request *request, int error_number,
+                           struct sprof_error *error)
+{
+    sprof_error_set(error, "cannot sample %s: %s", request->name,
+                    cause(system, &request->attr, error_number));
+}
+
+void sprof_explain_target_refusal(const char *event_name, int32_t tid, int cpu, int error_number,
+                                  struct sprof_error *error)
+{
+    if (error_number == EACCES || error_number == EPERM)
+        sprof_error_set(error,
+                        "cannot attach to %d: it is another user's, or not dumpable. Run as its "
+                        "user, or with CAP_PERFMON and CAP_SYS_PTRACE.",
+                        tid);
+    else if (error_number == EMFILE)
+        sprof_error_set(error,
+                        "cannot sample %d: out of descriptors, of which each thread takes one for "
+                        "each event and CPU. Raise ulimit -Hn.",
+                        tid);
+    else
+        sprof_error_set(error, "cannot sample %s of %d on CPU %d: %s", event_name, tid, cpu,
+                        strerror(error_number));
+}

@@ -1,0 +1,22 @@
+/* Turns the errno of a refused event into its cause and remedy. */
+#ifndef SPROF_EVENT_REFUSAL_H
+#define SPROF_EVENT_REFUSAL_H
+
+#include "event/request.h"
+#include "event/system.h"
+
+#define SPROF_KERNEL_REMEDY "CAP_PERFMON or sysctl kernel.perf_event_paranoid=1"
+
+/* True for the errors that mean that the machine has no such counter, or none that can sample. */
+bool sprof_errno_is_no_counter(int error_number);
+
+/* For an event that sprof could not open even on itself. */
+void sprof_explain_refusal(const struct sprof_system *system,
+                           const struct sprof_event_request *request, int error_number,
+                           struct sprof_error *error);
+
+/* For an event that sprof can open on itself, but not on the target. */
+void sprof_explain_target_refusal(const char *event_name, int32_t tid, int cpu, int error_number,
+                                  struct sprof_error *error);
+
+#endif

@@ -1,0 +1,75 @@
+#include "event/system.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "support/file.h"
+
+#define ONLINE_CPUS "/sys/devices/system/cpu/online"
+
+enum {
+    MAX_TEXT_SIZE = 1 << 16,
+    MAX_CPU = 1 << 16
+};
+
+static int open_event(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu)
+{
+    (void)context;
+    /* The kernel writes to an attr whose size it refuses. */
+    struct perf_event_attr copy = *attr;
+    long fd = syscall(SYS_perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return fd < 0 ? -errno : (int)fd;
+}
+
+static void close_event(void *context, int fd)
+{
+    (void)context;
+    close(fd);
+}
+
+static char *read_text(void *context, const char *path)
+{
+    (void)context;
+    return sprof_read_file(path, MAX_TEXT_SIZE, NULL);
+}
+
+const struct sprof_system sprof_this_system = {NULL, open_event, close_event, read_text};
+
+long sprof_system_number(const struct sprof_system *system, const char *path, long otherwise)
+{
+    char *text = system->read_text(system->context, path);
+    if (!text)
+        return otherwise;
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (end == text)
+        number = otherwise;
+    free(text);
+    return number;
+}
+
+/* Such as "0-2,5". */
+static bool parse_cpu_list(char *text, sprof_cpu_list *cpus)
+{
+    for (; isdigit((unsigned char)*text); text += *text == ',') {
+        long first = strtol(text, &text, 10);
+        long last = *text == '-' ? strtol(text + 1, &text, 10) : first;
+        if (last < first || last > MAX_CPU)
+            return false;
+        for (long cpu = first; cpu <= last; cpu++)
+            if (!sprof_vec_push(cpus, (int)cpu))
+                return false;
+    }
+    return cpus->count > 0 && (*text == '\n' || *text == '\0');
+}
+
+bool sprof_system_online_cpus(const struct sprof_system *system, sprof_cpu_list *cpus,
+                              struct sprof_error *error)
+{
+    char *text = system->read_text(system->context, ONLINE_CPUS);
+    bool parsed = text && parse_cpu_list(text, cpus);
+    free(text);
+    return parsed || sprof_fail(error, "cannot list the CPUs from " ONLINE_CPUS ". Mount /sys.");
+}

@@ -1,0 +1,34 @@
+/* All that event set-up asks of the kernel. Tests put a model of another machine in its place. */
+#ifndef SPROF_EVENT_SYSTEM_H
+#define SPROF_EVENT_SYSTEM_H
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+
+#include "sprof/error.h"
+#include "support/vec.h"
+
+#define SPROF_THIS_THREAD 0
+#define SPROF_ANY_CPU (-1)
+#define SPROF_SYSCTL(name) "/proc/sys/kernel/perf_event_" name
+
+struct sprof_system {
+    void *context;
+    /* A descriptor, or minus the errno. */
+    int (*open_event)(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu);
+    void (*close_event)(void *context, int fd);
+    /* A file of /sys or /proc/sys, for the caller to free. NULL when it cannot be read. */
+    char *(*read_text)(void *context, const char *path);
+};
+
+extern const struct sprof_system sprof_this_system;
+
+long sprof_system_number(const struct sprof_system *system, const char *path, long otherwise);
+
+typedef SPROF_VEC(int) sprof_cpu_list;
+
+/* Appends to `cpus`, which the caller frees whatever the result. */
+bool sprof_system_online_cpus(const struct sprof_system *system, sprof_cpu_list *cpus,
+                              struct sprof_error *error);
+
+#endif

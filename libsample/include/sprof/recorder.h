@@ -1,0 +1,94 @@
+/* Samples a command or running processes into a recording.
+ *
+ *     new, start, step until `done`, finish, free
+ *
+ * The recorder installs no signal handler. SIGCHLD must not be ignored from start on. */
+#ifndef SPROF_RECORDER_H
+#define SPROF_RECORDER_H
+
+#include <stddef.h>
+
+#include "sprof/error.h"
+#include "sprof/run.h"
+
+#define SPROF_DEFAULT_FREQUENCY 999
+#define SPROF_WHOLE_STACK UINT32_MAX
+#define SPROF_MAX_STACK_COPY 65528
+#define SPROF_EXIT_NOT_STARTED 127
+
+enum sprof_unwind_method {
+    SPROF_UNWIND_AUTO,  /* unwind tables, then frame pointers where those end */
+    SPROF_UNWIND_DWARF, /* unwind tables alone */
+    SPROF_UNWIND_FP,    /* frame pointers alone; no stack is copied */
+};
+
+/* What the pointers refer to must outlive the recorder. */
+struct sprof_record_options {
+    size_t size; /* sizeof(struct sprof_record_options) */
+    const char *output;
+    uint64_t duration_ns; /* 0: no limit */
+
+    /* The target is a command, or else `ids`. */
+    char *const *command; /* ends with NULL */
+    const int32_t *ids;
+    size_t id_count;
+    bool ids_are_threads;
+
+    const char *const *event_lists; /* each as -e takes it; none for the default */
+    size_t event_list_count;
+    uint64_t period; /* for events with no rate of their own; at most one of the two */
+    uint64_t frequency;
+
+    uint32_t max_callers; /* or SPROF_WHOLE_STACK */
+    enum sprof_unwind_method unwind;
+    uint32_t stack_copy_size; /* 0: enough for `max_callers` */
+};
+
+struct sprof_record_progress {
+    bool done; /* the target has ended, or the duration is over */
+    uint64_t elapsed_ns;
+    uint64_t samples;
+    uint64_t lost;
+    uint64_t bytes;
+};
+
+struct sprof_recorder;
+
+/* False when the options make no sense, whatever the machine allows. */
+bool sprof_record_options_check(const struct sprof_record_options *options,
+                                struct sprof_error *error);
+
+/* Forks the command, if any, and holds it before its exec. So it inherits signal settings, limits
+ * and descriptors as they are now, and the caller may change its own afterwards. */
+struct sprof_recorder *sprof_recorder_new(const struct sprof_record_options *options,
+                                          struct sprof_error *error);
+
+/* Opens the events and the file, and lets the command run. Raises this process's soft limit on
+ * descriptors. A failure leaves no file. */
+bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *error);
+
+/* Waits for samples, for a tenth of a second at most or until `wake_fd` (-1: none) is readable,
+ * and records them. */
+bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sprof_error *error);
+
+/* Stops sampling and completes the file. The target runs on. */
+bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error);
+
+/* Stops sampling after a failed step, and leaves the file as it is. */
+void sprof_recorder_abandon(struct sprof_recorder *recorder);
+
+struct sprof_record_progress sprof_recorder_progress(const struct sprof_recorder *recorder);
+
+/* Its notes say what differs from what was asked for. */
+const struct sprof_run *sprof_recorder_run(const struct sprof_recorder *recorder);
+
+/* The command's process, which stays the caller's child to wait for. 0 when there is none. */
+int32_t sprof_recorder_command_pid(const struct sprof_recorder *recorder);
+
+/* True when the start failed because the command could not be executed. */
+bool sprof_recorder_exec_failed(const struct sprof_recorder *recorder);
+
+/* A command that is still held ends without having run. */
+void sprof_recorder_free(struct sprof_recorder *recorder);
+
+#endif

@@ -1,0 +1,65 @@
+#include "record/properties.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "capture/procfs.h"
+#include "support/buffer.h"
+
+enum {
+    LINE_SIZE = 256
+};
+
+static bool set_launched_command(struct sprof_run *run, char *const *command)
+{
+    struct sprof_buffer text = {0};
+    for (; *command; command++) {
+        sprof_buffer_bytes(&text, *command, strlen(*command));
+        sprof_buffer_bytes(&text, command[1] ? " " : "", 1);
+    }
+    bool set = !text.failed &&
+               sprof_run_set_property(run, SPROF_PROPERTY_COMMAND, (char *)text.bytes.items);
+    sprof_buffer_free(&text);
+    return set;
+}
+
+static bool set_attached_command(struct sprof_run *run, int32_t id)
+{
+    char *command = sprof_procfs_command(id);
+    bool set = !command || sprof_run_set_property(run, SPROF_PROPERTY_COMMAND, command);
+    free(command);
+    return set;
+}
+
+/* Stops at the first CPU: the whole file is slow to produce on a large machine. */
+static bool set_cpu(struct sprof_run *run)
+{
+    FILE *info = fopen("/proc/cpuinfo", "re");
+    if (!info)
+        return true;
+    char line[LINE_SIZE];
+    char model[LINE_SIZE] = "";
+    while (fgets(line, sizeof(line), info) && line[0] != '\n')
+        if (sscanf(line, "model name : %255[^\n]", model) == 1)
+            break;
+    fclose(info);
+    return model[0] == '\0' || sprof_run_set_property(run, SPROF_PROPERTY_CPU, model);
+}
+
+static bool set_machine(struct sprof_run *run)
+{
+    struct utsname names;
+    return uname(&names) != 0 ||
+           (sprof_run_set_property(run, SPROF_PROPERTY_HOST, names.nodename) &&
+            sprof_run_set_property(run, SPROF_PROPERTY_ARCH, names.machine) &&
+            sprof_run_set_property(run, SPROF_PROPERTY_KERNEL, names.release));
+}
+
+bool sprof_set_properties(struct sprof_run *run, const struct sprof_record_options *options)
+{
+    return sprof_run_set_property(run, SPROF_PROPERTY_RECORDER, "sprof " SPROF_VERSION) &&
+           set_machine(run) && set_cpu(run) &&
+           (options->command ? set_launched_command(run, options->command)
+                             : set_attached_command(run, options->ids[0]));
+}

@@ -1,0 +1,225 @@
+#include "sprof/recorder.h"
+
+#include <string.h>
+
+#include "capture/capture.h"
+#include "event/attr.h"
+#include "record/properties.h"
+#include "sprof/writer.h"
+#include "support/clock.h"
+
+/* Short enough to open a brief process's files while it lives, however few its samples. */
+#define MAX_WAIT_NS (100 * SPROF_NS_PER_MS)
+#define FLUSH_INTERVAL_NS (SPROF_NS_PER_S - MAX_WAIT_NS)
+#define LEFTOVER_IDLE_NS (500 * SPROF_NS_PER_MS)
+
+struct sprof_recorder {
+    struct sprof_record_options options;
+    struct sprof_run run;
+    struct sprof_launch launch;
+    struct sprof_capture capture;
+    struct sprof_catalog *catalog;
+    struct sprof_writer *writer;
+    struct sprof_collector *collector;
+    uint64_t flushed_ns;
+    struct {
+        uint64_t samples;
+        uint64_t sampled_ns; /* when that count was first seen */
+    } leftovers;
+    bool done;
+    bool exec_failed;
+};
+
+struct sprof_recorder *sprof_recorder_new(const struct sprof_record_options *options,
+                                          struct sprof_error *error)
+{
+    if (!sprof_record_options_check(options, error))
+        return NULL;
+    struct sprof_recorder *recorder = calloc(1, sizeof(*recorder));
+    if (!recorder) {
+        sprof_out_of_memory(error);
+        return NULL;
+    }
+    recorder->options = *options;
+    bool records_to_stdout = strcmp(options->output, "-") == 0;
+    if (options->command &&
+        !sprof_launch_hold(&recorder->launch, options->command, records_to_stdout, error)) {
+        free(recorder);
+        return NULL;
+    }
+    return recorder;
+}
+
+static uint64_t elapsed_ns(const struct sprof_recorder *recorder)
+{
+    const struct sprof_tally *tallies = recorder->run.tallies;
+    return tallies[SPROF_RUN_END_NS].value - tallies[SPROF_RUN_START_NS].value;
+}
+
+/* Moves the end of the run to now, and returns it. */
+static uint64_t advance(struct sprof_recorder *recorder)
+{
+    uint64_t now_ns = sprof_clock_ns(SPROF_SAMPLE_CLOCK);
+    sprof_tally_set(&recorder->run.tallies[SPROF_RUN_END_NS], now_ns);
+    return now_ns;
+}
+
+static bool start_collecting(struct sprof_recorder *recorder, struct sprof_error *error)
+{
+    uint32_t max_callers = recorder->options.max_callers;
+    const struct sprof_collector_options options = {
+        .live = true,
+        .max_callers = max_callers == SPROF_WHOLE_STACK ? SPROF_ALL_CALLERS : max_callers};
+    recorder->collector = sprof_collector_new(&options, recorder->catalog, &recorder->run,
+                                              sprof_writer_sink(recorder->writer));
+    if (!recorder->collector)
+        return sprof_out_of_memory(error);
+    const sprof_id_list *pids = &recorder->capture.attached.pids;
+    for (size_t i = 0; i < pids->count; i++)
+        if (!sprof_collector_scan(recorder->collector, pids->items[i], error))
+            return false;
+    return true;
+}
+
+static bool release_command(struct sprof_recorder *recorder, struct sprof_error *error)
+{
+    recorder->exec_failed =
+        recorder->options.command && !sprof_launch_release(&recorder->launch, error);
+    return !recorder->exec_failed;
+}
+
+bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *error)
+{
+    const struct sprof_record_options *options = &recorder->options;
+    recorder->catalog = sprof_catalog_new();
+    if (!recorder->catalog || !sprof_set_properties(&recorder->run, options))
+        return sprof_out_of_memory(error);
+    if (!sprof_capture_open(&recorder->capture, options,
+                            options->command ? &recorder->launch : NULL, &recorder->run, error))
+        return false;
+    recorder->flushed_ns = advance(recorder);
+    recorder->writer =
+        sprof_writer_create(options->output, recorder->catalog, &recorder->run, error);
+    if (!recorder->writer)
+        return false;
+    if (start_collecting(recorder, error) && release_command(recorder, error))
+        return true;
+    sprof_writer_discard(recorder->writer);
+    recorder->writer = NULL;
+    return false;
+}
+
+static uint64_t remaining_ns(const struct sprof_recorder *recorder)
+{
+    uint64_t duration_ns = recorder->options.duration_ns;
+    if (duration_ns == 0)
+        return UINT64_MAX;
+    return duration_ns - SPROF_MIN(duration_ns, elapsed_ns(recorder));
+}
+
+static bool flush(struct sprof_recorder *recorder, struct sprof_error *error)
+{
+    sprof_accounts_update(&recorder->capture.accounts);
+    return sprof_collector_save_symbols(recorder->collector, false, error) &&
+           sprof_writer_flush(recorder->writer, error);
+}
+
+/* A command may hand its work to a child and exit, or leave behind a daemon that never ends. So
+ * its children are followed for as long as they yield samples. False when memory runs out. */
+static bool follow_leftovers(struct sprof_recorder *recorder, uint64_t now_ns)
+{
+    uint64_t samples = sprof_writer_samples(recorder->writer);
+    bool is_first_look = recorder->leftovers.sampled_ns == 0;
+    if (is_first_look || samples > recorder->leftovers.samples) {
+        recorder->leftovers.sampled_ns = now_ns;
+        recorder->leftovers.samples = samples;
+        return is_first_look ||
+               sprof_run_note(&recorder->run, "the command left busy processes behind; recording "
+                                              "goes on until they end or fall idle");
+    }
+    recorder->done = now_ns - recorder->leftovers.sampled_ns >= LEFTOVER_IDLE_NS;
+    return !recorder->done ||
+           sprof_run_note(&recorder->run, "the command left idle processes behind; attach with -p "
+                                          "to record what they do later");
+}
+
+bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sprof_error *error)
+{
+    advance(recorder);
+    uint64_t timeout_ns = SPROF_MIN(MAX_WAIT_NS, remaining_ns(recorder));
+    enum sprof_target_state target = sprof_capture_wait(&recorder->capture, wake_fd, timeout_ns);
+    uint64_t now_ns = advance(recorder);
+    recorder->done = target == SPROF_TARGET_ENDED || remaining_ns(recorder) == 0;
+    if (recorder->done)
+        return true;
+    if (!sprof_capture_drain(&recorder->capture, now_ns, recorder->collector, error))
+        return false;
+    if (target == SPROF_TARGET_LEFT_CHILDREN && !follow_leftovers(recorder, now_ns))
+        return sprof_out_of_memory(error);
+    if (now_ns - recorder->flushed_ns < FLUSH_INTERVAL_NS)
+        return true;
+    recorder->flushed_ns = now_ns;
+    return flush(recorder, error);
+}
+
+bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error)
+{
+    struct sprof_capture *capture = &recorder->capture;
+    sprof_counters_disable(&capture->counters);
+    /* Before the drain, while an ended target may still be a zombie and the others have run on
+     * for the least time. */
+    struct sprof_cpu_use charged = sprof_accounts_update(&capture->accounts);
+    advance(recorder);
+    bool drained = sprof_capture_drain(capture, UINT64_MAX, recorder->collector, error);
+    sprof_capture_tally(capture, charged);
+    sprof_capture_close(capture);
+    return drained && sprof_collector_save_symbols(recorder->collector, true, error) &&
+           sprof_writer_finish(recorder->writer, error);
+}
+
+void sprof_recorder_abandon(struct sprof_recorder *recorder)
+{
+    sprof_capture_close(&recorder->capture);
+}
+
+struct sprof_record_progress sprof_recorder_progress(const struct sprof_recorder *recorder)
+{
+    const struct sprof_tally *tallies = recorder->run.tallies;
+    return (struct sprof_record_progress){.done = recorder->done,
+                                          .elapsed_ns = elapsed_ns(recorder),
+                                          .samples = sprof_writer_samples(recorder->writer),
+                                          .lost = tallies[SPROF_RUN_LOST].value +
+                                                  tallies[SPROF_RUN_DROPPED].value,
+                                          .bytes = sprof_writer_bytes(recorder->writer)};
+}
+
+const struct sprof_run *sprof_recorder_run(const struct sprof_recorder *recorder)
+{
+    return &recorder->run;
+}
+
+int32_t sprof_recorder_command_pid(const struct sprof_recorder *recorder)
+{
+    return recorder->launch.pid;
+}
+
+bool sprof_recorder_exec_failed(const struct sprof_recorder *recorder)
+{
+    return recorder->exec_failed;
+}
+
+void sprof_recorder_free(struct sprof_recorder *recorder)
+{
+    if (!recorder)
+        return;
+    sprof_capture_close(&recorder->capture);
+    sprof_launch_close(&recorder->launch);
+    if (recorder->collector)
+        sprof_collector_free(recorder->collector);
+    if (recorder->writer)
+        sprof_writer_close(recorder->writer);
+    if (recorder->catalog)
+        sprof_catalog_free(recorder->catalog);
+    sprof_run_clear(&recorder->run);
+    free(recorder);
+}
