@@ -1,0 +1,82 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "message.h"
+#include "record/options.h"
+#include "record/signals.h"
+#include "record/status.h"
+
+/* Keeps the recording off a closed standard error, where messages would land in it. The command
+ * still finds these descriptors closed. */
+static void occupy_standard_descriptors(void)
+{
+    int fd;
+    do
+        fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
+
+static bool record_until_stopped(struct sprof_recorder *recorder, int signal_fd,
+                                 struct status *status, struct sprof_error *error)
+{
+    while (!sprof_recorder_progress(recorder).done && !stop_is_requested(signal_fd)) {
+        status_update(status);
+        if (!sprof_recorder_step(recorder, signal_fd, error)) {
+            sprof_recorder_abandon(recorder);
+            return false;
+        }
+    }
+    return sprof_recorder_finish(recorder, error);
+}
+
+static int run_recorder(struct sprof_recorder *recorder, const struct record_arguments *arguments,
+                        int signal_fd)
+{
+    struct sprof_error error;
+    if (!sprof_recorder_start(recorder, &error)) {
+        notice("%s", error.message);
+        return sprof_recorder_exec_failed(recorder) ? SPROF_EXIT_NOT_STARTED : EXIT_FAILURE;
+    }
+    struct status status = status_new(recorder, arguments->quiet);
+    bool recorded = record_until_stopped(recorder, signal_fd, &status, &error);
+    status_erase_line(&status);
+    if (recorded)
+        status_close(&status, arguments->options.output);
+    else
+        notice("%s", error.message);
+
+    pid_t command = sprof_recorder_command_pid(recorder);
+    int exit_status = command != 0 ? await_command(command, signal_fd) : EXIT_SUCCESS;
+    return recorded ? exit_status : EXIT_FAILURE;
+}
+
+static int record(const struct record_arguments *arguments)
+{
+    occupy_standard_descriptors();
+    struct sprof_error error;
+    struct sprof_recorder *recorder = sprof_recorder_new(&arguments->options, &error);
+    if (!recorder)
+        return failure("%s", error.message);
+    int signal_fd = catch_stop_signals();
+    int exit_status = signal_fd >= 0 ? run_recorder(recorder, arguments, signal_fd)
+                                     : failure("cannot catch signals: %m");
+    sprof_recorder_free(recorder);
+    return exit_status;
+}
+
+static int run(int argc, char **argv)
+{
+    struct record_arguments arguments;
+    int exit_status = parse_record_arguments(argc, argv, &arguments);
+    if (exit_status == 0 && arguments.help)
+        print_record_help();
+    else if (exit_status == 0)
+        exit_status = record(&arguments);
+    clear_record_arguments(&arguments);
+    return exit_status;
+}
+
+const struct command record_command = {"record", "Sample a command or running processes", run};

@@ -1,0 +1,213 @@
+#include "record/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "message.h"
+#include "support/units.h"
+
+#define bad_usage(...) usage_error("record", __VA_ARGS__)
+
+enum {
+    OPTION_DURATION = 256,
+    OPTION_DEPTH,
+    OPTION_UNWIND,
+    OPTION_CALL_GRAPH,
+    OPTION_STACK_SIZE
+};
+
+static const struct option long_options[] = {
+    {"event", required_argument, NULL, 'e'},
+    {"count", required_argument, NULL, 'c'},
+    {"freq", required_argument, NULL, 'F'},
+    {"output", required_argument, NULL, 'o'},
+    {"pid", required_argument, NULL, 'p'},
+    {"tid", required_argument, NULL, 't'},
+    {"duration", required_argument, NULL, OPTION_DURATION},
+    {"depth", required_argument, NULL, OPTION_DEPTH},
+    {"unwind", required_argument, NULL, OPTION_UNWIND},
+    {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
+    {"stack-size", required_argument, NULL, OPTION_STACK_SIZE},
+    {"quiet", no_argument, NULL, 'q'},
+    {"help", no_argument, NULL, 'h'},
+    {0}};
+
+void print_record_help(void)
+{
+    fputs("Usage: sprof record [OPTION...] [--] COMMAND [ARG...]\n"
+          "       sprof record [OPTION...] -p PID[,PID...] | -t TID[,TID...]\n\n"
+          "Samples a command or running processes, with their threads and new children.\n"
+          "Stacks are whole without frame pointers. Ctrl-C ends the recording.\n\n"
+          "  -p, --pid LIST         attach to processes\n"
+          "  -t, --tid LIST         attach to single threads\n"
+          "  -e, --event LIST       events to sample (default: cycles, or else cpu-clock);\n"
+          "                         NAME:u and NAME:k keep to user or kernel mode;\n"
+          "                         NAME/period=N/ and NAME/freq=HZ/ set one event's rate\n"
+          "  -c, --count N          take a sample every N occurrences\n"
+          "  -F, --freq HZ          take HZ samples a second of CPU time (default 999)\n"
+          "  -o, --output FILE      default sprof.data; a file already there becomes FILE.old\n"
+          "      --duration TIME    stop sampling after TIME, such as 10s or 5m\n"
+          "      --depth N          keep only the last N callers; 0 for no stacks\n"
+          "      --unwind METHOD    auto (default), dwarf or fp\n"
+          "      --stack-size SIZE  stack copied for each sample (default 24K, at most 64K)\n"
+          "  -g, --call-graph METHOD[,SIZE]   as in perf; -g is --unwind auto\n"
+          "  -q, --quiet            print only errors\n\n"
+          "Examples:\n"
+          "  sprof record -- ./program input.txt\n"
+          "  sprof record -p 1234 --duration 30s\n"
+          "  sprof record -e cycles,cache-misses --depth 4 -- ./program\n"
+          "  sprof record -e page-faults -c 100 -o faults.data -- ./program\n",
+          stdout);
+}
+
+/* Each of these returns 0, or the exit status after a message. */
+
+static int set_rate(const char *flag, const char *text, uint64_t *rate)
+{
+    if (!sprof_parse_count(text, rate) || *rate == 0 || *rate > INT64_MAX)
+        return bad_usage("%s needs a number above 0, not \"%s\"", flag, text);
+    return 0;
+}
+
+static int set_duration(const char *text, struct sprof_record_options *options)
+{
+    if (!sprof_parse_time(text, &options->duration_ns) || options->duration_ns == 0)
+        return bad_usage("--duration needs a time such as 10s or 5m, not \"%s\"", text);
+    return 0;
+}
+
+static int set_depth(const char *text, struct sprof_record_options *options)
+{
+    uint64_t depth;
+    if (!sprof_parse_count(text, &depth))
+        return bad_usage("--depth needs a number of callers, not \"%s\"", text);
+    options->max_callers = (uint32_t)SPROF_MIN(depth, SPROF_WHOLE_STACK);
+    return 0;
+}
+
+static int set_stack_size(const char *text, struct sprof_record_options *options)
+{
+    uint64_t size;
+    /* 64K is 8 bytes over the kernel's limit, and plainly means it. */
+    if (!sprof_parse_size(text, &size) || size == 0 || size > UINT16_MAX + 1)
+        return bad_usage("the stack size must be above 0 and at most 64K, not \"%s\"", text);
+    options->stack_copy_size = (uint32_t)SPROF_MIN(size, SPROF_MAX_STACK_COPY);
+    return 0;
+}
+
+static int set_unwind(const char *text, struct sprof_record_options *options)
+{
+    static const char *const methods[] = {
+        [SPROF_UNWIND_AUTO] = "auto", [SPROF_UNWIND_DWARF] = "dwarf", [SPROF_UNWIND_FP] = "fp"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(methods); i++) {
+        if (strcasecmp(text, methods[i]) == 0) {
+            options->unwind = (enum sprof_unwind_method)i;
+            return 0;
+        }
+    }
+    return bad_usage("the unwind method must be auto, dwarf or fp, not \"%s\"", text);
+}
+
+/* As in perf, the number is a stack size, except that after "fp" it is a depth. */
+static int set_call_graph(char *text, struct sprof_record_options *options)
+{
+    int status = set_unwind(strsep(&text, ","), options);
+    if (status != 0 || !text)
+        return status;
+    return options->unwind == SPROF_UNWIND_FP ? set_depth(text, options)
+                                              : set_stack_size(text, options);
+}
+
+static int add_ids(char *list, bool are_threads, struct record_arguments *arguments)
+{
+    if (arguments->ids.count > 0 && arguments->options.ids_are_threads != are_threads)
+        return bad_usage("give either -p or -t, not both");
+    arguments->options.ids_are_threads = are_threads;
+    size_t count_before = arguments->ids.count;
+    /* White space too, for -p "$(pidof NAME)". */
+    for (const char *text; (text = strsep(&list, ", \t\r\n")) != NULL;) {
+        if (*text == '\0')
+            continue;
+        char *end;
+        long id = strtol(text, &end, 10);
+        if (*end != '\0' || id <= 0 || id > INT32_MAX)
+            return bad_usage("\"%s\" is no %s id", text, are_threads ? "thread" : "process");
+        if (!sprof_vec_push(&arguments->ids, (int32_t)id))
+            return failure("out of memory");
+    }
+    if (arguments->ids.count == count_before)
+        return bad_usage("%s needs an id", are_threads ? "-t" : "-p");
+    return 0;
+}
+
+static int apply_option(int option, char **argv, struct record_arguments *arguments)
+{
+    struct sprof_record_options *options = &arguments->options;
+    switch (option) {
+    case 'e':
+        return sprof_vec_push(&arguments->event_lists, optarg) ? 0 : failure("out of memory");
+    case 'c':
+        return set_rate("-c", optarg, &options->period);
+    case 'F':
+        return set_rate("-F", optarg, &options->frequency);
+    case 'o':
+        options->output = optarg;
+        return 0;
+    case 'p':
+    case 't':
+        return add_ids(optarg, option == 't', arguments);
+    case 'g':
+        /* The default already; as in perf, it does not undo a --call-graph. */
+        return 0;
+    case 'q':
+        arguments->quiet = true;
+        return 0;
+    case 'h':
+        arguments->help = true;
+        return 0;
+    case OPTION_DURATION:
+        return set_duration(optarg, options);
+    case OPTION_DEPTH:
+        return set_depth(optarg, options);
+    case OPTION_UNWIND:
+        return set_unwind(optarg, options);
+    case OPTION_CALL_GRAPH:
+        return set_call_graph(optarg, options);
+    case OPTION_STACK_SIZE:
+        return set_stack_size(optarg, options);
+    default:
+        return option_error("record", option, argv);
+    }
+}
+
+int parse_record_arguments(int argc, char **argv, struct record_arguments *arguments)
+{
+    *arguments = (struct record_arguments){.options = {.size = sizeof(arguments->options),
+                                                       .output = "sprof.data",
+                                                       .max_callers = SPROF_WHOLE_STACK}};
+    for (int option;
+         (option = getopt_long(argc, argv, "+:e:c:F:o:p:t:gqh", long_options, NULL)) != -1;) {
+        int status = apply_option(option, argv, arguments);
+        if (status != 0 || arguments->help)
+            return status;
+    }
+    struct sprof_record_options *options = &arguments->options;
+    options->command = optind < argc ? argv + optind : NULL;
+    options->ids = arguments->ids.items;
+    options->id_count = arguments->ids.count;
+    options->event_lists = arguments->event_lists.items;
+    options->event_list_count = arguments->event_lists.count;
+    if (options->command && options->id_count > 0)
+        return bad_usage("give a command or %s, not both; --duration limits the time",
+                         options->ids_are_threads ? "-t" : "-p");
+    struct sprof_error error;
+    return sprof_record_options_check(options, &error) ? 0 : bad_usage("%s", error.message);
+}
+
+void clear_record_arguments(struct record_arguments *arguments)
+{
+    sprof_vec_free(&arguments->event_lists);
+    sprof_vec_free(&arguments->ids);
+}

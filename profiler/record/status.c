@@ -1,0 +1,89 @@
+#include "record/status.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "message.h"
+#include "support/clock.h"
+#include "support/units.h"
+
+#define REDRAW_INTERVAL_NS (250 * SPROF_NS_PER_MS)
+#define ERASE_TO_END_OF_LINE "\033[K"
+
+struct summary {
+    char text[128];
+};
+
+static struct summary summarize(struct sprof_record_progress progress)
+{
+    struct summary summary;
+    snprintf(summary.text, sizeof(summary.text),
+             "%" PRIu64 " sample%s in %.1f s, %" PRIu64 " lost, %s", progress.samples,
+             progress.samples == 1 ? "" : "s", (double)progress.elapsed_ns / SPROF_NS_PER_S,
+             progress.lost, sprof_format_size(progress.bytes).text);
+    return summary;
+}
+
+struct status status_new(const struct sprof_recorder *recorder, bool quiet)
+{
+    const char *terminal = getenv("TERM");
+    bool is_dumb = terminal && strcmp(terminal, "dumb") == 0;
+    return (struct status){
+        .recorder = recorder, .quiet = quiet, .on_terminal = isatty(STDERR_FILENO) && !is_dumb};
+}
+
+void status_erase_line(struct status *status)
+{
+    if (status->line_drawn)
+        fputs(ERASE_TO_END_OF_LINE, stderr);
+    status->line_drawn = false;
+}
+
+static void show_notes(struct status *status)
+{
+    const struct sprof_run *run = sprof_recorder_run(status->recorder);
+    for (; status->notes_shown < run->note_count; status->notes_shown++) {
+        status_erase_line(status);
+        notice("%s", run->notes[status->notes_shown]);
+    }
+}
+
+static bool is_in_background(void)
+{
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    return foreground > 0 && foreground != getpgrp();
+}
+
+void status_update(struct status *status)
+{
+    if (status->quiet)
+        return;
+    show_notes(status);
+    struct sprof_record_progress progress = sprof_recorder_progress(status->recorder);
+    if (!status->on_terminal || progress.elapsed_ns - status->drawn_at_ns < REDRAW_INTERVAL_NS)
+        return;
+    status->drawn_at_ns = progress.elapsed_ns;
+    if (is_in_background())
+        return;
+    /* The cursor goes back to the margin, so that the command's own output starts there. */
+    fprintf(stderr, "sprof: recording: %s" ERASE_TO_END_OF_LINE "\r", summarize(progress).text);
+    status->line_drawn = true;
+}
+
+void status_close(struct status *status, const char *output)
+{
+    if (status->quiet)
+        return;
+    show_notes(status);
+    status_erase_line(status);
+    struct sprof_record_progress progress = sprof_recorder_progress(status->recorder);
+    notice("%s, written to %s", summarize(progress).text, output);
+    if (progress.lost > 0)
+        notice("to lose fewer samples, lower the rate or --stack-size, or raise ulimit -l");
+    else if (progress.samples == 0)
+        notice("the target was idle or too brief for this rate; record for longer, or sample "
+               "more often");
+}
