@@ -1,0 +1,195 @@
+#include "collect/collector.h"
+#include "collect/kallsyms.h"
+#include "harness/program.h"
+#include "harness/suite.h"
+#include "store/transcript.h"
+
+static struct sprof_catalog *catalog;
+static struct sprof_run run;
+static struct sprof_collector *collector;
+static struct sprof_sample last;
+
+static bool remember(void *context, const struct sprof_sample *sample, struct sprof_error *error)
+{
+    (void)context, (void)error;
+    last = *sample;
+    return true;
+}
+
+static void start_collector(uint32_t max_callers)
+{
+    catalog = sprof_catalog_new();
+    ck_assert(sprof_run_add_event(&run, &(struct sprof_event){.name = "cycles"}));
+    collector = sprof_collector_new(&(struct sprof_collector_options){.max_callers = max_callers},
+                                    catalog, &run, (struct sprof_sink){NULL, remember});
+    ck_assert_ptr_nonnull(collector);
+}
+
+static void feed(struct sprof_record record)
+{
+    struct sprof_error error;
+    ck_assert(sprof_collector_take(collector, &record, 0, &error));
+}
+
+static void map(int32_t pid, uint64_t start, uint64_t length, uint64_t offset, const char *path)
+{
+    feed((struct sprof_record){PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, pid, pid,
+                               .mapping = {start, length, offset, path, true}});
+}
+
+static void spawn(int32_t pid, int32_t tid, int32_t parent)
+{
+    feed((struct sprof_record){PERF_RECORD_FORK, 0, pid, tid, .parent = {parent, parent}});
+}
+
+static const char *stack_of(uint16_t mode, int32_t pid, int32_t tid, struct sprof_raw_sample sample)
+{
+    feed((struct sprof_record){PERF_RECORD_SAMPLE, mode, pid, tid, .sample = sample});
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    transcribe_stack(out, catalog, last.stack);
+    fclose(out);
+    text[size - 1] = '\0';
+    return keep(text);
+}
+
+static const char *leaf(int32_t pid, int32_t tid, uint64_t ip)
+{
+    char *text = keep(
+        strdup(stack_of(PERF_RECORD_MISC_USER, pid, tid, (struct sprof_raw_sample){.ip = ip})));
+    return strsep(&text, " ");
+}
+
+START_TEST(a_new_mapping_replaces_what_it_overlaps)
+{
+    enum {
+        PAGES = 32,
+        PAGE = 0x1000
+    };
+    start_collector(SPROF_ALL_CALLERS);
+    char model[PAGES][32];
+    for (int page = 0; page < PAGES; page++)
+        snprintf(model[page], sizeof(model[page]), "[unknown]+%x", page * PAGE);
+    uint64_t seed = 3;
+    for (int round = 0; round < 100; round++) {
+        uint64_t first = next_random(&seed) % PAGES;
+        uint64_t count = 1 + next_random(&seed) % (PAGES - first);
+        uint64_t offset = next_random(&seed) % 4;
+        char path[] = {'/', '/', '-', (char)('a' + next_random(&seed) % 3), '\0'};
+        map(1, first * PAGE, count * PAGE, offset * PAGE, path);
+        for (uint64_t i = 0; i < count; i++)
+            snprintf(model[first + i], sizeof(*model), "%s+%x", path + 2,
+                     (unsigned)(offset + i) * PAGE);
+        for (uint64_t page = 0; page < PAGES; page++)
+            ck_assert_str_eq(leaf(1, 1, page * PAGE), model[page]);
+    }
+}
+
+START_TEST(fork_copies_the_mappings_and_exec_drops_them)
+{
+    start_collector(SPROF_ALL_CALLERS);
+    feed(
+        (struct sprof_record){PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, 1, 1, .comm = "shell"});
+    map(1, 0x1000, 0x1000, 0, "/none/shell");
+    spawn(2, 2, 1);
+    map(1, 0x1000, 0x1000, 0, "/none/plugin");
+    ck_assert_str_eq(leaf(2, 2, 0x1010), "shell+10");
+    ck_assert_str_eq(sprof_catalog_thread(catalog, last.thread)->process_name, "shell");
+    ck_assert_str_eq(leaf(1, 1, 0x1010), "plugin+10");
+
+    feed((struct sprof_record){PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, 2, 2, .comm = "tool"});
+    ck_assert_str_eq(leaf(2, 2, 0x1010), "[unknown]+1010");
+    ck_assert_str_eq(sprof_catalog_thread(catalog, last.thread)->name, "tool");
+}
+
+START_TEST(threads_outlive_their_leader_and_a_reused_pid_starts_afresh)
+{
+    start_collector(SPROF_ALL_CALLERS);
+    map(1, 0x1000, 0x1000, 0, "/none/server");
+    spawn(1, 2, 1);
+    feed((struct sprof_record){PERF_RECORD_EXIT, 0, 1, 1, .parent = {0}});
+    for (int32_t tid = 10; tid < 1000; tid++) {
+        spawn(1, tid, 1);
+        feed((struct sprof_record){PERF_RECORD_EXIT, 0, 1, tid, .parent = {0}});
+    }
+    ck_assert_str_eq(leaf(1, 2, 0x1010), "server+10");
+
+    feed((struct sprof_record){PERF_RECORD_EXIT, 0, 1, 2, .parent = {0}});
+    map(5000, 0x8000, 0x1000, 0, "/none/other");
+    spawn(1, 1, 5000);
+    ck_assert_str_eq(leaf(1, 1, 0x1010), "[unknown]+1010");
+    ck_assert_str_eq(leaf(1, 1, 0x8010), "other+10");
+}
+
+static const uint64_t chain[] = {
+    PERF_CONTEXT_KERNEL, 0xf004, 0xf100, PERF_CONTEXT_USER, 0x1010, 0x2000, 0x9, 0x1020};
+
+START_TEST(a_chain_ends_at_the_first_address_that_is_no_code)
+{
+    start_collector(SPROF_ALL_CALLERS);
+    map(1, 0x1000, 0x1000, 0, "/none/a");
+    struct sprof_raw_sample sample = {.ip = 0xf000, .callchain = chain, .callchain_count = 8};
+    for (int epoch = 0; epoch < 2; epoch++) {
+        ck_assert_str_eq(stack_of(PERF_RECORD_MISC_KERNEL, 1, 1, sample),
+                         "[kernel]+f000 [kernel]+f100r a+10 a+1000r end=6");
+        sprof_catalog_reset(catalog);
+    }
+}
+
+START_TEST(a_depth_limit_is_no_cut)
+{
+    start_collector(2);
+    map(1, 0x1000, 0x1000, 0, "/none/a");
+    struct sprof_raw_sample sample = {.ip = 0xf000, .callchain = chain, .callchain_count = 8};
+    ck_assert_str_eq(stack_of(PERF_RECORD_MISC_KERNEL, 1, 1, sample),
+                     "[kernel]+f000 [kernel]+f100r a+10 end=1");
+}
+
+START_TEST(losses_and_throttles_are_counted)
+{
+    start_collector(0);
+    feed((struct sprof_record){PERF_RECORD_LOST, .lost = 7});
+    feed((struct sprof_record){PERF_RECORD_LOST_SAMPLES, .lost = 2});
+    feed((struct sprof_record){PERF_RECORD_THROTTLE, .time_ns = 1000, .stream = 1});
+    feed((struct sprof_record){PERF_RECORD_THROTTLE, .time_ns = 1500, .stream = 2});
+    feed((struct sprof_record){PERF_RECORD_UNTHROTTLE, .time_ns = 4000, .stream = 1});
+    ck_assert_uint_eq(run.tallies[SPROF_RUN_LOST].value, 9);
+    ck_assert_uint_eq(run.events[0].tallies[SPROF_EVENT_THROTTLES].value, 2);
+    ck_assert_uint_eq(run.events[0].tallies[SPROF_EVENT_THROTTLED_NS].value, 3000);
+}
+
+static const char *kernel_name(const struct sprof_kallsyms *table, uint64_t address)
+{
+    uint64_t length;
+    const struct sprof_kernel_symbol *symbol = sprof_kallsyms_find(table, address, &length);
+    return symbol ? symbol->name : "none";
+}
+
+START_TEST(kernel_symbols_have_bounds)
+{
+    struct sprof_kallsyms table = {0};
+    ck_assert(sprof_kallsyms_parse(
+        &table, strdup("1000 T _stext\n1000 T start\n1100 T __memcpy\n1100 T memcpy\n"
+                       "90000 T _etext\n91000 D data\n"
+                       "a00100 t xmit\t[net]\nf00000 t bpf_prog_1\t[bpf]\n")));
+    ck_assert_str_eq(kernel_name(&table, 0xfff), "none");
+    ck_assert_str_eq(kernel_name(&table, 0x1000), "start");
+    ck_assert_str_eq(kernel_name(&table, 0x8ffff), "memcpy");
+    ck_assert_str_eq(kernel_name(&table, 0x90000), "none");
+    ck_assert_str_eq(kernel_name(&table, 0xa00200), "xmit");
+    ck_assert_str_eq(kernel_name(&table, 0xb00000), "none");
+    ck_assert_str_eq(kernel_name(&table, 0xf00010), "bpf_prog_1");
+    sprof_kallsyms_clear(&table);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, a_new_mapping_replaces_what_it_overlaps);
+    tcase_add_test(tests, fork_copies_the_mappings_and_exec_drops_them);
+    tcase_add_test(tests, threads_outlive_their_leader_and_a_reused_pid_starts_afresh);
+    tcase_add_test(tests, a_chain_ends_at_the_first_address_that_is_no_code);
+    tcase_add_test(tests, a_depth_limit_is_no_cut);
+    tcase_add_test(tests, losses_and_throttles_are_counted);
+    tcase_add_test(tests, kernel_symbols_have_bounds);
+}
