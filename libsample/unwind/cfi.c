@@ -12,6 +12,7 @@ struct place {
         UNDEFINED,
         UNCHANGED,
         AT_OFFSET,
+        AT_FP,
         IS_CFA,
         IN_REGISTER,
         COMPUTED
@@ -35,6 +36,8 @@ static struct place place_of(Dwarf_Frame *frame, int number)
             return (struct place){AT_OFFSET, (int64_t)ops[1].number};
         if (ops[1].atom == DW_OP_stack_value)
             return (struct place){IS_CFA, 0};
+        if (ops[1].atom == DW_OP_breg0 + SPROF_REG_FP && ops[1].number == 0)
+            return (struct place){AT_FP, 0};
     }
     return (struct place){COMPUTED, 0};
 }
@@ -105,10 +108,15 @@ static struct sprof_rule rule_of(Dwarf_Frame *frame, bool is_signal)
         return (struct sprof_rule){.kind = SPROF_RULE_UNUSABLE};
 
     struct sprof_rule rule = {.kind = SPROF_RULE_OFFSETS};
-    if (state_cfa(frame, &rule) && state_return(return_place, &rule) &&
-        state_saved_registers(frame, &rule))
+    if (!state_cfa(frame, &rule) || !state_return(return_place, &rule))
+        return (struct sprof_rule){.kind = SPROF_RULE_LIBUNWIND};
+    if (state_saved_registers(frame, &rule))
         return rule;
-    return (struct sprof_rule){.kind = SPROF_RULE_LIBUNWIND};
+    if (place_of(frame, SPROF_REG_FP).kind != AT_FP)
+        return (struct sprof_rule){.kind = SPROF_RULE_LIBUNWIND};
+    rule.kind = SPROF_RULE_REALIGNED;
+    rule.saved_count = 0;
+    return rule;
 }
 
 /* After DW_CFA_restore_state libdw gives the start of the remembered row, which is too early. The

@@ -26,6 +26,14 @@ static bool may_return_to_record_owner(const struct sprof_walk *walk, uint64_t w
     return rule->keeps_frame_pointer || rule->kind != SPROF_RULE_OFFSETS;
 }
 
+/* Beyond the copy nothing can be checked, but a runtime keeps frame pointers at all of its calls
+ * or at none. */
+static bool is_trusted_jit_call(const struct sprof_walk *walk)
+{
+    return walk->rule->kind == SPROF_RULE_JIT && walk->frame.is_return &&
+           walk->jit_keeps_frame_pointers;
+}
+
 /* Code without CFI may have left a caller's frame pointer in place, and following that would skip
  * the caller. A return address into that caller would then lie below the record. */
 static bool owns_frame_pointer(const struct sprof_walk *walk)
@@ -41,7 +49,7 @@ static bool owns_frame_pointer(const struct sprof_walk *walk)
         return false;
     for (uint64_t addr = sp; addr < fp; addr += SPROF_WORD) {
         if (!sprof_span_word(&walk->stack, addr, &word))
-            return walk->rule->kind == SPROF_RULE_JIT;
+            return is_trusted_jit_call(walk);
         if (may_return_to_record_owner(walk, word))
             return false;
     }
@@ -79,6 +87,7 @@ enum sprof_stack_end sprof_step_by_frame_pointer(struct sprof_walk *walk)
     uint64_t sp = value[SPROF_REG_FP] + sizeof(record);
     if (caller->kind == SPROF_RULE_UNMAPPED || !find_caller_sp(caller, &record, &sp))
         return end_for_lack_of(walk->rule);
+    walk->jit_keeps_frame_pointers |= walk->rule->kind == SPROF_RULE_JIT;
     for (size_t i = 0; i < SPROF_REG_COUNT; i++)
         value[i] = SPROF_UNKNOWN_VALUE;
     value[SPROF_REG_SP] = sp;
@@ -135,7 +144,7 @@ enum sprof_stack_end sprof_follow_kernel_chain(struct sprof_walk *walk)
             sprof_walk_add(walk, sprof_return_frame(walk->sample->callchain[index]));
         if (end != SPROF_STEPPED)
             return end;
-        has_record = walk->rule->keeps_frame_pointer || walk->rule->kind == SPROF_RULE_JIT;
+        has_record = walk->rule->keeps_frame_pointer || is_trusted_jit_call(walk);
     }
     return SPROF_STACK_CUT_COPY;
 }

@@ -25,6 +25,7 @@ enum sprof_rule_kind {
     SPROF_RULE_OUTERMOST,
     SPROF_RULE_OFFSETS,
     SPROF_RULE_CLONE,          /* offsets in the parent; outermost in the child */
+    SPROF_RULE_REALIGNED,      /* libunwind while the frame record stands; offsets after */
     SPROF_RULE_LIBUNWIND,      /* more than offsets can say */
     SPROF_RULE_SIGNAL_CONTEXT, /* all registers, in order, `cfa_offset` above the stack pointer */
 };

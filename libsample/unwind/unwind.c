@@ -82,16 +82,28 @@ static enum sprof_stack_end step_by_signal_context(struct sprof_walk *walk)
     return SPROF_STEPPED;
 }
 
+static bool offsets_apply(const struct sprof_rule *rule, const uint64_t *value)
+{
+    if (rule->kind == SPROF_RULE_OFFSETS)
+        return true;
+    if (rule->kind == SPROF_RULE_CLONE)
+        return value[SPROF_REG_SYSCALL_RESULT] != 0;
+    /* Where gcc realigns the stack, its CFI goes on finding saved registers through the frame
+     * pointer after that has been popped, which would skip a frame. */
+    return rule->kind == SPROF_RULE_REALIGNED &&
+           (value[SPROF_REG_FP] < value[SPROF_REG_SP] ||
+            value[SPROF_REG_FP] >= sprof_displace(value[rule->cfa_register], rule->cfa_offset));
+}
+
 static enum sprof_stack_end step(struct sprof_walk *walk)
 {
-    enum sprof_rule_kind kind = walk->rule->kind;
-    if (kind == SPROF_RULE_OFFSETS ||
-        (kind == SPROF_RULE_CLONE && walk->registers.value[SPROF_REG_SYSCALL_RESULT] != 0))
+    if (offsets_apply(walk->rule, walk->registers.value))
         return step_by_offsets(walk);
-    switch (kind) {
+    switch (walk->rule->kind) {
     case SPROF_RULE_CLONE:
     case SPROF_RULE_OUTERMOST:
         return SPROF_STACK_WHOLE;
+    case SPROF_RULE_REALIGNED:
     case SPROF_RULE_LIBUNWIND:
         return step_by_libunwind(walk);
     case SPROF_RULE_SIGNAL_CONTEXT:

@@ -11,6 +11,7 @@ struct sprof_walk {
     struct sprof_frames *frames;
     struct sprof_span stack;
     uint64_t sampled_fp;
+    bool jit_keeps_frame_pointers; /* a JIT frame of this stack has been proved to */
 
     /* Of the last frame so far. */
     struct sprof_user_frame frame;
