@@ -1,4 +1,5 @@
 pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
+pkg_check_modules(unwind_ptrace REQUIRED IMPORTED_TARGET libunwind-ptrace)
 
 # Each file in workloads/ is a program with a known answer, built as users build theirs.
 # A workload that needs more has a NAME.cmake beside it, which adjusts the target workload_NAME.
@@ -35,7 +36,8 @@ target_compile_definitions(sprof_harness PUBLIC
     SPROF_WORKLOAD_DIR="${WORKLOAD_DIR}"
     SPROF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sprof_harness PUBLIC
-    sprof_flags sprof_symbolizer sprof_support PkgConfig::check PkgConfig::jansson m)
+    sprof_flags sprof_symbolizer sprof_support PkgConfig::check PkgConfig::jansson
+    PkgConfig::unwind_ptrace m)
 
 # tests/FOLDER/test_NAME.c is the ctest test FOLDER.NAME and the target test_FOLDER_NAME.
 foreach(source ${suites})
@@ -47,5 +49,7 @@ foreach(source ${suites})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
     if(source MATCHES "/tests/e2e/")
         add_dependencies(${target} sprof workloads)
+    elseif(source MATCHES "/tests/unwind/")
+        add_dependencies(${target} workloads)
     endif()
 endforeach()
