@@ -48,6 +48,7 @@ struct sprof_collector *sprof_collector_new(const struct sprof_collector_options
         sprof_collector_free(collector);
         return NULL;
     }
+    collector->kernel_names.boot = collector->locator.kernel_image->module.generation;
     return collector;
 }
 

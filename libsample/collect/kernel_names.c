@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "collect/kallsyms_cache.h"
 #include "support/clock.h"
 #include "support/file.h"
 
@@ -16,6 +17,8 @@ static void *load(void *context)
     char *text = sprof_read_file("/proc/kallsyms", KALLSYMS_SIZE_LIMIT, NULL);
     if (text && !sprof_kallsyms_parse(&names->loaded, text))
         sprof_kallsyms_clear(&names->loaded);
+    if (names->table.symbols.count == 0)
+        sprof_kallsyms_to_cache(&names->loaded, names->boot);
     names->loader_finished = true;
     return NULL;
 }
@@ -61,13 +64,12 @@ static bool attach_name(const struct sprof_kallsyms *table, struct sprof_catalog
                         const struct sprof_location *location)
 {
     struct sprof_attachment attachment = {.module = location->module, .kind = SPROF_ATTACH_SYMBOL};
-    const struct sprof_kernel_symbol *symbol =
-        sprof_kallsyms_find(table, location->offset - location->is_return, &attachment.length);
-    if (!symbol)
+    const char *name = sprof_kallsyms_find(table, location->offset - location->is_return,
+                                           &attachment.start, &attachment.length);
+    if (!name)
         return true;
-    attachment.start = symbol->start;
-    attachment.bytes = symbol->name;
-    attachment.size = strlen(symbol->name);
+    attachment.bytes = name;
+    attachment.size = strlen(name);
     return sprof_catalog_add_attachment(catalog, &attachment) != SPROF_NO_ID;
 }
 
@@ -94,7 +96,11 @@ bool sprof_kernel_names_save(struct sprof_kernel_names *names, struct sprof_cata
                              struct sprof_run *run, bool last)
 {
     finish_load(names, last);
-    if (!gather_new_addresses(names, catalog) || !name_pending(names, catalog))
+    if (!gather_new_addresses(names, catalog))
+        return false;
+    if (names->pending.count > 0 && names->loads_begun == 0 && names->table.symbols.count == 0)
+        sprof_kallsyms_from_cache(&names->table, names->boot);
+    if (!name_pending(names, catalog))
         return false;
     bool due =
         last || names->loads_begun == 0 ||

@@ -15,8 +15,9 @@ struct sprof_pending_address {
     uint32_t loads_begun; /* when it was first seen */
 };
 
-/* A zeroed one is ready for use. */
+/* Set `boot`, and zero the rest. */
 struct sprof_kernel_names {
+    uint64_t boot; /* the generation of the kernel's module */
     struct sprof_kallsyms table;
     uint32_t loads_done;
     uint32_t epoch;

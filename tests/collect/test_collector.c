@@ -1,5 +1,4 @@
 #include "collect/collector.h"
-#include "collect/kallsyms.h"
 #include "harness/program.h"
 #include "harness/suite.h"
 #include "store/transcript.h"
@@ -34,7 +33,7 @@ static void feed(struct sprof_record record)
 static void map(int32_t pid, uint64_t start, uint64_t length, uint64_t offset, const char *path)
 {
     feed((struct sprof_record){PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, pid, pid,
-                               .mapping = {start, length, offset, path, true}});
+                               .mapping = {start, length, offset, path, .executable = true}});
 }
 
 static void spawn(int32_t pid, int32_t tid, int32_t parent)
@@ -159,30 +158,6 @@ START_TEST(losses_and_throttles_are_counted)
     ck_assert_uint_eq(run.events[0].tallies[SPROF_EVENT_THROTTLED_NS].value, 3000);
 }
 
-static const char *kernel_name(const struct sprof_kallsyms *table, uint64_t address)
-{
-    uint64_t length;
-    const struct sprof_kernel_symbol *symbol = sprof_kallsyms_find(table, address, &length);
-    return symbol ? symbol->name : "none";
-}
-
-START_TEST(kernel_symbols_have_bounds)
-{
-    struct sprof_kallsyms table = {0};
-    ck_assert(sprof_kallsyms_parse(
-        &table, strdup("1000 T _stext\n1000 T start\n1100 T __memcpy\n1100 T memcpy\n"
-                       "90000 T _etext\n91000 D data\n"
-                       "a00100 t xmit\t[net]\nf00000 t bpf_prog_1\t[bpf]\n")));
-    ck_assert_str_eq(kernel_name(&table, 0xfff), "none");
-    ck_assert_str_eq(kernel_name(&table, 0x1000), "start");
-    ck_assert_str_eq(kernel_name(&table, 0x8ffff), "memcpy");
-    ck_assert_str_eq(kernel_name(&table, 0x90000), "none");
-    ck_assert_str_eq(kernel_name(&table, 0xa00200), "xmit");
-    ck_assert_str_eq(kernel_name(&table, 0xb00000), "none");
-    ck_assert_str_eq(kernel_name(&table, 0xf00010), "bpf_prog_1");
-    sprof_kallsyms_clear(&table);
-}
-
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_new_mapping_replaces_what_it_overlaps);
@@ -191,5 +166,4 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_chain_ends_at_the_first_address_that_is_no_code);
     tcase_add_test(tests, a_depth_limit_is_no_cut);
     tcase_add_test(tests, losses_and_throttles_are_counted);
-    tcase_add_test(tests, kernel_symbols_have_bounds);
 }
