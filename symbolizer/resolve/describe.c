@@ -42,12 +42,22 @@ static const char *mangled_name_of(Dwarf_Die *die)
     return name && sprof_symbol_is_mangled(name) ? name : NULL;
 }
 
-static const char *qualifier_of(Dwarf_Die *owner)
+/* The compiler writes the call operator of no class but a lambda's. */
+static bool is_lambda_body(Dwarf_Die *function)
+{
+    const char *name = text_of(function, DW_AT_name);
+    return name && strncmp(name, "operator()", strlen("operator()")) == 0 &&
+           dwarf_hasattr_integrate(function, DW_AT_artificial);
+}
+
+static const char *qualifier_of(Dwarf_Die *owner, Dwarf_Die *member)
 {
     const char *name = text_of(owner, DW_AT_name);
     if (name)
         return name;
-    return dwarf_tag(owner) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
+    if (dwarf_tag(owner) == DW_TAG_namespace)
+        return "(anonymous namespace)";
+    return is_lambda_body(member) ? "{lambda}" : "{unnamed type}";
 }
 
 /* Lists what the function is declared in, innermost first, and returns how many there are. */
@@ -65,8 +75,10 @@ static size_t find_qualifiers(struct sprof_units *units, Dwarf_Die die, const ch
     const struct sprof_scope_list *owners = &sprof_unit_scopes(units, unit)->owners;
     size_t count = 0;
     for (struct sprof_scope *owner = sprof_scope_at(owners, dwarf_dieoffset(&die));
-         owner && count < MAX_QUALIFIERS; owner = sprof_scope_outer(owners, owner))
-        qualifiers[count++] = qualifier_of(&owner->die);
+         owner && count < MAX_QUALIFIERS; owner = sprof_scope_outer(owners, owner)) {
+        qualifiers[count++] = qualifier_of(&owner->die, &die);
+        die = owner->die;
+    }
     return count;
 }
 

@@ -1,0 +1,101 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "harness/suite.h"
+#include "resolve/names.h"
+#include "resolve/paths.h"
+#include "resolve/ranges.h"
+
+static const struct {
+    const char *symbol;
+    const char *name;
+    const char *short_name;
+} symbols[] = {
+    {"parse.part.0.cold", "parse", NULL},
+    {"memcpy@@GLIBC_2.14", "memcpy", NULL},
+    {"main.coldStart", "main.coldStart", NULL},
+    {"main._omp_fn.0", "main._omp_fn.0", NULL},
+    {"_Znonsense", "_Znonsense", NULL},
+    {"_ZNSt6vectorIiSaIiEE9push_backERKi.isra.0",
+     "std::vector<int, std::allocator<int> >::push_back(int const&)",
+     "std::vector<...>::push_back(...)"},
+    {"_ZlsIiEvR1ST_", "operator<< <int>(S&, int)", "operator<< <...>(...)"},
+    {"_ZN12_GLOBAL__N_11SclEv", "(anonymous namespace)::S::operator()()",
+     "(anonymous namespace)::S::operator()()"},
+    {"_ZZ4mainENKUliE_clEi", "main::{lambda(int)#1}::operator()(int) const",
+     "main::{lambda(...)#1}::operator()(...) const"},
+    {"_ZN4core3fmt5write17h0123456789abcdefE.llvm.42", "core::fmt::write", "core::fmt::write"},
+    {"_ZN42_$LT$Vec$LT$T$GT$$u20$as$u20$ops..Drop$GT$4drop17h0123456789abcdefE",
+     "<Vec<T> as ops::Drop>::drop", "<Vec<...> as ops::Drop>::drop"},
+    {"_RNvNtCs1234_5hello3sub4work", "hello::sub::work", "hello::sub::work"},
+};
+
+START_TEST(symbols_become_names)
+{
+    struct sprof_name name;
+    struct sprof_name shortened;
+    bool was_mangled = sprof_name_from_symbol(&name, symbols[_i].symbol);
+    ck_assert_str_eq(name.text, symbols[_i].name);
+    ck_assert_int_eq(was_mangled, symbols[_i].short_name != NULL);
+    sprof_name_shorten(&shortened, name.text);
+    if (was_mangled)
+        ck_assert_str_eq(shortened.text, symbols[_i].short_name);
+}
+
+START_TEST(a_name_that_doubles_at_each_step_is_cut)
+{
+    char symbol[1024];
+    char *end = stpcpy(symbol, "_Z1f1PIiiE");
+    for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+        end += sprintf(end, "S_IS%c_S%c_E", *digit, *digit);
+    struct sprof_name name;
+    ck_assert(sprof_name_from_symbol(&name, symbol));
+    ck_assert_uint_eq(strlen(name.text), SPROF_MAX_NAME);
+    ck_assert_str_eq(name.text + SPROF_MAX_NAME - 3, "...");
+}
+
+START_TEST(source_paths_are_joined_and_normalised)
+{
+    struct sprof_arena arena = {0};
+    ck_assert_str_eq(sprof_source_path(&arena, "/no/build", "../src/.", "a.c"), "/no/src/a.c");
+    ck_assert_str_eq(sprof_source_path(&arena, "/no/build", "/inc//", "a.h"), "/inc/a.h");
+    ck_assert_str_eq(sprof_source_path(&arena, "/no", "src", "/../a b.c"), "/a b.c");
+    ck_assert_str_eq(sprof_source_path(&arena, "./lib", "../../x", "a.c"), "../x/a.c");
+    sprof_arena_clear(&arena);
+}
+
+START_TEST(ranges_agree_with_a_plain_search)
+{
+    uint64_t state = 1;
+    for (int round = 0; round < 200; round++) {
+        struct sprof_range all[12];
+        struct sprof_ranges ranges = {0};
+        for (uint32_t i = 0; i < SPROF_COUNT_OF(all); i++) {
+            uint64_t start = next_random(&state) % 40;
+            all[i] = (struct sprof_range){start, start + next_random(&state) % 20, i, i};
+            ck_assert(sprof_ranges_add(&ranges, all[i]));
+        }
+        ck_assert(sprof_ranges_seal(&ranges));
+        bool agree = true;
+        for (uint64_t address = 0; address < 64; address++) {
+            const struct sprof_range *best = NULL;
+            for (size_t i = 0; i < SPROF_COUNT_OF(all); i++) {
+                if (all[i].start <= address && address < all[i].end &&
+                    (!best || all[i].start >= best->start))
+                    best = &all[i];
+            }
+            const struct sprof_range *found = sprof_ranges_find(&ranges, address);
+            agree &= best && found ? found->value == best->value : best == found;
+        }
+        ck_assert(agree);
+        sprof_ranges_free(&ranges);
+    }
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, symbols_become_names, 0, SPROF_COUNT_OF(symbols));
+    tcase_add_test(tests, a_name_that_doubles_at_each_step_is_cut);
+    tcase_add_test(tests, source_paths_are_joined_and_normalised);
+    tcase_add_test(tests, ranges_agree_with_a_plain_search);
+}

@@ -1,0 +1,37 @@
+/* As known_places.c, in C++. The names are short ones, with "_" for a space. */
+#include "known_places.h"
+
+namespace shapes
+{
+template <typename T> struct box {
+    __attribute__((always_inline)) static void open(const trail *outer)
+    {
+        CALL_AS("shapes::box<...>::open(...)", mark, outer);
+    }
+
+    SEPARATE bool operator<(const box &) const
+    {
+        CALL_AS("shapes::box<...>::operator<(...)_const", open, nullptr);
+        return false;
+    }
+};
+
+namespace
+{
+INLINED void local(const trail *outer)
+{
+    CALL_AS("shapes::(anonymous_namespace)::local", mark, outer);
+}
+} // namespace
+} // namespace shapes
+
+int main()
+{
+    auto lambda = [](const trail *outer) __attribute__((always_inline))
+    {
+        CALL_AS("main::{lambda}::operator()", shapes::local, outer);
+    };
+    CALL(lambda, nullptr);
+    shapes::box<int (*)(char)> box;
+    return box < box;
+}
