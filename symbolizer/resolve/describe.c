@@ -60,57 +60,84 @@ static const char *qualifier_of(Dwarf_Die *owner, Dwarf_Die *member)
     return is_lambda_body(member) ? "{lambda}" : "{unnamed type}";
 }
 
-/* Lists what the function is declared in, innermost first, and returns how many there are. */
-static size_t find_qualifiers(struct sprof_units *units, Dwarf_Die die, const char **qualifiers,
-                              bool *is_qualifiable)
+/* What a function is declared in, innermost first. */
+struct qualifiers {
+    bool is_possible; /* in the function's language */
+    size_t count;
+    const char *names[MAX_QUALIFIERS];
+    const char *mangled_outermost; /* a function whose own name is already qualified */
+};
+
+static Dwarf_Die declaration_of(Dwarf_Die die)
 {
     for (int i = 0; i < MAX_REFERENCES; i++) {
         if (!follow(&die, DW_AT_abstract_origin) && !follow(&die, DW_AT_specification))
             break;
     }
-    struct sprof_unit *unit = sprof_unit_of(units, die.cu);
-    *is_qualifiable = unit && sprof_has_qualified_names(&unit->die);
-    if (!*is_qualifiable)
-        return 0;
-    const struct sprof_scope_list *owners = &sprof_unit_scopes(units, unit)->owners;
-    size_t count = 0;
-    for (struct sprof_scope *owner = sprof_scope_at(owners, dwarf_dieoffset(&die));
-         owner && count < MAX_QUALIFIERS; owner = sprof_scope_outer(owners, owner)) {
-        qualifiers[count++] = qualifier_of(&owner->die, &die);
-        die = owner->die;
-    }
-    return count;
+    return die;
 }
 
-static void name_function(struct sprof_describer *describer, Dwarf_Die *die,
-                          struct sprof_name *name, bool *can_be_shortened)
+/* Stops at an enclosing function and moves `*function` there, as its definition may lie outside
+ * its own namespace. Returns whether it did. */
+static bool add_qualifiers(struct sprof_units *units, Dwarf_Die *function, struct qualifiers *found)
 {
-    const char *mangled = mangled_name_of(die);
-    if (mangled && (*can_be_shortened = sprof_name_from_symbol(name, mangled)))
-        return;
+    Dwarf_Die member = declaration_of(*function);
+    struct sprof_unit *unit = sprof_unit_of(units, member.cu);
+    if (!unit || !sprof_has_qualified_names(&unit->die))
+        return false;
+    found->is_possible = true;
+    const struct sprof_scope_list *owners = &sprof_unit_scopes(units, unit)->owners;
+    for (struct sprof_scope *owner = sprof_scope_at(owners, dwarf_dieoffset(&member));
+         owner && found->count < MAX_QUALIFIERS; owner = sprof_scope_outer(owners, owner)) {
+        bool is_function = dwarf_tag(&owner->die) == DW_TAG_subprogram;
+        found->mangled_outermost = is_function ? mangled_name_of(&owner->die) : NULL;
+        if (found->mangled_outermost)
+            return false;
+        found->names[found->count++] = qualifier_of(&owner->die, &member);
+        member = owner->die;
+        if (is_function) {
+            *function = member;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns whether the name is C++ or Rust. It is empty when the DIE has none. */
+static bool name_function(struct sprof_describer *describer, Dwarf_Die die, struct sprof_name *name)
+{
+    const char *mangled = mangled_name_of(&die);
+    if (mangled && sprof_name_from_symbol(name, mangled))
+        return true;
     sprof_name_clear(name);
-    const char *plain = text_of(die, DW_AT_name);
+    const char *plain = text_of(&die, DW_AT_name);
     if (!plain)
-        return;
+        return false;
     /* gcc gives no mangled name to what is local to a unit, such as a lambda. */
-    const char *qualifiers[MAX_QUALIFIERS];
-    size_t count = find_qualifiers(describer->units, *die, qualifiers, can_be_shortened);
-    const char *public_name = count ? plain : sprof_symbols_public_name(describer->symbols, plain);
-    while (count > 0) {
-        sprof_name_append_text(name, qualifiers[--count]);
+    struct qualifiers qualifiers = {0};
+    while (add_qualifiers(describer->units, &die, &qualifiers))
+        continue;
+    if (qualifiers.mangled_outermost) {
+        sprof_name_from_symbol(name, qualifiers.mangled_outermost);
         sprof_name_append_text(name, "::");
     }
-    if (public_name == plain)
+    while (qualifiers.count > 0) {
+        sprof_name_append_text(name, qualifiers.names[--qualifiers.count]);
+        sprof_name_append_text(name, "::");
+    }
+    const char *public_name = sprof_symbols_public_name(describer->symbols, plain);
+    if (name->length > 0 || public_name == plain)
         sprof_name_append_text(name, plain);
     else
         sprof_name_from_symbol(name, public_name);
+    return qualifiers.is_possible;
 }
 
 static struct sprof_function *make_function(struct sprof_describer *describer, Dwarf_Die *die)
 {
     struct sprof_name name;
     struct sprof_description description = {.name = name.text};
-    name_function(describer, die, &name, &description.can_be_shortened);
+    description.can_be_shortened = name_function(describer, *die, &name);
     if (name.length == 0)
         return NULL;
     Dwarf_Attribute attribute;

@@ -11,6 +11,7 @@ struct walk {
     struct sprof_findings *findings;
     uint64_t code_start;
     bool has_owners;
+    uintptr_t last_visited;
 };
 
 /* An owner is listed only once a function turns up inside it, since most hold none. */
@@ -128,6 +129,10 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, struct context c
     Dwarf_Die die;
     int status = ++context.depth < MAX_NESTING ? dwarf_child(parent, &die) : -1;
     for (; status == 0; status = dwarf_siblingof(&die, &die)) {
+        /* A sibling link that leads back among a DIE's children would double the work per level. */
+        if ((uintptr_t)die.addr <= walk->last_visited)
+            break;
+        walk->last_visited = (uintptr_t)die.addr;
         if (context.owner && is_function(&die) && !dwarf_hasattr(&die, DW_AT_linkage_name)) {
             uint64_t offset = dwarf_dieoffset(&die);
             struct sprof_range range = {offset, offset + 1, list_owner(walk, context.owner), 0};
@@ -142,13 +147,13 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, struct context c
             walk_children(walk, &die, inner);
         }
     }
-    walk->findings->corrupt |= status < 0;
+    walk->findings->corrupt |= status <= 0;
 }
 
 void sprof_scopes_read(struct sprof_scopes *scopes, Dwarf_Die *unit, uint64_t code_start,
                        struct sprof_findings *findings)
 {
-    struct walk walk = {scopes, findings, code_start, sprof_has_qualified_names(unit)};
+    struct walk walk = {scopes, findings, code_start, sprof_has_qualified_names(unit), 0};
     walk_children(&walk, unit, (struct context){.code = SPROF_NO_ID});
     sprof_allocated(findings, sprof_ranges_seal(&scopes->code.innermost));
     sprof_allocated(findings, sprof_ranges_seal(&scopes->owners.innermost));

@@ -23,15 +23,20 @@ INLINED void local(const trail *outer)
     CALL_AS("shapes::(anonymous_namespace)::local", mark, outer);
 }
 } // namespace
+
+static SEPARATE void draw()
+{
+    auto lambda = [](const trail *outer) __attribute__((always_inline))
+    {
+        CALL_AS("shapes::draw::{lambda}::operator()", local, outer);
+    };
+    CALL_AS("shapes::draw", lambda, nullptr);
+}
 } // namespace shapes
 
 int main()
 {
-    auto lambda = [](const trail *outer) __attribute__((always_inline))
-    {
-        CALL_AS("main::{lambda}::operator()", shapes::local, outer);
-    };
-    CALL(lambda, nullptr);
+    shapes::draw();
     shapes::box<int (*)(char)> box;
     return box < box;
 }

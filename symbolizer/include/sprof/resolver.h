@@ -49,10 +49,12 @@ struct sprof_resolver *sprof_resolver_new(const struct sprof_catalog *catalog,
 void sprof_resolver_free(struct sprof_resolver *resolver);
 
 /* Resolves, in one sorted pass for each module, the locations added since the last call.
- * A missing or corrupt binary is no error. */
+ * A missing or corrupt binary is no error. A place is final, so add a module's attachments first.
+ * It may use several threads; ids do not depend on their timing. After a failure, only free it. */
 bool sprof_resolver_update(struct sprof_resolver *resolver, struct sprof_error *error);
 
-/* For a return address, the frames are those of its call. */
+/* For a location that an update has seen. For a return address, the frames are those of its call,
+ * and the address is still that of the return. */
 const struct sprof_place *sprof_resolver_place(const struct sprof_resolver *resolver,
                                                uint32_t location);
 
