@@ -154,9 +154,9 @@ static bool try_beside(struct debug_search *search, const struct sprof_object *o
                        const char *subfolder, const char *name)
 {
     char real_path[PATH_MAX];
-    char *folder = object->path && realpath(object->path, real_path) ? folder_of(real_path) : NULL;
-    bool found = folder && try_debug_file(search, folder, subfolder, name);
-    free(folder);
+    char *root = object->path && realpath(object->path, real_path) ? folder_of(real_path) : NULL;
+    bool found = root && try_debug_file(search, root, subfolder, name);
+    free(root);
     return found;
 }
 

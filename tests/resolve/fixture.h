@@ -9,7 +9,8 @@
 #include "sprof/resolver.h"
 #include "support/vec.h"
 
-#define KNOWN_PLACES(variant) WORKLOAD("known_places_" variant)
+#define KNOWN_PLACES(variant) (WORKLOAD("known_places_" variant))
+#define KNOWN_PLACES_SOURCE (SPROF_SOURCE_DIR "/tests/workloads/known_places.c")
 
 struct mark {
     uint64_t offset;   /* of a return address */

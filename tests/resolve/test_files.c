@@ -147,8 +147,8 @@ START_TEST(a_dwz_file_is_used_and_checked)
 
 START_TEST(a_missing_dwo_file_costs_only_inlined_functions)
 {
-    run_ok(ARGV("gcc", "-D_GNU_SOURCE", "-O2", "-g", "-gsplit-dwarf", "-c",
-                SPROF_SOURCE_DIR "/tests/workloads/known_places.c", "-o", "app.o"));
+    run_ok(ARGV("gcc", "-D_GNU_SOURCE", "-O2", "-g", "-gsplit-dwarf", "-c", KNOWN_PLACES_SOURCE,
+                "-o", "app.o"));
     run_ok(ARGV("gcc", "app.o", "-o", "app"));
     ck_assert_int_eq(unlink("app.dwo"), 0);
     struct marks all = marks_of("./app");

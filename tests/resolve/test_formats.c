@@ -4,8 +4,6 @@
 
 #include "resolve/fixture.h"
 
-#define SOURCE SPROF_SOURCE_DIR "/tests/workloads/known_places.c"
-
 static const char *const c_programs[] = {
     KNOWN_PLACES("gcc"),          KNOWN_PLACES("gcc_parts"),   KNOWN_PLACES("gcc_dwarf4"),
     KNOWN_PLACES("gcc_no_id"),    KNOWN_PLACES("gcc_static"),  KNOWN_PLACES("gcc_lto"),
@@ -28,7 +26,7 @@ START_TEST(c_has_its_functions_lines_and_inline_chains)
     ck_assert_str_eq(note_of(fixture), "");
 
     const char *file = place_at(fixture, marks.at[0].offset, true)->frames[0].file;
-    ck_assert_str_eq(file, SOURCE);
+    ck_assert_str_eq(file, KNOWN_PLACES_SOURCE);
     for (size_t i = 0; i < marks.count; i++) {
         const struct sprof_place *place = place_at(fixture, marks.at[i].offset, true);
         for (uint32_t depth = 0; depth < place->frame_count; depth++) {
