@@ -223,6 +223,31 @@ START_TEST(an_idle_daemon_does_not_hold_the_recording)
 }
 END_TEST
 
+static void limit_file_size(void)
+{
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){512, 512});
+}
+
+START_TEST(a_write_error_fails_the_recording_but_not_the_command)
+{
+    struct child sprof = start_program(
+        SPROF("record", "-q", "sh", "-c", "\"$0\" spin 100 && touch done", TASKS), limit_file_size);
+    struct outcome outcome = finish_program(&sprof);
+    ck_assert_int_eq(outcome.status, 1);
+    assert_one_line(outcome.err, "sprof.data");
+    ck_assert(exists("done"));
+}
+END_TEST
+
+START_TEST(a_recording_on_standard_output_is_kept_apart_from_the_commands)
+{
+    const char *err =
+        run_ok(ARGV("sh", "-c", "\"$0\" record -o - echo hello >piped", SPROF_PROGRAM)).err;
+    assert_contains(err, "hello");
+    ck_assert(read_recorded("piped")->run.tallies[SPROF_RUN_CPU_NS].known);
+}
+END_TEST
+
 static int terminal;
 
 static void write_errors_to_terminal(void)
@@ -295,6 +320,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, sigterm_completes_the_file_and_reaches_the_command);
     tcase_add_test(tests, at_the_duration_the_file_is_complete_and_the_command_runs_on);
     tcase_add_test(tests, an_idle_daemon_does_not_hold_the_recording);
+    tcase_add_test(tests, a_write_error_fails_the_recording_but_not_the_command);
+    tcase_add_test(tests, a_recording_on_standard_output_is_kept_apart_from_the_commands);
     tcase_add_test(tests, a_terminal_gets_a_live_line);
     tcase_add_loop_test(tests, a_plain_user_needs_no_flag, 0, 2);
 }

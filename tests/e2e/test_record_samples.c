@@ -153,6 +153,15 @@ START_TEST(libraries_at_one_address_stay_apart)
 }
 END_TEST
 
+START_TEST(a_target_that_lives_in_the_loader_finishes)
+{
+    const struct recorded *recorded =
+        RECORD("-e", "cpu-clock", TASKS, "loader", WORKLOAD("tasks_first.so"),
+               WORKLOAD("tasks_second.so"));
+    ck_assert_double_gt(thread_ms(recorded, "tasks"), 0);
+}
+END_TEST
+
 START_TEST(depth_limits_the_callers)
 {
     const struct recorded *recorded =
@@ -201,6 +210,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, several_events_keep_their_own_rates);
     tcase_add_test(tests, children_are_followed_through_fork_and_exec);
     tcase_add_test(tests, libraries_at_one_address_stay_apart);
+    tcase_add_test(tests, a_target_that_lives_in_the_loader_finishes);
     tcase_add_loop_test(tests, depth_limits_the_callers, 0, 2);
     tcase_add_loop_test(tests, losses_of_a_stalled_recorder_are_counted_once, 0, 2);
 }

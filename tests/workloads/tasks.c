@@ -1,5 +1,6 @@
 /* Threads, processes and mappings that come and go, with known amounts of work. See main(). */
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,6 +16,7 @@ enum {
     HEAVY_MS = 350,
     LIGHT_MS = 150,
     CHILD_MS = 150,
+    LOADS = 500,
     RELAY_LEG_MS = 2,
     SECRET_SIZE = 20000
 };
@@ -128,6 +130,27 @@ static int run_plugins(char **paths)
     return 0;
 }
 
+/* backtrace() takes the loader's lock, as a C++ throw does. */
+static void *load_and_unwind(void *path)
+{
+    for (int i = 0; i < LOADS; i++) {
+        void *frames[8];
+        void *plugin = dlopen(path, RTLD_NOW);
+        if (!plugin || backtrace(frames, 8) == 0)
+            abort();
+        dlclose(plugin);
+    }
+    return NULL;
+}
+
+static int contend_for_loader(char **paths)
+{
+    pthread_t other;
+    pthread_create(&other, NULL, load_and_unwind, paths[0]);
+    load_and_unwind(paths[1]);
+    return pthread_join(other, NULL);
+}
+
 static int hold_secret(void)
 {
     volatile char secret[SECRET_SIZE];
@@ -169,6 +192,8 @@ int main(int argc, char **argv)
         return leave_children(argv + 2);
     if (strcmp(mode, "plugins") == 0)
         return run_plugins(argv + 2);
+    if (strcmp(mode, "loader") == 0 && argc > 3)
+        return contend_for_loader(argv + 2);
     if (strcmp(mode, "secret") == 0)
         return hold_secret();
     return 2;
