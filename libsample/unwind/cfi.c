@@ -3,10 +3,6 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-enum {
-    MAX_ROW_PROBES = 4
-};
-
 struct place {
     enum {
         UNDEFINED,
@@ -119,36 +115,17 @@ static struct sprof_rule rule_of(Dwarf_Frame *frame, bool is_signal)
     return rule;
 }
 
-/* After DW_CFA_restore_state libdw gives the start of the remembered row, which is too early. The
- * ends of rows are right, so walk forward by those. */
-static uint64_t row_start(Dwarf_CFI *cfi, uint64_t elf_addr, struct sprof_elf_range claimed)
-{
-    uint64_t start = claimed.start;
-    for (int i = 0; i < MAX_ROW_PROBES && start < elf_addr; i++) {
-        Dwarf_Frame *frame;
-        if (dwarf_cfi_addrframe(cfi, start, &frame) != 0)
-            break;
-        Dwarf_Addr end;
-        dwarf_frame_info(frame, NULL, &end, NULL);
-        free(frame);
-        if (end == claimed.end)
-            return start;
-        start = end;
-    }
-    return elf_addr;
-}
-
-bool sprof_cfi_rule(Dwarf_CFI *cfi, uint64_t elf_addr, struct sprof_rule *rule,
-                    struct sprof_elf_range *range)
+bool sprof_cfi_rule(Dwarf_CFI *cfi, uint64_t elf_addr, struct sprof_rule *rule, uint64_t *length)
 {
     Dwarf_Frame *frame;
     if (!cfi || dwarf_cfi_addrframe(cfi, elf_addr, &frame) != 0)
         return false;
+    /* The row's start is of no use: after DW_CFA_restore_state, libdw gives too early a one. */
+    Dwarf_Addr end;
     bool is_signal;
-    bool is_usual =
-        dwarf_frame_info(frame, &range->start, &range->end, &is_signal) == SPROF_REG_RETURN;
+    bool is_usual = dwarf_frame_info(frame, NULL, &end, &is_signal) == SPROF_REG_RETURN;
     *rule = is_usual ? rule_of(frame, is_signal) : (struct sprof_rule){.kind = SPROF_RULE_UNUSABLE};
     free(frame);
-    range->start = row_start(cfi, elf_addr, *range);
-    return range->end > elf_addr;
+    *length = end - elf_addr;
+    return end > elf_addr;
 }

@@ -18,15 +18,18 @@ void sprof_unwinder_free(struct sprof_unwinder *unwinder)
     free(unwinder);
 }
 
+static uint64_t file_offset_in(const struct sprof_mapping *mapping, uint64_t runtime_addr)
+{
+    return runtime_addr - mapping->start + mapping->offset;
+}
+
 struct sprof_code sprof_code_at(const struct sprof_process *process, uint64_t runtime_addr)
 {
-    struct sprof_code code = {.mapping = sprof_process_mapping(process, runtime_addr)};
-    Elf *elf = code.mapping ? sprof_image_elf(code.mapping->image) : NULL;
-    if (!elf)
-        return code;
-    code.file_offset = runtime_addr - code.mapping->start + code.mapping->offset;
-    if (sprof_elf_addr_of_offset(elf, code.file_offset, &code.elf_addr))
-        code.table = sprof_unwind_table_of(code.mapping->image);
+    const struct sprof_mapping *mapping = sprof_process_mapping(process, runtime_addr);
+    struct sprof_code code = {0};
+    if (mapping && sprof_elf_addr_of_offset(sprof_image_elf(mapping->image),
+                                            file_offset_in(mapping, runtime_addr), &code.elf_addr))
+        code.table = sprof_unwind_table_of(mapping->image);
     return code;
 }
 
@@ -37,16 +40,14 @@ const struct sprof_rule *sprof_rule_in_image(struct sprof_unwinder *unwinder,
     static const struct sprof_rule unmapped = {.kind = SPROF_RULE_UNMAPPED};
     static const struct sprof_rule jit = {.kind = SPROF_RULE_JIT};
     static const struct sprof_rule no_file = {.kind = SPROF_RULE_NO_FILE};
-    static const struct sprof_rule no_cfi = {.kind = SPROF_RULE_NO_CFI};
 
-    struct sprof_code code = sprof_code_at(process, runtime_addr);
-    if (!code.mapping)
+    const struct sprof_mapping *mapping = sprof_process_mapping(process, runtime_addr);
+    if (!mapping)
         return &unmapped;
-    if (!code.table)
-        return code.mapping->image->module.kind == SPROF_MODULE_JIT ? &jit : &no_file;
-    const struct sprof_rule *rule =
-        sprof_unwind_table_rule(code.table, unwinder->remote, code.elf_addr, code.file_offset);
-    return rule ? rule : &no_cfi;
+    struct sprof_unwind_table *table = sprof_unwind_table_of(mapping->image);
+    if (!table)
+        return mapping->image->module.kind == SPROF_MODULE_JIT ? &jit : &no_file;
+    return sprof_unwind_table_rule(table, unwinder->remote, file_offset_in(mapping, runtime_addr));
 }
 
 bool sprof_unwind_is_root(struct sprof_unwinder *unwinder, const struct sprof_process *process,

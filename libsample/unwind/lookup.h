@@ -21,9 +21,7 @@ struct sprof_unwinder {
 };
 
 struct sprof_code {
-    const struct sprof_mapping *mapping; /* NULL when unmapped */
-    struct sprof_unwind_table *table;    /* NULL without a usable file */
-    uint64_t file_offset;
+    struct sprof_unwind_table *table; /* NULL without a usable file */
     uint64_t elf_addr;
 };
 

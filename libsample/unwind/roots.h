@@ -3,8 +3,13 @@
 #define SPROF_UNWIND_ROOTS_H
 
 #include "process/image.h"
-#include "unwind/cfi.h"
+
 #include "unwind/eh_frame.h"
+
+struct sprof_elf_range {
+    uint64_t start;
+    uint64_t end;
+};
 
 struct sprof_roots {
     size_t count;

@@ -1,6 +1,7 @@
 #include "unwind/table.h"
 
 #include "support/elf_file.h"
+#include "unwind/cfi.h"
 #include "unwind/debug_frame.h"
 #include "unwind/roots.h"
 
@@ -9,22 +10,24 @@ enum {
     BLOCK_SIZE = 1 << 13
 };
 
+#define MAX_FILE_OFFSET (UINT64_C(1) << 34)
+
 /* A run of addresses with one rule, as offsets in its block. */
 struct row {
     uint16_t start;
     uint16_t end;
-    uint32_t rule;
+    const struct sprof_rule *rule;
 };
 
 struct block {
-    SPROF_VEC(struct row) rows; /* sorted by end */
+    SPROF_VEC(struct row) rows; /* sorted, and disjoint */
 };
 
 static const char *const plt_names[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
 
 struct sprof_unwind_table {
     const struct sprof_image *image;
-    struct sprof_map blocks;
+    SPROF_VEC(struct block) blocks;
     struct sprof_map rules; /* a set: most functions share a few rules */
     Dwarf_CFI *cfi;
     struct sprof_eh_frame eh_frame;
@@ -39,11 +42,9 @@ struct sprof_unwind_table {
 static void free_table(void *context)
 {
     struct sprof_unwind_table *table = context;
-    for (size_t i = 0; i < sprof_map_count(&table->blocks); i++) {
-        struct block *block = sprof_map_at(&table->blocks, i);
-        sprof_vec_free(&block->rows);
-    }
-    sprof_map_clear(&table->blocks);
+    for (size_t i = 0; i < table->blocks.count; i++)
+        sprof_vec_free(&table->blocks.items[i].rows);
+    sprof_vec_free(&table->blocks);
     sprof_map_clear(&table->rules);
     dwarf_cfi_end(table->cfi);
     sprof_eh_frame_close(&table->eh_frame);
@@ -62,7 +63,6 @@ static struct sprof_unwind_table *new_table(const struct sprof_image *image)
     if (!table)
         return NULL;
     table->image = image;
-    table->blocks = SPROF_MAP_OF(struct block);
     table->cfi = dwarf_getcfi_elf(elf);
     table->eh_frame = sprof_eh_frame_open(elf);
     table->holds_libc = sprof_image_holds_libc(image);
@@ -119,23 +119,34 @@ static Dwarf_CFI *debug_frame_cfi(struct sprof_unwind_table *table)
     return table->debug_frame.cfi;
 }
 
-static bool work_out_rule(struct sprof_unwind_table *table, struct unw_addr_space *remote,
-                          uint64_t elf_addr, uint64_t file_offset, struct sprof_rule *rule,
-                          struct sprof_elf_range *range)
+/* libunwind takes the first step under each new rule. Asking it again wherever the same rule turns
+ * up would double the cost of unwinding a short recording. */
+static bool is_confirmed(const struct sprof_unwind_table *table, struct unw_addr_space *remote,
+                         uint64_t elf_addr, const struct sprof_rule *rule)
 {
-    if (sprof_cfi_rule(table->cfi, elf_addr, rule, range)) {
-        if (rule->kind == SPROF_RULE_OFFSETS &&
-            sprof_remote_disputes(remote, &table->eh_frame, elf_addr, rule))
+    return sprof_map_find(&table->rules, rule, sizeof(*rule)) ||
+           !sprof_remote_disputes(remote, &table->eh_frame, elf_addr, rule);
+}
+
+/* False when the answer is not worth keeping. */
+static bool work_out_rule(struct sprof_unwind_table *table, struct unw_addr_space *remote,
+                          uint64_t file_offset, struct sprof_rule *rule, uint64_t *length)
+{
+    uint64_t elf_addr;
+    if (!sprof_elf_addr_of_offset(sprof_image_elf(table->image), file_offset, &elf_addr))
+        return false;
+    if (sprof_cfi_rule(table->cfi, elf_addr, rule, length)) {
+        if (rule->kind == SPROF_RULE_OFFSETS && !is_confirmed(table, remote, elf_addr, rule))
             *rule = (struct sprof_rule){.kind = SPROF_RULE_LIBUNWIND};
         return true;
     }
-    if (sprof_cfi_rule(debug_frame_cfi(table), elf_addr, rule, range)) {
+    if (sprof_cfi_rule(debug_frame_cfi(table), elf_addr, rule, length)) {
         if (rule->kind == SPROF_RULE_LIBUNWIND)
             rule->kind = SPROF_RULE_UNUSABLE;
         return true;
     }
     *rule = (struct sprof_rule){.kind = SPROF_RULE_NO_CFI};
-    *range = (struct sprof_elf_range){elf_addr, elf_addr + 1};
+    *length = 1;
     return examine_code(table, elf_addr, file_offset, rule);
 }
 
@@ -152,45 +163,52 @@ static size_t first_row_ending_after(const struct block *block, uint64_t offset)
     return low;
 }
 
-/* `row` holds an address that lies between the rows before and at `index`. */
-static bool insert_row(struct block *block, size_t index, struct row row)
+static void add_row(struct sprof_unwind_table *table, uint64_t file_offset, uint64_t length,
+                    const struct sprof_rule *rule)
 {
+    size_t number = file_offset / BLOCK_SIZE;
+    if (file_offset >= MAX_FILE_OFFSET ||
+        (number >= table->blocks.count && !sprof_vec_resize(&table->blocks, number + 1)))
+        return;
+    struct block *block = &table->blocks.items[number];
     if (!sprof_vec_reserve(&block->rows, block->rows.count + 1))
-        return false;
+        return;
+    uint16_t start = file_offset % BLOCK_SIZE;
+    uint16_t end = (uint16_t)(start + SPROF_MIN(length, (uint64_t)BLOCK_SIZE - start));
+    size_t index = first_row_ending_after(block, start);
     struct row *next = &block->rows.items[index];
-    if (index < block->rows.count)
-        row.end = SPROF_MIN(row.end, next->start);
-    if (index > 0)
-        row.start = SPROF_MAX(row.start, next[-1].end);
-    memmove(next + 1, next, (block->rows.count++ - index) * sizeof(row));
-    *next = row;
-    return true;
+    if (index < block->rows.count && end >= next->start) {
+        end = next->start;
+        if (next->rule == rule) {
+            next->start = start;
+            return;
+        }
+    }
+    memmove(next + 1, next, (block->rows.count++ - index) * sizeof(*next));
+    *next = (struct row){start, end, rule};
 }
 
 const struct sprof_rule *sprof_unwind_table_rule(struct sprof_unwind_table *table,
-                                                 struct unw_addr_space *remote, uint64_t elf_addr,
+                                                 struct unw_addr_space *remote,
                                                  uint64_t file_offset)
 {
-    uint64_t offset = elf_addr % BLOCK_SIZE;
-    uint64_t base = elf_addr - offset;
-    struct block *block = sprof_map_put(&table->blocks, &base, sizeof(base), NULL);
-    if (!block)
-        return NULL;
-    size_t index = first_row_ending_after(block, offset);
-    if (index < block->rows.count && block->rows.items[index].start <= offset)
-        return sprof_map_key(sprof_map_at(&table->rules, block->rows.items[index].rule));
-
+    static const struct sprof_rule no_cfi = {.kind = SPROF_RULE_NO_CFI};
+    if (file_offset / BLOCK_SIZE < table->blocks.count) {
+        const struct block *block = &table->blocks.items[file_offset / BLOCK_SIZE];
+        uint64_t offset = file_offset % BLOCK_SIZE;
+        size_t index = first_row_ending_after(block, offset);
+        if (index < block->rows.count && block->rows.items[index].start <= offset)
+            return block->rows.items[index].rule;
+    }
     struct sprof_rule rule;
-    struct sprof_elf_range range;
-    if (!work_out_rule(table, remote, elf_addr, file_offset, &rule, &range))
-        return NULL;
-    const void *interned = sprof_map_put(&table->rules, &rule, sizeof(rule), NULL);
-    if (!interned)
-        return NULL;
-    struct row row = {.start = (uint16_t)(SPROF_MAX(range.start, base) - base),
-                      .end = (uint16_t)SPROF_MIN(range.end - base, BLOCK_SIZE),
-                      .rule = sprof_map_index(interned)};
-    return insert_row(block, index, row) ? sprof_map_key(interned) : NULL;
+    uint64_t length;
+    if (!work_out_rule(table, remote, file_offset, &rule, &length))
+        return &no_cfi;
+    const void *entry = sprof_map_put(&table->rules, &rule, sizeof(rule), NULL);
+    if (!entry)
+        return &no_cfi;
+    add_row(table, file_offset, length, sprof_map_key(entry));
+    return sprof_map_key(entry);
 }
 
 const struct sprof_eh_frame *sprof_unwind_table_eh_frame(const struct sprof_unwind_table *table)

@@ -1,4 +1,4 @@
-/* The rules of one image, by ELF address, each worked out when it is first needed. */
+/* The rules of one image, by place in its file, each worked out when it is first needed. */
 #ifndef SPROF_UNWIND_TABLE_H
 #define SPROF_UNWIND_TABLE_H
 
@@ -10,9 +10,9 @@ struct sprof_unwind_table;
 /* The image owns the result. NULL without a file of this architecture, or memory. */
 struct sprof_unwind_table *sprof_unwind_table_of(struct sprof_image *image);
 
-/* The rule lasts as long as the table. NULL when there is none. */
+/* Never NULL. The rule lasts as long as the table. */
 const struct sprof_rule *sprof_unwind_table_rule(struct sprof_unwind_table *table,
-                                                 struct unw_addr_space *remote, uint64_t elf_addr,
+                                                 struct unw_addr_space *remote,
                                                  uint64_t file_offset);
 
 const struct sprof_eh_frame *sprof_unwind_table_eh_frame(const struct sprof_unwind_table *table);

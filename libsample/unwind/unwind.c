@@ -58,6 +58,8 @@ static enum sprof_stack_end step_by_libunwind(struct sprof_walk *walk)
     uint64_t old_sp = value[SPROF_REG_SP];
     uint64_t moved_sp = value[rule->stack_register];
     struct sprof_code code = sprof_code_at(walk->process, sprof_lookup_addr(walk->frame));
+    if (!code.table)
+        return SPROF_STACK_CUT_INVALID;
     enum sprof_stack_end end =
         sprof_remote_step(walk->unwinder->remote, sprof_unwind_table_eh_frame(code.table),
                           code.elf_addr, &walk->stack, &walk->registers);
@@ -136,6 +138,17 @@ static enum sprof_stack_end walk_stack(struct sprof_walk *walk)
     return walk->frames->count == walk->frames->limit ? SPROF_STACK_LIMITED : end;
 }
 
+/* The copy was written on another CPU, and each frame's place in it hangs on the one before. */
+static void prefetch(const struct sprof_span *stack)
+{
+    enum {
+        CACHE_LINE = 64,
+        TYPICAL_DEPTH = 4096
+    };
+    for (size_t offset = 0; offset < SPROF_MIN(stack->size, TYPICAL_DEPTH); offset += CACHE_LINE)
+        __builtin_prefetch(stack->bytes + offset);
+}
+
 void sprof_unwind(struct sprof_unwinder *unwinder, const struct sprof_process *process,
                   const struct sprof_raw_sample *sample, struct sprof_frames *frames)
 {
@@ -145,6 +158,7 @@ void sprof_unwind(struct sprof_unwinder *unwinder, const struct sprof_process *p
     const uint64_t *value = walk.registers.value;
     walk.stack = (struct sprof_span){value[SPROF_REG_SP], sample->stack, sample->stack_size};
     walk.sampled_fp = value[SPROF_REG_FP];
+    prefetch(&walk.stack);
 
     frames->count = 0;
     frames->end = SPROF_STACK_CUT_NO_REGISTERS;
