@@ -115,6 +115,28 @@ static struct sprof_rule rule_of(Dwarf_Frame *frame, bool is_signal)
     return rule;
 }
 
+/* libunwind would trap on a division that overflows, and a jump could hide one or loop. */
+static bool is_harmless(const Dwarf_Op *ops, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (ops[i].atom == DW_OP_div || ops[i].atom == DW_OP_skip || ops[i].atom == DW_OP_bra)
+            return false;
+    }
+    return true;
+}
+
+static bool has_harmless_expressions(Dwarf_Frame *frame)
+{
+    Dwarf_Op storage[3];
+    Dwarf_Op *ops;
+    size_t count;
+    for (int i = 0; i < SPROF_REG_COUNT; i++) {
+        if (dwarf_frame_register(frame, i, storage, &ops, &count) != 0 || !is_harmless(ops, count))
+            return false;
+    }
+    return dwarf_frame_cfa(frame, &ops, &count) == 0 && is_harmless(ops, count);
+}
+
 bool sprof_cfi_rule(Dwarf_CFI *cfi, uint64_t elf_addr, struct sprof_rule *rule, uint64_t *length)
 {
     Dwarf_Frame *frame;
@@ -124,7 +146,10 @@ bool sprof_cfi_rule(Dwarf_CFI *cfi, uint64_t elf_addr, struct sprof_rule *rule, 
     Dwarf_Addr end;
     bool is_signal;
     bool is_usual = dwarf_frame_info(frame, NULL, &end, &is_signal) == SPROF_REG_RETURN;
-    *rule = is_usual ? rule_of(frame, is_signal) : (struct sprof_rule){.kind = SPROF_RULE_UNUSABLE};
+    *rule = rule_of(frame, is_signal);
+    bool needs_libunwind = rule->kind == SPROF_RULE_LIBUNWIND || rule->kind == SPROF_RULE_REALIGNED;
+    if (!is_usual || (needs_libunwind && !has_harmless_expressions(frame)))
+        *rule = (struct sprof_rule){.kind = SPROF_RULE_UNUSABLE};
     free(frame);
     *length = end - elf_addr;
     return end > elf_addr;

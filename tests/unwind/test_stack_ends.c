@@ -1,4 +1,6 @@
 /* Each way in which a stack can end, and input that makes no sense. */
+#include <dwarf.h>
+
 #include "harness/program.h"
 #include "harness/suite.h"
 #include "support/elf_file.h"
@@ -99,11 +101,22 @@ START_TEST(program_of_32_bits_keeps_its_leaf)
     assert_unwinds_to(tracee, 1, SPROF_STACK_CUT_NO_REGISTERS);
 }
 
+static void forget_rules(struct tracee *tracee, struct sprof_image *image)
+{
+    if (image->free_unwind_table)
+        image->free_unwind_table(image->unwind_table);
+    image->unwind_table = NULL;
+    tracee->process.maps_version++;
+}
+
 START_TEST(missing_file_is_marked)
 {
     struct tracee *tracee = stop_at_depth(WORKLOAD("hard_stacks"), "noreturn", OUTER_FRAMES + 2);
-    sprof_process_mapping(&tracee->process, tracee->now.sample.ip)->image->elf = NULL;
-    tracee->process.maps_version += 100;
+    struct sprof_image *image =
+        sprof_process_mapping(&tracee->process, tracee->now.sample.ip)->image;
+    forget_rules(tracee, image);
+    keep(image->elf);
+    image->elf = NULL;
     assert_unwinds_to(tracee, 1, SPROF_STACK_CUT_NO_FILE);
 }
 
@@ -199,9 +212,7 @@ START_TEST(corrupt_cfi_ends)
     uint8_t *intact = memcpy(keep(malloc(data->d_size)), bytes, data->d_size);
     uint64_t seed = 2;
     for (int round = 0; round < 200; round++) {
-        image->free_unwind_table(image->unwind_table);
-        image->unwind_table = NULL;
-        tracee->process.maps_version += 100;
+        forget_rules(tracee, image);
         memcpy(bytes, intact, data->d_size);
         for (int i = 0; i <= round % 32; i++)
             bytes[next_random(&seed) % data->d_size] = (uint8_t)next_random(&seed);
@@ -211,6 +222,39 @@ START_TEST(corrupt_cfi_ends)
         }
     }
 }
+
+#ifdef __x86_64__
+/* Rewrites the expression by which GNU ld describes the PLT, to loop and to overflow a division. */
+START_TEST(harmful_expressions_are_refused)
+{
+    enum {
+        LENGTH = 11
+    };
+    static const uint8_t original[] = {DW_CFA_def_cfa_expression, LENGTH, DW_OP_breg7, 8,
+                                       DW_OP_breg16};
+    static const uint8_t harmful[][LENGTH] = {
+        {DW_OP_skip, 0xfd, 0xff, DW_OP_nop, DW_OP_nop, DW_OP_nop, DW_OP_nop, DW_OP_nop, DW_OP_nop,
+         DW_OP_nop, DW_OP_nop},
+        {DW_OP_lit1, DW_OP_const1u, 63, DW_OP_shl, DW_OP_const1s, 0xff, DW_OP_div, DW_OP_nop,
+         DW_OP_nop, DW_OP_nop, DW_OP_nop},
+    };
+    struct tracee *tracee = stop_under_alloca();
+    const struct sprof_mapping *mapping =
+        sprof_process_mapping(&tracee->process, tracee->now.sample.ip);
+    Elf *elf = mapping->image->elf;
+    Elf_Data *data = elf_rawdata(sprof_elf_section(elf, ".eh_frame"), NULL);
+    uint8_t *found = memmem(data->d_buf, data->d_size, original, sizeof(original));
+    ck_assert_ptr_nonnull(found);
+    memcpy(found + 2, harmful[_i], LENGTH);
+    forget_rules(tracee, mapping->image);
+
+    uint64_t first_stub = elf64_getshdr(sprof_elf_section(elf, ".plt"))->sh_offset + 16;
+    *sampled_register(tracee, SPROF_REG_PC) = mapping->start - mapping->offset + first_stub;
+    struct unwound unwound = unwind_tracee(tracee);
+    ck_assert_uint_eq(unwound.count, 1);
+    ck_assert_int_eq(unwound.end, SPROF_STACK_CUT_NO_CFI);
+}
+#endif
 
 void add_tests(TCase *tests)
 {
@@ -225,4 +269,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, only_libcs_start_is_a_root, 0, 2);
     tcase_add_test(tests, random_stacks_end);
     tcase_add_loop_test(tests, corrupt_cfi_ends, 0, SPROF_COUNT_OF(damaged));
+#ifdef __x86_64__
+    tcase_add_loop_test(tests, harmful_expressions_are_refused, 0, 2);
+#endif
 }
