@@ -1,5 +1,6 @@
 #include "collect/collector.h"
 
+#include "collect/branches.h"
 #include "collect/kernel_names.h"
 #include "collect/stacks.h"
 #include "process/scan.h"
@@ -24,6 +25,7 @@ struct sprof_collector {
     struct sprof_kernel_names kernel_names;
     struct sprof_locator locator;
     struct sprof_stack_builder stacks;
+    struct sprof_history_builder histories;
 };
 
 struct sprof_collector *sprof_collector_new(const struct sprof_collector_options *options,
@@ -39,6 +41,7 @@ struct sprof_collector *sprof_collector_new(const struct sprof_collector_options
     collector->live = options->live;
     collector->throttled_since = SPROF_MAP_OF(uint64_t);
     sprof_tasks_init(&collector->tasks, options->live, options->symfs);
+    collector->histories.locator = &collector->locator;
     collector->stacks.locator = &collector->locator;
     collector->stacks.unwinder = sprof_unwinder_new();
     collector->stacks.foreign = options->foreign;
@@ -95,7 +98,10 @@ static bool take_sample(struct sprof_collector *collector, const struct sprof_re
                                   .stack = sprof_build_stack(&collector->stacks, task, record),
                                   .cpu = record->cpu,
                                   .exact_ip = record->misc & PERF_RECORD_MISC_EXACT_IP};
-    if (sample.thread == SPROF_NO_ID || sample.stack == SPROF_NO_ID)
+    uint64_t filter = collector->run->events[event].branch_filter;
+    if (sample.thread == SPROF_NO_ID || sample.stack == SPROF_NO_ID ||
+        !sprof_build_history(&collector->histories, &task->group->process, filter, &record->sample,
+                             &sample))
         return sprof_out_of_memory(error);
     return collector->sink.take(collector->sink.context, &sample, error);
 }

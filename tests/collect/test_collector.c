@@ -158,8 +158,31 @@ START_TEST(losses_and_throttles_are_counted)
     ck_assert_uint_eq(run.events[0].tallies[SPROF_EVENT_THROTTLED_NS].value, 3000);
 }
 
+START_TEST(a_history_drops_what_never_ran_and_marks_its_gaps)
+{
+    start_collector(0);
+    map(1, 0x1000, 0x1000, 0, "/none/a");
+    bool filtered = _i;
+    run.events[0].branch_filter = filtered ? PERF_SAMPLE_BRANCH_COND : PERF_SAMPLE_BRANCH_ANY;
+    const uint64_t wrong_path = 1 << 24;
+    const uint64_t entries[][3] = {{0x1010, 0x1020, 1 | 7 << 4}, {0x1030, 0x1040, wrong_path},
+                                   {0x1050, 0x1060, 2},          {0},
+                                   {UINT64_MAX, 0x1070, 0},      {0}};
+    stack_of(PERF_RECORD_MISC_USER, 1, 1,
+             (struct sprof_raw_sample){
+                 .ip = 0x1024, .branches = (const void *)entries, .branch_count = 6});
+    char text[256];
+    FILE *out = fmemopen(text, sizeof(text), "w");
+    transcribe_sample(out, catalog, &last);
+    fclose(out);
+    assert_contains(
+        text, filtered ? " a+10>a+20/6/0/7 a+50>a+60/5/0/0 [kernel]+ffffffffffffffff>a+70/4/0/0 |"
+                       : " a+10>a+20/2/0/7 a+50>a+60/5/0/0 [kernel]+ffffffffffffffff>a+70/0/0/0 |");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_history_drops_what_never_ran_and_marks_its_gaps, 0, 2);
     tcase_add_test(tests, a_new_mapping_replaces_what_it_overlaps);
     tcase_add_test(tests, fork_copies_the_mappings_and_exec_drops_them);
     tcase_add_test(tests, threads_outlive_their_leader_and_a_reused_pid_starts_afresh);

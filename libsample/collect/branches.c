@@ -1,0 +1,99 @@
+#include "collect/branches.h"
+
+#include <string.h>
+
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+#define PARTIAL_FILTERS                                                                            \
+    (PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN | PERF_SAMPLE_BRANCH_IND_CALL |   \
+     PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL)
+#define TRANSACTION_FILTERS                                                                        \
+    (PERF_SAMPLE_BRANCH_ABORT_TX | PERF_SAMPLE_BRANCH_IN_TX | PERF_SAMPLE_BRANCH_NO_TX)
+
+/* Older headers do not name an entry's two speculation bits. */
+enum {
+    SPECULATION_SHIFT = 24,
+    SPECULATION_MASK = 3,
+    WRONG_PATH = 1
+};
+
+static bool is_wrong_path(const struct perf_branch_entry *entry)
+{
+    uint64_t words[3];
+    memcpy(words, entry, sizeof(words));
+    return (words[2] >> SPECULATION_SHIFT & SPECULATION_MASK) == WRONG_PATH;
+}
+
+static bool leaves_branches_out(uint64_t filter)
+{
+    return (filter & TRANSACTION_FILTERS) ||
+           (!(filter & PERF_SAMPLE_BRANCH_ANY) && (filter & PARTIAL_FILTERS));
+}
+
+/* An entry does not say which side of a system call each of its ends is on. */
+static uint32_t locate_either_side(struct sprof_locator *locator,
+                                   const struct sprof_process *process, uint64_t runtime_addr)
+{
+    bool in_kernel =
+        !sprof_process_mapping(process, runtime_addr) &&
+        (runtime_addr > INT64_MAX || sprof_process_mapping(&locator->kernel, runtime_addr));
+    return sprof_locate(locator, in_kernel ? &locator->kernel : process, runtime_addr, false);
+}
+
+static uint32_t edge_of(struct sprof_history_builder *builder, const struct sprof_process *process,
+                        uint32_t epoch, const struct perf_branch_entry *entry)
+{
+    uint64_t version = process->maps_version;
+    uint64_t hash = (entry->from * 31 + entry->to + version) * GOLDEN_RATIO;
+    struct sprof_cached_edge *cached = &builder->cache[hash >> (64 - SPROF_EDGE_CACHE_BITS)];
+    if (cached->id_plus_one == 0 || cached->from != entry->from || cached->to != entry->to ||
+        cached->maps_version != version || cached->epoch != epoch) {
+        struct sprof_edge edge = {.from =
+                                      locate_either_side(builder->locator, process, entry->from)};
+        edge.to = locate_either_side(builder->locator, process, entry->to);
+        *cached =
+            (struct sprof_cached_edge){entry->from, entry->to, version, epoch,
+                                       sprof_catalog_add_edge(builder->locator->catalog, edge) + 1};
+    }
+    return cached->id_plus_one - 1;
+}
+
+static uint8_t flags_of(const struct perf_branch_entry *entry)
+{
+    return (uint8_t)((entry->predicted ? SPROF_BRANCH_PREDICTED : 0) |
+                     (entry->mispred ? SPROF_BRANCH_MISPREDICTED : 0) |
+                     (entry->in_tx ? SPROF_BRANCH_IN_TRANSACTION : 0) |
+                     (entry->abort ? SPROF_BRANCH_ABORTED : 0));
+}
+
+bool sprof_build_history(struct sprof_history_builder *builder, const struct sprof_process *process,
+                         uint64_t filter, const struct sprof_raw_sample *raw,
+                         struct sprof_sample *sample)
+{
+    /* In call-stack mode the entries are the callers, and no history. */
+    if (raw->branch_count == 0 || (filter & PERF_SAMPLE_BRANCH_CALL_STACK))
+        return true;
+    uint8_t filter_gap = leaves_branches_out(filter) ? SPROF_BRANCH_AFTER_GAP : 0;
+    uint32_t epoch = sprof_catalog_epoch(builder->locator->catalog);
+    struct sprof_branch *branches = builder->branches;
+    uint32_t count = 0;
+    bool after_empty = false;
+    for (size_t i = 0; i < raw->branch_count && count < SPROF_MAX_BRANCHES; i++) {
+        const struct perf_branch_entry *entry = &raw->branches[i];
+        bool empty = entry->from == 0 && entry->to == 0;
+        after_empty |= empty;
+        if (empty || is_wrong_path(entry))
+            continue;
+        if (after_empty && count > 0)
+            branches[count - 1].flags |= SPROF_BRANCH_AFTER_GAP;
+        after_empty = false;
+        branches[count] =
+            (struct sprof_branch){edge_of(builder, process, epoch, entry), entry->cycles,
+                                  flags_of(entry) | filter_gap, entry->type};
+        if (branches[count++].edge == SPROF_NO_ID)
+            return false;
+    }
+    sample->branches = branches;
+    sample->branch_count = count;
+    return true;
+}

@@ -1,0 +1,31 @@
+/* Turns the hardware's branch entries into a sample's history. */
+#ifndef SPROF_COLLECT_BRANCHES_H
+#define SPROF_COLLECT_BRANCHES_H
+
+#include "collect/locator.h"
+#include "sprof/sample.h"
+
+#define SPROF_EDGE_CACHE_BITS 13
+
+struct sprof_cached_edge {
+    uint64_t from;
+    uint64_t to;
+    uint64_t maps_version;
+    uint32_t epoch;
+    uint32_t id_plus_one;
+};
+
+/* Set `locator`, and zero the rest. */
+struct sprof_history_builder {
+    struct sprof_locator *locator;
+    struct sprof_branch branches[SPROF_MAX_BRANCHES];
+    struct sprof_cached_edge cache[1 << SPROF_EDGE_CACHE_BITS];
+};
+
+/* Sets the sample's branches, which last until the next call. `filter` is the event's
+ * branch_sample_type. False when memory runs out. */
+bool sprof_build_history(struct sprof_history_builder *builder, const struct sprof_process *process,
+                         uint64_t filter, const struct sprof_raw_sample *raw,
+                         struct sprof_sample *sample);
+
+#endif
