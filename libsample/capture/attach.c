@@ -1,11 +1,15 @@
 #include "capture/attach.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 enum {
     /* A target that starts threads faster than they can be listed never shows a list twice. By
      * this round its new threads come from threads that have events to pass on. */
-    MAX_ROUNDS = 16
+    MAX_ROUNDS = 16,
+    /* A thread whose creation had begun when its parent was opened inherits nothing, and is not
+     * listed until the creation is over. */
+    CLONE_GRACE_US = 5000
 };
 
 struct walk {
@@ -62,13 +66,19 @@ static bool open_new_threads(struct walk *walk, const sprof_id_list *pids,
 static bool open_all_threads(struct walk *walk, struct sprof_attached *attached,
                              struct sprof_error *error)
 {
+    bool has_waited = false;
     for (int round = 0; round < MAX_ROUNDS; round++) {
         size_t known = sprof_map_count(&walk->opened);
         if (!open_new_threads(walk, &attached->pids, error))
             return false;
-        if (sprof_map_count(&walk->opened) == known)
+        if (sprof_map_count(&walk->opened) > known) {
+            attached->may_overlap = round > 0;
+            continue;
+        }
+        if (has_waited)
             break;
-        attached->may_overlap = round > 0;
+        usleep(CLONE_GRACE_US);
+        has_waited = true;
     }
     return true;
 }

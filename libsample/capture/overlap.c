@@ -41,6 +41,7 @@ bool sprof_overlap_check(struct sprof_overlap *overlap, const struct sprof_recor
     if (record->type != PERF_RECORD_SAMPLE)
         return true;
 
+    overlap->seen[event] += record->sample.period;
     source_list *sources = sprof_map_put(&overlap->threads, &record->tid, sizeof(int32_t), NULL);
     if (!sources)
         return false;

@@ -9,7 +9,9 @@
 
 struct sprof_overlap {
     struct sprof_map threads;
-    uint64_t surplus[SPROF_MAX_EVENTS]; /* the weight of each event's duplicates */
+    /* The weight of each event's samples, and of the duplicates among them. */
+    uint64_t seen[SPROF_MAX_EVENTS];
+    uint64_t surplus[SPROF_MAX_EVENTS];
 };
 
 void sprof_overlap_init(struct sprof_overlap *overlap);

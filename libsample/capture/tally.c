@@ -7,14 +7,13 @@ static uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator)
 
 /* Where events overlapped, the counters saw the same work twice. The duplicate samples say how
  * much of it. */
-static void discount(struct sprof_event_totals *totals, uint64_t surplus)
+static void discount(struct sprof_event_totals *totals, uint64_t seen, uint64_t surplus)
 {
-    if (surplus == 0 || surplus >= totals->counted)
+    if (surplus == 0)
         return;
-    uint64_t counted = totals->counted - surplus;
-    totals->enabled_ns = scale(totals->enabled_ns, counted, totals->counted);
-    totals->running_ns = scale(totals->running_ns, counted, totals->counted);
-    totals->counted = counted;
+    totals->counted = scale(totals->counted, seen - surplus, seen);
+    totals->enabled_ns = scale(totals->enabled_ns, seen - surplus, seen);
+    totals->running_ns = scale(totals->running_ns, seen - surplus, seen);
 }
 
 /* An event's enabled time is the CPU time of exactly the tasks and the span that were sampled.
@@ -45,7 +44,7 @@ void sprof_capture_tally(struct sprof_capture *capture, struct sprof_cpu_use cha
         struct sprof_event_totals totals;
         if (!sprof_counters_read(&capture->counters, event, &totals))
             continue;
-        discount(&totals, capture->overlap.surplus[event]);
+        discount(&totals, capture->overlap.seen[event], capture->overlap.surplus[event]);
         struct sprof_tally *tallies = run->events[event].tallies;
         sprof_tally_set(&tallies[SPROF_EVENT_COUNTED], totals.counted);
         sprof_tally_set(&tallies[SPROF_EVENT_ENABLED_NS], totals.enabled_ns);

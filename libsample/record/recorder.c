@@ -21,7 +21,7 @@ struct sprof_recorder {
     struct sprof_catalog *catalog;
     struct sprof_writer *writer;
     struct sprof_collector *collector;
-    uint64_t flushed_ns;
+    uint64_t flush_due_ns; /* 0 until the first flush, which puts the file in place */
     struct {
         uint64_t samples;
         uint64_t sampled_ns; /* when that count was first seen */
@@ -97,7 +97,7 @@ bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *e
     if (!sprof_capture_open(&recorder->capture, options,
                             options->command ? &recorder->launch : NULL, &recorder->run, error))
         return false;
-    recorder->flushed_ns = advance(recorder);
+    advance(recorder);
     recorder->writer =
         sprof_writer_create(options->output, recorder->catalog, &recorder->run, error);
     if (!recorder->writer)
@@ -146,7 +146,8 @@ static bool follow_leftovers(struct sprof_recorder *recorder, uint64_t now_ns)
 bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sprof_error *error)
 {
     advance(recorder);
-    uint64_t timeout_ns = SPROF_MIN(MAX_WAIT_NS, remaining_ns(recorder));
+    uint64_t timeout_ns =
+        recorder->flush_due_ns == 0 ? 0 : SPROF_MIN(MAX_WAIT_NS, remaining_ns(recorder));
     enum sprof_target_state target = sprof_capture_wait(&recorder->capture, wake_fd, timeout_ns);
     uint64_t now_ns = advance(recorder);
     recorder->done = target == SPROF_TARGET_ENDED || remaining_ns(recorder) == 0;
@@ -156,9 +157,9 @@ bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sp
         return false;
     if (target == SPROF_TARGET_LEFT_CHILDREN && !follow_leftovers(recorder, now_ns))
         return sprof_out_of_memory(error);
-    if (now_ns - recorder->flushed_ns < FLUSH_INTERVAL_NS)
+    if (now_ns < recorder->flush_due_ns)
         return true;
-    recorder->flushed_ns = now_ns;
+    recorder->flush_due_ns = now_ns + FLUSH_INTERVAL_NS;
     return flush(recorder, error);
 }
 

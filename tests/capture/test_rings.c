@@ -54,7 +54,10 @@ START_TEST(records_survive_wrapping_and_only_those_are_copied)
 {
     /* The positions themselves wrap too. */
     init_rings(UINT64_MAX - 10 * (uint64_t)RING_SIZE + 1);
-    uint64_t seed = 1, written = 0, read = 0, copied = 0;
+    uint64_t seed = 1;
+    uint64_t written = 0;
+    uint64_t read = 0;
+    uint64_t copied = 0;
     for (int round = 0; round < 300; round++) {
         while (write_sample(&fakes[0], written, 1 + next_random(&seed) % MAX_WORDS))
             written++;
@@ -80,7 +83,9 @@ START_TEST(the_merge_yields_time_order_up_to_the_horizon)
     init_rings(0);
     struct sprof_merge merge;
     ck_assert(sprof_merge_init(&merge, layout, rings, RING_COUNT));
-    uint64_t seed = 2, written = 0, read = 0;
+    uint64_t seed = 2;
+    uint64_t written = 0;
+    uint64_t read = 0;
     for (int round = 0; round < 200; round++) {
         while (write_sample(&fakes[next_random(&seed) % RING_COUNT], written + 1,
                             1 + next_random(&seed) % MAX_WORDS))

@@ -6,7 +6,7 @@
 #include "sprof/reader.h"
 #include "support/vec.h"
 
-#define TASKS WORKLOAD("tasks")
+#define TASKS (WORKLOAD("tasks"))
 
 struct recorded {
     struct sprof_catalog *catalog;

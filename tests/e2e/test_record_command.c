@@ -177,11 +177,12 @@ START_TEST(an_attached_target_outlives_sprof)
 }
 END_TEST
 
-#define AWAIT_GO "echo ready; for i in $(seq 3000); do [ -e go ] && break; sleep 0.01; done; "
+#define AFTER_GO(script)                                                                           \
+    ("echo ready; for i in $(seq 3000); do [ -e go ] && break; sleep 0.01; done; " script)
 
 START_TEST(a_launched_command_outlives_sprof)
 {
-    struct child sprof = start_program(SPROF("record", "sh", "-c", AWAIT_GO "touch done"), NULL);
+    struct child sprof = start_program(SPROF("record", "sh", "-c", AFTER_GO("touch done")), NULL);
     await_output(&sprof, "ready");
     kill(sprof.pid, SIGKILL);
     finish_program(&sprof);
@@ -204,7 +205,7 @@ END_TEST
 START_TEST(at_the_duration_the_file_is_complete_and_the_command_runs_on)
 {
     struct child sprof =
-        start_program(SPROF("record", "--duration", "100ms", "sh", "-c", AWAIT_GO "exit 5"), NULL);
+        start_program(SPROF("record", "--duration", "100ms", "sh", "-c", AFTER_GO("exit 5")), NULL);
     await_output(&sprof, "written to");
     const struct recorded *recorded = read_recorded("sprof.data");
     ck_assert_double_ge(
@@ -261,7 +262,7 @@ START_TEST(a_terminal_gets_a_live_line)
     terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
     ck_assert_int_eq(unlockpt(terminal), 0);
     struct child sprof =
-        start_program(SPROF("record", "sh", "-c", AWAIT_GO), write_errors_to_terminal);
+        start_program(SPROF("record", "sh", "-c", AFTER_GO("true")), write_errors_to_terminal);
     await_output(&sprof, "ready");
     char shown[4096] = "";
     for (size_t used = 0; !strstr(shown, "recording: "); used = strlen(shown))

@@ -9,6 +9,8 @@
 #include "harness/suite.h"
 #include "support/clock.h"
 
+#define FIRST_PLUGIN (WORKLOAD("tasks_first.so"))
+#define SECOND_PLUGIN (WORKLOAD("tasks_second.so"))
 #define RECORD(...) (run_ok(SPROF("record", __VA_ARGS__)), read_recorded("sprof.data"))
 
 static void assert_split(const struct recorded *recorded)
@@ -40,7 +42,8 @@ START_TEST(launched_threads_get_their_shares)
 {
     const struct recorded *recorded = RECORD("-e", "cpu-clock", TASKS, "split");
     assert_split(recorded);
-    ck_assert_str_eq(sprof_run_property(&recorded->run, SPROF_PROPERTY_COMMAND), TASKS " split");
+    ck_assert_str_eq(sprof_run_property(&recorded->run, SPROF_PROPERTY_COMMAND),
+                     WORKLOAD("tasks") " split");
     const struct sprof_tally *tallies = recorded->run.tallies;
     const struct sprof_sample *samples = recorded->samples.items;
     ck_assert_uint_le(tallies[SPROF_RUN_START_NS].value, samples[0].time_ns);
@@ -88,7 +91,10 @@ START_TEST(threads_that_start_their_successors_are_followed)
     ck_assert_int_eq(finish_program(&target).status, 0);
 
     /* Each thread ends with part of a period unsampled. */
-    double sampled_ms = thread_ms(read_recorded("sprof.data"), "tasks");
+    const struct recorded *recorded = read_recorded("sprof.data");
+    double sampled_ms = (double)recorded->samples.count / 5;
+    ck_assert_double_ge(tally_ms(recorded, SPROF_RUN_CPU_NS), 0.95 * sampled_ms);
+    ck_assert_double_lt(tally_ms(recorded, SPROF_RUN_CPU_NS), most_ms * 1.1 + stolen_ms());
     ck_assert_double_gt(sampled_ms, 200 * 0.7);
     ck_assert_double_lt(sampled_ms, most_ms * 1.1 + stolen_ms());
 }
@@ -140,9 +146,9 @@ END_TEST
 
 START_TEST(libraries_at_one_address_stay_apart)
 {
-    const char *out = run_ok(SPROF("record", "-e", "cpu-clock", TASKS, "plugins",
-                                   WORKLOAD("tasks_first.so"), WORKLOAD("tasks_second.so")))
-                          .out;
+    const char *out =
+        run_ok(SPROF("record", "-e", "cpu-clock", TASKS, "plugins", FIRST_PLUGIN, SECOND_PLUGIN))
+            .out;
     char *second;
     unsigned long first_address = strtoul(out, &second, 16);
     ck_assert_uint_eq(first_address, strtoul(second, NULL, 16));
@@ -156,8 +162,7 @@ END_TEST
 START_TEST(a_target_that_lives_in_the_loader_finishes)
 {
     const struct recorded *recorded =
-        RECORD("-e", "cpu-clock", TASKS, "loader", WORKLOAD("tasks_first.so"),
-               WORKLOAD("tasks_second.so"));
+        RECORD("-e", "cpu-clock", TASKS, "loader", FIRST_PLUGIN, SECOND_PLUGIN);
     ck_assert_double_gt(thread_ms(recorded, "tasks"), 0);
 }
 END_TEST
