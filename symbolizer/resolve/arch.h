@@ -5,6 +5,8 @@
 
 #include "support/cursor.h"
 
+extern const size_t sprof_arch_max_stub_size;
+
 /* The GOT slot that a PLT entry jumps through. */
 uint64_t sprof_arch_stub_slot(unsigned machine, struct sprof_cursor code, uint64_t address);
 

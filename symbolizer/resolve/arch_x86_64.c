@@ -9,6 +9,8 @@
 #define JUMP_NEAR "\xe9"
 #define JUMP_SHORT "\xeb"
 
+const size_t sprof_arch_max_stub_size = 16;
+
 static bool take(struct sprof_cursor *code, const char *opcode)
 {
     size_t size = strlen(opcode);

@@ -2,10 +2,9 @@
 
 #include "resolve/arch.h"
 
-/* Linkers make entries of either size, and not all of them say which. */
+/* Linkers make entries of several sizes, and not all of them say which. */
 enum {
-    SMALL_ENTRY = 8,
-    LARGE_ENTRY = 16
+    SMALL_ENTRY = 8
 };
 
 struct plt_reader {
@@ -38,7 +37,7 @@ static bool find_entries(struct plt_reader *reader, Elf_Scn *section)
             if (!previous)
                 return false;
             previous->start = address;
-            previous->end = address + SPROF_MIN(code.left, LARGE_ENTRY);
+            previous->end = address + SPROF_MIN(code.left, sprof_arch_max_stub_size);
         }
         sprof_cursor_bytes(&code, SMALL_ENTRY);
     }
