@@ -1,0 +1,111 @@
+/* Hard stacks through `sprof record` and `sprof export`, checked frame by frame. */
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/program.h"
+#include "harness/suite.h"
+#include "support/vec.h"
+
+#define PLAIN (WORKLOAD("hard_stacks"))
+#define BUILT(how) WORKLOAD("hard_stacks_" how)
+
+/* Patterns over folded stacks. libc's own frames have names only where its symbols are installed.
+ */
+#define ANY "[^;]+;"
+#define MAIN "^_start;" ANY ANY "main;"
+#define QSORT MAIN "run_qsort;(" ANY "){1,12}compare;spin$"
+#define SIGNAL MAIN "run_signal;(" ANY "){3,6}handler;spin$"
+
+struct scenario {
+    const char *program;
+    const char *name;
+    const char *pattern;
+    double least_share; /* of all samples; the rest are elsewhere in the scenario */
+};
+
+static const struct scenario scenarios[] = {
+    {PLAIN, "qsort", QSORT, 0.8},
+    {PLAIN, "signal", SIGNAL, 0.8},
+    {PLAIN, "vdso", MAIN "run_vdso;[^;]*clock_gettime;[^;]*(vdso|clock_gettime)[^;]*$", 0.1},
+    {PLAIN, "alloca", MAIN "run_alloca;grow;spin$", 0.8},
+    {PLAIN, "realign", MAIN "run_realign;realign;grow;spin$", 0.8},
+    {PLAIN, "kernel", MAIN "run_kernel;syscall(;|$)", 0.5},
+    {PLAIN, "noreturn", MAIN "run_noreturn;finish;spin$", 0.8},
+    {PLAIN, "deep", MAIN "run_deep;(small_frame;){100}spin$", 0.8},
+    {PLAIN, "jit", MAIN "run_jit;call_generated;" ANY "spin$", 0.8},
+    {PLAIN, "plt", MAIN "run_plt(;[^;]+)?$", 0.8},
+    {BUILT("fp"), "huge", "^" ANY "main;run_huge;(huge_frame;){4}spin$", 0.8},
+    {BUILT("fp"), "thread", "^" ANY "thread_main;run_huge;(huge_frame;){4}spin$", 0.8},
+    {BUILT("static"), "qsort", QSORT, 0.8},
+    {BUILT("static"), "signal", SIGNAL, 0.8},
+    {BUILT("debug_frame"), "qsort", QSORT, 0.8},
+    {BUILT("lld"), "qsort", QSORT, 0.8},
+    {BUILT("mold"), "qsort", QSORT, 0.8},
+    {BUILT("lld"), "plt", MAIN "run_plt(;[^;]+)?$", 0.8},
+};
+
+#define RECORD(...) SPROF("record", "-e", "cpu-clock", "-F", "1999", __VA_ARGS__, "100")
+
+static const char *record_folded(const char *const record[])
+{
+    run_ok(record);
+    return run_ok(SPROF("export", "--format", "folded", "--no-inline")).out;
+}
+
+static double share_matching(const char *folded, const char *pattern)
+{
+    regex_t regex;
+    ck_assert_int_eq(regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB), 0);
+    double matching = 0;
+    double total = 0;
+    char *rest = keep(strdup(folded));
+    for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+        char *weight = strrchr(line, ' ');
+        ck_assert_ptr_nonnull(weight);
+        *weight++ = '\0';
+        total += strtod(weight, NULL);
+        if (regexec(&regex, line, 0, NULL, 0) == 0)
+            matching += strtod(weight, NULL);
+    }
+    regfree(&regex);
+    ck_assert_double_gt(total, 0);
+    return matching / total;
+}
+
+static void assert_share(const char *folded, const char *pattern, double least)
+{
+    ck_assert_msg(share_matching(folded, pattern) >= least, "too few match %s in: %.3000s", pattern,
+                  folded);
+}
+
+START_TEST(stacks_are_whole_and_exact)
+{
+    const struct scenario *scenario = &scenarios[_i];
+    const char *folded = record_folded(RECORD("--", scenario->program, scenario->name));
+    assert_share(folded, scenario->pattern, scenario->least_share);
+    ck_assert_msg(share_matching(folded, "^\\[truncated\\].*;(spin|syscall|[^;]*@plt)$") == 0,
+                  "cut stacks in: %.3000s", folded);
+}
+
+START_TEST(stack_beyond_the_copy_is_marked_and_counted)
+{
+    const char *folded = record_folded(RECORD("--", PLAIN, "too_deep"));
+    assert_share(folded, "^\\[truncated\\];(medium_frame;){10,199}spin$", 0.8);
+    json_t *report = run_json(SPROF("report", "--format", "json"));
+    ck_assert_double_eq_tol(number_at(report, "summary/stacks_complete"),
+                            1 - share_matching(folded, "^\\[truncated\\]"), 0.01);
+}
+
+START_TEST(depth_keeps_the_last_callers_and_is_no_cut)
+{
+    const char *folded = record_folded(RECORD("--depth", "4", "--", PLAIN, "too_deep"));
+    assert_share(folded, "^(medium_frame;){4}spin$", 0.8);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, stacks_are_whole_and_exact, 0, SPROF_COUNT_OF(scenarios));
+    tcase_add_test(tests, stack_beyond_the_copy_is_marked_and_counted);
+    tcase_add_test(tests, depth_keeps_the_last_callers_and_is_no_cut);
+}
