@@ -1,0 +1,196 @@
+#include "input_options.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "message.h"
+
+enum {
+    OPERAND = 1, /* as getopt_long returns it, in order, under a leading '-' */
+    OPTION_PID = 256,
+    OPTION_TID,
+    OPTION_THREAD,
+    OPTION_MODULE,
+    OPTION_FOCUS,
+    OPTION_TIME,
+    OPTION_NO_INLINE,
+    OPTION_SYMFS,
+    OPTION_DEBUG_DIR,
+    OPTION_SOURCE_MAP,
+};
+
+static const struct option shared_options[] = {
+    {"help", no_argument, NULL, 'h'},
+    {"input", required_argument, NULL, 'i'},
+    {"event", required_argument, NULL, 'e'},
+    {"pid", required_argument, NULL, OPTION_PID},
+    {"tid", required_argument, NULL, OPTION_TID},
+    {"thread", required_argument, NULL, OPTION_THREAD},
+    {"module", required_argument, NULL, OPTION_MODULE},
+    {"focus", required_argument, NULL, OPTION_FOCUS},
+    {"time", required_argument, NULL, OPTION_TIME},
+    {"no-inline", no_argument, NULL, OPTION_NO_INLINE},
+    {"symfs", required_argument, NULL, OPTION_SYMFS},
+    {"debug-dir", required_argument, NULL, OPTION_DEBUG_DIR},
+    {"source-map", required_argument, NULL, OPTION_SOURCE_MAP},
+    {0},
+};
+
+static const char shared_help[] =
+    "\nWhich samples count:\n"
+    "  -i, --input FILE          a recording (default sprof.data; - is standard input)\n"
+    "      --pid PID[,PID...]    those of these processes\n"
+    "      --tid TID[,TID...]    those of these threads\n"
+    "      --thread NAME         those of threads with this name\n"
+    "      --module NAME         those that landed in this binary or library\n"
+    "      --focus REGEX         those with a matching function on their stack\n"
+    "      --time FROM,TO        seconds from the start, or ISO 8601; either may be empty\n"
+    "\nNames and sources:\n"
+    "      --no-inline           charge inlined code to the function that holds it\n"
+    "      --symfs DIR           find binaries below DIR, as if it were the root\n"
+    "      --debug-dir DIR       also find debug files in DIR\n"
+    "      --source-map OLD=NEW  read sources that were in folder OLD from NEW\n"
+    "\nExamples:\n";
+
+static int add_string(string_list *list, const char *text)
+{
+    return sprof_vec_push(list, text) ? KEEP_GOING : failure("out of memory");
+}
+
+static int add_ids(id_list *list, const char *command, const char *option, const char *text)
+{
+    for (const char *at = text;; at++) {
+        char *end;
+        long id = strtol(at, &end, 10);
+        if (end == at || id < 0 || id > INT32_MAX || (*end && *end != ','))
+            return usage_error(command, "%s takes numbers with commas between, not \"%s\"", option,
+                               text);
+        if (!sprof_vec_push(list, (int32_t)id))
+            return failure("out of memory");
+        at = end;
+        if (!*at)
+            return KEEP_GOING;
+    }
+}
+
+/* A mistyped folder would otherwise show only as missing names. */
+static int check_folder(const char *option, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return failure("cannot use %s %s: %m", option, path);
+    return S_ISDIR(status.st_mode) ? KEEP_GOING : failure("%s %s is not a folder", option, path);
+}
+
+static int take_option(struct input_options *options, const struct reading_command *command,
+                       void *context, int option, char **argv)
+{
+    switch (option) {
+    case 'h':
+        printf("%s%s%s", command->usage, shared_help, command->examples);
+        return EXIT_SUCCESS;
+    case OPERAND:
+    case 'i':
+        return add_string(&options->paths, optarg);
+    case 'e':
+        options->input.event = optarg;
+        return KEEP_GOING;
+    case OPTION_PID:
+        return add_ids(&options->pids, command->name, "--pid", optarg);
+    case OPTION_TID:
+        return add_ids(&options->tids, command->name, "--tid", optarg);
+    case OPTION_THREAD:
+        return add_string(&options->threads, optarg);
+    case OPTION_MODULE:
+        return add_string(&options->modules, optarg);
+    case OPTION_FOCUS:
+        options->input.focus = optarg;
+        return KEEP_GOING;
+    case OPTION_TIME:
+        options->input.time = optarg;
+        return KEEP_GOING;
+    case OPTION_NO_INLINE:
+        options->input.no_inline = true;
+        return KEEP_GOING;
+    case OPTION_SYMFS:
+        options->input.symfs = optarg;
+        return check_folder("--symfs", optarg);
+    case OPTION_DEBUG_DIR:
+        return check_folder("--debug-dir", optarg) == KEEP_GOING
+                   ? add_string(&options->debug_dirs, optarg)
+                   : EXIT_FAILURE;
+    case OPTION_SOURCE_MAP:
+        return add_string(&options->source_maps, optarg);
+    case '?':
+    case ':':
+        return option_error(command->name, option, argv);
+    default:
+        return command->take_option(context, option, optarg);
+    }
+}
+
+static int take_options(struct input_options *options, const struct reading_command *command,
+                        void *context, int argc, char **argv)
+{
+    SPROF_VEC(struct option) all = {0};
+    bool ok = true;
+    for (const struct option *own = command->long_options; ok && own->name; own++)
+        ok = sprof_vec_push(&all, *own);
+    for (size_t i = 0; ok && i < SPROF_COUNT_OF(shared_options); i++)
+        ok = sprof_vec_push(&all, shared_options[i]);
+    char letters[64];
+    snprintf(letters, sizeof(letters), "-:hi:e:%s", command->short_options);
+
+    int status = ok ? KEEP_GOING : failure("out of memory");
+    for (int option; status == KEEP_GOING &&
+                     (option = getopt_long(argc, argv, letters, all.items, NULL)) != -1;)
+        status = take_option(options, command, context, option, argv);
+    while (status == KEEP_GOING && optind < argc)
+        status = add_string(&options->paths, argv[optind++]);
+    sprof_vec_free(&all);
+    return status;
+}
+
+static void print_note(void *context, const char *note)
+{
+    (void)context;
+    notice("%s", note);
+}
+
+static struct sprof_strings strings_of(const string_list *list)
+{
+    return (struct sprof_strings){list->items, list->count};
+}
+
+int parse_input_options(struct input_options *options, const struct reading_command *command,
+                        void *context, int argc, char **argv)
+{
+    struct sprof_input *input = &options->input;
+    *options = (struct input_options){.input = {.size = sizeof(*input), .take_note = print_note}};
+    int status = take_options(options, command, context, argc, argv);
+    if (status == KEEP_GOING && options->paths.count == 0)
+        status = add_string(&options->paths, "sprof.data");
+    if (status != KEEP_GOING)
+        return status;
+    input->paths = strings_of(&options->paths);
+    input->threads = strings_of(&options->threads);
+    input->modules = strings_of(&options->modules);
+    input->debug_dirs = strings_of(&options->debug_dirs);
+    input->source_maps = strings_of(&options->source_maps);
+    input->pids = (struct sprof_ids){options->pids.items, options->pids.count};
+    input->tids = (struct sprof_ids){options->tids.items, options->tids.count};
+    struct sprof_error error;
+    return sprof_input_check(input, &error) ? KEEP_GOING
+                                            : usage_error(command->name, "%s", error.message);
+}
+
+void clear_input_options(struct input_options *options)
+{
+    sprof_vec_free(&options->paths);
+    sprof_vec_free(&options->threads);
+    sprof_vec_free(&options->modules);
+    sprof_vec_free(&options->debug_dirs);
+    sprof_vec_free(&options->source_maps);
+    sprof_vec_free(&options->pids);
+    sprof_vec_free(&options->tids);
+}

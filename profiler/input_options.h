@@ -1,0 +1,43 @@
+/* The options that every command which reads recordings takes. */
+#ifndef SPROF_PROFILER_INPUT_OPTIONS_H
+#define SPROF_PROFILER_INPUT_OPTIONS_H
+
+#include <getopt.h>
+
+#include "sprof/input.h"
+#include "support/vec.h"
+
+enum {
+    /* A command numbers its own long options from here. */
+    FIRST_COMMAND_OPTION = 512,
+    /* From the calls below: there is no exit status yet. */
+    KEEP_GOING = -1
+};
+
+struct reading_command {
+    const char *name;
+    const char *usage;    /* the help before the shared options */
+    const char *examples; /* and after them */
+    const char *short_options;
+    const struct option *long_options; /* ends with a zeroed one */
+    /* Takes one of the command's own options. Returns KEEP_GOING or an exit status. */
+    int (*take_option)(void *context, int option, const char *value);
+};
+
+typedef SPROF_VEC(const char *) string_list;
+typedef SPROF_VEC(int32_t) id_list;
+
+/* `input` points into the rest, and into argv. */
+struct input_options {
+    struct sprof_input input;
+    string_list paths, threads, modules, debug_dirs, source_maps;
+    id_list pids, tids;
+};
+
+/* Parses a whole command line, whose operands are recordings. Returns KEEP_GOING, or the exit
+ * status after --help or an error. The caller clears `options` whatever the result. */
+int parse_input_options(struct input_options *options, const struct reading_command *command,
+                        void *context, int argc, char **argv);
+void clear_input_options(struct input_options *options);
+
+#endif

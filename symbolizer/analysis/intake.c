@@ -1,0 +1,209 @@
+#include "analysis/intake.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "sprof/reader.h"
+
+struct intake {
+    struct sprof_profile *profile;
+    struct sprof_filter *filter;
+    struct sprof_profile_needs needs;
+    bool is_replay;
+    struct sprof_recording *recording;
+};
+
+void sprof_recording_clear(struct sprof_recording *recording)
+{
+    sprof_run_clear(&recording->run);
+    sprof_vec_free(&recording->events);
+}
+
+static bool has_wall_clock(const struct sprof_run *run)
+{
+    return run->tallies[SPROF_RUN_START_NS].known && run->tallies[SPROF_RUN_WALL_START_NS].known;
+}
+
+static uint64_t common_time(const struct sprof_run *run, uint64_t time_ns)
+{
+    if (!has_wall_clock(run))
+        return time_ns;
+    return time_ns - run->tallies[SPROF_RUN_START_NS].value +
+           run->tallies[SPROF_RUN_WALL_START_NS].value;
+}
+
+/* Where the run does not state its start or end, its samples give them. */
+static void extend_span(struct sprof_recording *recording, uint64_t time_ns)
+{
+    const struct sprof_run *run = &recording->run;
+    const struct sprof_tally *start = &run->tallies[SPROF_RUN_START_NS];
+    if (!recording->start_ns.known)
+        sprof_tally_set(&recording->start_ns,
+                        common_time(run, start->known ? start->value : time_ns));
+    sprof_tally_set(&recording->end_ns,
+                    SPROF_MAX(recording->end_ns.value, common_time(run, time_ns)));
+}
+
+static bool find_profile_event(struct sprof_profile *profile, const struct sprof_event *event,
+                               uint32_t *index, struct sprof_error *error)
+{
+    for (*index = 0; *index < profile->events.count; ++*index)
+        if (strcasecmp(profile->events.items[*index].name, event->name) == 0)
+            return true;
+    if (*index == SPROF_MAX_EVENTS)
+        return sprof_fail(error, "the recordings have more than %d different events: merge fewer",
+                          SPROF_MAX_EVENTS);
+    struct sprof_profile_event added = {.name = event->name, .meaning = event->meaning};
+    return sprof_vec_push(&profile->events, added) || sprof_out_of_memory(error);
+}
+
+static bool adopt_new_events(struct intake *intake, struct sprof_error *error)
+{
+    struct sprof_recording *recording = intake->recording;
+    while (recording->events.count < recording->run.event_count) {
+        const struct sprof_event *event = &recording->run.events[recording->events.count];
+        struct sprof_recorded_event adopted = {.profile_event = SPROF_NO_ID};
+        if (!(event->flags & SPROF_EVENT_COUNT_ONLY) &&
+            !find_profile_event(intake->profile, event, &adopted.profile_event, error))
+            return false;
+        if (!sprof_vec_push(&recording->events, adopted))
+            return sprof_out_of_memory(error);
+    }
+    return true;
+}
+
+static bool add_to_cell(struct intake *intake, const struct sprof_sample *sample)
+{
+    struct sprof_cell cell = {.stack = sample->stack,
+                              .event = sample->event,
+                              .thread = intake->needs.threads ? sample->thread : 0,
+                              .cpu = intake->needs.cpus ? sample->cpu : 0};
+    struct sprof_cost *cost = sprof_map_put(&intake->profile->cells, &cell, sizeof(cell), NULL);
+    if (cost)
+        sprof_costs_add(cost, &(struct sprof_cost){1, sample->weight}, 1);
+    return cost != NULL;
+}
+
+static bool place_window(struct intake *intake, struct sprof_error *error)
+{
+    struct sprof_time_window *window = &intake->filter->window;
+    const struct sprof_recording *recording = intake->recording;
+    if (sprof_time_window_has_date(window) && !has_wall_clock(&recording->run))
+        return sprof_fail(error, "%s does not say when it was made: give --time in seconds",
+                          recording->path);
+    if (!window->origin_ns.known)
+        window->origin_ns = recording->start_ns;
+    return true;
+}
+
+static bool take_sample(void *context, const struct sprof_sample *read, struct sprof_error *error)
+{
+    struct intake *intake = context;
+    struct sprof_recording *recording = intake->recording;
+    extend_span(recording, read->time_ns);
+    if (!adopt_new_events(intake, error) || !place_window(intake, error))
+        return false;
+
+    struct sprof_recorded_event *event = &recording->events.items[read->event];
+    sprof_costs_add(&event->sampled, &(struct sprof_cost){1, read->weight}, 1);
+    struct sprof_sample sample = *read;
+    sample.event = event->profile_event;
+    sample.time_ns = common_time(&recording->run, read->time_ns);
+    if (sample.event == SPROF_NO_ID ||
+        !sprof_filter_keeps(intake->filter, intake->profile->catalog, &sample))
+        return true;
+    if (!intake->is_replay && !add_to_cell(intake, &sample))
+        return sprof_out_of_memory(error);
+    const struct sprof_sink *observer = &intake->needs.observer;
+    return !observer->take || observer->take(observer->context, &sample, error);
+}
+
+static bool read_recording(struct sprof_profile *profile, struct sprof_recording *recording,
+                           struct sprof_sink sink, struct sprof_error *error)
+{
+    struct sprof_read_options options = {.size = sizeof(options), .symfs = profile->input->symfs};
+    if (!sprof_read(recording->path, &options, profile->catalog, &recording->run, sink, error))
+        return false;
+    const struct sprof_tally *end = &recording->run.tallies[SPROF_RUN_END_NS];
+    if (end->known)
+        extend_span(recording, end->value);
+    return true;
+}
+
+static bool check_rereadable(const char *path, const char *option, struct sprof_error *error)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+        return sprof_fail(error, "%s has to read %s twice here: save it to a file first", option,
+                          path);
+    return true;
+}
+
+static bool stop_at_first_sample(void *context, const struct sprof_sample *sample,
+                                 struct sprof_error *error)
+{
+    extend_span(context, sample->time_ns);
+    return sprof_fail(error, "stopped at the first sample");
+}
+
+/* Seconds count from the earliest file, which need not be the first one named. */
+static bool find_origin(struct sprof_profile *profile, struct sprof_tally *origin_ns,
+                        struct sprof_error *error)
+{
+    for (size_t i = 0; i < profile->input->paths.count; i++) {
+        struct sprof_recording peek = {.path = profile->input->paths.items[i]};
+        struct sprof_sink sink = {&peek, stop_at_first_sample};
+        bool ok = check_rereadable(peek.path, "--time", error) &&
+                  (read_recording(profile, &peek, sink, error) || peek.start_ns.known);
+        sprof_recording_clear(&peek);
+        if (!ok)
+            return false;
+        if (peek.start_ns.known && (!origin_ns->known || peek.start_ns.value < origin_ns->value))
+            *origin_ns = peek.start_ns;
+    }
+    return true;
+}
+
+bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filter,
+                       const struct sprof_profile_needs *needs, struct sprof_error *error)
+{
+    const struct sprof_strings *paths = &profile->input->paths;
+    if (!sprof_vec_resize(&profile->recordings, paths->count))
+        return sprof_out_of_memory(error);
+    if (paths->count > 1 && sprof_time_window_has_offset(&filter->window) &&
+        !find_origin(profile, &filter->window.origin_ns, error))
+        return false;
+    struct intake intake = {.profile = profile, .filter = filter, .needs = *needs};
+    struct sprof_sink sink = {&intake, take_sample};
+    for (size_t i = 0; i < paths->count; i++) {
+        intake.recording = &profile->recordings.items[i];
+        intake.recording->path = paths->items[i];
+        if (!read_recording(profile, intake.recording, sink, error) ||
+            !adopt_new_events(&intake, error))
+            return false;
+    }
+    return true;
+}
+
+bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *filter,
+                         struct sprof_sink observer, struct sprof_error *error)
+{
+    struct intake intake = {
+        .profile = profile, .filter = filter, .needs.observer = observer, .is_replay = true};
+    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
+    size_t event_count = profile->events.count;
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        struct sprof_recording again = {.path = profile->recordings.items[i].path};
+        intake.recording = &again;
+        bool ok = check_rereadable(again.path, "--focus", error) &&
+                  read_recording(profile, &again, (struct sprof_sink){&intake, take_sample}, error);
+        sprof_recording_clear(&again);
+        if (!ok)
+            return false;
+        if (sprof_catalog_count(profile->catalog, SPROF_STACKS) != stack_count ||
+            profile->events.count != event_count)
+            return sprof_fail(error, "%s changed while it was read: use a copy", again.path);
+    }
+    return true;
+}

@@ -1,0 +1,133 @@
+#include "analysis/names.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    MAX_CANDIDATES = 5,
+    MAX_COMPARED_SIZE = 64
+};
+
+struct candidate {
+    const char *name;
+    size_t distance;
+    uint64_t samples;
+};
+
+void sprof_name_list_add(struct sprof_name_list *list, const char *name)
+{
+    size_t used = strlen(list->text);
+    snprintf(list->text + used, sizeof(list->text) - used, "%s%s", used ? ", " : "", name);
+}
+
+/* For each function, the samples under its busiest call: 0 when the filters left it none. */
+static uint64_t *weigh_functions(const struct sprof_profile *profile)
+{
+    size_t function_count = sprof_resolver_function_count(profile->resolver);
+    uint64_t *weights = calloc(function_count + 1, sizeof(*weights));
+    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
+    for (uint32_t stack = SPROF_FIRST_STACK; weights && stack < stack_count; stack++) {
+        uint64_t samples = sprof_profile_samples(profile, sprof_profile_total(profile, stack));
+        struct sprof_place place = sprof_profile_place(profile, stack);
+        for (uint32_t i = 0; i < place.frame_count; i++) {
+            uint64_t *weight = &weights[sprof_profile_function(profile, &place.frames[i])->id];
+            *weight = SPROF_MAX(*weight, samples);
+        }
+    }
+    return weights;
+}
+
+typedef int compare_text(const char *, const char *, size_t);
+
+static bool is_called(const char *whole, const char *name, compare_text *compare)
+{
+    size_t size = strlen(name);
+    return size > 0 && compare(whole, name, size) == 0 &&
+           (whole[size] == '\0' || whole[size] == '(' ||
+            (whole[size] == '<' && !strstr(whole + size, ">::")));
+}
+
+static bool mark(const struct sprof_profile *profile, const uint64_t *weights, const char *name,
+                 compare_text *compare, bool *marks)
+{
+    bool found = false;
+    for (uint32_t id = 0; id < sprof_resolver_function_count(profile->resolver); id++) {
+        const struct sprof_function *function = sprof_resolver_function(profile->resolver, id);
+        marks[id] = weights[id] > 0 && (is_called(function->name, name, compare) ||
+                                        is_called(function->short_name, name, compare));
+        found |= marks[id];
+    }
+    return found;
+}
+
+/* The fewest edits that make `typed` a part of `name`, ignoring letter case. */
+static size_t distance_within(const char *typed, const char *name)
+{
+    size_t size = strnlen(typed, MAX_COMPARED_SIZE);
+    size_t edits[MAX_COMPARED_SIZE + 1];
+    for (size_t i = 0; i <= size; i++)
+        edits[i] = i;
+    size_t fewest = size;
+    for (; *name; name++) {
+        size_t diagonal = 0;
+        for (size_t i = 1; i <= size; i++) {
+            bool same = tolower((unsigned char)typed[i - 1]) == tolower((unsigned char)*name);
+            size_t gap = SPROF_MIN(edits[i], edits[i - 1]) + 1;
+            size_t change = diagonal + !same;
+            diagonal = edits[i];
+            edits[i] = SPROF_MIN(gap, change);
+        }
+        fewest = SPROF_MIN(fewest, edits[size]);
+    }
+    return fewest;
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left;
+    const struct candidate *b = right;
+    if (a->distance != b->distance)
+        return SPROF_COMPARE(a->distance, b->distance);
+    return a->samples != b->samples ? SPROF_COMPARE(b->samples, a->samples)
+                                    : strcmp(a->name, b->name);
+}
+
+static bool fail_with_candidates(const struct sprof_profile *profile, const uint64_t *weights,
+                                 const char *name, struct sprof_error *error)
+{
+    struct candidate best[MAX_CANDIDATES + 1];
+    size_t count = 0;
+    for (uint32_t id = 0; id < sprof_resolver_function_count(profile->resolver); id++) {
+        if (weights[id] == 0)
+            continue;
+        const char *known = sprof_resolver_function(profile->resolver, id)->short_name;
+        best[count] = (struct candidate){known, distance_within(name, known), weights[id]};
+        qsort(best, count + 1, sizeof(*best), compare_candidates);
+        count += count < MAX_CANDIDATES;
+    }
+    if (count == 0)
+        return sprof_fail(error, "no function \"%s\" was sampled: there are no samples", name);
+    struct sprof_name_list nearest = {0};
+    for (size_t i = 0; i < count && best[i].distance <= best[0].distance + 1; i++)
+        sprof_name_list_add(&nearest, best[i].name);
+    return sprof_fail(error, "no function \"%s\" was sampled; nearest: %s", name, nearest.text);
+}
+
+bool *sprof_find_functions(const struct sprof_profile *profile, const char *name,
+                           struct sprof_error *error)
+{
+    uint64_t *weights = weigh_functions(profile);
+    bool *marks =
+        calloc((size_t)sprof_resolver_function_count(profile->resolver) + 1, sizeof(*marks));
+    bool found = weights && marks ? mark(profile, weights, name, strncmp, marks) ||
+                                        mark(profile, weights, name, strncasecmp, marks) ||
+                                        fail_with_candidates(profile, weights, name, error)
+                                  : sprof_out_of_memory(error);
+    free(weights);
+    if (found)
+        return marks;
+    free(marks);
+    return NULL;
+}

@@ -1,0 +1,212 @@
+#include "analysis/profile.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "analysis/filter.h"
+#include "analysis/intake.h"
+#include "analysis/names.h"
+#include "support/buffer.h"
+
+static struct sprof_cost *costs_of(const struct sprof_profile *profile, uint32_t stack)
+{
+    return profile->stack_costs.items + (size_t)stack * 2 * profile->events.count;
+}
+
+const struct sprof_cost *sprof_profile_self(const struct sprof_profile *profile, uint32_t stack)
+{
+    return costs_of(profile, stack);
+}
+
+const struct sprof_cost *sprof_profile_total(const struct sprof_profile *profile, uint32_t stack)
+{
+    return costs_of(profile, stack) + profile->events.count;
+}
+
+uint64_t sprof_profile_samples(const struct sprof_profile *profile, const struct sprof_cost *costs)
+{
+    uint64_t samples = 0;
+    for (size_t i = 0; i < profile->events.count; i++)
+        samples += costs[i].samples;
+    return samples;
+}
+
+struct sprof_place sprof_profile_place(const struct sprof_profile *profile, uint32_t stack)
+{
+    uint32_t location = sprof_catalog_stack(profile->catalog, stack)->location;
+    struct sprof_place place = *sprof_resolver_place(profile->resolver, location);
+    if (profile->input->no_inline) {
+        place.frames += place.frame_count - 1;
+        place.frame_count = 1;
+    }
+    return place;
+}
+
+const struct sprof_module *sprof_profile_module(const struct sprof_profile *profile, uint32_t id)
+{
+    return sprof_catalog_module(profile->catalog, profile->merged_modules.items[id]);
+}
+
+const struct sprof_function *sprof_profile_function(const struct sprof_profile *profile,
+                                                    const struct sprof_frame *frame)
+{
+    return sprof_resolver_function(profile->resolver,
+                                   profile->merged_functions.items[frame->function->id]);
+}
+
+static bool choose_lead_event(struct sprof_profile *profile, struct sprof_error *error)
+{
+    const char *wanted = profile->input->event;
+    if (profile->events.count == 0)
+        return sprof_fail(error, "%s holds no sampled event", profile->recordings.items[0].path);
+    if (!wanted)
+        return true;
+    struct sprof_name_list known = {0};
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        profile->lead_event = i;
+        if (strcasecmp(profile->events.items[i].name, wanted) == 0)
+            return true;
+        sprof_name_list_add(&known, profile->events.items[i].name);
+    }
+    return sprof_fail(error, "no event \"%s\" was sampled: choose from %s", wanted, known.text);
+}
+
+static bool merge_modules(struct sprof_profile *profile)
+{
+    struct sprof_map firsts = SPROF_MAP_OF(uint32_t);
+    uint32_t count = sprof_catalog_count(profile->catalog, SPROF_MODULES);
+    bool ok = true;
+    for (uint32_t id = 0; ok && id < count; id++) {
+        const char *path = sprof_catalog_module(profile->catalog, id)->path;
+        bool added;
+        uint32_t *first = sprof_map_put(&firsts, path, strlen(path), &added);
+        if (added)
+            *first = id;
+        ok = first && sprof_vec_push(&profile->merged_modules, *first);
+    }
+    sprof_map_clear(&firsts);
+    return ok;
+}
+
+/* Namesakes within one module stay apart, and so does unnamed code: its address in one build says
+ * nothing about another. */
+static bool merge_functions(struct sprof_profile *profile)
+{
+    struct sprof_map firsts = SPROF_MAP_OF(uint32_t);
+    struct sprof_buffer key = {0};
+    uint32_t count = sprof_resolver_function_count(profile->resolver);
+    bool ok = true;
+    for (uint32_t id = 0; ok && id < count; id++) {
+        const struct sprof_function *function = sprof_resolver_function(profile->resolver, id);
+        key.bytes.count = 0;
+        sprof_buffer_u32(&key, profile->merged_modules.items[function->module]);
+        sprof_buffer_string(&key, function->name);
+        sprof_buffer_string(&key, function->file);
+        bool added = false;
+        uint32_t *first =
+            key.failed ? NULL : sprof_map_put(&firsts, key.bytes.items, key.bytes.count, &added);
+        if (added)
+            *first = id;
+        bool merges =
+            first && function->is_named &&
+            sprof_resolver_function(profile->resolver, *first)->module != function->module;
+        ok = first && sprof_vec_push(&profile->merged_functions, merges ? *first : id);
+    }
+    sprof_buffer_free(&key);
+    sprof_map_clear(&firsts);
+    return ok;
+}
+
+static bool resolve(struct sprof_profile *profile, struct sprof_error *error)
+{
+    const struct sprof_input *input = profile->input;
+    struct sprof_resolver_options options = {.size = sizeof(options),
+                                             .symfs = input->symfs,
+                                             .debug_dirs = input->debug_dirs.items,
+                                             .debug_dir_count = input->debug_dirs.count};
+    profile->resolver = sprof_resolver_new(profile->catalog, &options);
+    if (!profile->resolver)
+        return sprof_out_of_memory(error);
+    if (!sprof_resolver_update(profile->resolver, error))
+        return false;
+    return (merge_modules(profile) && merge_functions(profile)) || sprof_out_of_memory(error);
+}
+
+static void drop_unfocused_cells(struct sprof_profile *profile, const struct sprof_filter *filter)
+{
+    for (size_t i = sprof_map_count(&profile->cells); i-- > 0;) {
+        struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
+        const struct sprof_cell *cell = sprof_map_key(cost);
+        if (!sprof_filter_is_focused(filter, cell->stack))
+            sprof_map_remove(&profile->cells, cost);
+    }
+}
+
+static bool add_up_stacks(struct sprof_profile *profile)
+{
+    size_t events = profile->events.count;
+    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
+    if (!sprof_vec_resize(&profile->stack_costs, (size_t)stack_count * 2 * events))
+        return false;
+    for (size_t i = 0; i < sprof_map_count(&profile->cells); i++) {
+        const struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
+        const struct sprof_cell *cell = sprof_map_key(cost);
+        sprof_costs_add(costs_of(profile, cell->stack) + cell->event, cost, 1);
+        sprof_costs_add(&profile->events.items[cell->event].kept, cost, 1);
+    }
+    /* A stack's id is above its caller's, so its total is complete by the time it is passed up. */
+    for (uint32_t stack = stack_count - 1; stack >= SPROF_FIRST_STACK; stack--) {
+        struct sprof_cost *self = costs_of(profile, stack);
+        uint32_t caller = sprof_catalog_stack(profile->catalog, stack)->caller;
+        sprof_costs_add(self + events, self, events);
+        sprof_costs_add(costs_of(profile, caller) + events, self + events, events);
+    }
+    return true;
+}
+
+static bool load(struct sprof_profile *profile, struct sprof_filter *filter,
+                 const struct sprof_profile_needs *needs, struct sprof_error *error)
+{
+    /* --focus needs names, which come only after the last sample. */
+    bool observe_later = profile->input->focus && needs->observer.take;
+    struct sprof_profile_needs first_pass = *needs;
+    if (observe_later)
+        first_pass.observer = (struct sprof_sink){0};
+    if (!sprof_intake_read(profile, filter, &first_pass, error) ||
+        !choose_lead_event(profile, error) || !resolve(profile, error) ||
+        !sprof_filter_focus(filter, profile, error))
+        return false;
+    drop_unfocused_cells(profile, filter);
+    if (!add_up_stacks(profile))
+        return sprof_out_of_memory(error);
+    return !observe_later || sprof_intake_replay(profile, filter, needs->observer, error);
+}
+
+bool sprof_profile_load(struct sprof_profile *profile, const struct sprof_input *input,
+                        const struct sprof_profile_needs *needs, struct sprof_error *error)
+{
+    *profile = (struct sprof_profile){
+        .input = input, .catalog = sprof_catalog_new(), .cells = SPROF_MAP_OF(struct sprof_cost)};
+    if (!profile->catalog)
+        return sprof_out_of_memory(error);
+    struct sprof_filter filter;
+    bool ok = sprof_filter_init(&filter, input, error) && load(profile, &filter, needs, error);
+    sprof_filter_clear(&filter);
+    return ok;
+}
+
+void sprof_profile_clear(struct sprof_profile *profile)
+{
+    for (size_t i = 0; i < profile->recordings.count; i++)
+        sprof_recording_clear(&profile->recordings.items[i]);
+    sprof_vec_free(&profile->recordings);
+    sprof_vec_free(&profile->events);
+    sprof_map_clear(&profile->cells);
+    sprof_vec_free(&profile->stack_costs);
+    sprof_vec_free(&profile->merged_modules);
+    sprof_vec_free(&profile->merged_functions);
+    if (profile->resolver)
+        sprof_resolver_free(profile->resolver);
+    sprof_catalog_free(profile->catalog);
+    *profile = (struct sprof_profile){0};
+}

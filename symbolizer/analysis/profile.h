@@ -1,0 +1,101 @@
+/* A profile is any number of recordings, filtered, added up by stack and named. Every view and
+ * export starts from one. Its size follows the distinct stacks, never the samples. */
+#ifndef SPROF_ANALYSIS_PROFILE_H
+#define SPROF_ANALYSIS_PROFILE_H
+
+#include "sprof/input.h"
+#include "sprof/resolver.h"
+#include "sprof/run.h"
+#include "sprof/sample.h"
+#include "support/map.h"
+
+struct sprof_cost {
+    uint64_t samples;
+    uint64_t count; /* the sum of their weights */
+};
+
+static inline void sprof_costs_add(struct sprof_cost *sums, const struct sprof_cost *costs,
+                                   size_t event_count)
+{
+    for (size_t i = 0; i < event_count; i++) {
+        sums[i].samples += costs[i].samples;
+        sums[i].count += costs[i].count;
+    }
+}
+
+/* All sampled events of one name. */
+struct sprof_profile_event {
+    const char *name;
+    const char *meaning;
+    struct sprof_cost kept;
+};
+
+/* The samples that share these are added up into one struct sprof_cost. */
+struct sprof_cell {
+    uint32_t stack;
+    uint32_t event;  /* an index in the profile's events */
+    uint32_t thread; /* 0 unless the profile keeps threads */
+    uint32_t cpu;    /* likewise */
+};
+
+struct sprof_recorded_event {
+    uint32_t profile_event;    /* SPROF_NO_ID for one that is only counted */
+    struct sprof_cost sampled; /* before any filter */
+};
+
+struct sprof_recording {
+    const char *path;
+    struct sprof_run run;
+    SPROF_VEC(struct sprof_recorded_event) events; /* beside the run's */
+    /* In Unix time when the run has a wall clock, else on the samples' clock. */
+    struct sprof_tally start_ns;
+    struct sprof_tally end_ns;
+};
+
+/* What a view or export wants besides costs by stack. */
+struct sprof_profile_needs {
+    bool threads;
+    bool cpus;
+    /* Sees each sample that passes the filters, with `event` an index in the profile's events and
+     * the time as in struct sprof_recording. Names are not ready until the profile is. */
+    struct sprof_sink observer;
+};
+
+struct sprof_profile {
+    const struct sprof_input *input;
+    struct sprof_catalog *catalog;
+    struct sprof_resolver *resolver;
+    SPROF_VEC(struct sprof_recording) recordings;
+    SPROF_VEC(struct sprof_profile_event) events;
+    uint32_t lead_event; /* the one to sort by or to export */
+    struct sprof_map cells;
+
+    /* The rest is reached through the calls below. */
+    SPROF_VEC(struct sprof_cost) stack_costs;
+    SPROF_VEC(uint32_t) merged_modules;
+    SPROF_VEC(uint32_t) merged_functions;
+};
+
+/* `input` must outlive the profile, which the caller clears whatever the result. */
+bool sprof_profile_load(struct sprof_profile *profile, const struct sprof_input *input,
+                        const struct sprof_profile_needs *needs, struct sprof_error *error);
+void sprof_profile_clear(struct sprof_profile *profile);
+
+/* One cost for each event: of the samples with exactly this stack, and of those whose stack starts
+ * with it. The ends of stacks have totals too. */
+const struct sprof_cost *sprof_profile_self(const struct sprof_profile *profile, uint32_t stack);
+const struct sprof_cost *sprof_profile_total(const struct sprof_profile *profile, uint32_t stack);
+
+/* Adds up the samples in one cost for each event. */
+uint64_t sprof_profile_samples(const struct sprof_profile *profile, const struct sprof_cost *costs);
+
+/* The frames that a stack adds to its caller, less the inlined ones if the input says so. */
+struct sprof_place sprof_profile_place(const struct sprof_profile *profile, uint32_t stack);
+
+/* A path can be several modules: builds on several hosts, boots of a kernel. These two give the
+ * one module and the one function that stand for them all. */
+const struct sprof_module *sprof_profile_module(const struct sprof_profile *profile, uint32_t id);
+const struct sprof_function *sprof_profile_function(const struct sprof_profile *profile,
+                                                    const struct sprof_frame *frame);
+
+#endif

@@ -1,0 +1,168 @@
+#include "analysis/sources.h"
+
+#include <errno.h>
+#include <string.h>
+#include <uniconv.h>
+#include <unistr.h>
+
+#include "support/file.h"
+
+enum {
+    MAX_SOURCE_SIZE = 32 << 20,
+    MAX_LINE_SIZE = 400
+};
+
+struct source_file {
+    char *text;
+    SPROF_VEC(uint32_t) line_starts;
+};
+
+struct path_tail {
+    const char *first_path;
+    bool is_shared;
+};
+
+struct sprof_sources sprof_sources_empty(const struct sprof_input *input)
+{
+    return (struct sprof_sources){.input = input,
+                                  .files = SPROF_MAP_OF(struct source_file),
+                                  .path_tails = SPROF_MAP_OF(struct path_tail)};
+}
+
+void sprof_sources_clear(struct sprof_sources *sources)
+{
+    for (size_t i = 0; i < sprof_map_count(&sources->files); i++) {
+        struct source_file *file = sprof_map_at(&sources->files, i);
+        free(file->text);
+        sprof_vec_free(&file->line_starts);
+    }
+    sprof_map_clear(&sources->files);
+    sprof_map_clear(&sources->path_tails);
+    sprof_arena_clear(&sources->arena);
+}
+
+/* The first OLD=NEW whose OLD is whole leading folders of the path applies. */
+static const char *local_path(struct sprof_sources *sources, const char *path)
+{
+    const struct sprof_strings *maps = &sources->input->source_maps;
+    for (size_t i = 0; i < maps->count; i++) {
+        const char *old = maps->items[i];
+        const char *equals = strchr(old, '=');
+        size_t size = (size_t)(equals - old);
+        while (size > 0 && old[size - 1] == '/')
+            size--;
+        if (strncmp(path, old, size) == 0 && (path[size] == '/' || path[size] == '\0'))
+            return sprof_arena_printf(&sources->arena, "%s%s", equals[1] ? equals + 1 : ".",
+                                      path + size);
+    }
+    return path;
+}
+
+static bool index_lines(struct source_file *file, size_t size)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t mark_size = sizeof(byte_order_mark) - 1;
+    size_t at = strncmp(file->text, byte_order_mark, mark_size) == 0 ? mark_size : 0;
+    while (at < size) {
+        if (!sprof_vec_push(&file->line_starts, (uint32_t)at))
+            return false;
+        const char *end = memchr(file->text + at, '\n', size - at);
+        at = end ? (size_t)(end - file->text) + 1 : size;
+    }
+    return true;
+}
+
+static void read_source(struct sprof_sources *sources, struct source_file *file, const char *path)
+{
+    const char *local = local_path(sources, path);
+    size_t size = 0;
+    file->text = local ? sprof_read_file(local, MAX_SOURCE_SIZE, &size) : NULL;
+    if (file->text) {
+        sources->failed |= !index_lines(file, size);
+    } else if (!local || errno == ENOMEM) {
+        sources->failed = true;
+    } else if (!sources->first_unread) {
+        sources->first_unread = local;
+        sources->first_unread_errno = errno;
+    }
+}
+
+/* Fills `line`, of MAX_LINE_SIZE + 1 bytes, without cutting a UTF-8 character in two. */
+static void squeeze_line(const char *text, char *line)
+{
+    static const char blanks[] = " \t\r\f\v";
+    size_t size = 0;
+    for (text += strspn(text, blanks); *text && *text != '\n' && size < MAX_LINE_SIZE;) {
+        size_t blank_count = strspn(text, blanks);
+        line[size++] = (char)(blank_count ? ' ' : *text);
+        text += blank_count ? blank_count : 1;
+    }
+    while (size > 0 && (*text & 0xc0) == 0x80) {
+        text--;
+        size--;
+    }
+    size -= size > 0 && line[size - 1] == ' ';
+    line[size] = '\0';
+}
+
+static const char *keep_as_utf8(struct sprof_arena *arena, const char *line)
+{
+    if (!u8_check((const uint8_t *)line, strlen(line)))
+        return sprof_arena_strdup(arena, line);
+    uint8_t *converted = u8_strconv_from_encoding(line, "ISO-8859-1", iconveh_question_mark);
+    const char *kept = converted ? sprof_arena_strdup(arena, (const char *)converted) : NULL;
+    free(converted);
+    return kept;
+}
+
+const char *sprof_sources_line(struct sprof_sources *sources, const char *path, uint32_t line)
+{
+    if (!path || line == 0)
+        return NULL;
+    bool added;
+    struct source_file *file = sprof_map_put(&sources->files, path, strlen(path), &added);
+    sources->failed |= !file;
+    if (added)
+        read_source(sources, file, sprof_map_key(file));
+    if (!file || line > file->line_starts.count)
+        return NULL;
+    char squeezed[MAX_LINE_SIZE + 1];
+    squeeze_line(file->text + file->line_starts.items[line - 1], squeezed);
+    const char *text = keep_as_utf8(&sources->arena, squeezed);
+    sources->failed |= !text;
+    return text;
+}
+
+/* The tail with one more folder than `tail`, which starts as the path's end. NULL past the last. */
+static const char *longer_tail(const char *path, const char *tail)
+{
+    if (tail == path)
+        return NULL;
+    const char *slash = memrchr(path, '/', (size_t)(tail - path) - 1);
+    return slash ? slash + 1 : path;
+}
+
+void sprof_sources_declare(struct sprof_sources *sources, const char *path)
+{
+    for (const char *tail = strchr(path, '\0'); (tail = longer_tail(path, tail)) != NULL;) {
+        bool added;
+        struct path_tail *entry = sprof_map_put(&sources->path_tails, tail, strlen(tail), &added);
+        sources->failed |= !entry;
+        if (added)
+            entry->first_path = path;
+        else if (!entry || strcmp(entry->first_path, path) == 0)
+            return;
+        else
+            entry->is_shared = true;
+    }
+}
+
+const char *sprof_sources_short_name(const struct sprof_sources *sources, const char *path)
+{
+    for (const char *tail = strchr(path, '\0'); (tail = longer_tail(path, tail)) != NULL;) {
+        const struct path_tail *entry = sprof_map_find(&sources->path_tails, tail, strlen(tail));
+        if (!entry || !entry->is_shared)
+            return tail;
+    }
+    return path;
+}

@@ -1,0 +1,30 @@
+/* Source files as people read them: the text of a line, and a short name for a path. */
+#ifndef SPROF_ANALYSIS_SOURCES_H
+#define SPROF_ANALYSIS_SOURCES_H
+
+#include "sprof/input.h"
+#include "support/arena.h"
+#include "support/map.h"
+
+/* Running out of memory sets `failed` for good. Results last until it is cleared. */
+struct sprof_sources {
+    const struct sprof_input *input;
+    struct sprof_map files;
+    struct sprof_map path_tails;
+    struct sprof_arena arena;
+    const char *first_unread; /* the first file that could not be read, and its errno */
+    int first_unread_errno;
+    bool failed;
+};
+
+struct sprof_sources sprof_sources_empty(const struct sprof_input *input);
+void sprof_sources_clear(struct sprof_sources *sources);
+
+/* The line in UTF-8, trimmed, with one space for each run of blanks. NULL when out of reach. */
+const char *sprof_sources_line(struct sprof_sources *sources, const char *path, uint32_t line);
+
+/* A short name is the fewest last parts of a path that no other declared path ends with. */
+void sprof_sources_declare(struct sprof_sources *sources, const char *path);
+const char *sprof_sources_short_name(const struct sprof_sources *sources, const char *path);
+
+#endif

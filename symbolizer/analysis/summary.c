@@ -1,0 +1,236 @@
+#include "analysis/summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/coverage.h"
+#include "sprof/stack_end.h"
+#include "support/clock.h"
+
+/* Shortfalls below these shares change no conclusion, and get no note. */
+static const double NOTABLE_SAMPLES = 0.01;
+static const double NOTABLE_CPU_TIME = 0.05;
+static const double NOTABLE_CALLER = 0.10;
+
+enum {
+    /* A start, an exit and the last part of a period go unsampled in any run. */
+    USUAL_UNSAMPLED_PERIODS = 10,
+    USUAL_UNSAMPLED_NS = 20 * SPROF_NS_PER_MS
+};
+
+struct module_use {
+    uint64_t self;
+    uint64_t unnamed_self;
+    uint64_t busiest_call;
+    bool has_names;
+};
+
+__attribute__((format(printf, 2, 3))) static void note(struct sprof_summary *summary,
+                                                       const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    summary->failed |= size < 0 || !sprof_map_put(&summary->notes, text, (size_t)size, NULL);
+    if (size >= 0)
+        free(text);
+}
+
+static double share(uint64_t part, uint64_t whole)
+{
+    return whole > 0 ? (double)part / (double)whole : NAN;
+}
+
+static void add_up_recordings(struct sprof_summary *summary, const struct sprof_profile *profile)
+{
+    summary->duration_s = sprof_measure_duration_s(profile, &summary->failed);
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        const struct sprof_recording *recording = &profile->recordings.items[i];
+        const struct sprof_tally *tallies = recording->run.tallies;
+        const struct sprof_tally *cpu = &tallies[SPROF_RUN_CPU_NS];
+        summary->cpu_time_s += cpu->known ? (double)cpu->value / SPROF_NS_PER_S : NAN;
+        if (tallies[SPROF_RUN_LOST].known || tallies[SPROF_RUN_DROPPED].known)
+            sprof_tally_add(&summary->lost,
+                            tallies[SPROF_RUN_LOST].value + tallies[SPROF_RUN_DROPPED].value);
+        for (size_t event = 0; event < recording->events.count; event++)
+            summary->recorded_samples += recording->events.items[event].sampled.samples;
+        for (uint32_t index = 0; index < recording->run.note_count; index++)
+            note(summary, "%s", recording->run.notes[index]);
+    }
+    for (size_t event = 0; event < profile->events.count; event++)
+        summary->kept_samples += profile->events.items[event].kept.samples;
+}
+
+static void judge_samples(struct sprof_summary *summary)
+{
+    uint64_t lost = summary->lost.value;
+    if (summary->recorded_samples == 0)
+        note(summary, "there are no samples: record for longer, or sample more often (-F, -c)");
+    else if (summary->kept_samples == 0)
+        note(summary,
+             "none of the %" PRIu64 " samples passes the filters: --by thread and --by module "
+             "list what there is",
+             summary->recorded_samples);
+    else if (summary->kept_samples < summary->recorded_samples)
+        note(summary, "the filters keep %" PRIu64 " of %" PRIu64 " samples; shares are of those",
+             summary->kept_samples, summary->recorded_samples);
+    if (lost > 0)
+        note(summary,
+             "%" PRIu64 " %s lost (%.1f%%) because the recorder fell behind: lower the rate (-F) "
+             "or the stack copy (--stack-size)",
+             lost, lost == 1 ? "sample was" : "samples were",
+             100 * share(lost, lost + summary->recorded_samples));
+}
+
+/* True when it names a cause of unsampled time. */
+static bool judge_event(struct sprof_summary *summary, const struct sprof_profile *profile,
+                        uint32_t event)
+{
+    const char *name = profile->events.items[event].name;
+    struct sprof_event_times times = sprof_measure_event(profile, event);
+    bool is_multiplexed = times.running_ns < times.enabled_ns * (1 - NOTABLE_CPU_TIME);
+    if (is_multiplexed)
+        note(summary,
+             "%s had a counter for only %.0f%% of the time (multiplexing): record fewer events at "
+             "once",
+             name, 100 * times.running_ns / times.enabled_ns);
+    if (times.throttles > 0)
+        note(summary,
+             "the kernel throttled %s %" PRIu64 " %s, which leaves gaps: lower the rate (-F) or "
+             "raise the period (-c)",
+             name, times.throttles, times.throttles == 1 ? "time" : "times");
+    return is_multiplexed || times.throttles > 0;
+}
+
+static void judge_coverage(struct sprof_summary *summary, const struct sprof_profile *profile)
+{
+    bool explained = summary->lost.value > 0 || summary->recorded_samples == 0;
+    for (uint32_t event = 0; event < profile->events.count; event++)
+        explained |= judge_event(summary, profile, event);
+
+    struct sprof_coverage coverage = sprof_measure_coverage(profile);
+    summary->cpu_time_covered = coverage.cpu_ns > 0 ? coverage.sampled_ns / coverage.cpu_ns : NAN;
+    double notable_ns = fmax(coverage.cpu_ns * NOTABLE_CPU_TIME, USUAL_UNSAMPLED_NS);
+    double unsampled_ns = coverage.cpu_ns - coverage.sampled_ns;
+    double kernel_ns = fmin(coverage.excluded_kernel_ns, unsampled_ns);
+    double user_ns = fmin(coverage.excluded_user_ns, unsampled_ns);
+    if (kernel_ns >= notable_ns)
+        note(summary,
+             "%.0f%% of the CPU time was in the kernel, which was not sampled: record without :u, "
+             "as root or with kernel.perf_event_paranoid at 1",
+             100 * kernel_ns / coverage.cpu_ns);
+    if (user_ns >= notable_ns)
+        note(summary,
+             "%.0f%% of the CPU time was in user code, which was not sampled: record without :k",
+             100 * user_ns / coverage.cpu_ns);
+
+    double missed_ns = unsampled_ns - kernel_ns - user_ns;
+    double period_ns = coverage.samples > 0 ? coverage.sampled_ns / (double)coverage.samples : 0;
+    if (!explained && missed_ns >= fmax(notable_ns, USUAL_UNSAMPLED_PERIODS * period_ns))
+        note(summary,
+             "%.0f%% of the CPU time got no samples, as happens to threads that are shorter than "
+             "a few periods: raise the rate (-F)",
+             100 * missed_ns / coverage.cpu_ns);
+}
+
+static void judge_stacks(struct sprof_summary *summary, const struct sprof_profile *profile)
+{
+    uint64_t ends[SPROF_FIRST_STACK];
+    uint64_t cut = 0;
+    uint32_t commonest_cut = SPROF_STACK_CUT_COPY;
+    for (uint32_t end = 0; end < SPROF_FIRST_STACK; end++) {
+        ends[end] = sprof_profile_samples(profile, sprof_profile_total(profile, end));
+        if (!sprof_stack_is_cut((enum sprof_stack_end)end))
+            continue;
+        cut += ends[end];
+        commonest_cut = ends[end] > ends[commonest_cut] ? end : commonest_cut;
+    }
+    uint64_t verified = summary->kept_samples - ends[SPROF_STACK_UNVERIFIED];
+    summary->stacks_complete = share(verified - cut, verified);
+    for (uint32_t end = SPROF_STACK_CUT_COPY; end < SPROF_FIRST_STACK; end++)
+        if (share(end == commonest_cut ? cut : ends[end], verified) >= NOTABLE_SAMPLES)
+            note(summary, "%.1f%% of stacks %s", 100 * share(ends[end], verified),
+                 sprof_stack_cut_advice((enum sprof_stack_end)end));
+    if (share(ends[SPROF_STACK_LIMITED], summary->kept_samples) >= NOTABLE_SAMPLES)
+        note(summary, "stacks were limited when recording (--depth), so totals leave out the "
+                      "outer callers");
+}
+
+static void measure_modules(const struct sprof_profile *profile, struct module_use *uses)
+{
+    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
+    for (uint32_t stack = SPROF_FIRST_STACK; stack < stack_count; stack++) {
+        const struct sprof_function *function =
+            sprof_profile_place(profile, stack).frames[0].function;
+        struct module_use *use = &uses[function->module];
+        uint64_t self = sprof_profile_samples(profile, sprof_profile_self(profile, stack));
+        uint64_t total = sprof_profile_samples(profile, sprof_profile_total(profile, stack));
+        use->self += self;
+        use->unnamed_self += function->is_named ? 0 : self;
+        use->busiest_call = SPROF_MAX(use->busiest_call, total);
+        use->has_names |= function->is_named;
+    }
+}
+
+static void judge_symbols(struct sprof_summary *summary, const struct sprof_profile *profile)
+{
+    uint32_t module_count = sprof_catalog_count(profile->catalog, SPROF_MODULES);
+    struct module_use *uses = calloc((size_t)module_count + 1, sizeof(*uses));
+    if (!uses) {
+        summary->failed = true;
+        return;
+    }
+    measure_modules(profile, uses);
+    uint64_t kept = summary->kept_samples;
+    uint64_t unnamed = 0;
+    uint32_t least_named = 0;
+    for (uint32_t id = 0; id < module_count; id++) {
+        unnamed += uses[id].unnamed_self;
+        least_named = uses[id].unnamed_self > uses[least_named].unnamed_self ? id : least_named;
+    }
+    summary->symbols_resolved = share(kept - unnamed, kept);
+    for (uint32_t id = 0; id < module_count; id++) {
+        const struct module_use *use = &uses[id];
+        bool hides_names =
+            share(id == least_named ? unnamed : use->unnamed_self, kept) >= NOTABLE_SAMPLES;
+        bool matters = hides_names || share(use->self, kept) >= NOTABLE_CPU_TIME ||
+                       (!use->has_names && share(use->busiest_call, kept) >= NOTABLE_CALLER);
+        const char *advice = sprof_resolver_module_note(profile->resolver, id);
+        if (matters && advice)
+            note(summary, "%s", advice);
+        else if (hides_names)
+            note(summary, "%.1f%% of samples are at addresses in %s that no symbol covers",
+                 100 * share(use->unnamed_self, kept),
+                 sprof_catalog_module(profile->catalog, id)->path);
+    }
+    free(uses);
+}
+
+bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *profile,
+                     struct sprof_error *error)
+{
+    *summary = (struct sprof_summary){0};
+    add_up_recordings(summary, profile);
+    judge_samples(summary);
+    judge_coverage(summary, profile);
+    judge_stacks(summary, profile);
+    judge_symbols(summary, profile);
+    return !summary->failed || sprof_out_of_memory(error);
+}
+
+void sprof_summary_clear(struct sprof_summary *summary)
+{
+    sprof_map_clear(&summary->notes);
+}
+
+void sprof_summary_hand_over_notes(const struct sprof_summary *summary,
+                                   const struct sprof_input *input)
+{
+    for (size_t i = 0; input->take_note && i < sprof_map_count(&summary->notes); i++)
+        input->take_note(input->note_context, sprof_summary_note(summary, i));
+}

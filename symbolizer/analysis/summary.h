@@ -1,0 +1,39 @@
+/* How far a profile can be trusted, and the remedy for each shortfall. */
+#ifndef SPROF_ANALYSIS_SUMMARY_H
+#define SPROF_ANALYSIS_SUMMARY_H
+
+#include "analysis/profile.h"
+
+/* A share is from 0 to 1. A double that is unknown is NAN. */
+struct sprof_summary {
+    /* Of the recordings, whatever the filters. */
+    double duration_s;
+    double cpu_time_s;
+    double cpu_time_covered;
+    struct sprof_tally lost;
+    uint64_t recorded_samples;
+
+    /* Of the samples that the filters kept. */
+    uint64_t kept_samples;
+    double stacks_complete;
+    double symbols_resolved;
+
+    struct sprof_map notes; /* its keys, in order */
+    bool failed;
+};
+
+/* The caller clears the summary whatever the result. */
+bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *profile,
+                     struct sprof_error *error);
+void sprof_summary_clear(struct sprof_summary *summary);
+
+static inline const char *sprof_summary_note(const struct sprof_summary *summary, size_t index)
+{
+    return sprof_map_key(sprof_map_at(&summary->notes, index));
+}
+
+/* For output that has no place for the notes. */
+void sprof_summary_hand_over_notes(const struct sprof_summary *summary,
+                                   const struct sprof_input *input);
+
+#endif

@@ -1,0 +1,79 @@
+#include "sprof/export.h"
+
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "analysis/names.h"
+#include "analysis/summary.h"
+#include "export/format.h"
+
+static const struct sprof_export_format *const formats[] = {
+    &sprof_export_folded,
+};
+
+static const struct sprof_export_format *format_named(const char *name, struct sprof_error *error)
+{
+    struct sprof_name_list known = {0};
+    for (size_t i = 0; i < SPROF_COUNT_OF(formats); i++) {
+        if (name && strcasecmp(name, formats[i]->name) == 0)
+            return formats[i];
+        sprof_name_list_add(&known, formats[i]->name);
+    }
+    if (name)
+        sprof_error_set(error, "there is no --format \"%s\": choose from %s", name, known.text);
+    else
+        sprof_error_set(error, "--format is needed: choose from %s", known.text);
+    return NULL;
+}
+
+bool sprof_export_check(const struct sprof_export_options *options, struct sprof_error *error)
+{
+    return format_named(options->format, error) != NULL;
+}
+
+static bool check_not_input(const struct sprof_input *input, const char *path,
+                            struct sprof_error *error)
+{
+    struct stat output;
+    if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
+        return true;
+    for (size_t i = 0; i < input->paths.count; i++) {
+        struct stat recording;
+        if (stat(input->paths.items[i], &recording) == 0 && recording.st_dev == output.st_dev &&
+            recording.st_ino == output.st_ino)
+            return sprof_fail(error, "%s is the recording itself: export to another file", path);
+    }
+    return true;
+}
+
+static bool write_file(const struct sprof_export_format *format,
+                       const struct sprof_profile *profile, const char *path,
+                       struct sprof_error *error)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return sprof_fail(error, "cannot create %s: %m", path);
+    bool ok = format->write(profile, file, error);
+    bool is_whole = !ferror(file);
+    is_whole &= fclose(file) == 0;
+    return ok && (is_whole || sprof_fail(error, "cannot write %s: %m", path));
+}
+
+bool sprof_export(const struct sprof_input *input, const struct sprof_export_options *options,
+                  FILE *out, struct sprof_error *error)
+{
+    const struct sprof_export_format *format = format_named(options->format, error);
+    if (!format || !check_not_input(input, options->path, error))
+        return false;
+    struct sprof_profile profile;
+    struct sprof_summary summary = {0};
+    bool ok = sprof_profile_load(&profile, input, &format->needs, error) &&
+              sprof_summarize(&summary, &profile, error) &&
+              (options->path ? write_file(format, &profile, options->path, error)
+                             : format->write(&profile, out, error));
+    if (ok)
+        sprof_summary_hand_over_notes(&summary, input);
+    sprof_summary_clear(&summary);
+    sprof_profile_clear(&profile);
+    return ok;
+}

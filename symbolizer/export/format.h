@@ -1,0 +1,18 @@
+/* An export format is one file in this folder, and is listed in export.c. */
+#ifndef SPROF_EXPORT_FORMAT_H
+#define SPROF_EXPORT_FORMAT_H
+
+#include <stdio.h>
+
+#include "analysis/profile.h"
+
+struct sprof_export_format {
+    const char *name;
+    struct sprof_profile_needs needs;
+    /* Its caller checks `out` for write errors. */
+    bool (*write)(const struct sprof_profile *profile, FILE *out, struct sprof_error *error);
+};
+
+extern const struct sprof_export_format sprof_export_folded;
+
+#endif

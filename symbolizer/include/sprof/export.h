@@ -1,0 +1,22 @@
+/* Writes a profile in another tool's format, as docs/exports.md describes. */
+#ifndef SPROF_EXPORT_H
+#define SPROF_EXPORT_H
+
+#include <stdio.h>
+
+#include "sprof/input.h"
+
+struct sprof_export_options {
+    size_t size;        /* sizeof(struct sprof_export_options) */
+    const char *format; /* in any letter case */
+    const char *path;   /* the file to write, once the input has been read; or NULL */
+};
+
+/* False when the format is missing or unknown. Reads no file. */
+bool sprof_export_check(const struct sprof_export_options *options, struct sprof_error *error);
+
+/* Without a path it writes to `out`, which the caller checks for write errors. */
+bool sprof_export(const struct sprof_input *input, const struct sprof_export_options *options,
+                  FILE *out, struct sprof_error *error);
+
+#endif

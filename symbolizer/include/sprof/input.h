@@ -1,0 +1,47 @@
+/* What a report or an export reads: recordings, which of their samples count, and where binaries
+ * and sources are. A zeroed field means no filter, or the default. */
+#ifndef SPROF_INPUT_H
+#define SPROF_INPUT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "sprof/error.h"
+
+struct sprof_strings {
+    const char *const *items;
+    size_t count;
+};
+
+struct sprof_ids {
+    const int32_t *items;
+    size_t count;
+};
+
+struct sprof_input {
+    size_t size;                /* sizeof(struct sprof_input) */
+    struct sprof_strings paths; /* at least one; "-" is standard input */
+    const char *event;          /* the event to sort by or to export; NULL: the first */
+
+    /* A sample must pass every filter, by matching any one of its values. */
+    struct sprof_ids pids;
+    struct sprof_ids tids;
+    struct sprof_strings threads;
+    struct sprof_strings modules; /* where the sample landed, by name or path */
+    const char *focus;            /* a POSIX extended regex for some function on the stack */
+    const char *time;             /* FROM,TO: seconds from the earliest start, or ISO 8601 */
+
+    bool no_inline;
+    const char *symfs;
+    struct sprof_strings debug_dirs;
+    struct sprof_strings source_maps; /* each OLD=NEW */
+
+    /* Takes the summary's notes, one line at a time, when the output has no place for them. */
+    void (*take_note)(void *context, const char *note);
+    void *note_context;
+};
+
+/* False when a value is malformed. Reads no file. */
+bool sprof_input_check(const struct sprof_input *input, struct sprof_error *error);
+
+#endif

@@ -1,0 +1,117 @@
+#include "report/heading.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_NOTES_SHOWN = 8
+};
+
+struct heading {
+    const struct sprof_terminal *terminal;
+    const struct sprof_profile *profile;
+    const struct sprof_summary *summary;
+    size_t lines;
+    bool failed;
+};
+
+static void count_lines(struct heading *heading, size_t lines)
+{
+    heading->lines += lines;
+    heading->failed |= lines == 0;
+}
+
+static void describe_samples(const struct heading *heading, FILE *text)
+{
+    const struct sprof_profile *profile = heading->profile;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct sprof_profile_event *event = &profile->events.items[i];
+        const char *noun = event->kept.samples == 1 ? " sample" : " samples";
+        fprintf(text, "%s%" PRIu64 "%s of %s", i ? ", " : "", event->kept.samples, i ? "" : noun,
+                event->name);
+        if (*event->meaning)
+            fprintf(text, " (%s)", event->meaning);
+    }
+    if (!isnan(heading->summary->duration_s))
+        fprintf(text, " in %.2f s", heading->summary->duration_s);
+    if (!isnan(heading->summary->cpu_time_s))
+        fprintf(text, ", with %.2f s of CPU time", heading->summary->cpu_time_s);
+    if (profile->recordings.count > 1)
+        fprintf(text, ", from %zu recordings", profile->recordings.count);
+}
+
+/* Rounds down, so that 100% means all. */
+static void describe_share(FILE *text, const char *label, double share)
+{
+    double tenths = floor(share * 1000 + 1e-9);
+    if (isnan(share))
+        fprintf(text, "%s unknown", label);
+    else
+        fprintf(text, "%s %.*f%%", label, tenths < 1000, tenths / 10);
+}
+
+static void describe_trust(const struct heading *heading, FILE *text)
+{
+    const struct sprof_summary *summary = heading->summary;
+    describe_share(text, "CPU time covered", summary->cpu_time_covered);
+    if (summary->lost.known)
+        fprintf(text, ", lost %" PRIu64, summary->lost.value);
+    else
+        fputs(", lost unknown", text);
+    describe_share(text, ", whole stacks", summary->stacks_complete);
+    describe_share(text, ", symbols resolved", summary->symbols_resolved);
+}
+
+static void describe_more_notes(const struct heading *heading, FILE *text)
+{
+    fprintf(text, "and %zu more notes, which --format json lists",
+            sprof_map_count(&heading->summary->notes) - (MAX_NOTES_SHOWN - 1));
+}
+
+static void put_paragraph(struct heading *heading, void (*describe)(const struct heading *, FILE *))
+{
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    if (stream)
+        describe(heading, stream);
+    bool ok = stream && fclose(stream) == 0 && text;
+    count_lines(heading,
+                ok ? sprof_terminal_paragraph(heading->terminal, SPROF_INK_PLAIN, "", text) : 0);
+    free(text);
+}
+
+/* NULL unless all the recordings are of one command. */
+static const char *common_command(const struct sprof_profile *profile)
+{
+    const char *command = NULL;
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        const char *next =
+            sprof_run_property(&profile->recordings.items[i].run, SPROF_PROPERTY_COMMAND);
+        if (!next || (command && strcmp(command, next) != 0))
+            return NULL;
+        command = next;
+    }
+    return command;
+}
+
+size_t sprof_print_heading(const struct sprof_terminal *terminal,
+                           const struct sprof_profile *profile, const struct sprof_summary *summary)
+{
+    struct heading heading = {.terminal = terminal, .profile = profile, .summary = summary};
+    const char *command = common_command(profile);
+    if (command)
+        count_lines(&heading, sprof_terminal_line(terminal, SPROF_INK_BOLD, command));
+    put_paragraph(&heading, describe_samples);
+    put_paragraph(&heading, describe_trust);
+
+    size_t note_count = sprof_map_count(&summary->notes);
+    size_t shown = note_count > MAX_NOTES_SHOWN ? MAX_NOTES_SHOWN - 1 : note_count;
+    for (size_t i = 0; i < shown; i++)
+        count_lines(&heading, sprof_terminal_paragraph(terminal, SPROF_INK_WARM, "! ",
+                                                       sprof_summary_note(summary, i)));
+    if (shown < note_count)
+        put_paragraph(&heading, describe_more_notes);
+    return heading.failed ? 0 : heading.lines;
+}

@@ -1,0 +1,165 @@
+#include "report/text.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "report/heading.h"
+#include "table/call_tree.h"
+#include "table/print.h"
+
+enum {
+    DEFAULT_ROWS = 40,
+    MIN_TREE_PERCENT = 1,
+    /* Rows of both of the overview's tables together. */
+    MIN_OVERVIEW_ROWS = 10,
+    MAX_OVERVIEW_ROWS = 40,
+    DEFAULT_OVERVIEW_ROWS = 24,
+    PROMPT_LINES = 1,
+};
+
+static struct sprof_terminal terminal_of(const struct sprof_page *page)
+{
+    const struct sprof_report_options *options = page->options;
+    return (struct sprof_terminal){page->out, options->width ? options->width : SIZE_MAX,
+                                   options->colour};
+}
+
+/* After a blank line. */
+static void put_table(struct sprof_table *table, const struct sprof_terminal *terminal)
+{
+    fputc('\n', terminal->out);
+    table->failed |= !sprof_print_text(table, terminal);
+}
+
+static void put_hint(struct sprof_table *table, const struct sprof_terminal *terminal,
+                     const char *hint)
+{
+    table->failed |= !hint || !sprof_terminal_paragraph(terminal, SPROF_INK_FAINT, "", hint);
+}
+
+/* NULL when every source that was wanted could be read. */
+static const char *source_hint(struct sprof_table *table)
+{
+    const struct sprof_sources *sources = &table->sources;
+    if (!sources->first_unread)
+        return NULL;
+    if (sources->first_unread_errno == ENOENT)
+        return sprof_table_printf(table, "No source at %s: try --source-map OLD=NEW",
+                                  sources->first_unread);
+    return sprof_table_printf(table, "No source at %s: %s", sources->first_unread,
+                              sources->first_unread_errno == EINVAL
+                                  ? "not a regular file"
+                                  : strerror(sources->first_unread_errno));
+}
+
+static void arrange_tree(struct sprof_table *table, size_t top)
+{
+    const struct sprof_profile *profile = table->profile;
+    sprof_table_sort(table, SPROF_ORDER_TOTAL, top ? top : SIZE_MAX);
+    double least =
+        (double)profile->events.items[profile->lead_event].kept.count * MIN_TREE_PERCENT / 100;
+    while (!top && table->rows.count > 1 &&
+           (double)sprof_row_lead_cost(table, table->rows.items[table->rows.count - 1],
+                                       SPROF_ORDER_TOTAL)
+                   .count < least)
+        table->rows.count--;
+    sprof_arrange_call_tree(table);
+    sprof_draw_call_tree(table);
+}
+
+bool sprof_print_view(const struct sprof_page *page, struct sprof_table *table,
+                      struct sprof_error *error)
+{
+    struct sprof_terminal terminal = terminal_of(page);
+    size_t top = page->options->top;
+    if (page->request.view->is_tree)
+        arrange_tree(table, top);
+    else
+        sprof_table_sort(table, page->request.order, top ? top : DEFAULT_ROWS);
+    if (table->failed || !sprof_print_heading(&terminal, page->profile, page->summary))
+        return sprof_out_of_memory(error);
+    if (page->summary->kept_samples > 0)
+        put_table(table, &terminal);
+    size_t hidden = sprof_map_count(&table->all_rows) - table->rows.count;
+    if (hidden > 0 && !top)
+        put_hint(table, &terminal,
+                 sprof_table_printf(table, "%zu smaller %s left out: --top all shows every row",
+                                    hidden, hidden == 1 ? "row is" : "rows are"));
+    const char *hint = source_hint(table);
+    if (hint)
+        put_hint(table, &terminal, hint);
+    return sprof_table_check(table, error);
+}
+
+/* Lists the rows that earn a place on the overview: those with a cost, and a line if they need one.
+ */
+static void list_worthy_rows(struct sprof_table *table, enum sprof_order order, bool needs_line)
+{
+    sprof_table_sort(table, order, SIZE_MAX);
+    size_t kept = 0;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        struct sprof_row *row = table->rows.items[i];
+        bool has_cost = sprof_profile_samples(table->profile,
+                                              row->costs + sprof_cost_index(table, order, 0)) > 0;
+        if (has_cost && (!needs_line || sprof_row_subject(row)->line > 0))
+            table->rows.items[kept++] = row;
+    }
+    table->rows.count = kept;
+}
+
+static size_t overview_rows(const struct sprof_page *page, size_t heading_lines)
+{
+    size_t height = page->options->height;
+    if (height == 0)
+        return DEFAULT_OVERVIEW_ROWS;
+    size_t table_frame = page->profile->events.count > 1 ? 3 : 2;
+    size_t hint_lines = 1;
+    size_t taken = heading_lines + 2 * table_frame + hint_lines + PROMPT_LINES;
+    size_t rows = height > taken + MIN_OVERVIEW_ROWS ? height - taken : MIN_OVERVIEW_ROWS;
+    return SPROF_MIN(rows, MAX_OVERVIEW_ROWS);
+}
+
+/* Each table has half of the room, and whatever the other one leaves. */
+static void share_rows(size_t room, size_t *functions, size_t *lines)
+{
+    size_t for_lines = SPROF_MIN(*lines, room / 2);
+    *functions = SPROF_MIN(*functions, room - for_lines);
+    *lines = SPROF_MIN(*lines, room - *functions);
+}
+
+static bool put_overview(const struct sprof_page *page, struct sprof_table *functions,
+                         struct sprof_table *lines)
+{
+    struct sprof_terminal terminal = terminal_of(page);
+    list_worthy_rows(functions, page->request.order, false);
+    list_worthy_rows(lines, page->request.order, true);
+    size_t heading_lines = sprof_print_heading(&terminal, page->profile, page->summary);
+    size_t top = page->options->top;
+    if (top) {
+        functions->rows.count = SPROF_MIN(functions->rows.count, top);
+        lines->rows.count = SPROF_MIN(lines->rows.count, top);
+    } else {
+        share_rows(overview_rows(page, heading_lines), &functions->rows.count, &lines->rows.count);
+    }
+    if (functions->rows.count > 0)
+        put_table(functions, &terminal);
+    if (lines->rows.count > 0)
+        put_table(lines, &terminal);
+    const char *hint = source_hint(lines);
+    if (hint)
+        put_hint(lines, &terminal, hint);
+    return heading_lines > 0;
+}
+
+bool sprof_print_overview(const struct sprof_page *page, struct sprof_table *functions,
+                          struct sprof_error *error)
+{
+    struct sprof_view_request request = page->request;
+    request.view = &sprof_view_line;
+    struct sprof_table lines = sprof_table_empty(page->profile);
+    bool ok = sprof_view_fill(&lines, &request, error) &&
+              (put_overview(page, functions, &lines) || sprof_out_of_memory(error)) &&
+              sprof_table_check(functions, error) && sprof_table_check(&lines, error);
+    sprof_table_clear(&lines);
+    return ok;
+}

@@ -1,0 +1,15 @@
+/* The three printers of a table. Each is false only when memory runs out. */
+#ifndef SPROF_TABLE_PRINT_H
+#define SPROF_TABLE_PRINT_H
+
+#include <stdio.h>
+
+#include "analysis/summary.h"
+#include "table/table.h"
+#include "table/terminal.h"
+
+bool sprof_print_text(struct sprof_table *table, const struct sprof_terminal *terminal);
+bool sprof_print_csv(struct sprof_table *table, FILE *out);
+bool sprof_print_json(struct sprof_table *table, const struct sprof_summary *summary, FILE *out);
+
+#endif

@@ -1,0 +1,80 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "support/text.h"
+#include "table/print.h"
+
+static bool put_text(const char *bytes, FILE *out)
+{
+    char *text = sprof_text_printable(bytes);
+    if (!text)
+        return false;
+    /* A spreadsheet runs a cell that starts with one of these, unless an apostrophe is first. */
+    char first = text[strspn(text, " ")];
+    bool is_formula = first && strchr("=+-@", first);
+    bool is_quoted = strpbrk(text, "\",;") != NULL;
+    fputs(is_quoted ? "\"" : "", out);
+    fputs(is_formula ? "'" : "", out);
+    for (const char *at = text; *at; at++) {
+        if (*at == '"')
+            fputc('"', out);
+        fputc(*at, out);
+    }
+    fputs(is_quoted ? "\"" : "", out);
+    free(text);
+    return true;
+}
+
+static bool put_value(struct sprof_value value, FILE *out)
+{
+    switch (value.kind) {
+    case SPROF_VALUE_UNKNOWN:
+        break;
+    case SPROF_VALUE_TEXT:
+        return put_text(value.text, out);
+    case SPROF_VALUE_INTEGER:
+        fprintf(out, "%" PRIu64, value.integer);
+        break;
+    case SPROF_VALUE_ADDRESS:
+        fprintf(out, "0x%" PRIx64, value.integer);
+        break;
+    case SPROF_VALUE_PERCENT:
+        fprintf(out, "%.4f", value.percent);
+        break;
+    }
+    return true;
+}
+
+static bool put_heading(struct sprof_table *table, const struct sprof_column *column, FILE *out)
+{
+    const char *name = column->field[0];
+    for (size_t i = 1; name && i < SPROF_MAX_FIELD_DEPTH && column->field[i]; i++)
+        name = sprof_table_printf(table, "%s.%s", name, column->field[i]);
+    return name && put_text(name, out);
+}
+
+/* With no row, the headings. */
+static bool put_line(struct sprof_table *table, const struct sprof_row *row, FILE *out)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct sprof_column *column = &table->columns.items[i];
+        if (!column->field[0])
+            continue;
+        fputs(separator, out);
+        separator = ",";
+        if (row ? !put_value(column->get(table, row, column->argument), out)
+                : !put_heading(table, column, out))
+            return false;
+    }
+    fputc('\n', out);
+    return true;
+}
+
+bool sprof_print_csv(struct sprof_table *table, FILE *out)
+{
+    bool ok = put_line(table, NULL, out);
+    for (size_t i = 0; ok && i < table->rows.count; i++)
+        ok = put_line(table, table->rows.items[i], out);
+    return ok;
+}

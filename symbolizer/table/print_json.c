@@ -1,0 +1,136 @@
+/* Jansson's calls that take over a value accept NULL and fail, so one check covers both steps. */
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+
+#include "support/text.h"
+#include "table/print.h"
+
+enum {
+    SIGNIFICANT_DIGITS = 10
+};
+
+static json_t *text_json(const char *bytes)
+{
+    char *text = sprof_text_utf8(bytes);
+    json_t *json = text ? json_string(text) : NULL;
+    free(text);
+    return json;
+}
+
+static json_t *integer_json(uint64_t number)
+{
+    return number <= INT64_MAX ? json_integer((json_int_t)number) : json_real((double)number);
+}
+
+static json_t *real_json(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+static json_t *value_json(struct sprof_value value)
+{
+    switch (value.kind) {
+    case SPROF_VALUE_TEXT:
+        return text_json(value.text);
+    case SPROF_VALUE_INTEGER:
+        return integer_json(value.integer);
+    case SPROF_VALUE_ADDRESS:
+        return json_sprintf("0x%" PRIx64, value.integer);
+    case SPROF_VALUE_PERCENT:
+        return real_json(value.percent);
+    case SPROF_VALUE_UNKNOWN:
+        break;
+    }
+    return json_null();
+}
+
+/* Finds or adds it. NULL when memory runs out, or when `object` is. */
+static json_t *inner_object(json_t *object, const char *name)
+{
+    char *key = sprof_text_utf8(name);
+    if (key && !json_object_get(object, key))
+        json_object_set_new(object, key, json_object());
+    json_t *inner = key ? json_object_get(object, key) : NULL;
+    free(key);
+    return inner;
+}
+
+static json_t *unless_failed(json_t *json, bool failed)
+{
+    if (failed)
+        json_decref(json);
+    return failed ? NULL : json;
+}
+
+static json_t *row_json(struct sprof_table *table, const struct sprof_row *row)
+{
+    json_t *json = json_object();
+    bool failed = false;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct sprof_column *column = &table->columns.items[i];
+        if (!column->field[0])
+            continue;
+        json_t *object = json;
+        size_t last = 0;
+        for (; last + 1 < SPROF_MAX_FIELD_DEPTH && column->field[last + 1]; last++)
+            object = inner_object(object, column->field[last]);
+        json_t *value = value_json(column->get(table, row, column->argument));
+        failed |= json_object_set_new(object, column->field[last], value) != 0;
+    }
+    return unless_failed(json, failed);
+}
+
+static json_t *summary_json(const struct sprof_summary *summary)
+{
+    json_t *notes = json_array();
+    bool failed = false;
+    for (size_t i = 0; i < sprof_map_count(&summary->notes); i++)
+        failed |= json_array_append_new(notes, text_json(sprof_summary_note(summary, i))) != 0;
+    json_t *lost = summary->lost.known ? integer_json(summary->lost.value) : json_null();
+    return json_pack("{so so so so so so so}", "duration_s", real_json(summary->duration_s),
+                     "cpu_time_s", real_json(summary->cpu_time_s), "cpu_time_covered",
+                     real_json(summary->cpu_time_covered), "lost", lost, "stacks_complete",
+                     real_json(summary->stacks_complete), "symbols_resolved",
+                     real_json(summary->symbols_resolved), "notes", unless_failed(notes, failed));
+}
+
+static json_t *events_json(const struct sprof_profile *profile)
+{
+    json_t *events = json_array();
+    bool failed = false;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct sprof_profile_event *event = &profile->events.items[i];
+        json_t *json =
+            json_pack("{so so so}", "name", text_json(event->name), "samples",
+                      integer_json(event->kept.samples), "count", integer_json(event->kept.count));
+        failed |= json_array_append_new(events, json) != 0;
+    }
+    return unless_failed(events, failed);
+}
+
+/* Takes over `json`. */
+static bool put(const char *before, json_t *json, FILE *out)
+{
+    char *text = json ? json_dumps(json, JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)) : NULL;
+    json_decref(json);
+    if (!text)
+        return false;
+    fputs(before, out);
+    fputs(text, out);
+    free(text);
+    return true;
+}
+
+bool sprof_print_json(struct sprof_table *table, const struct sprof_summary *summary, FILE *out)
+{
+    if (!put("{\n  \"summary\": ", summary_json(summary), out) ||
+        !put(",\n  \"events\": ", events_json(table->profile), out))
+        return false;
+    fputs(",\n  \"rows\": [", out);
+    for (size_t i = 0; i < table->rows.count; i++)
+        if (!put(i ? ",\n    " : "\n    ", row_json(table, table->rows.items[i]), out))
+            return false;
+    fputs("\n  ]\n}\n", out);
+    return true;
+}

@@ -1,0 +1,127 @@
+/* Every view is one of these: rows, and a list of columns that read values from a row. */
+#ifndef SPROF_TABLE_TABLE_H
+#define SPROF_TABLE_TABLE_H
+
+#include "analysis/profile.h"
+#include "analysis/sources.h"
+#include "support/arena.h"
+
+/* What a row is about. A view fills the fields that tell its rows apart, and leaves the rest 0.
+ * Strings are interned. It is a map key, and has no padding. */
+struct sprof_subject {
+    const struct sprof_function *function;
+    const struct sprof_module *module;
+    const char *file;
+    const char *thread;
+    const char *process;
+    struct sprof_row *parent; /* in a tree */
+    uint64_t address;
+    uint32_t line;
+    uint32_t cpu;
+    int32_t pid;
+    int32_t tid;
+};
+
+struct sprof_row {
+    const char *guide;         /* the lines that tie it to its parent in text; or NULL */
+    uint32_t depth;            /* in a tree */
+    uint32_t mark;             /* scratch, for whatever is filling or arranging the table */
+    struct sprof_cost costs[]; /* self for each event, then total for each */
+};
+
+struct sprof_value {
+    enum {
+        SPROF_VALUE_UNKNOWN,
+        SPROF_VALUE_TEXT,
+        SPROF_VALUE_INTEGER,
+        SPROF_VALUE_ADDRESS,
+        SPROF_VALUE_PERCENT,
+    } kind;
+    union {
+        const char *text;
+        uint64_t integer; /* or address */
+        double percent;
+    };
+};
+
+enum sprof_column_flag {
+    SPROF_COLUMN_RIGHT = 1 << 0,     /* aligned to the right in text */
+    SPROF_COLUMN_KEEP_END = 1 << 1,  /* when too wide, loses its start and not its end */
+    SPROF_COLUMN_FAINT = 1 << 2,     /* of less interest */
+    SPROF_COLUMN_HEAT = 1 << 3,      /* coloured by its percentage */
+    SPROF_COLUMN_NOT_A_KEY = 1 << 4, /* too costly to sort by */
+    SPROF_COLUMN_GUIDED = 1 << 5,    /* follows the row's guide */
+};
+
+#define SPROF_MAX_FIELD_DEPTH 3
+
+struct sprof_table;
+
+struct sprof_column {
+    /* The path to its field in JSON, which CSV joins with dots. Empty: in text only. */
+    const char *field[SPROF_MAX_FIELD_DEPTH];
+    const char *heading; /* NULL: not in text */
+    const char *group;   /* a heading over adjacent columns; or NULL */
+    unsigned flags;
+    size_t argument; /* for `get` */
+    struct sprof_value (*get)(struct sprof_table *table, const struct sprof_row *row,
+                              size_t argument);
+};
+
+enum sprof_order {
+    SPROF_ORDER_SELF,
+    SPROF_ORDER_TOTAL
+};
+
+/* Running out of memory sets `failed` for good, so its user checks once, at the end. */
+struct sprof_table {
+    const struct sprof_profile *profile;
+    const char *title; /* for text; or NULL */
+    SPROF_VEC(struct sprof_column) columns;
+    struct sprof_map all_rows;
+    SPROF_VEC(struct sprof_row *) rows; /* those to print, in order, once arranged */
+    struct sprof_sources sources;
+    struct sprof_map strings;
+    struct sprof_arena arena;
+    bool failed;
+};
+
+struct sprof_table sprof_table_empty(const struct sprof_profile *profile);
+void sprof_table_clear(struct sprof_table *table);
+
+/* False, with the error, when memory ran out at any point. */
+bool sprof_table_check(const struct sprof_table *table, struct sprof_error *error);
+
+/* Finds or adds the subject's row. NULL when memory runs out. */
+struct sprof_row *sprof_table_row(struct sprof_table *table, const struct sprof_subject *subject);
+
+/* One address for equal strings. NULL for "". */
+const char *sprof_table_intern(struct sprof_table *table, const char *text);
+
+/* A string that lasts as long as the table. NULL when memory runs out. */
+const char *sprof_table_printf(struct sprof_table *table, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Lists the `limit` costliest rows by the lead event. Equal rows go by their fields. */
+void sprof_table_sort(struct sprof_table *table, enum sprof_order order, size_t limit);
+
+static inline const struct sprof_subject *sprof_row_subject(const struct sprof_row *row)
+{
+    return sprof_map_key(row);
+}
+
+/* The index in a row's costs. */
+static inline size_t sprof_cost_index(const struct sprof_table *table, enum sprof_order order,
+                                      size_t event)
+{
+    return (order == SPROF_ORDER_TOTAL ? table->profile->events.count : 0) + event;
+}
+
+static inline struct sprof_cost sprof_row_lead_cost(const struct sprof_table *table,
+                                                    const struct sprof_row *row,
+                                                    enum sprof_order order)
+{
+    return row->costs[sprof_cost_index(table, order, table->profile->lead_event)];
+}
+
+#endif

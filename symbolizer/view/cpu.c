@@ -1,0 +1,15 @@
+#include "view/view.h"
+
+static void name_cpu(struct sprof_table *table, const struct sprof_cell *cell,
+                     struct sprof_subject *subject)
+{
+    (void)table;
+    subject->cpu = cell->cpu;
+}
+
+const struct sprof_view sprof_view_cpu = {
+    .name = "cpu",
+    .needs.cpus = true,
+    .columns = SPROF_COLUMNS(&sprof_field_cpu),
+    .name_cell = name_cpu,
+};

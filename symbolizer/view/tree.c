@@ -1,0 +1,18 @@
+#include "table/call_tree.h"
+#include "view/view.h"
+
+static bool fill_tree(struct sprof_table *table, const char *argument, struct sprof_error *error)
+{
+    (void)argument;
+    sprof_table_add_columns(table, SPROF_COLUMNS(&sprof_field_depth));
+    sprof_charge_call_tree(table, false);
+    return sprof_table_check(table, error);
+}
+
+const struct sprof_view sprof_view_tree = {
+    .name = "tree",
+    .columns = sprof_function_columns,
+    .order = SPROF_ORDER_TOTAL,
+    .is_tree = true,
+    .fill = fill_tree,
+};

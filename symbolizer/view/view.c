@@ -1,0 +1,40 @@
+#include "view/view.h"
+
+#include <strings.h>
+
+#include "analysis/names.h"
+
+static const struct sprof_view *const views[] = {
+    &sprof_view_function, &sprof_view_line,   &sprof_view_instruction, &sprof_view_file,
+    &sprof_view_module,   &sprof_view_thread, &sprof_view_process,     &sprof_view_cpu,
+};
+
+const struct sprof_view *sprof_view_named(const char *name, struct sprof_error *error)
+{
+    struct sprof_name_list known = {0};
+    for (size_t i = 0; i < SPROF_COUNT_OF(views); i++) {
+        if (strcasecmp(name, views[i]->name) == 0)
+            return views[i];
+        sprof_name_list_add(&known, views[i]->name);
+    }
+    sprof_error_set(error, "there is no --by \"%s\": choose from %s", name, known.text);
+    return NULL;
+}
+
+bool sprof_view_fill(struct sprof_table *table, const struct sprof_view_request *request,
+                     struct sprof_error *error)
+{
+    const struct sprof_view *view = request->view;
+    unsigned shown = SPROF_SHOW_SELF | (view->name_cell ? 0 : SPROF_SHOW_TOTAL) |
+                     (request->is_brief ? 0 : SPROF_SHOW_SAMPLES);
+    sprof_table_add_cost_columns(table, shown, view->name_cell ? SPROF_ORDER_SELF : request->order);
+    sprof_table_add_columns(table, view->columns);
+    sprof_table_add_cost_fields(table);
+    if (view->name_frame)
+        sprof_charge_frames(table, view->name_frame, NULL);
+    else if (view->name_cell)
+        sprof_charge_cells(table, view->name_cell);
+    else if (!view->fill(table, request->argument, error))
+        return false;
+    return sprof_table_check(table, error);
+}

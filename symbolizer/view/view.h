@@ -1,0 +1,44 @@
+/* A view is one file in this folder. Those that --by names are listed in view.c. */
+#ifndef SPROF_VIEW_VIEW_H
+#define SPROF_VIEW_VIEW_H
+
+#include "table/charge.h"
+#include "table/columns.h"
+
+struct sprof_view {
+    const char *name;
+    struct sprof_profile_needs needs;
+    const struct sprof_column *const *columns; /* besides the costs; ends with NULL */
+    enum sprof_order order;                    /* unless the user gives one */
+    bool is_tree;
+
+    /* One of these three gives it rows. `argument` is the value of the view's option. */
+    sprof_frame_namer *name_frame;
+    sprof_cell_namer *name_cell;
+    bool (*fill)(struct sprof_table *table, const char *argument, struct sprof_error *error);
+};
+
+#define SPROF_COLUMNS(...) ((const struct sprof_column *const[]){__VA_ARGS__, NULL})
+
+extern const struct sprof_view sprof_view_function, sprof_view_line, sprof_view_instruction,
+    sprof_view_file, sprof_view_module, sprof_view_thread, sprof_view_process, sprof_view_cpu,
+    sprof_view_tree, sprof_view_callers, sprof_view_callees;
+
+/* The view that --by names, in any letter case. */
+const struct sprof_view *sprof_view_named(const char *name, struct sprof_error *error);
+
+struct sprof_view_request {
+    const struct sprof_view *view;
+    const char *argument;
+    enum sprof_order order;
+    bool is_brief; /* leaves out the text columns that an overview can do without */
+};
+
+/* Gives an empty table its columns and rows, not yet arranged. */
+bool sprof_view_fill(struct sprof_table *table, const struct sprof_view_request *request,
+                     struct sprof_error *error);
+
+/* The columns of a row that is a function. */
+extern const struct sprof_column *const sprof_function_columns[];
+
+#endif
