@@ -1,0 +1,1 @@
+"""Compares sprof with its peers. Run it through scripts/bench."""

@@ -1,0 +1,1 @@
+"""One benchmark a file. Each defines `run(bench: Bench) -> list[Row]` and is found by its name."""
