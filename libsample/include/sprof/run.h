@@ -56,6 +56,7 @@ enum sprof_event_flag {
     SPROF_EVENT_NO_KERNEL = 1 << 2, /* kernel mode was not sampled */
     SPROF_EVENT_NO_USER = 1 << 3,
     SPROF_EVENT_COUNT_ONLY = 1 << 4, /* takes no samples, and so is no column */
+    SPROF_EVENT_IS_STEPPED = 1 << 5, /* histories come from single-stepping, at intervals of time */
 };
 
 /* Events of one name, as on the core types of a hybrid CPU, are reported as one. */
