@@ -51,8 +51,9 @@ static bool gather_new_addresses(struct sprof_kernel_names *names,
     }
     for (; names->next_location < sprof_catalog_count(catalog, SPROF_LOCATIONS);
          names->next_location++) {
-        uint32_t module = sprof_catalog_location(catalog, names->next_location)->module;
-        if (sprof_catalog_module(catalog, module)->kind == SPROF_MODULE_KERNEL &&
+        const struct sprof_module *module = sprof_catalog_module(
+            catalog, sprof_catalog_location(catalog, names->next_location)->module);
+        if (module->kind == SPROF_MODULE_KERNEL && module->generation == names->boot &&
             !sprof_vec_push(&names->pending, (struct sprof_pending_address){names->next_location,
                                                                             names->loads_begun}))
             return false;
@@ -83,6 +84,8 @@ static bool name_pending(struct sprof_kernel_names *names, struct sprof_catalog 
         struct sprof_pending_address pending = names->pending.items[i];
         const struct sprof_location *location = sprof_catalog_location(catalog, pending.location);
         bool in_core = location->offset >= table->core_start && location->offset < table->core_end;
+        if (!in_core && names->core_only && table->symbols.count > 0)
+            continue;
         if (!in_core && pending.loads_begun >= names->loads_done)
             names->pending.items[kept++] = pending;
         else if (!attach_name(table, catalog, location))

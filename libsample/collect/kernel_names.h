@@ -15,9 +15,10 @@ struct sprof_pending_address {
     uint32_t loads_begun; /* when it was first seen */
 };
 
-/* Set `boot`, and zero the rest. */
+/* Set the first two fields, and zero the rest. */
 struct sprof_kernel_names {
-    uint64_t boot; /* the generation of the kernel's module */
+    uint64_t boot;  /* the generation of the kernel's module; no other module gets names */
+    bool core_only; /* the hits are old, so modules and BPF programs may have moved */
     struct sprof_kallsyms table;
     uint32_t loads_done;
     uint32_t epoch;

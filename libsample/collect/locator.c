@@ -1,19 +1,22 @@
 #include "collect/locator.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "support/file.h"
 
 #define KERNEL_NAME "[kernel]"
+#define ENTRY_TRAMPOLINE_NAME "__entry_SYSCALL_64_trampoline"
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 enum {
-    BOOT_ID_LIMIT = 64
+    BOOT_ID_LIMIT = 64,
+    MODULE_NAME_SIZE = 256
 };
 
-static uint64_t boot_generation(void)
+uint64_t sprof_boot_generation(void)
 {
     size_t size = 0;
     char *boot_id = sprof_read_file("/proc/sys/kernel/random/boot_id", BOOT_ID_LIMIT, &size);
@@ -29,7 +32,7 @@ bool sprof_locator_init(struct sprof_locator *locator, struct sprof_catalog *cat
     locator->run = run;
     locator->images = images;
     locator->kernel_image = sprof_image_without_file(images, SPROF_MODULE_KERNEL, KERNEL_NAME,
-                                                     images->live ? boot_generation() : 0);
+                                                     images->live ? sprof_boot_generation() : 0);
     locator->unknown_image = sprof_image_without_file(images, SPROF_MODULE_UNKNOWN, "[unknown]", 0);
     /* Gives the kernel a maps version of its own, for the cache. */
     sprof_process_unmap_all(&locator->kernel);
@@ -43,14 +46,60 @@ void sprof_locator_clear(struct sprof_locator *locator)
     sprof_image_release(locator->unknown_image);
 }
 
+bool sprof_is_kernel_proper(const struct sprof_raw_mapping *mapping)
+{
+    return strncmp(mapping->path, "[kernel", strlen("[kernel")) == 0;
+}
+
+/* It stays the default for every kernel address. Its mapping only serves to tell a 32-bit kernel's
+ * addresses from the user's, and old perf gives the true start as the offset. */
+static bool map_kernel_proper(struct sprof_locator *locator,
+                              const struct sprof_raw_mapping *mapping)
+{
+    struct sprof_image *image = sprof_image_without_file(
+        locator->images, SPROF_MODULE_KERNEL, KERNEL_NAME, mapping->origin.kernel_generation);
+    if (!image)
+        return false;
+    sprof_image_release(locator->kernel_image);
+    locator->kernel_image = image;
+    if (locator->kernel.mappings.count > 0)
+        return true;
+    sprof_process_unmap_all(&locator->kernel);
+    uint64_t start = mapping->file_offset;
+    return start == 0 ||
+           sprof_process_map(
+               &locator->kernel,
+               (struct sprof_mapping){start, mapping->start + mapping->length, start, image});
+}
+
+/* "[snd_pcm]" for "/lib/modules/6.1/snd-pcm.ko.xz", as the kernel and perf call it. */
+static void name_kernel_module(const char *path, char name[MODULE_NAME_SIZE])
+{
+    const char *file = sprof_module_name(&(struct sprof_module){.path = path});
+    const char *suffix = strstr(file, ".ko");
+    if (!suffix) {
+        snprintf(name, MODULE_NAME_SIZE, "%s", file);
+        return;
+    }
+    snprintf(name, MODULE_NAME_SIZE, "[%.*s]", (int)(suffix - file), file);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+}
+
 bool sprof_locator_map_kernel(struct sprof_locator *locator,
                               const struct sprof_raw_mapping *mapping)
 {
-    /* The kernel proper stays the default, which also covers its entry trampolines. */
-    if (strncmp(mapping->path, "[kernel", strlen("[kernel")) == 0)
+    if (sprof_is_kernel_proper(mapping))
+        return map_kernel_proper(locator, mapping);
+    if (strcmp(mapping->path, ENTRY_TRAMPOLINE_NAME) == 0)
         return true;
-    struct sprof_image *image = sprof_image_without_file(locator->images, SPROF_MODULE_KERNEL,
-                                                         mapping->path, mapping->start);
+    char name[MODULE_NAME_SIZE];
+    name_kernel_module(mapping->path, name);
+    const uint64_t traits[] = {mapping->origin.kernel_generation, mapping->start};
+    uint64_t generation = XXH3_64bits_withSeed(mapping->build_id.bytes, mapping->build_id.size,
+                                               XXH3_64bits(traits, sizeof(traits)));
+    struct sprof_image *image =
+        sprof_image_without_file(locator->images, SPROF_MODULE_KERNEL, name, generation);
     bool mapped =
         image &&
         sprof_process_map(&locator->kernel,

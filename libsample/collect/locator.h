@@ -26,6 +26,12 @@ struct sprof_locator {
     struct sprof_cached_location cache[1 << SPROF_LOCATOR_CACHE_BITS];
 };
 
+/* The generation of the running kernel's module. */
+uint64_t sprof_boot_generation(void);
+
+/* As opposed to one of its modules. */
+bool sprof_is_kernel_proper(const struct sprof_raw_mapping *mapping);
+
 /* Takes a zeroed locator. False when memory runs out; clear it even then. */
 bool sprof_locator_init(struct sprof_locator *locator, struct sprof_catalog *catalog,
                         struct sprof_run *run, struct sprof_images *images);

@@ -5,14 +5,17 @@ struct chain {
     size_t count;
 };
 
-static struct chain part_of_chain(const struct sprof_raw_sample *sample, uint64_t context)
+/* Addresses before any marker are of the mode that the sample was taken in. */
+static struct chain part_of_chain(const struct sprof_raw_sample *sample, uint64_t context,
+                                  bool is_sampled_mode)
 {
     size_t start = 0;
     while (start < sample->callchain_count && sample->callchain[start] != context)
         start++;
-    if (start == sample->callchain_count)
+    if (start == sample->callchain_count && (start == 0 || !is_sampled_mode))
         return (struct chain){0};
-    struct chain chain = {&sample->callchain[++start], 0};
+    start = start < sample->callchain_count ? start + 1 : 0;
+    struct chain chain = {&sample->callchain[start], 0};
     while (start + chain.count < sample->callchain_count &&
            chain.addresses[chain.count] < (uint64_t)PERF_CONTEXT_MAX)
         chain.count++;
@@ -28,7 +31,7 @@ static void add_frame(struct sprof_frames *frames, uint64_t runtime_addr)
 /* With precise sampling the chain starts where the interrupt came, a little after the sample. */
 static void take_kernel_frames(const struct sprof_raw_sample *sample, struct sprof_frames *frames)
 {
-    struct chain chain = part_of_chain(sample, (uint64_t)PERF_CONTEXT_KERNEL);
+    struct chain chain = part_of_chain(sample, (uint64_t)PERF_CONTEXT_KERNEL, true);
     add_frame(frames, sample->ip);
     while (frames->count < SPROF_MIN(chain.count, frames->limit))
         add_frame(frames, chain.addresses[frames->count]);
@@ -56,13 +59,34 @@ static void take_user_chain(struct sprof_stack_builder *builder,
         frames->end = SPROF_STACK_LIMITED;
 }
 
+/* Each entry is a call that has not returned. Older ones have fallen off a full hardware stack. */
+static void take_hardware_stack(const struct sprof_raw_sample *sample, struct chain chain,
+                                struct sprof_frames *frames)
+{
+    add_frame(frames, chain.count > 0 ? chain.addresses[0] : sample->branches[0].to);
+    for (size_t i = 0;
+         i < sample->branch_count && sample->branches[i].from != 0 && frames->count < frames->limit;
+         i++)
+        frames->items[frames->count++] = (struct sprof_user_frame){sample->branches[i].from, false};
+    frames->end = frames->count == frames->limit ? SPROF_STACK_LIMITED : SPROF_STACK_UNVERIFIED;
+}
+
+static bool can_unwind(const struct sprof_stack_builder *builder,
+                       const struct sprof_raw_sample *sample)
+{
+    return sample->stack && sample->register_mask && !builder->foreign;
+}
+
 static void take_user_frames(struct sprof_stack_builder *builder,
                              const struct sprof_process *process,
-                             const struct sprof_raw_sample *sample, struct sprof_frames *frames)
+                             const struct sprof_raw_sample *sample, bool in_user_mode,
+                             struct sprof_frames *frames)
 {
-    struct chain chain = part_of_chain(sample, (uint64_t)PERF_CONTEXT_USER);
-    if (sample->stack && sample->register_mask && !builder->foreign)
+    struct chain chain = part_of_chain(sample, (uint64_t)PERF_CONTEXT_USER, in_user_mode);
+    if (can_unwind(builder, sample))
         sprof_unwind(builder->unwinder, process, sample, frames);
+    else if (sample->branches_are_callers && sample->branch_count > 0)
+        take_hardware_stack(sample, chain, frames);
     else if (chain.count > 0)
         take_user_chain(builder, process, chain, frames);
     else if (!sample->callchain && !sample->stack)
@@ -75,9 +99,9 @@ static void take_user_frames(struct sprof_stack_builder *builder,
 
 /* The sampled instruction is always the leaf. Registers from a later one cannot say who called it.
  */
-static void put_sample_on_top(const struct sprof_raw_sample *sample, struct sprof_frames *frames)
+static void put_sample_on_top(const struct sprof_raw_sample *sample, bool unwound,
+                              struct sprof_frames *frames)
 {
-    bool unwound = sample->stack && sample->register_mask;
     if (frames->count == 0) {
         frames->end = frames->end == SPROF_STACK_WHOLE ? SPROF_STACK_CUT_NO_REGISTERS : frames->end;
         frames->count = 1;
@@ -147,11 +171,12 @@ uint32_t sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_tas
                                 .limit = limit - kernel.count,
                                 .end = SPROF_STACK_LIMITED};
     if (user.limit > 0)
-        take_user_frames(builder, &task->group->process, sample, &user);
+        take_user_frames(builder, &task->group->process, sample, mode == PERF_RECORD_MISC_USER,
+                         &user);
     if (user.end == SPROF_STACK_LIMITED && user.count == user.limit && !user_set_limit)
         user.end = SPROF_STACK_CUT_DEPTH;
     if (mode == PERF_RECORD_MISC_USER)
-        put_sample_on_top(sample, &user);
+        put_sample_on_top(sample, can_unwind(builder, sample), &user);
 
     uint32_t stack = intern_user_frames(locator, task, &user);
     for (uint32_t i = kernel.count; i-- > 0;)

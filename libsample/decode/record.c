@@ -3,10 +3,8 @@
 #include <sys/sysmacros.h>
 
 #include "sprof/sample.h"
-#include "support/cursor.h"
 
 /* Newer than some systems' headers. */
-#define FORMAT_LOST (1U << 4)
 #define BRANCH_COUNTERS (1U << 19)
 
 #define TRAILER_FIELDS                                                                             \
@@ -33,7 +31,7 @@ static size_t count_bits(uint64_t bits)
     return (size_t)__builtin_popcountll(bits);
 }
 
-static struct sprof_cursor body_of(const struct perf_event_header *header)
+struct sprof_cursor sprof_record_body(const struct perf_event_header *header)
 {
     struct sprof_cursor cursor = sprof_cursor_over(header, header->size);
     sprof_cursor_bytes(&cursor, sizeof(*header));
@@ -65,16 +63,38 @@ static void read_origin(struct sprof_cursor *cursor, uint64_t type, struct sprof
         record->cpu = (uint32_t)sprof_cursor_u64(cursor);
 }
 
+static size_t time_words(uint64_t format)
+{
+    return count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+}
+
+static size_t member_words(uint64_t format)
+{
+    return 1 + count_bits(format & (PERF_FORMAT_ID | SPROF_FORMAT_LOST));
+}
+
+bool sprof_reading_at(const struct sprof_layout *layout, const struct sprof_raw_sample *sample,
+                      size_t index, struct sprof_reading *reading)
+{
+    uint64_t format = layout->read_format;
+    const uint64_t *words = sample->read_values;
+    bool is_group = format & PERF_FORMAT_GROUP;
+    if (index >= (is_group ? words[0] : 1))
+        return false;
+    /* A group has its size and times first; a lone counter has its times after its value. */
+    size_t at = 1 + time_words(format) + index * member_words(format);
+    *reading = is_group ? (struct sprof_reading){words[at], words[at + 1]}
+                        : (struct sprof_reading){words[0], words[at]};
+    return true;
+}
+
 static void read_counts(struct sprof_cursor *cursor, uint64_t format,
                         struct sprof_raw_sample *sample)
 {
     const uint8_t *start = cursor->at;
     uint64_t members = format & PERF_FORMAT_GROUP ? sprof_cursor_u64(cursor) : 1;
-    size_t times =
-        count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-    size_t member_words = 1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST));
-    sprof_cursor_array(cursor, times, WORD);
-    sprof_cursor_array(cursor, members, member_words * WORD);
+    sprof_cursor_array(cursor, time_words(format), WORD);
+    sprof_cursor_array(cursor, members, member_words(format) * WORD);
     sample->read_values = (const void *)start;
     sample->read_value_count = (size_t)(cursor->at - start) / WORD;
 }
@@ -87,6 +107,7 @@ static void read_branches(struct sprof_cursor *cursor, uint64_t filter, bool ind
         sprof_cursor_u64(cursor);
     sample->branches = sprof_cursor_array(cursor, count, sizeof(*sample->branches));
     sample->branch_count = count;
+    sample->branches_are_callers = filter & PERF_SAMPLE_BRANCH_CALL_STACK;
     if (filter & BRANCH_COUNTERS)
         sprof_cursor_array(cursor, count, WORD);
 }
@@ -233,7 +254,7 @@ bool sprof_decode(const struct sprof_layout *layout, const struct perf_event_hea
 {
     *record = (struct sprof_record){
         .type = header->type, .misc = header->misc, .pid = -1, .tid = -1, .cpu = SPROF_UNKNOWN_CPU};
-    struct sprof_cursor body = body_of(header);
+    struct sprof_cursor body = sprof_record_body(header);
     if (header->type == PERF_RECORD_SAMPLE) {
         /* An empty branch stack may or may not have its hardware index, and nothing says which. */
         return read_sample(body, layout, true, record) || read_sample(body, layout, false, record);
@@ -246,14 +267,14 @@ bool sprof_decode(const struct sprof_layout *layout, const struct perf_event_hea
 
 static uint64_t word_from_start(const struct perf_event_header *header, size_t index)
 {
-    struct sprof_cursor body = body_of(header);
+    struct sprof_cursor body = sprof_record_body(header);
     sprof_cursor_array(&body, index, WORD);
     return sprof_cursor_u64(&body);
 }
 
 static uint64_t word_from_end(const struct perf_event_header *header, size_t words_after)
 {
-    struct sprof_cursor body = body_of(header);
+    struct sprof_cursor body = sprof_record_body(header);
     sprof_cursor_bytes(&body, body.left - (words_after + 1) * WORD);
     return sprof_cursor_u64(&body);
 }

@@ -9,6 +9,10 @@
 #include <stdint.h>
 
 #include "sprof/catalog.h"
+#include "support/cursor.h"
+
+/* Newer than some systems' headers. */
+#define SPROF_FORMAT_LOST (1U << 4)
 
 /* The parts of an event's attr that decide what its records hold. */
 struct sprof_layout {
@@ -32,11 +36,34 @@ struct sprof_raw_sample {
     size_t callchain_count;
     const struct perf_branch_entry *branches; /* newest first */
     size_t branch_count;
+    bool branches_are_callers; /* the hardware kept a call stack, and no history */
     uint64_t register_abi;     /* PERF_SAMPLE_REGS_ABI_* */
     uint64_t register_mask;    /* 0 when there are no registers */
     const uint64_t *registers; /* one for each bit of the mask, lowest first */
     const uint8_t *stack;      /* from the user stack pointer up */
     size_t stack_size;         /* the valid bytes only */
+};
+
+/* One counter's value, as a sample read it. */
+struct sprof_reading {
+    uint64_t value;
+    uint64_t id;
+};
+
+/* For a layout with PERF_FORMAT_ID. False past the last member of the group. */
+bool sprof_reading_at(const struct sprof_layout *layout, const struct sprof_raw_sample *sample,
+                      size_t index, struct sprof_reading *reading);
+
+/* The machine that a mapping was recorded on. No kernel record says; an importer does. */
+struct sprof_origin {
+    enum {
+        SPROF_HOST_UNKNOWN,
+        SPROF_HOST_THIS, /* the same name and kernel release */
+        SPROF_HOST_OTHER
+    } host;
+    bool foreign;         /* of another architecture */
+    uint16_t elf_machine; /* EM_NONE when unknown */
+    uint64_t kernel_generation;
 };
 
 struct sprof_raw_mapping {
@@ -48,6 +75,7 @@ struct sprof_raw_mapping {
     uint64_t device; /* as st_dev; with the inode, 0 when unknown */
     uint64_t inode;
     struct sprof_build_id build_id;
+    struct sprof_origin origin;
 };
 
 struct sprof_record {
@@ -72,6 +100,8 @@ struct sprof_record {
 };
 
 /* These take a whole record, of `header->size` bytes. */
+
+struct sprof_cursor sprof_record_body(const struct perf_event_header *header);
 
 /* False when the record is malformed. Of a type that sprof has no use for, only the fields outside
  * the union are set. */

@@ -134,14 +134,14 @@ static struct sprof_image *file_image(struct sprof_images *images,
     else if (deleted && mapping->build_id.size == 0)
         image->module.file_size = SPROF_SIZE_OUT_OF_REACH;
     else
-        sprof_open_recorded_file(image, images->symfs);
+        sprof_open_recorded_file(image, mapping, images->symfs);
     keep_recent(images, image);
     return image;
 }
 
 /* Every 64-bit process has the same vDSO as this one, and a build id can show that another
  * machine's is the same too. */
-static void load_own_vdso(struct sprof_image *image, bool live)
+static void load_own_vdso(struct sprof_image *image, bool is_own_kernel)
 {
     const Elf64_Ehdr *header =
         (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
@@ -150,7 +150,7 @@ static void load_own_vdso(struct sprof_image *image, bool live)
     size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
     Elf *elf = sprof_elf_from_memory(header, size);
     struct sprof_build_id build_id = sprof_build_id_of_elf(elf);
-    if (!live && !sprof_build_id_equal(&build_id, &image->module.build_id)) {
+    if (!is_own_kernel && !sprof_build_id_equal(&build_id, &image->module.build_id)) {
         elf_end(elf);
         return;
     }
@@ -171,7 +171,8 @@ static struct sprof_image *vdso_image(struct sprof_images *images,
     bool is_new;
     struct sprof_image *image = find_or_add(images, &module, 0, 0, &is_new);
     if (image && is_new && !is_32_bit) {
-        load_own_vdso(image, images->live);
+        load_own_vdso(image, images->live || (mapping->origin.host == SPROF_HOST_THIS &&
+                                              mapping->build_id.size == 0));
         keep_recent(images, image);
     }
     return image;

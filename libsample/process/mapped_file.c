@@ -11,6 +11,11 @@
 #include "support/elf_file.h"
 #include "support/file.h"
 
+enum {
+    SMALLEST_PAGE = 4 << 10,
+    LARGEST_PAGE = 64 << 10
+};
+
 struct sprof_build_id sprof_build_id_of_elf(Elf *elf)
 {
     const uint8_t *bytes = NULL;
@@ -92,10 +97,72 @@ void sprof_open_live_file(struct sprof_image *image, const struct sprof_record *
         image->module.file_size = SPROF_SIZE_OUT_OF_REACH;
 }
 
-void sprof_open_recorded_file(struct sprof_image *image, const char *symfs)
+static bool runs_on(Elf *elf, uint16_t machine)
+{
+    GElf_Ehdr header;
+    return gelf_getehdr(elf, &header) && (machine == EM_NONE || header.e_machine == machine ||
+                                          (machine == EM_X86_64 && header.e_machine == EM_386) ||
+                                          (machine == EM_AARCH64 && header.e_machine == EM_ARM));
+}
+
+/* A loader maps a whole segment, and mprotect may later split it. */
+static bool fits_code_segment(Elf *elf, const struct sprof_raw_mapping *mapping, uint16_t machine)
+{
+    uint64_t page = machine == EM_X86_64 || machine == EM_386 ? SMALLEST_PAGE : LARGEST_PAGE;
+    uint64_t start = mapping->file_offset;
+    uint64_t end = start + mapping->length;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        uint64_t segment_end = segment.p_offset + segment.p_filesz;
+        bool covers = start <= segment.p_offset && end >= segment_end;
+        bool is_inside = start + page > segment.p_offset && end < segment_end + page;
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) && (covers || is_inside))
+            return true;
+    }
+    return false;
+}
+
+/* With a symfs the user vouches for the folder. Without, an equal path on another host proves
+ * nothing, and on this host another inode shows that the file has been replaced. */
+static bool can_be_mapped_file(const struct sprof_image *image,
+                               const struct sprof_raw_mapping *mapping, bool in_symfs)
+{
+    const struct sprof_origin *origin = &mapping->origin;
+    struct stat status;
+    if (!image->elf || fstat(image->fd, &status) != 0 ||
+        !runs_on(image->elf, origin->elf_machine) ||
+        !fits_code_segment(image->elf, mapping, origin->elf_machine))
+        return false;
+    if (in_symfs || origin->host == SPROF_HOST_UNKNOWN)
+        return true;
+    return !origin->foreign &&
+           (mapping->inode ? status.st_ino == mapping->inode : origin->host == SPROF_HOST_THIS);
+}
+
+static void disown(struct sprof_image *image)
+{
+    elf_end(image->elf);
+    close(image->fd);
+    image->elf = NULL;
+    image->fd = -1;
+    image->open_errno = ESTALE;
+    image->module.file_size = SPROF_SIZE_OUT_OF_REACH;
+}
+
+void sprof_open_recorded_file(struct sprof_image *image, const struct sprof_raw_mapping *mapping,
+                              const char *symfs)
 {
     const char *path = image->module.path;
-    adopt(image, symfs ? sprof_open_in_root(symfs, path) : sprof_open_regular(path), NULL);
+    bool found =
+        adopt(image, symfs ? sprof_open_in_root(symfs, path) : sprof_open_regular(path), NULL);
+    if (image->module.build_id.size == 0) {
+        if (found && !can_be_mapped_file(image, mapping, symfs))
+            disown(image);
+    } else if (!found && symfs &&
+               !adopt(image, sprof_open_in_root(symfs, sprof_module_name(&image->module)), NULL)) {
+        /* Any place will do for a file that proves itself, as it does for names. */
+        adopt(image, sprof_open_regular(path), NULL);
+    }
 }
 
 bool sprof_file_was_rewritten(const struct sprof_image *image)

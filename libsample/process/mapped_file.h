@@ -10,8 +10,10 @@
 /* Through the process's own root, or its handles in /proc when the path has been reused. */
 void sprof_open_live_file(struct sprof_image *image, const struct sprof_record *record);
 
-/* For a recording made elsewhere or earlier. `symfs` may be NULL. */
-void sprof_open_recorded_file(struct sprof_image *image, const char *symfs);
+/* For a recording made elsewhere or earlier. A file that nothing identifies is taken only if it
+ * can be the one; if not, the module is marked as out of reach. `symfs` may be NULL. */
+void sprof_open_recorded_file(struct sprof_image *image, const struct sprof_raw_mapping *mapping,
+                              const char *symfs);
 
 /* True when the image's open file has been written to since it was opened. */
 bool sprof_file_was_rewritten(const struct sprof_image *image);

@@ -1,0 +1,234 @@
+#include "import/feed.h"
+
+#include <inttypes.h>
+
+#include "collect/kernel_names.h"
+#include "collect/locator.h"
+#include "import/format.h"
+#include "import/machine.h"
+
+static bool pass_on(struct sprof_feed *feed, const struct sprof_record *record,
+                    struct sprof_error *error)
+{
+    return sprof_collector_take(feed->collector, record, SPROF_NO_ID, error);
+}
+
+static bool is_kernel_mapping(const struct sprof_record *record)
+{
+    return record->type == PERF_RECORD_MMAP &&
+           (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
+           sprof_is_kernel_proper(&record->mapping);
+}
+
+static bool take_kernel(struct sprof_feed *feed, struct sprof_raw_mapping kernel,
+                        struct sprof_error *error)
+{
+    if (kernel.build_id.size == 0)
+        kernel.build_id = sprof_listed_build_id(feed->metadata, SPROF_PERF_KERNEL_NAME);
+    feed->origin = sprof_origin_of(feed->metadata->run, &kernel);
+    feed->is_running_kernel = sprof_is_running_kernel(&kernel);
+    if (feed->is_running_kernel)
+        feed->origin.kernel_generation = sprof_boot_generation();
+    kernel.origin = feed->origin;
+    struct sprof_record record = {
+        .type = PERF_RECORD_MMAP, .misc = PERF_RECORD_MISC_KERNEL, .mapping = kernel};
+    return pass_on(feed, &record, error);
+}
+
+static bool start(struct sprof_feed *feed, struct sprof_error *error)
+{
+    struct sprof_run *run = feed->metadata->run;
+    const struct sprof_raw_mapping unannounced_kernel = {.path = SPROF_PERF_KERNEL_NAME};
+    const struct sprof_collector_options options = {
+        .symfs = feed->symfs,
+        .foreign = sprof_origin_of(run, &unannounced_kernel).foreign,
+        .max_callers = SPROF_ALL_CALLERS};
+    feed->first_module = sprof_catalog_count(feed->catalog, SPROF_MODULES);
+    feed->collector = sprof_collector_new(&options, feed->catalog, run, feed->sink);
+    if (!feed->collector)
+        return sprof_out_of_memory(error);
+    const struct sprof_record idle_task = {.type = PERF_RECORD_COMM, .comm = "swapper"};
+    return take_kernel(feed, unannounced_kernel, error) && pass_on(feed, &idle_task, error);
+}
+
+static bool take_mapping(struct sprof_feed *feed, struct sprof_record *record,
+                         struct sprof_error *error)
+{
+    if (is_kernel_mapping(record)) {
+        bool is_repeat = feed->knows_kernel;
+        feed->knows_kernel = true;
+        return is_repeat || take_kernel(feed, record->mapping, error);
+    }
+    if (record->mapping.build_id.size == 0)
+        record->mapping.build_id = sprof_listed_build_id(feed->metadata, record->mapping.path);
+    record->mapping.origin = feed->origin;
+    return pass_on(feed, record, error);
+}
+
+/* At its end perf adds each event's own count of losses, which covers those of the LOST records. */
+static bool take_loss(struct sprof_feed *feed, const struct sprof_perf_source *source,
+                      const struct sprof_record *record, struct sprof_error *error)
+{
+    if (record->type == PERF_RECORD_LOST) {
+        feed->lost_in_rings += record->lost;
+    } else if (record->misc & SPROF_PERF_MISC_LOST_BY_FILTER) {
+        return true;
+    } else if (record->time_ns == 0 && (source->layout.read_format & SPROF_FORMAT_LOST)) {
+        feed->lost_at_close += record->lost;
+        return true;
+    }
+    return pass_on(feed, record, error);
+}
+
+static void mark_time(const struct sprof_metadata *metadata, uint64_t time_ns)
+{
+    struct sprof_tally *tallies = metadata->run->tallies;
+    if (!tallies[SPROF_RUN_START_NS].known) {
+        sprof_tally_set(&tallies[SPROF_RUN_START_NS], time_ns);
+        if (metadata->wall_offset_ns.known)
+            sprof_tally_set(&tallies[SPROF_RUN_WALL_START_NS],
+                            metadata->wall_offset_ns.value + time_ns);
+    }
+    sprof_tally_set(&tallies[SPROF_RUN_END_NS], time_ns);
+}
+
+static bool take_weighed_sample(struct sprof_feed *feed, uint32_t source,
+                                const struct sprof_record *record, struct sprof_error *error)
+{
+    struct sprof_metadata *metadata = feed->metadata;
+    uint32_t event = source == SPROF_NO_ID ? source : metadata->sources.all.items[source].event;
+    if (event != SPROF_NO_ID)
+        return sprof_collector_take(feed->collector, record, event, error);
+    sprof_tally_add(&metadata->run->tallies[SPROF_RUN_DROPPED], 1);
+    return true;
+}
+
+/* A sample that read its group's counters stands for what each has counted since the last one. */
+static bool take_group_sample(struct sprof_feed *feed, const struct sprof_perf_source *leader,
+                              struct sprof_record *record, struct sprof_error *error)
+{
+    feed->last_counts.value_size = sizeof(uint64_t);
+    struct sprof_reading reading;
+    for (size_t i = 0; sprof_reading_at(&leader->layout, &record->sample, i, &reading); i++) {
+        const uint64_t key[] = {reading.id, leader->attr.inherit ? (uint64_t)record->tid : 0};
+        uint64_t *last = sprof_map_put(&feed->last_counts, key, sizeof(key), NULL);
+        if (!last)
+            return sprof_out_of_memory(error);
+        /* A count that goes back is a new thread's, under an old thread's id. */
+        record->sample.period = reading.value >= *last ? reading.value - *last : reading.value;
+        *last = reading.value;
+        uint32_t member = sprof_perf_source_with_id(&feed->metadata->sources, reading.id);
+        if (record->sample.period > 0 && !take_weighed_sample(feed, member, record, error))
+            return false;
+        record->sample.branch_count *=
+            record->sample.branches_are_callers; /* history counts once */
+    }
+    return true;
+}
+
+static bool take_sample(struct sprof_feed *feed, uint32_t index, struct sprof_record *record,
+                        uint64_t time_ns, struct sprof_error *error)
+{
+    const struct sprof_perf_source *source = &feed->metadata->sources.all.items[index];
+    feed->late += record->time_ns > 0 && record->time_ns < time_ns;
+    feed->saw_foreign_stack |= feed->origin.foreign && record->sample.stack_size > 0;
+    record->time_ns = time_ns;
+    if (time_ns > 0)
+        mark_time(feed->metadata, time_ns);
+    if (record->sample.read_values && (source->layout.read_format & PERF_FORMAT_ID))
+        return take_group_sample(feed, source, record, error);
+    return take_weighed_sample(feed, index, record, error);
+}
+
+bool sprof_feed_take(void *context, const struct perf_event_header *header, uint32_t source,
+                     uint64_t time_ns, struct sprof_error *error)
+{
+    struct sprof_feed *feed = context;
+    struct sprof_perf_sources *sources = &feed->metadata->sources;
+    if (!feed->collector && !start(feed, error))
+        return false;
+    /* In pipe mode an event's name may come after the first mappings, but never after a sample. */
+    bool needs_event = header->type == PERF_RECORD_SAMPLE || header->type == PERF_RECORD_THROTTLE;
+    if (needs_event && !sprof_perf_sources_publish(sources, feed->metadata->run))
+        return sprof_out_of_memory(error);
+    struct sprof_record record;
+    if (!sprof_decode(&sources->all.items[source].layout, header, &record)) {
+        feed->malformed++;
+        sprof_tally_add(&feed->metadata->run->tallies[SPROF_RUN_DROPPED],
+                        header->type == PERF_RECORD_SAMPLE);
+        return true;
+    }
+    switch (record.type) {
+    case PERF_RECORD_SAMPLE:
+        return take_sample(feed, source, &record, time_ns, error);
+    case PERF_RECORD_MMAP:
+        return take_mapping(feed, &record, error);
+    case PERF_RECORD_LOST:
+    case PERF_RECORD_LOST_SAMPLES:
+        return take_loss(feed, &sources->all.items[source], &record, error);
+    default:
+        return sprof_collector_take(feed->collector, &record, sources->all.items[source].event,
+                                    error);
+    }
+}
+
+/* perf inject gives a build id only when a sample first hits the file, long after its mapping. */
+static bool attach_late_build_ids(const struct sprof_feed *feed)
+{
+    uint32_t count = sprof_catalog_count(feed->catalog, SPROF_MODULES);
+    for (uint32_t id = feed->first_module; feed->collector && id < count; id++) {
+        const struct sprof_module *module = sprof_catalog_module(feed->catalog, id);
+        struct sprof_build_id listed = sprof_listed_build_id(feed->metadata, module->path);
+        struct sprof_attachment attachment = {.module = id,
+                                              .kind = SPROF_ATTACH_BUILD_ID,
+                                              .bytes = listed.bytes,
+                                              .size = listed.size};
+        if (module->kind == SPROF_MODULE_FILE && module->build_id.size == 0 && listed.size > 0 &&
+            sprof_catalog_add_attachment(feed->catalog, &attachment) == SPROF_NO_ID)
+            return false;
+    }
+    return true;
+}
+
+static bool name_running_kernel(const struct sprof_feed *feed)
+{
+    struct sprof_kernel_names names = {.boot = feed->origin.kernel_generation, .core_only = true};
+    bool named = sprof_kernel_names_save(&names, feed->catalog, feed->metadata->run, true);
+    sprof_kernel_names_clear(&names);
+    return named;
+}
+
+static bool write_notes(const struct sprof_feed *feed)
+{
+    struct sprof_run *run = feed->metadata->run;
+    const char *arch = sprof_run_property(run, SPROF_PROPERTY_ARCH);
+    return (feed->malformed == 0 ||
+            sprof_run_note(run, "%" PRIu64 " damaged records were left out", feed->malformed)) &&
+           (feed->late == 0 ||
+            sprof_run_note(run,
+                           "%" PRIu64 " samples were too far out of order to be put in their "
+                           "place; they count, at a later time",
+                           feed->late)) &&
+           (!feed->saw_foreign_stack ||
+            sprof_run_note(run,
+                           "stack copies from %.64s are not unwound on this architecture, so those "
+                           "stacks are cut; read the file on a machine of its own kind",
+                           arch ? arch : "a 32-bit machine"));
+}
+
+bool sprof_feed_finish(struct sprof_feed *feed, struct sprof_error *error)
+{
+    struct sprof_run *run = feed->metadata->run;
+    sprof_tally_add(&run->tallies[SPROF_RUN_LOST],
+                    feed->lost_at_close - SPROF_MIN(feed->lost_at_close, feed->lost_in_rings));
+    return (sprof_perf_sources_publish(&feed->metadata->sources, run) &&
+            attach_late_build_ids(feed) &&
+            (!feed->is_running_kernel || name_running_kernel(feed)) && write_notes(feed)) ||
+           sprof_out_of_memory(error);
+}
+
+void sprof_feed_clear(struct sprof_feed *feed)
+{
+    sprof_collector_free(feed->collector);
+    sprof_map_clear(&feed->last_counts);
+}
