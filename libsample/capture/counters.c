@@ -70,6 +70,8 @@ bool sprof_counters_sample(struct sprof_counters *counters, int32_t tid, struct 
     for (uint32_t event = 0; event < plan->events.count; event++) {
         const struct sprof_event_request *request = &plan->events.items[event];
         for (size_t i = 0; i < plan->cpus.count; i++) {
+            if (!sprof_request_covers(request, plan->cpus.items[i]))
+                continue;
             int fd = open_into_ring(counters, &request->attr, tid, i);
             if (fd < 0) {
                 sprof_explain_target_refusal(request->name, tid, plan->cpus.items[i], -fd, error);

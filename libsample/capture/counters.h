@@ -1,5 +1,5 @@
 /* The open events of a recording: one for each thread that was there at the start, each planned
- * event and each CPU. Threads and processes that come later inherit them. */
+ * event and each CPU that it covers. Threads and processes that come later inherit them. */
 #ifndef SPROF_CAPTURE_COUNTERS_H
 #define SPROF_CAPTURE_COUNTERS_H
 

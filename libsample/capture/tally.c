@@ -44,7 +44,8 @@ void sprof_capture_tally(struct sprof_capture *capture, struct sprof_cpu_use cha
         struct sprof_event_totals totals;
         if (!sprof_counters_read(&capture->counters, event, &totals))
             continue;
-        discount(&totals, capture->overlap.seen[event], capture->overlap.surplus[event]);
+        uint32_t witness = run->events[event].flags & SPROF_EVENT_COUNT_ONLY ? 0 : event;
+        discount(&totals, capture->overlap.seen[witness], capture->overlap.surplus[witness]);
         struct sprof_tally *tallies = run->events[event].tallies;
         sprof_tally_set(&tallies[SPROF_EVENT_COUNTED], totals.counted);
         sprof_tally_set(&tallies[SPROF_EVENT_ENABLED_NS], totals.enabled_ns);
@@ -55,4 +56,5 @@ void sprof_capture_tally(struct sprof_capture *capture, struct sprof_cpu_use cha
     if (lost > run->tallies[SPROF_RUN_LOST].value)
         sprof_tally_set(&run->tallies[SPROF_RUN_LOST], lost);
     tally_cpu_time(capture, charged);
+    sprof_plan_share_enabled_time(&capture->plan, run);
 }

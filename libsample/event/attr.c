@@ -10,6 +10,7 @@ enum {
     STACK_COPY_FOR_CALLER = 1024,
     SAMPLE_FIELDS_SIZE = 64,
     TYPICAL_CHAIN_SIZE = 512,
+    TYPICAL_BRANCHES_SIZE = 32 * sizeof(struct perf_branch_entry),
     GUESSED_SAMPLE_RATE = 4000
 };
 
@@ -26,7 +27,7 @@ static void set_common(struct perf_event_attr *attr)
     attr->clockid = SPROF_SAMPLE_CLOCK;
 }
 
-static void set_rate(struct perf_event_attr *attr, const struct sprof_record_options *options)
+void sprof_attr_set_rate(struct perf_event_attr *attr, const struct sprof_record_options *options)
 {
     if (attr->sample_period == 0 && options->period != 0) {
         attr->sample_period = options->period;
@@ -34,9 +35,6 @@ static void set_rate(struct perf_event_attr *attr, const struct sprof_record_opt
         attr->freq = 1;
         attr->sample_freq = options->frequency ? options->frequency : SPROF_DEFAULT_FREQUENCY;
     }
-    /* With a fixed period, this field would make a software event sample every occurrence. */
-    if (attr->freq)
-        attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
 static uint32_t stack_copy_size(const struct sprof_record_options *options)
@@ -51,28 +49,49 @@ static void set_stacks(struct perf_event_attr *attr, const struct sprof_record_o
 {
     if (options->max_callers == 0)
         return;
+    bool from_lbr = attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     attr->exclude_callchain_kernel = attr->exclude_kernel;
     attr->exclude_callchain_user = options->unwind == SPROF_UNWIND_DWARF;
-    if (options->unwind == SPROF_UNWIND_FP)
+    if (options->unwind == SPROF_UNWIND_FP || attr->precise_ip != 0 || from_lbr)
         return;
     attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr->sample_regs_user = sprof_unwind_register_mask();
     attr->sample_stack_user = stack_copy_size(options);
 }
 
-void sprof_attr_for_sampling(struct perf_event_attr *attr,
+/* Left to choose the modes, the kernel would add the hypervisor's, which takes privilege. */
+static void set_branches(struct perf_event_attr *attr, uint64_t filter)
+{
+    if (filter == 0)
+        return;
+    if (!(filter & PERF_SAMPLE_BRANCH_PLM_ALL))
+        filter |= PERF_SAMPLE_BRANCH_USER | (attr->exclude_kernel ? 0U : PERF_SAMPLE_BRANCH_KERNEL);
+    attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+    attr->branch_sample_type = filter;
+}
+
+void sprof_attr_for_counting(struct perf_event_attr *attr,
                              const struct sprof_record_options *options)
 {
     set_common(attr);
-    set_rate(attr, options);
-    set_stacks(attr, options);
     attr->exclude_hv = attr->exclude_kernel || attr->exclude_user;
     attr->exclude_guest = 1;
     attr->inherit = !options->ids_are_threads;
     /* Attached events start enabled: enabling later can miss a thread that is being created. */
     attr->disabled = options->command != NULL;
     attr->enable_on_exec = options->command != NULL;
+}
+
+void sprof_attr_for_sampling(struct perf_event_attr *attr,
+                             const struct sprof_record_options *options, uint64_t branch_filter)
+{
+    sprof_attr_for_counting(attr, options);
+    /* With a fixed period, this field would make a software event sample every occurrence. */
+    if (attr->freq)
+        attr->sample_type |= PERF_SAMPLE_PERIOD;
+    set_branches(attr, branch_filter);
+    set_stacks(attr, options);
 }
 
 struct perf_event_attr sprof_attr_placeholder(void)
@@ -86,25 +105,26 @@ struct perf_event_attr sprof_attr_placeholder(void)
     return attr;
 }
 
-void sprof_attr_track_tasks(struct perf_event_attr *attr)
+void sprof_attr_track_tasks(struct perf_event_attr *attr, bool tracks)
 {
-    attr->mmap = 1;
-    attr->mmap2 = 1;
-    attr->build_id = 1;
-    attr->comm = 1;
-    attr->comm_exec = 1;
-    attr->task = 1;
+    attr->mmap = tracks;
+    attr->mmap2 = tracks;
+    attr->build_id = tracks;
+    attr->comm = tracks;
+    attr->comm_exec = tracks;
+    attr->task = tracks;
 }
 
 uint64_t sprof_attr_sample_size(const struct perf_event_attr *attr)
 {
     uint64_t chain_size = attr->sample_type & PERF_SAMPLE_CALLCHAIN ? TYPICAL_CHAIN_SIZE : 0;
-    return SAMPLE_FIELDS_SIZE + chain_size + attr->sample_stack_user;
+    uint64_t branches_size = attr->branch_sample_type ? TYPICAL_BRANCHES_SIZE : 0;
+    return SAMPLE_FIELDS_SIZE + chain_size + branches_size + attr->sample_stack_user;
 }
 
 uint64_t sprof_attr_sample_rate(const struct perf_event_attr *attr)
 {
-    if (attr->freq)
+    if (attr->freq || attr->sample_period == 0)
         return attr->sample_freq;
     return sprof_event_is_clock(attr) ? SPROF_NS_PER_S / attr->sample_period : GUESSED_SAMPLE_RATE;
 }

@@ -1,222 +1,320 @@
 #include "event/plan.h"
 
 #include <errno.h>
-#include <limits.h>
+#include <string.h>
 
 #include "event/attr.h"
-#include "event/names.h"
+#include "event/describe.h"
+#include "event/negotiate.h"
+#include "event/pmu_terms.h"
 #include "event/refusal.h"
 
+#define ONLINE_CPUS "/sys/devices/system/cpu/online"
+#define BRS_EVENT "branch-brs"
+
 enum {
-    MIN_CLOCK_PERIOD_NS = 10000,
-    MAX_CLOCK_FREQUENCY = 100000
+    MISSES_FREQUENCY = 249,
+    BRS_PERIOD = 500009
 };
 
 struct planner {
-    const struct sprof_system *system;
-    const struct sprof_record_options *options;
-    struct sprof_run *run;
+    struct sprof_plan *plan;
+    struct sprof_negotiator negotiator;
+    struct sprof_error *error;
 };
 
-/* 0, or the errno. */
-static int try_open(const struct sprof_system *system, struct perf_event_attr attr)
+static bool covers_all_cores(const struct sprof_plan *plan, size_t first)
 {
-    attr.disabled = 1;
-    int fd = system->open_event(system->context, &attr, SPROF_THIS_THREAD, SPROF_ANY_CPU);
-    if (fd < 0)
-        return -fd;
-    system->close_event(system->context, fd);
-    return 0;
+    return !plan->events.items[first].core ||
+           sprof_event_part_count(&plan->events, first) == plan->pmus.cores.count;
 }
 
-/* Without kernel mode such an event would open, and never fire. */
-static bool needs_kernel(const struct sprof_event_request *request)
+static bool note_partial_cover(const struct planner *planner, size_t first)
 {
-    return request->insists_on_kernel ||
-           sprof_event_is_software(&request->attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-           sprof_event_is_software(&request->attr, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-           sprof_event_is_software(&request->attr, PERF_COUNT_SW_CGROUP_SWITCHES) ||
-           request->attr.type == PERF_TYPE_TRACEPOINT;
+    const sprof_event_requests *events = &planner->plan->events;
+    for (size_t i = first; i < events->count && !covers_all_cores(planner->plan, first); i++)
+        if (!sprof_run_note(planner->negotiator.run,
+                            "%s sees the %s cores of this hybrid CPU, but not every type",
+                            events->items[i].name, events->items[i].core->name))
+            return false;
+    return true;
 }
 
-/* Gives up one thing that may have caused the error, the newest kernel feature first. */
-static bool weaken(struct sprof_event_request *request, int error_number)
+/* Adds those parts of one event that open. 0 if any does; or else the errno, and the error set. */
+static int add_parts(struct planner *planner, const struct sprof_event_request *parts, size_t count)
 {
-    struct perf_event_attr *attr = &request->attr;
-    if (error_number == EACCES && !attr->exclude_kernel && !needs_kernel(request)) {
-        attr->exclude_kernel = 1;
-        attr->exclude_hv = 1;
-        attr->exclude_callchain_kernel = 1;
-    } else if (error_number == EINVAL && (attr->read_format & PERF_FORMAT_LOST)) {
-        attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
-    } else if (error_number == EINVAL && attr->build_id) {
-        attr->build_id = 0;
-    } else {
-        return false;
+    struct sprof_plan *plan = planner->plan;
+    size_t first = plan->events.count;
+    bool tracks = first == 0 && !planner->negotiator.options->ids_are_threads;
+    int refusal = 0;
+    for (size_t i = 0; i < count && refusal != ENOMEM; i++) {
+        struct sprof_event_request request = parts[i];
+        int error_number = sprof_negotiate(&planner->negotiator, &request, tracks);
+        if (error_number == 0 && !sprof_vec_push(&plan->events, request))
+            error_number = ENOMEM;
+        if (error_number != 0) {
+            refusal = error_number;
+            sprof_explain_refusal(plan->pmus.system, &request, refusal, planner->error);
+        }
+    }
+    if (refusal == ENOMEM || plan->events.count == first)
+        return refusal;
+    if (note_partial_cover(planner, first))
+        return 0;
+    sprof_out_of_memory(planner->error);
+    return ENOMEM;
+}
+
+static bool add_named(struct planner *planner, const sprof_event_requests *named)
+{
+    for (size_t i = 0, count; i < named->count; i += count) {
+        count = sprof_event_part_count(named, i);
+        if (add_parts(planner, &named->items[i], count) != 0)
+            return false;
     }
     return true;
 }
 
-static int weaken_until_open(const struct sprof_system *system, struct sprof_event_request *request)
+/* An event of sprof's choosing. With no rate it takes that of the options. */
+struct own_event {
+    const char *name;
+    uint64_t frequency;
+    uint64_t period;
+    bool count_only;
+};
+
+static int add_own(struct planner *planner, struct own_event event)
 {
-    int error_number;
-    do
-        error_number = try_open(system, request->attr);
-    while (error_number != 0 && weaken(request, error_number));
+    sprof_event_requests parts = {0};
+    int error_number = ENOMEM;
+    if (sprof_parse_events(&planner->plan->pmus, event.name, &parts, planner->error)) {
+        for (size_t i = 0; i < parts.count; i++) {
+            parts.items[i].count_only = event.count_only;
+            parts.items[i].attr.freq = event.frequency != 0;
+            parts.items[i].attr.sample_period = event.frequency ? event.frequency : event.period;
+        }
+        error_number = add_parts(planner, parts.items, parts.count);
+    }
+    sprof_vec_free(&parts);
     return error_number;
 }
 
-/* Some PMUs insist on exclude_guest and others refuse it. Trying each from the full attr keeps the
- * features that were not at fault. */
-static int negotiate(const struct sprof_system *system, struct sprof_event_request *request)
+static bool noted(const struct planner *planner, bool is_noted)
 {
-    struct sprof_event_request with_guest = *request;
-    with_guest.attr.exclude_guest = 0;
-    int error_number = weaken_until_open(system, request);
-    if (error_number != EINVAL || weaken_until_open(system, &with_guest) != 0)
-        return error_number;
-    *request = with_guest;
-    return 0;
+    return is_noted || sprof_out_of_memory(planner->error);
 }
 
-/* The kernel refuses too high a frequency, and lengthens a clock's period without a word. */
-static bool limit_rate(const struct planner *planner, struct sprof_event_request *request)
+static bool add_if_possible(struct planner *planner, struct own_event event)
 {
-    struct perf_event_attr *attr = &request->attr;
-    bool is_clock = sprof_event_is_clock(attr);
-    if (!attr->freq) {
-        if (!is_clock || attr->sample_period >= MIN_CLOCK_PERIOD_NS)
+    int error_number = add_own(planner, event);
+    if (error_number == 0 || error_number == ENOMEM)
+        return error_number == 0;
+    return noted(planner, sprof_run_note(planner->negotiator.run, "leaving out %s: %s", event.name,
+                                         sprof_errno_is_no_counter(error_number)
+                                             ? "this CPU has no counter for it"
+                                             : "the kernel refused it; -e with it says why"));
+}
+
+static bool add_clock(struct planner *planner, int cycles_refusal)
+{
+    if (planner->plan->branches.insists)
+        return sprof_fail(planner->error,
+                          "the branch hardware needs a hardware event, but sprof %s",
+                          planner->error->message);
+    return add_own(planner, (struct own_event){.name = "cpu-clock"}) == 0 &&
+           noted(planner,
+                 sprof_run_note(
+                     planner->negotiator.run, "sampling cpu-clock%s in place of cycles: %s",
+                     planner->negotiator.options->period ? " (so the period is in ns)" : "",
+                     sprof_errno_is_no_counter(cycles_refusal)
+                         ? SPROF_NO_COUNTERS
+                         : "the kernel refused them; -e cycles says why"));
+}
+
+static bool add_default(struct planner *planner)
+{
+    int refusal = add_own(planner, (struct own_event){.name = "cycles"});
+    if (refusal != 0)
+        return refusal != ENOMEM && add_clock(planner, refusal);
+    const struct sprof_record_options *options = planner->negotiator.options;
+    if (options->period == 0 && options->frequency == 0 &&
+        !(add_if_possible(
+              planner, (struct own_event){.name = "cache-misses", .frequency = MISSES_FREQUENCY}) &&
+          add_if_possible(
+              planner, (struct own_event){.name = "branch-misses", .frequency = MISSES_FREQUENCY})))
+        return false;
+    return add_if_possible(planner, (struct own_event){.name = "instructions", .count_only = true});
+}
+
+static bool has_branches(const struct sprof_plan *plan)
+{
+    for (size_t i = 0; i < plan->events.count; i++)
+        if (plan->events.items[i].attr.branch_sample_type != 0)
             return true;
-        attr->sample_period = MIN_CLOCK_PERIOD_NS;
-        return sprof_run_note(planner->run, "sampling %s every %d ns, the kernel's shortest period",
-                              request->name, MIN_CLOCK_PERIOD_NS);
-    }
-    long limit = sprof_system_number(planner->system, SPROF_SYSCTL("max_sample_rate"), LONG_MAX);
-    if (is_clock)
-        limit = SPROF_MIN(limit, MAX_CLOCK_FREQUENCY);
-    if (attr->sample_freq <= (uint64_t)limit)
-        return true;
-    attr->sample_freq = (uint64_t)limit;
-    return sprof_run_note(planner->run,
-                          "sampling at %ld Hz, the most that the kernel allows "
-                          "(kernel.perf_event_max_sample_rate)",
-                          limit);
+    return false;
 }
 
-/* 0, or the errno that stood after every fallback. */
-static int settle(const struct planner *planner, struct sprof_event_request *request, bool is_first)
+static bool offers_brs(const struct sprof_pmus *pmus)
 {
-    sprof_attr_for_sampling(&request->attr, planner->options);
-    if (is_first && !planner->options->ids_are_threads)
-        sprof_attr_track_tasks(&request->attr);
-    if (!limit_rate(planner, request))
-        return ENOMEM;
-    bool wanted_kernel = !request->attr.exclude_kernel;
-    int error_number = negotiate(planner->system, request);
-    if (error_number == 0 && wanted_kernel && request->attr.exclude_kernel &&
-        !sprof_run_note(planner->run,
-                        "sampling user mode only: kernel mode takes " SPROF_KERNEL_REMEDY))
-        return ENOMEM;
-    return error_number;
+    return pmus->cores.count == 1 && sprof_pmu_has_alias(pmus, &pmus->cores.items[0], BRS_EVENT);
 }
 
-static bool settle_or_explain(const struct planner *planner, struct sprof_event_request *request,
-                              bool is_first, struct sprof_error *error)
+/* Zen 3 keeps history only for an event of its own, at a fixed period. */
+static bool add_brs(struct planner *planner)
 {
-    int error_number = settle(planner, request, is_first);
-    if (error_number != 0)
-        sprof_explain_refusal(planner->system, request, error_number, error);
-    return error_number == 0;
-}
-
-static bool settle_named(const struct planner *planner, sprof_event_requests *events,
-                         struct sprof_error *error)
-{
+    const sprof_event_requests *events = &planner->plan->events;
     for (size_t i = 0; i < events->count; i++)
-        if (!settle_or_explain(planner, &events->items[i], i == 0, error))
-            return false;
+        if (strcasecmp(events->items[i].name, BRS_EVENT) == 0)
+            return sprof_fail(planner->error, "cannot record branch history: " BRS_EVENT
+                                              " needs a fixed period above 16, and no filter");
+    if (add_own(planner, (struct own_event){.name = BRS_EVENT, .period = BRS_PERIOD}) != 0)
+        return false;
+    return noted(planner,
+                 sprof_run_note(planner->negotiator.run,
+                                "branch history comes with the added event " BRS_EVENT
+                                ", every %d taken branches: this CPU keeps it for no other",
+                                BRS_PERIOD));
+}
+
+static bool note_events_without_branches(const struct planner *planner)
+{
+    const struct sprof_plan *plan = planner->plan;
+    bool wants_callers = plan->branches.filter & PERF_SAMPLE_BRANCH_CALL_STACK;
+    for (size_t i = 0; i < plan->events.count; i++) {
+        const struct sprof_event_request *request = &plan->events.items[i];
+        bool could_have = plan->branches.insists || sprof_event_uses_counter(&request->attr);
+        if (could_have && !request->count_only && request->attr.branch_sample_type == 0 &&
+            !sprof_run_note(planner->negotiator.run,
+                            wants_callers ? "%s cannot use the LBR, so its stacks are unwound"
+                                          : "the samples of %s carry no branch history",
+                            request->name))
+            return sprof_out_of_memory(planner->error);
+    }
     return true;
 }
 
-static bool settle_default(const struct planner *planner, sprof_event_requests *events,
-                           struct sprof_error *error)
+static bool settle_branches(struct planner *planner)
 {
-    if (!sprof_parse_events("cycles", events, error))
+    const struct sprof_plan *plan = planner->plan;
+    struct sprof_branch_wish wish = plan->branches;
+    bool wants_callers = wish.filter & PERF_SAMPLE_BRANCH_CALL_STACK;
+    bool has_brs = !wants_callers && offers_brs(&plan->pmus);
+    if (wish.insists && has_brs && !has_branches(plan) && !add_brs(planner))
         return false;
-    int error_number = settle(planner, &events->items[0], true);
-    if (error_number == 0)
-        return true;
-    events->count = 0;
-    if (!sprof_parse_events("cpu-clock", events, error) || !settle_named(planner, events, error))
-        return false;
-    return sprof_run_note(planner->run, "sampling cpu-clock%s in place of cycles: %s",
-                          planner->options->period ? " (so the period is in ns)" : "",
-                          sprof_errno_is_no_counter(error_number)
-                              ? "this machine exposes no hardware counters (a VM?)"
-                              : "the kernel refused them; -e cycles says why") ||
-           sprof_out_of_memory(error);
+    if (has_branches(plan))
+        return note_events_without_branches(planner);
+    int refusal = planner->negotiator.branch_refusal;
+    const char *cause = refusal != 0 ? sprof_branch_refusal_cause(wish.filter, refusal)
+                                     : "software events cannot use the branch hardware";
+    if (wish.insists)
+        return sprof_fail(planner->error,
+                          "cannot record %s: %s. Leave out %s, or run sprof doctor.",
+                          wants_callers ? "call stacks from the LBR" : "branch history", cause,
+                          wants_callers ? "--unwind lbr" : "-b, -j and --branches lbr");
+    return refusal == 0 ||
+           noted(planner, sprof_run_note(planner->negotiator.run, "no branch history: %s",
+                                         has_brs ? "on this CPU it takes one more event; -b adds it"
+                                                 : cause));
 }
 
-static bool settle_tracker(const struct sprof_system *system, struct perf_event_attr *attr,
-                           struct sprof_error *error)
+static bool settle_tracker(const struct planner *planner, struct sprof_event_request *request)
 {
-    struct sprof_event_request request = {.name = "threads", .attr = sprof_attr_placeholder()};
-    sprof_attr_track_tasks(&request.attr);
-    request.attr.inherit = 1;
-    int error_number = weaken_until_open(system, &request);
+    const struct sprof_system *system = planner->plan->pmus.system;
+    sprof_attr_track_tasks(&request->attr, true);
+    request->attr.inherit = 1;
+    int error_number = sprof_weaken_until_open(system, request);
     if (error_number != 0)
-        sprof_explain_refusal(system, &request, error_number, error);
-    *attr = request.attr;
+        sprof_explain_refusal(system, request, error_number, planner->error);
     return error_number == 0;
 }
 
-static bool add_to_run(const struct sprof_event_request *request, struct sprof_run *run)
+/* The kernel reports a mapping only to events of the CPU where it was made. */
+static bool complete_tracking(const struct planner *planner)
 {
-    const struct perf_event_attr *attr = &request->attr;
-    struct sprof_event event = {.name = request->name,
-                                .type = attr->type,
-                                .config = attr->config,
-                                .period = attr->freq ? 0 : attr->sample_period,
-                                .frequency = attr->freq ? attr->sample_freq : 0};
-    if (sprof_event_is_clock(attr))
-        event.flags |= SPROF_EVENT_IS_CLOCK;
-    if (attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES)
-        event.flags |= SPROF_EVENT_IS_CYCLES;
-    if (attr->exclude_kernel)
-        event.flags |= SPROF_EVENT_NO_KERNEL;
-    if (attr->exclude_user)
-        event.flags |= SPROF_EVENT_NO_USER;
-    return sprof_run_add_event(run, &event);
+    struct sprof_plan *plan = planner->plan;
+    const struct sprof_record_options *options = planner->negotiator.options;
+    struct sprof_event_request request = {.name = "the mappings", .attr = sprof_attr_placeholder()};
+    if (options->ids_are_threads) {
+        bool settled = settle_tracker(planner, &request);
+        plan->tracker = request.attr;
+        return settled;
+    }
+    if (covers_all_cores(plan, 0))
+        return true;
+    for (size_t i = 0; i < plan->events.count; i++)
+        sprof_attr_track_tasks(&plan->events.items[i].attr, false);
+    sprof_attr_for_counting(&request.attr, options);
+    return settle_tracker(planner, &request) &&
+           noted(planner, sprof_vec_push(&plan->events, request));
 }
 
-bool sprof_plan_parse(struct sprof_plan *plan, const struct sprof_record_options *options,
-                      struct sprof_error *error)
+bool sprof_plan_parse(struct sprof_plan *plan, const struct sprof_system *system,
+                      const struct sprof_record_options *options, struct sprof_error *error)
 {
+    if (!sprof_pmus_read(&plan->pmus, system))
+        return sprof_out_of_memory(error);
     for (size_t i = 0; i < options->event_list_count; i++)
-        if (!sprof_parse_events(options->event_lists[i], &plan->events, error))
+        if (!sprof_parse_events(&plan->pmus, options->event_lists[i], &plan->events, error))
             return false;
-    return true;
+    return sprof_branch_wish_of(options, &plan->branches, error);
 }
 
 bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
                      const struct sprof_record_options *options, struct sprof_run *run,
                      struct sprof_error *error)
 {
-    const struct planner planner = {system, options, run};
-    if (!sprof_plan_parse(plan, options, error) ||
-        !sprof_system_online_cpus(system, &plan->cpus, error))
+    if (!sprof_plan_parse(plan, system, options, error))
         return false;
-    if (!(plan->events.count > 0 ? settle_named(&planner, &plan->events, error)
-                                 : settle_default(&planner, &plan->events, error)))
+    if (!sprof_system_cpus(system, ONLINE_CPUS, &plan->cpus))
+        return sprof_fail(error, "cannot list the CPUs from " ONLINE_CPUS ". Mount /sys.");
+    struct planner planner = {plan, {&plan->pmus, options, plan->branches, run, 0}, error};
+    sprof_event_requests named = plan->events;
+    plan->events = (sprof_event_requests){0};
+    bool added = named.count > 0 ? add_named(&planner, &named) : add_default(&planner);
+    sprof_vec_free(&named);
+    if (!added || !settle_branches(&planner))
         return false;
-    for (size_t i = 0; i < plan->events.count; i++)
-        if (!add_to_run(&plan->events.items[i], run))
+    for (size_t i = 0; i < plan->events.count; i++) {
+        struct sprof_event event = sprof_describe_event(plan->pmus.vendor, &plan->events.items[i]);
+        if (!sprof_run_add_event(run, &event))
             return sprof_out_of_memory(error);
-    return !options->ids_are_threads || settle_tracker(system, &plan->tracker, error);
+    }
+    return complete_tracking(&planner);
+}
+
+/* Time that no type of core accounts for was lost to multiplexing, taken to be even among them. */
+static void share_enabled_time(struct sprof_event *parts, size_t count, bool covers_all)
+{
+    uint64_t running_ns = 0;
+    uint64_t enabled_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        running_ns += parts[i].tallies[SPROF_EVENT_RUNNING_NS].value;
+        enabled_ns = SPROF_MAX(enabled_ns, parts[i].tallies[SPROF_EVENT_ENABLED_NS].value);
+    }
+    if (!covers_all || enabled_ns < running_ns)
+        enabled_ns = running_ns;
+    for (size_t i = 0; i < count; i++) {
+        struct sprof_tally *tallies = parts[i].tallies;
+        double share = running_ns > 0
+                           ? (double)tallies[SPROF_EVENT_RUNNING_NS].value / (double)running_ns
+                           : 1 / (double)count;
+        tallies[SPROF_EVENT_ENABLED_NS].value = SPROF_MAX((uint64_t)(share * (double)enabled_ns),
+                                                          tallies[SPROF_EVENT_RUNNING_NS].value);
+    }
+}
+
+void sprof_plan_share_enabled_time(const struct sprof_plan *plan, struct sprof_run *run)
+{
+    for (size_t i = 0, count; i < SPROF_MIN(run->event_count, plan->events.count); i += count) {
+        count = sprof_event_part_count(&plan->events, i);
+        if (plan->events.items[i].core)
+            share_enabled_time(&run->events[i], count, covers_all_cores(plan, i));
+    }
 }
 
 void sprof_plan_clear(struct sprof_plan *plan)
 {
     sprof_vec_free(&plan->events);
     sprof_vec_free(&plan->cpus);
+    sprof_pmus_clear(&plan->pmus);
 }

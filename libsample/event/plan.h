@@ -2,27 +2,34 @@
 #ifndef SPROF_EVENT_PLAN_H
 #define SPROF_EVENT_PLAN_H
 
+#include "event/branch_wish.h"
 #include "event/request.h"
-#include "event/system.h"
-#include "sprof/recorder.h"
 
 /* A zeroed plan is empty. */
 struct sprof_plan {
-    sprof_event_requests events; /* with final attrs, in the order of the run's events */
+    /* With final attrs, in the order of the run's events. If the first event misses a type of core,
+     * one more follows them, which only reports mappings and tasks. */
+    sprof_event_requests events;
     /* When single threads are sampled, the others still change the mappings. This event follows
-     * them all. Otherwise the first event does, and this is unused. */
+     * them all. Otherwise one of `events` does, and this is unused. */
     struct perf_event_attr tracker;
     sprof_cpu_list cpus;
+    struct sprof_pmus pmus;
+    struct sprof_branch_wish branches;
 };
 
-/* Adds the events to `run`, with a note for each fallback that changes what is measured. */
+/* Adds the events to `run`, with a note for each fallback. `system` must outlive the plan. */
 bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
                      const struct sprof_record_options *options, struct sprof_run *run,
                      struct sprof_error *error);
 
 /* The first step of a plan: the events that the user named, if any. */
-bool sprof_plan_parse(struct sprof_plan *plan, const struct sprof_record_options *options,
-                      struct sprof_error *error);
+bool sprof_plan_parse(struct sprof_plan *plan, const struct sprof_system *system,
+                      const struct sprof_record_options *options, struct sprof_error *error);
+
+/* An event for one type of core is enabled wherever its task runs, which looks like multiplexing.
+ * This cuts the run's enabled times down to each type's share. */
+void sprof_plan_share_enabled_time(const struct sprof_plan *plan, struct sprof_run *run);
 
 void sprof_plan_clear(struct sprof_plan *plan);
 

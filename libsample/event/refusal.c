@@ -25,8 +25,18 @@ static const char *privilege_cause(const struct sprof_system *system,
     return "a security policy (SELinux or AppArmor?) denies it. Allow perf events for sprof.";
 }
 
-static const char *cause(const struct sprof_system *system, const struct perf_event_attr *attr,
-                         int error_number)
+bool sprof_has_counters(const struct sprof_system *system)
+{
+    const struct perf_event_attr cycles = {.type = PERF_TYPE_HARDWARE,
+                                           .size = sizeof(cycles),
+                                           .config = PERF_COUNT_HW_CPU_CYCLES,
+                                           .exclude_kernel = 1,
+                                           .exclude_hv = 1};
+    return !sprof_errno_is_no_counter(sprof_system_try(system, cycles, SPROF_ANY_CPU));
+}
+
+const char *sprof_refusal_cause(const struct sprof_system *system,
+                                const struct perf_event_attr *attr, int error_number)
 {
     switch (error_number) {
     case EACCES:
@@ -39,7 +49,9 @@ static const char *cause(const struct sprof_system *system, const struct perf_ev
     case ENOENT:
     case ENXIO:
     case ENODEV:
-        return "this machine exposes no hardware counter for it (a VM?). Try -e cpu-clock.";
+        return sprof_has_counters(system)
+                   ? "this CPU has no counter for it. Run sprof list to see what it has."
+                   : SPROF_NO_COUNTERS ". Try -e cpu-clock, or run sprof doctor.";
     case EOPNOTSUPP:
         return "this machine's counters cannot sample it. Try -e cpu-clock.";
     case EINVAL:
@@ -56,7 +68,20 @@ void sprof_explain_refusal(const struct sprof_system *system,
                            struct sprof_error *error)
 {
     sprof_error_set(error, "cannot sample %s: %s", request->name,
-                    cause(system, &request->attr, error_number));
+                    sprof_refusal_cause(system, &request->attr, error_number));
+}
+
+const char *sprof_branch_refusal_cause(uint64_t filter, int error_number)
+{
+    if (error_number == EACCES)
+        return "kernel and hypervisor branches take " SPROF_KERNEL_REMEDY;
+    if (error_number == EBUSY)
+        return "another tracer holds the branch hardware";
+    if (filter & PERF_SAMPLE_BRANCH_CALL_STACK)
+        return "only Intel's LBR since Haswell keeps call stacks, and most VMs hide it";
+    if ((filter & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL) != PERF_SAMPLE_BRANCH_ANY)
+        return "this machine has no branch hardware with that filter";
+    return "this machine offers no LBR or the like for it (most VMs hide it)";
 }
 
 void sprof_explain_target_refusal(const char *event_name, int32_t tid, int cpu, int error_number,

@@ -6,14 +6,23 @@
 #include "event/system.h"
 
 #define SPROF_KERNEL_REMEDY "CAP_PERFMON or sysctl kernel.perf_event_paranoid=1"
+#define SPROF_NO_COUNTERS "this machine exposes no hardware counters (a VM?)"
 
 /* True for the errors that mean that the machine has no such counter, or none that can sample. */
 bool sprof_errno_is_no_counter(int error_number);
 
 /* For an event that sprof could not open even on itself. */
+const char *sprof_refusal_cause(const struct sprof_system *system,
+                                const struct perf_event_attr *attr, int error_number);
 void sprof_explain_refusal(const struct sprof_system *system,
                            const struct sprof_event_request *request, int error_number,
                            struct sprof_error *error);
+
+/* For an event that opens without branches, but not with `filter`. */
+const char *sprof_branch_refusal_cause(uint64_t filter, int error_number);
+
+/* Whether any hardware event can be counted, as far as this user can tell. */
+bool sprof_has_counters(const struct sprof_system *system);
 
 /* For an event that sprof can open on itself, but not on the target. */
 void sprof_explain_target_refusal(const char *event_name, int32_t tid, int cpu, int error_number,

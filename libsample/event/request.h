@@ -1,25 +1,31 @@
-/* Events as the user asks for them: NAME[/TERM,.../][:MODES], in lists with commas. */
+/* Events as the user asks for them: NAME[/TERM,.../][:MODIFIERS] or PMU/TERM,.../[MODIFIERS], in
+ * lists with commas. */
 #ifndef SPROF_EVENT_REQUEST_H
 #define SPROF_EVENT_REQUEST_H
 
-#include <linux/perf_event.h>
-
+#include "event/names.h"
+#include "event/pmus.h"
 #include "sprof/error.h"
-#include "support/vec.h"
 
-#define SPROF_MAX_EVENT_NAME 256
-
+/* On a hybrid CPU, one event becomes adjacent requests of one name, one for each type of core. */
 struct sprof_event_request {
     char name[SPROF_MAX_EVENT_NAME]; /* as typed */
-    /* Parsing sets the encoding, the excluded modes and the event's own rate, if it has one. */
+    /* Parsing sets the encoding, modes and precision, and the event's own rate, if it has one. */
     struct perf_event_attr attr;
+    const struct sprof_pmu *core; /* NULL when it is for every CPU */
     bool insists_on_kernel;
+    bool count_only;
 };
 
 typedef SPROF_VEC(struct sprof_event_request) sprof_event_requests;
 
-/* Appends to `requests`, which the caller frees whatever the result. */
-bool sprof_parse_events(const char *list, sprof_event_requests *requests,
-                        struct sprof_error *error);
+/* Appends to `requests`, which the caller frees whatever the result. They point into `pmus`. */
+bool sprof_parse_events(const struct sprof_pmus *pmus, const char *list,
+                        sprof_event_requests *requests, struct sprof_error *error);
+
+/* How many requests from `first` on are one event. */
+size_t sprof_event_part_count(const sprof_event_requests *requests, size_t first);
+
+bool sprof_request_covers(const struct sprof_event_request *request, int cpu);
 
 #endif

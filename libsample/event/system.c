@@ -1,13 +1,14 @@
 #include "event/system.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "support/buffer.h"
 #include "support/file.h"
-
-#define ONLINE_CPUS "/sys/devices/system/cpu/online"
 
 enum {
     MAX_TEXT_SIZE = 1 << 16,
@@ -35,7 +36,30 @@ static char *read_text(void *context, const char *path)
     return sprof_read_file(path, MAX_TEXT_SIZE, NULL);
 }
 
-const struct sprof_system sprof_this_system = {NULL, open_event, close_event, read_text};
+static char *list_folder(void *context, const char *path)
+{
+    (void)context;
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, alphasort);
+    if (count < 0)
+        return NULL;
+    struct sprof_buffer names = {0};
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.') {
+            sprof_buffer_bytes(&names, entries[i]->d_name, strlen(entries[i]->d_name));
+            sprof_buffer_bytes(&names, "\n", 1);
+        }
+        free(entries[i]);
+    }
+    free((void *)entries);
+    sprof_buffer_string(&names, "");
+    if (names.failed)
+        sprof_buffer_free(&names);
+    return (char *)names.bytes.items;
+}
+
+const struct sprof_system sprof_this_system = {NULL, open_event, close_event, read_text,
+                                               list_folder};
 
 long sprof_system_number(const struct sprof_system *system, const char *path, long otherwise)
 {
@@ -65,11 +89,20 @@ static bool parse_cpu_list(char *text, sprof_cpu_list *cpus)
     return cpus->count > 0 && (*text == '\n' || *text == '\0');
 }
 
-bool sprof_system_online_cpus(const struct sprof_system *system, sprof_cpu_list *cpus,
-                              struct sprof_error *error)
+bool sprof_system_cpus(const struct sprof_system *system, const char *path, sprof_cpu_list *cpus)
 {
-    char *text = system->read_text(system->context, ONLINE_CPUS);
+    char *text = system->read_text(system->context, path);
     bool parsed = text && parse_cpu_list(text, cpus);
     free(text);
-    return parsed || sprof_fail(error, "cannot list the CPUs from " ONLINE_CPUS ". Mount /sys.");
+    return parsed;
+}
+
+int sprof_system_try(const struct sprof_system *system, struct perf_event_attr attr, int cpu)
+{
+    attr.disabled = 1;
+    int fd = system->open_event(system->context, &attr, SPROF_THIS_THREAD, cpu);
+    if (fd < 0)
+        return -fd;
+    system->close_event(system->context, fd);
+    return 0;
 }

@@ -5,7 +5,6 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
-#include "sprof/error.h"
 #include "support/vec.h"
 
 #define SPROF_THIS_THREAD 0
@@ -19,6 +18,8 @@ struct sprof_system {
     void (*close_event)(void *context, int fd);
     /* A file of /sys or /proc/sys, for the caller to free. NULL when it cannot be read. */
     char *(*read_text)(void *context, const char *path);
+    /* Likewise the names in a folder, in order, each followed by a newline. */
+    char *(*list_folder)(void *context, const char *path);
 };
 
 extern const struct sprof_system sprof_this_system;
@@ -27,8 +28,10 @@ long sprof_system_number(const struct sprof_system *system, const char *path, lo
 
 typedef SPROF_VEC(int) sprof_cpu_list;
 
-/* Appends to `cpus`, which the caller frees whatever the result. */
-bool sprof_system_online_cpus(const struct sprof_system *system, sprof_cpu_list *cpus,
-                              struct sprof_error *error);
+/* Appends those that a file lists to `cpus`, which the caller frees whatever the result. */
+bool sprof_system_cpus(const struct sprof_system *system, const char *path, sprof_cpu_list *cpus);
+
+/* Tries an attr on sprof itself, disabled. 0, or the errno. */
+int sprof_system_try(const struct sprof_system *system, struct perf_event_attr attr, int cpu);
 
 #endif

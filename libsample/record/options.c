@@ -18,7 +18,7 @@ bool sprof_record_options_check(const struct sprof_record_options *options,
         return sprof_fail(error, "the kernel copies at most %d bytes of stack",
                           SPROF_MAX_STACK_COPY);
     struct sprof_plan plan = {0};
-    bool parsed = sprof_plan_parse(&plan, options, error);
+    bool parsed = sprof_plan_parse(&plan, &sprof_this_system, options, error);
     sprof_plan_clear(&plan);
     return parsed;
 }

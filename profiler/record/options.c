@@ -15,7 +15,8 @@ enum {
     OPTION_DEPTH,
     OPTION_UNWIND,
     OPTION_CALL_GRAPH,
-    OPTION_STACK_SIZE
+    OPTION_STACK_SIZE,
+    OPTION_BRANCHES
 };
 
 static const struct option long_options[] = {
@@ -30,6 +31,9 @@ static const struct option long_options[] = {
     {"unwind", required_argument, NULL, OPTION_UNWIND},
     {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
     {"stack-size", required_argument, NULL, OPTION_STACK_SIZE},
+    {"branches", required_argument, NULL, OPTION_BRANCHES},
+    {"branch-any", no_argument, NULL, 'b'},
+    {"branch-filter", required_argument, NULL, 'j'},
     {"quiet", no_argument, NULL, 'q'},
     {"help", no_argument, NULL, 'h'},
     {0}};
@@ -42,17 +46,21 @@ void print_record_help(void)
           "Stacks are whole without frame pointers. Ctrl-C ends the recording.\n\n"
           "  -p, --pid LIST         attach to processes\n"
           "  -t, --tid LIST         attach to single threads\n"
-          "  -e, --event LIST       events to sample (default: cycles, or else cpu-clock);\n"
-          "                         NAME:u and NAME:k keep to user or kernel mode;\n"
+          "  -e, --event LIST       events to sample (see sprof list); by default cycles,\n"
+          "                         cache-misses and branch-misses, or else cpu-clock;\n"
+          "                         NAME:u, :k keep to user or kernel mode; :p is precise;\n"
           "                         NAME/period=N/ and NAME/freq=HZ/ set one event's rate\n"
           "  -c, --count N          take a sample every N occurrences\n"
           "  -F, --freq HZ          take HZ samples a second of CPU time (default 999)\n"
           "  -o, --output FILE      default sprof.data; a file already there becomes FILE.old\n"
           "      --duration TIME    stop sampling after TIME, such as 10s or 5m\n"
           "      --depth N          keep only the last N callers; 0 for no stacks\n"
-          "      --unwind METHOD    auto (default), dwarf or fp\n"
+          "      --unwind METHOD    auto (default), dwarf, fp or lbr\n"
           "      --stack-size SIZE  stack copied for each sample (default 24K, at most 64K)\n"
           "  -g, --call-graph METHOD[,SIZE]   as in perf; -g is --unwind auto\n"
+          "      --branches SOURCE  branch history: auto (default), lbr (insist) or none\n"
+          "  -b, --branch-any       the same as --branches lbr\n"
+          "  -j, --branch-filter LIST   only some branches, such as any_call,u or cond\n"
           "  -q, --quiet            print only errors\n\n"
           "Examples:\n"
           "  sprof record -- ./program input.txt\n"
@@ -97,17 +105,38 @@ static int set_stack_size(const char *text, struct sprof_record_options *options
     return 0;
 }
 
+/* The index of `text` in `names`, or -1. */
+static int choice_of(const char *text, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(text, names[i]) == 0)
+            return (int)i;
+    return -1;
+}
+
 static int set_unwind(const char *text, struct sprof_record_options *options)
 {
-    static const char *const methods[] = {
-        [SPROF_UNWIND_AUTO] = "auto", [SPROF_UNWIND_DWARF] = "dwarf", [SPROF_UNWIND_FP] = "fp"};
-    for (size_t i = 0; i < SPROF_COUNT_OF(methods); i++) {
-        if (strcasecmp(text, methods[i]) == 0) {
-            options->unwind = (enum sprof_unwind_method)i;
-            return 0;
-        }
-    }
-    return bad_usage("the unwind method must be auto, dwarf or fp, not \"%s\"", text);
+    static const char *const methods[] = {[SPROF_UNWIND_AUTO] = "auto",
+                                          [SPROF_UNWIND_DWARF] = "dwarf",
+                                          [SPROF_UNWIND_FP] = "fp",
+                                          [SPROF_UNWIND_LBR] = "lbr"};
+    int method = choice_of(text, methods, SPROF_COUNT_OF(methods));
+    if (method < 0)
+        return bad_usage("the unwind method must be auto, dwarf, fp or lbr, not \"%s\"", text);
+    options->unwind = (enum sprof_unwind_method)method;
+    return 0;
+}
+
+static int set_branches(const char *text, struct sprof_record_options *options)
+{
+    static const char *const sources[] = {[SPROF_BRANCHES_AUTO] = "auto",
+                                          [SPROF_BRANCHES_NONE] = "none",
+                                          [SPROF_BRANCHES_LBR] = "lbr"};
+    int source = choice_of(text, sources, SPROF_COUNT_OF(sources));
+    if (source < 0)
+        return bad_usage("--branches must be auto, lbr or none, not \"%s\"", text);
+    options->branches = (enum sprof_branch_source)source;
+    return 0;
 }
 
 /* As in perf, the number is a stack size, except that after "fp" it is a depth. */
@@ -177,6 +206,13 @@ static int apply_option(int option, char **argv, struct record_arguments *argume
         return set_call_graph(optarg, options);
     case OPTION_STACK_SIZE:
         return set_stack_size(optarg, options);
+    case OPTION_BRANCHES:
+        return set_branches(optarg, options);
+    case 'b':
+        return set_branches("lbr", options);
+    case 'j':
+        options->branch_filter = optarg;
+        return 0;
     default:
         return option_error("record", option, argv);
     }
@@ -188,7 +224,7 @@ int parse_record_arguments(int argc, char **argv, struct record_arguments *argum
                                                        .output = "sprof.data",
                                                        .max_callers = SPROF_WHOLE_STACK}};
     for (int option;
-         (option = getopt_long(argc, argv, "+:e:c:F:o:p:t:gqh", long_options, NULL)) != -1;) {
+         (option = getopt_long(argc, argv, "+:e:c:F:o:p:t:j:bgqh", long_options, NULL)) != -1;) {
         int status = apply_option(option, argv, arguments);
         if (status != 0 || arguments->help)
             return status;

@@ -53,6 +53,12 @@ static char *read_text(void *context, const char *path)
     return strdup(strstr(path, "max_sample_rate") ? "5000\n" : "0-2,5,7-8\n");
 }
 
+static char *list_folder(void *context, const char *path)
+{
+    (void)context, (void)path;
+    return NULL;
+}
+
 static struct sprof_record_options options = {.max_callers = SPROF_WHOLE_STACK};
 static struct sprof_plan plan;
 static struct sprof_run run;
@@ -63,7 +69,7 @@ static const struct perf_event_attr *plan_on(struct machine machine, const char 
 {
     sprof_plan_clear(&plan);
     sprof_run_clear(&run);
-    const struct sprof_system system = {&machine, open_event, close_event, read_text};
+    const struct sprof_system system = {&machine, open_event, close_event, read_text, list_folder};
     struct sprof_record_options with_events = options;
     with_events.event_lists = &events;
     with_events.event_list_count = events != NULL;

@@ -35,11 +35,14 @@ static const struct {
     {"r00c4:u", PERF_TYPE_RAW, 0xc4, "u", 0, false},
 };
 
+static const struct sprof_pmus pmus = {.system = &sprof_this_system};
+
 START_TEST(events_parse)
 {
     sprof_event_requests requests = {0};
     struct sprof_error error;
-    ck_assert_msg(sprof_parse_events(valid[_i].text, &requests, &error), "%s", error.message);
+    ck_assert_msg(sprof_parse_events(&pmus, valid[_i].text, &requests, &error), "%s",
+                  error.message);
     ck_assert_uint_eq(requests.count, 1);
     ck_assert_str_eq(requests.items[0].name, valid[_i].text);
     const struct perf_event_attr *attr = &requests.items[0].attr;
@@ -71,7 +74,7 @@ START_TEST(mistakes_are_named)
 {
     sprof_event_requests requests = {0};
     struct sprof_error error;
-    ck_assert(!sprof_parse_events(invalid[_i][0], &requests, &error));
+    ck_assert(!sprof_parse_events(&pmus, invalid[_i][0], &requests, &error));
     assert_contains(error.message, invalid[_i][1]);
     sprof_vec_free(&requests);
 }

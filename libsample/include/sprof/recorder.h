@@ -20,6 +20,13 @@ enum sprof_unwind_method {
     SPROF_UNWIND_AUTO,  /* unwind tables, then frame pointers where those end */
     SPROF_UNWIND_DWARF, /* unwind tables alone */
     SPROF_UNWIND_FP,    /* frame pointers alone; no stack is copied */
+    SPROF_UNWIND_LBR,   /* Intel's LBR in call-stack mode, in place of branch history */
+};
+
+enum sprof_branch_source {
+    SPROF_BRANCHES_AUTO, /* the CPU's history, with every event that can carry it */
+    SPROF_BRANCHES_NONE,
+    SPROF_BRANCHES_LBR, /* likewise, but the recording is refused if no event can */
 };
 
 /* What the pointers refer to must outlive the recorder. */
@@ -42,6 +49,9 @@ struct sprof_record_options {
     uint32_t max_callers; /* or SPROF_WHOLE_STACK */
     enum sprof_unwind_method unwind;
     uint32_t stack_copy_size; /* 0: enough for `max_callers` */
+
+    enum sprof_branch_source branches;
+    const char *branch_filter; /* as -j takes it, and insisted on; NULL for all branches */
 };
 
 struct sprof_record_progress {
