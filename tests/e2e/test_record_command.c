@@ -45,7 +45,7 @@ static const struct {
     {{"-e", "cycels", "true"}, "unknown event \"cycels\""},
     {{"--duration", "soon", "true"}, "--duration"},
     {{"--depth", "x", "true"}, "--depth"},
-    {{"--unwind", "magic", "true"}, "auto, dwarf or fp"},
+    {{"--unwind", "magic", "true"}, "auto, dwarf, fp or lbr"},
     {{"--call-graph", "dwarf,1M", "true"}, "at most 64K"},
 };
 
