@@ -25,7 +25,8 @@ struct sprof_event_times {
 
 struct sprof_event_times sprof_measure_event(const struct sprof_profile *profile, uint32_t event);
 
-/* The time during which any recording was running; NAN when unknown or when memory runs out. */
+/* The time during which any recording was running; NAN when unknown. Running out of memory sets
+ * `failed`. */
 double sprof_measure_duration_s(const struct sprof_profile *profile, bool *failed);
 
 #endif

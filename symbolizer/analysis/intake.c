@@ -45,12 +45,20 @@ static void extend_span(struct sprof_recording *recording, uint64_t time_ns)
                     SPROF_MAX(recording->end_ns.value, common_time(run, time_ns)));
 }
 
-static bool find_profile_event(struct sprof_profile *profile, const struct sprof_event *event,
+static bool fail_as_changed(const struct sprof_recording *recording, struct sprof_error *error)
+{
+    return sprof_fail(error, "%s changed while it was read: use a copy", recording->path);
+}
+
+static bool find_profile_event(struct intake *intake, const struct sprof_event *event,
                                uint32_t *index, struct sprof_error *error)
 {
+    struct sprof_profile *profile = intake->profile;
     for (*index = 0; *index < profile->events.count; ++*index)
         if (strcasecmp(profile->events.items[*index].name, event->name) == 0)
             return true;
+    if (intake->is_replay)
+        return fail_as_changed(intake->recording, error);
     if (*index == SPROF_MAX_EVENTS)
         return sprof_fail(error, "the recordings have more than %d different events: merge fewer",
                           SPROF_MAX_EVENTS);
@@ -65,7 +73,7 @@ static bool adopt_new_events(struct intake *intake, struct sprof_error *error)
         const struct sprof_event *event = &recording->run.events[recording->events.count];
         struct sprof_recorded_event adopted = {.profile_event = SPROF_NO_ID};
         if (!(event->flags & SPROF_EVENT_COUNT_ONLY) &&
-            !find_profile_event(intake->profile, event, &adopted.profile_event, error))
+            !find_profile_event(intake, event, &adopted.profile_event, error))
             return false;
         if (!sprof_vec_push(&recording->events, adopted))
             return sprof_out_of_memory(error);
@@ -192,7 +200,7 @@ bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *fil
     struct intake intake = {
         .profile = profile, .filter = filter, .needs.observer = observer, .is_replay = true};
     uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
-    size_t event_count = profile->events.count;
+
     for (size_t i = 0; i < profile->recordings.count; i++) {
         struct sprof_recording again = {.path = profile->recordings.items[i].path};
         intake.recording = &again;
@@ -201,9 +209,8 @@ bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *fil
         sprof_recording_clear(&again);
         if (!ok)
             return false;
-        if (sprof_catalog_count(profile->catalog, SPROF_STACKS) != stack_count ||
-            profile->events.count != event_count)
-            return sprof_fail(error, "%s changed while it was read: use a copy", again.path);
+        if (sprof_catalog_count(profile->catalog, SPROF_STACKS) != stack_count)
+            return fail_as_changed(&again, error);
     }
     return true;
 }

@@ -41,7 +41,8 @@ void sprof_sources_clear(struct sprof_sources *sources)
     sprof_arena_clear(&sources->arena);
 }
 
-/* The first OLD=NEW whose OLD is whole leading folders of the path applies. */
+/* The first OLD=NEW whose OLD is whole leading folders of the path applies. "." leads every
+ * relative path. */
 static const char *local_path(struct sprof_sources *sources, const char *path)
 {
     const struct sprof_strings *maps = &sources->input->source_maps;
@@ -51,9 +52,11 @@ static const char *local_path(struct sprof_sources *sources, const char *path)
         size_t size = (size_t)(equals - old);
         while (size > 0 && old[size - 1] == '/')
             size--;
+        const char *folder = equals[1] ? equals + 1 : ".";
+        if (size == 1 && *old == '.' && *path != '/')
+            return sprof_arena_printf(&sources->arena, "%s/%s", folder, path);
         if (strncmp(path, old, size) == 0 && (path[size] == '/' || path[size] == '\0'))
-            return sprof_arena_printf(&sources->arena, "%s%s", equals[1] ? equals + 1 : ".",
-                                      path + size);
+            return sprof_arena_printf(&sources->arena, "%s%s", folder, path + size);
     }
     return path;
 }

@@ -11,9 +11,10 @@ enum {
     DEFAULT_ROWS = 40,
     MIN_TREE_PERCENT = 1,
     /* Rows of both of the overview's tables together. */
-    MIN_OVERVIEW_ROWS = 10,
+    MIN_OVERVIEW_ROWS = 8,
     MAX_OVERVIEW_ROWS = 40,
     DEFAULT_OVERVIEW_ROWS = 24,
+    HINT_LINES = 2,
     PROMPT_LINES = 1,
 };
 
@@ -44,9 +45,10 @@ static const char *source_hint(struct sprof_table *table)
     if (!sources->first_unread)
         return NULL;
     if (sources->first_unread_errno == ENOENT)
-        return sprof_table_printf(table, "No source at %s: try --source-map OLD=NEW",
-                                  sources->first_unread);
-    return sprof_table_printf(table, "No source at %s: %s", sources->first_unread,
+        return sprof_table_printf(table, "No %s here: try --source-map %s=DIR",
+                                  sources->first_unread,
+                                  *sources->first_unread == '/' ? "OLD" : ".");
+    return sprof_table_printf(table, "Cannot read %s: %s", sources->first_unread,
                               sources->first_unread_errno == EINVAL
                                   ? "not a regular file"
                                   : strerror(sources->first_unread_errno));
@@ -113,8 +115,8 @@ static size_t overview_rows(const struct sprof_page *page, size_t heading_lines)
     if (height == 0)
         return DEFAULT_OVERVIEW_ROWS;
     size_t table_frame = page->profile->events.count > 1 ? 3 : 2;
-    size_t hint_lines = 1;
-    size_t taken = heading_lines + 2 * table_frame + hint_lines + PROMPT_LINES;
+
+    size_t taken = heading_lines + 2 * table_frame + HINT_LINES + PROMPT_LINES;
     size_t rows = height > taken + MIN_OVERVIEW_ROWS ? height - taken : MIN_OVERVIEW_ROWS;
     return SPROF_MIN(rows, MAX_OVERVIEW_ROWS);
 }

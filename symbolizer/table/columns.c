@@ -92,31 +92,27 @@ static struct sprof_value get_part(struct sprof_table *table, const struct sprof
         .get = get_part                                                                            \
     }
 
-const struct sprof_column sprof_field_function = COLUMN("function", NULL, FUNCTION, 0),
-                          sprof_field_module = COLUMN("module", NULL, MODULE, 0),
-                          sprof_field_path =
-                              COLUMN("path", "Path", MODULE_PATH, SPROF_COLUMN_KEEP_END),
-                          sprof_field_file = COLUMN("file", NULL, SOURCE_FILE, 0),
-                          sprof_field_line = COLUMN("line", NULL, LINE, 0),
-                          sprof_field_declared_file = COLUMN("file", NULL, DECLARED_FILE, 0),
-                          sprof_field_declared_line = COLUMN("line", NULL, DECLARED_LINE, 0),
-                          sprof_field_source =
-                              COLUMN("source", "Source", SOURCE_TEXT, SPROF_COLUMN_NOT_A_KEY),
-                          sprof_field_address =
-                              COLUMN("address", "Address", ADDRESS, SPROF_COLUMN_RIGHT),
-                          sprof_field_thread = COLUMN("thread", "Thread", THREAD, 0),
-                          sprof_field_process = COLUMN("process", "Process", PROCESS, 0),
-                          sprof_field_pid = COLUMN("pid", "PID", PID, SPROF_COLUMN_RIGHT),
-                          sprof_field_tid = COLUMN("tid", "TID", TID, SPROF_COLUMN_RIGHT),
-                          sprof_field_cpu = COLUMN("cpu", "CPU", CPU, SPROF_COLUMN_RIGHT),
-                          sprof_field_depth = COLUMN("depth", NULL, DEPTH, 0),
-                          sprof_text_function =
-                              COLUMN(NULL, "Function", SHORT_FUNCTION, SPROF_COLUMN_GUIDED),
-                          sprof_text_module = COLUMN(NULL, "Module", MODULE, SPROF_COLUMN_FAINT),
-                          sprof_text_file =
-                              COLUMN(NULL, "File", SOURCE_FILE, SPROF_COLUMN_KEEP_END),
-                          sprof_text_line =
-                              COLUMN(NULL, "Line", FILE_AND_LINE, SPROF_COLUMN_KEEP_END);
+const struct sprof_column
+    sprof_field_function = COLUMN("function", NULL, FUNCTION, 0),
+    sprof_field_module = COLUMN("module", NULL, MODULE, 0),
+    sprof_field_path = COLUMN("path", "Path", MODULE_PATH, SPROF_COLUMN_KEEP_END),
+    sprof_field_file = COLUMN("file", NULL, SOURCE_FILE, 0),
+    sprof_field_line = COLUMN("line", NULL, LINE, 0),
+    sprof_field_declared_file = COLUMN("file", NULL, DECLARED_FILE, 0),
+    sprof_field_declared_line = COLUMN("line", NULL, DECLARED_LINE, 0),
+    sprof_field_source =
+        COLUMN("source", "Source", SOURCE_TEXT, SPROF_COLUMN_NOT_A_KEY | SPROF_COLUMN_OPTIONAL),
+    sprof_field_address = COLUMN("address", "Address", ADDRESS, SPROF_COLUMN_RIGHT),
+    sprof_field_thread = COLUMN("thread", "Thread", THREAD, 0),
+    sprof_field_process = COLUMN("process", "Process", PROCESS, 0),
+    sprof_field_pid = COLUMN("pid", "PID", PID, SPROF_COLUMN_RIGHT),
+    sprof_field_tid = COLUMN("tid", "TID", TID, SPROF_COLUMN_RIGHT),
+    sprof_field_cpu = COLUMN("cpu", "CPU", CPU, SPROF_COLUMN_RIGHT),
+    sprof_field_depth = COLUMN("depth", NULL, DEPTH, 0),
+    sprof_text_function = COLUMN(NULL, "Function", SHORT_FUNCTION, SPROF_COLUMN_GUIDED),
+    sprof_text_module = COLUMN(NULL, "Module", MODULE, SPROF_COLUMN_FAINT | SPROF_COLUMN_NARROW),
+    sprof_text_file = COLUMN(NULL, "File", SOURCE_FILE, SPROF_COLUMN_KEEP_END),
+    sprof_text_line = COLUMN(NULL, "Line", FILE_AND_LINE, SPROF_COLUMN_KEEP_END);
 
 static void add_column(struct sprof_table *table, struct sprof_column column)
 {

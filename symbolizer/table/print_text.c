@@ -9,6 +9,7 @@ enum {
     MIN_CUT_WIDTH = 8,
     /* However wide the output may be, one long name must not push later columns out of sight. */
     MAX_INNER_WIDTH = 60,
+    MAX_NARROW_WIDTH = 24,
     HOT_PERCENT = 10,
     WARM_PERCENT = 2,
 };
@@ -121,8 +122,10 @@ static void fit_columns(struct layout *layout)
     size_t count = layout->columns.count;
     for (size_t i = 0; i < count; i++) {
         struct shown_column *shown = &layout->columns.items[i];
-        shown->width =
-            SPROF_MIN(shown->width, i + 1 < count ? MAX_INNER_WIDTH : layout->terminal->width);
+        size_t inner =
+            shown->column->flags & SPROF_COLUMN_NARROW ? MAX_NARROW_WIDTH : MAX_INNER_WIDTH;
+        if (!(shown->column->flags & SPROF_COLUMN_RIGHT))
+            shown->width = SPROF_MIN(shown->width, i + 1 < count ? inner : layout->terminal->width);
         total += shown->width + (i ? GAP : 0);
     }
     for (; total > layout->terminal->width; total--) {
@@ -146,6 +149,10 @@ static void fit_columns(struct layout *layout)
 static void put_cell(struct layout *layout, struct cell cell, size_t width, unsigned flags)
 {
     size_t text_width = sprof_text_width(cell.text);
+    if (text_width == 0) {
+        layout->owed_spaces += width + GAP;
+        return;
+    }
     size_t before = flags & SPROF_COLUMN_RIGHT && text_width < width ? width - text_width : 0;
     fprintf(layout->terminal->out, "%*s", (int)(layout->owed_spaces + before), "");
     size_t taken = sprof_terminal_cut(layout->terminal, cell.ink, cell.text, width,
@@ -201,13 +208,23 @@ static bool put_table(struct layout *layout, const struct sprof_table *table)
     return true;
 }
 
+static bool is_shown(struct sprof_table *table, const struct sprof_column *column)
+{
+    if (!(column->flags & SPROF_COLUMN_OPTIONAL))
+        return column->heading != NULL;
+    for (size_t i = 0; i < table->rows.count; i++)
+        if (column->get(table, table->rows.items[i], column->argument).kind != SPROF_VALUE_UNKNOWN)
+            return true;
+    return false;
+}
+
 bool sprof_print_text(struct sprof_table *table, const struct sprof_terminal *terminal)
 {
     struct layout layout = {.terminal = terminal};
     bool ok = true;
     for (size_t i = 0; ok && i < table->columns.count; i++) {
         struct shown_column shown = {.column = &table->columns.items[i]};
-        if (shown.column->heading)
+        if (is_shown(table, shown.column))
             ok = sprof_vec_push(&layout.columns, shown) &&
                  fill_column(table, &layout.columns.items[layout.columns.count - 1]);
     }

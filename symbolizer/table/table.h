@@ -51,6 +51,8 @@ enum sprof_column_flag {
     SPROF_COLUMN_HEAT = 1 << 3,      /* coloured by its percentage */
     SPROF_COLUMN_NOT_A_KEY = 1 << 4, /* too costly to sort by */
     SPROF_COLUMN_GUIDED = 1 << 5,    /* follows the row's guide */
+    SPROF_COLUMN_NARROW = 1 << 6,    /* cut sooner than others */
+    SPROF_COLUMN_OPTIONAL = 1 << 7,  /* left out of text when no row knows it */
 };
 
 #define SPROF_MAX_FIELD_DEPTH 3

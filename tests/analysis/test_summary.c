@@ -1,0 +1,153 @@
+#include "analysis/synthetic.h"
+
+static void set_ms(struct sprof_tally *tally, uint64_t milliseconds)
+{
+    sprof_tally_set(tally, milliseconds * SPROF_NS_PER_MS);
+}
+
+static struct synthetic *start_with_cpu_ms(uint64_t user, uint64_t kernel)
+{
+    struct synthetic *recording = synthetic_start("sprof.data");
+    set_ms(&recording->run.tallies[SPROF_RUN_CPU_NS], user + kernel);
+    set_ms(&recording->run.tallies[SPROF_RUN_USER_NS], user);
+    set_ms(&recording->run.tallies[SPROF_RUN_KERNEL_NS], kernel);
+    sprof_tally_set(&recording->run.tallies[SPROF_RUN_LOST], 0);
+    return recording;
+}
+
+static json_t *finish(struct synthetic *recording)
+{
+    synthetic_finish(recording);
+    return report_json(INPUT(), OPTIONS());
+}
+
+START_TEST(a_sound_profile_has_no_notes)
+{
+    struct synthetic *recording = start_with_cpu_ms(900, 100);
+    synthetic_add(recording, "main", 990);
+    json_t *report = finish(recording);
+    ck_assert_str_eq(keep(json_dumps(json_object_get(report, "summary"), JSON_REAL_PRECISION(9))),
+                     "{\"duration_s\": 0.99, \"cpu_time_s\": 1.0, \"cpu_time_covered\": 0.99, "
+                     "\"lost\": 0, \"stacks_complete\": 1.0, \"symbols_resolved\": 1.0, "
+                     "\"notes\": []}");
+}
+
+START_TEST(what_is_unknown_is_null)
+{
+    struct synthetic *recording = synthetic_start("sprof.data");
+    recording->end = SPROF_STACK_UNVERIFIED;
+    synthetic_add(recording, "main", 5);
+    json_t *summary = json_object_get(finish(recording), "summary");
+    static const char *const unknown[] = {"cpu_time_s", "cpu_time_covered", "lost",
+                                          "stacks_complete"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(unknown); i++)
+        ck_assert_msg(json_is_null(json_object_get(summary, unknown[i])), "%s", unknown[i]);
+}
+
+START_TEST(no_samples_is_no_error)
+{
+    json_t *report = finish(start_with_cpu_ms(1, 0));
+    ck_assert_str_eq(rows_in_brief(report, "function"), "");
+    assert_contains(report_text(INPUT(), OPTIONS(.tree = true)), "there are no samples");
+    assert_contains(report_text(INPUT(), OPTIONS()), "there are no samples");
+}
+
+START_TEST(each_shortfall_has_its_remedy)
+{
+    struct synthetic *recording = start_with_cpu_ms(100, 0);
+    sprof_tally_set(&recording->run.tallies[SPROF_RUN_LOST], 15);
+    sprof_tally_set(&recording->run.tallies[SPROF_RUN_DROPPED], 10);
+    sprof_tally_set(&recording->run.events[0].tallies[SPROF_EVENT_THROTTLES], 3);
+    ck_assert(sprof_run_note(&recording->run, "a word from the recorder"));
+    synthetic_add(recording, "main|?", 20);
+    recording->end = SPROF_STACK_LIMITED;
+    synthetic_add(recording, "near", 70);
+    recording->end = SPROF_STACK_CUT_COPY;
+    synthetic_add(recording, "deep", 10);
+    json_t *report = finish(recording);
+    ck_assert_double_eq(number_at(report, "summary/lost"), 25);
+    ck_assert_double_eq(number_at(report, "summary/stacks_complete"), 0.9);
+    ck_assert_double_eq(number_at(report, "summary/symbols_resolved"), 0.8);
+    const char *notes = notes_in(report);
+    assert_contains(notes, "a word from the recorder");
+    assert_contains(notes, "25 samples were lost (20.0%)");
+    assert_contains(notes, "throttled cpu-clock 3 times");
+    assert_contains(notes, "10.0% of stacks are deeper than the stack copy");
+    assert_contains(notes, "--depth");
+    assert_contains(notes, "app");
+}
+
+START_TEST(unsampled_time_is_explained)
+{
+    struct synthetic *recording = start_with_cpu_ms(700, 300);
+    recording->run.events[0].flags |= SPROF_EVENT_NO_KERNEL;
+    synthetic_add(recording, "main", 500);
+    json_t *report = finish(recording);
+    ck_assert_double_eq(number_at(report, "summary/cpu_time_covered"), 0.5);
+    assert_contains(notes_in(report), "30% of the CPU time was in the kernel");
+    assert_contains(notes_in(report), "20% of the CPU time got no samples");
+}
+
+/* As on a hybrid CPU: each core type's event is always enabled, and runs for a part of the time. */
+START_TEST(cycles_cover_the_time_that_they_held_a_counter)
+{
+    uint64_t running_ms = _i ? 250 : 500;
+    struct synthetic *recording = start_with_cpu_ms(1000, 0);
+    recording->run.events[0].flags |= SPROF_EVENT_COUNT_ONLY;
+    recording->next.weight = 1000;
+    for (int core_type = 0; core_type < 2; core_type++) {
+        struct sprof_event *event = synthetic_event(recording, "cycles", SPROF_EVENT_IS_CYCLES);
+        sprof_tally_set(&event->tallies[SPROF_EVENT_COUNTED], 100000);
+        set_ms(&event->tallies[SPROF_EVENT_ENABLED_NS], 1000);
+        set_ms(&event->tallies[SPROF_EVENT_RUNNING_NS], running_ms);
+        synthetic_add(recording, "main", 98);
+    }
+    json_t *report = finish(recording);
+    ck_assert_double_eq_tol(number_at(report, "summary/cpu_time_covered"), _i ? 0.49 : 0.98, 1e-9);
+    ck_assert_str_eq(notes_in(report), _i ? "cycles had a counter for only 50% of the time "
+                                            "(multiplexing): record fewer events at once\n"
+                                          : "");
+}
+
+START_TEST(only_a_missing_binary_that_matters_is_noted)
+{
+    struct synthetic *recording = start_with_cpu_ms(1000, 0);
+    synthetic_add(recording, "main", 899);
+    static const char *const paths[] = {"/absent/rare.so", "/absent/busy.so"};
+    for (unsigned i = 0; i < 2; i++) {
+        struct sprof_module module = {.kind = SPROF_MODULE_FILE, .path = paths[i]};
+        uint32_t id = sprof_catalog_add_module(recording->catalog, &module);
+        synthetic_add_location(recording, (struct sprof_location){.module = id}, i ? 100 : 1);
+    }
+    const char *notes = notes_in(finish(recording));
+    assert_contains(notes, "busy.so");
+    ck_assert_ptr_null(strstr(notes, "rare.so"));
+}
+
+START_TEST(overlapping_recordings_count_their_time_once)
+{
+    static const char *const paths[] = {"a", "b", "c"};
+    static const uint64_t delays_ms[] = {5000, 0, 50};
+    for (size_t i = 0; i < 3; i++) {
+        struct synthetic *recording = synthetic_start(paths[i]);
+        recording->run.tallies[SPROF_RUN_WALL_START_NS].value += delays_ms[i] * SPROF_NS_PER_MS;
+        set_ms(&recording->run.tallies[SPROF_RUN_CPU_NS], 100);
+        synthetic_add(recording, "main", 100);
+        synthetic_finish(recording);
+    }
+    json_t *report = report_json(INPUT(.paths = {paths, 3}), OPTIONS());
+    ck_assert_double_eq(number_at(report, "summary/duration_s"), 0.25);
+    ck_assert_double_eq(number_at(report, "summary/cpu_time_s"), 0.3);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, a_sound_profile_has_no_notes);
+    tcase_add_test(tests, what_is_unknown_is_null);
+    tcase_add_test(tests, no_samples_is_no_error);
+    tcase_add_test(tests, each_shortfall_has_its_remedy);
+    tcase_add_test(tests, unsampled_time_is_explained);
+    tcase_add_loop_test(tests, cycles_cover_the_time_that_they_held_a_counter, 0, 2);
+    tcase_add_test(tests, only_a_missing_binary_that_matters_is_noted);
+    tcase_add_test(tests, overlapping_recordings_count_their_time_once);
+}
