@@ -5,6 +5,7 @@
 #include "export/format.h"
 #include "support/text.h"
 #include "table/call_tree.h"
+#include "table/columns.h"
 
 /* The line so far. `ends` has its size after the frame at each depth. */
 struct line {
@@ -28,6 +29,8 @@ static bool set_frame(struct line *line, uint32_t depth, const char *name)
 static bool write_folded(const struct sprof_profile *profile, FILE *out, struct sprof_error *error)
 {
     struct sprof_table tree = sprof_table_empty(profile);
+    /* Equal stacks go by name, whatever the order of their samples. */
+    sprof_table_add_columns(&tree, SPROF_COLUMNS(&sprof_field_function));
     sprof_charge_call_tree(&tree, true);
     sprof_table_sort(&tree, SPROF_ORDER_TOTAL, SIZE_MAX);
     sprof_arrange_call_tree(&tree);

@@ -14,6 +14,8 @@ extern const struct sprof_column sprof_field_function, sprof_field_module, sprof
 extern const struct sprof_column sprof_text_function, sprof_text_module, sprof_text_file,
     sprof_text_line;
 
+#define SPROF_COLUMNS(...) ((const struct sprof_column *const[]){__VA_ARGS__, NULL})
+
 /* The list ends with NULL. */
 void sprof_table_add_columns(struct sprof_table *table, const struct sprof_column *const *columns);
 

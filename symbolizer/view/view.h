@@ -18,8 +18,6 @@ struct sprof_view {
     bool (*fill)(struct sprof_table *table, const char *argument, struct sprof_error *error);
 };
 
-#define SPROF_COLUMNS(...) ((const struct sprof_column *const[]){__VA_ARGS__, NULL})
-
 extern const struct sprof_view sprof_view_function, sprof_view_line, sprof_view_instruction,
     sprof_view_file, sprof_view_module, sprof_view_thread, sprof_view_process, sprof_view_cpu,
     sprof_view_tree, sprof_view_callers, sprof_view_callees;
