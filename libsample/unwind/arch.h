@@ -5,6 +5,7 @@
 
 #include <elf.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #if defined(__x86_64__)
@@ -61,5 +62,8 @@ struct sprof_rule;
  * on either side. Any other code gets SPROF_RULE_NO_CFI. */
 struct sprof_rule sprof_arch_stub_rule(enum sprof_stub_place place, const uint8_t *code,
                                        uint64_t elf_addr);
+
+/* True when a whole function leaves the stack pointer and the link register as it found them. */
+bool sprof_arch_is_frameless(const uint8_t *code, size_t size);
 
 #endif

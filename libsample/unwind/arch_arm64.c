@@ -3,6 +3,7 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "support/vec.h"
 #include "unwind/rule.h"
 
 const uint8_t sprof_arch_sample_bits[SPROF_REG_COUNT] = {
@@ -61,4 +62,32 @@ struct sprof_rule sprof_arch_stub_rule(enum sprof_stub_place place, const uint8_
                                .is_signal = true,
                                .cfa_offset =
                                    sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs)};
+}
+
+/* The ways in which compilers open a frame. No call is made without one. */
+static bool opens_frame(uint32_t word)
+{
+    static const struct {
+        uint32_t mask;
+        uint32_t bits;
+    } forms[] = {
+        {0xff8003ff, 0xd10003ff}, /* sub sp, sp, #n */
+        {0xffe003ff, 0xcb2003ff}, /* sub sp, sp, xn */
+        {0x3bc003e0, 0x298003e0}, /* stp a, b, [sp, #n]! */
+        {0x3b600fe0, 0x38000fe0}, /* str a, [sp, #n]! */
+    };
+    for (size_t i = 0; i < SPROF_COUNT_OF(forms); i++) {
+        if ((word & forms[i].mask) == forms[i].bits)
+            return true;
+    }
+    return false;
+}
+
+bool sprof_arch_is_frameless(const uint8_t *code, size_t size)
+{
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)(size / INSTRUCTION_SIZE); i++) {
+        if (opens_frame(instruction(code, i)))
+            return false;
+    }
+    return true;
 }

@@ -62,3 +62,10 @@ struct sprof_rule sprof_arch_stub_rule(enum sprof_stub_place place, const uint8_
                                .cfa_offset = SPROF_WORD * (is_clone ? 1 : 1 + pushed),
                                .return_offset = -SPROF_WORD};
 }
+
+/* There is no link register. */
+bool sprof_arch_is_frameless(const uint8_t *code, size_t size)
+{
+    (void)code, (void)size;
+    return false;
+}

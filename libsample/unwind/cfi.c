@@ -55,7 +55,9 @@ static bool state_return(struct place place, struct sprof_rule *rule)
     if (place.kind == UNCHANGED)
         return SPROF_HAS_LINK_REGISTER;
     rule->return_offset = (int32_t)place.number;
-    return place.kind == AT_OFFSET && place.number == rule->return_offset && place.number < 0;
+    /* See repair.c for the one place where it lies above the frame. */
+    return place.kind == AT_OFFSET && place.number == rule->return_offset &&
+           (place.number < 0 || (SPROF_HAS_LINK_REGISTER && place.number == SPROF_WORD));
 }
 
 /* A frame record is the caller's frame pointer with the return address above it. Compilers for

@@ -154,6 +154,14 @@ void sprof_remote_free(struct unw_addr_space *remote)
         unw_destroy_addr_space(remote);
 }
 
+/* On arm64, CFI that it cannot read, as for signed return addresses, makes it fall back on the link
+ * register and leave the stack pointer alone. */
+static bool is_guess(const struct sprof_registers *frame, const struct sprof_registers *caller)
+{
+    return SPROF_HAS_LINK_REGISTER && caller->value[SPROF_REG_SP] == frame->value[SPROF_REG_SP] &&
+           caller->value[SPROF_REG_PC] == frame->value[SPROF_REG_RETURN];
+}
+
 static bool take_step(struct unw_addr_space *remote, struct step *step,
                       struct sprof_registers *caller)
 {
@@ -170,7 +178,9 @@ static bool take_step(struct unw_addr_space *remote, struct step *step,
         if (unw_get_reg(&cursor, i, &caller->value[i]) != 0)
             caller->value[i] = step->below_copy ? step->registers->value[i] : SPROF_UNKNOWN_VALUE;
     }
-    return true;
+    /* On arm64 it leaves the PC's own register behind, and keeps the caller's address here. */
+    unw_get_reg(&cursor, UNW_REG_IP, &caller->value[SPROF_REG_PC]);
+    return !is_guess(step->registers, caller);
 }
 
 enum sprof_stack_end sprof_remote_step(struct unw_addr_space *remote,
@@ -195,10 +205,7 @@ bool sprof_remote_disputes(struct unw_addr_space *remote, const struct sprof_eh_
         probe.value[i] = PROBE_BASE + (i + 1) * PROBE_SPACING;
     struct step step = {.eh_frame = eh_frame, .elf_addr = elf_addr, .registers = &probe};
     struct sprof_registers caller;
-    /* On arm64, CFI that it cannot read, as for signed return addresses, makes it fall back on the
-     * link register and leave the stack pointer alone. That is no opinion. */
-    if (!take_step(remote, &step, &caller) ||
-        caller.value[SPROF_REG_SP] == probe.value[SPROF_REG_SP])
+    if (!take_step(remote, &step, &caller))
         return false;
 
     uint64_t cfa = sprof_displace(probe.value[rule->cfa_register], rule->cfa_offset);

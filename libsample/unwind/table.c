@@ -3,6 +3,7 @@
 #include "support/elf_file.h"
 #include "unwind/cfi.h"
 #include "unwind/debug_frame.h"
+#include "unwind/repair.h"
 #include "unwind/roots.h"
 
 /* Rows are kept by block of code, so that adding one moves few others. */
@@ -138,6 +139,8 @@ static bool work_out_rule(struct sprof_unwind_table *table, struct unw_addr_spac
     if (sprof_cfi_rule(table->cfi, elf_addr, rule, length)) {
         if (rule->kind == SPROF_RULE_OFFSETS && !is_confirmed(table, remote, elf_addr, rule))
             *rule = (struct sprof_rule){.kind = SPROF_RULE_LIBUNWIND};
+        if (table->holds_libc)
+            sprof_repair_resolver_rule(table->cfi, &table->eh_frame, elf_addr, *length, rule);
         return true;
     }
     if (sprof_cfi_rule(debug_frame_cfi(table), elf_addr, rule, length)) {
@@ -147,7 +150,10 @@ static bool work_out_rule(struct sprof_unwind_table *table, struct unw_addr_spac
     }
     *rule = (struct sprof_rule){.kind = SPROF_RULE_NO_CFI};
     *length = 1;
-    return examine_code(table, elf_addr, file_offset, rule);
+    bool examined = examine_code(table, elf_addr, file_offset, rule);
+    if (rule->kind == SPROF_RULE_NO_CFI && table->image->module.kind == SPROF_MODULE_VDSO)
+        sprof_repair_vdso_rule(sprof_image_elf(table->image), elf_addr, rule, length);
+    return examined;
 }
 
 static size_t first_row_ending_after(const struct block *block, uint64_t offset)
