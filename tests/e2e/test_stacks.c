@@ -1,8 +1,5 @@
 /* Hard stacks through `sprof record` and `sprof export`, checked frame by frame. */
-#include <regex.h>
-#include <stdlib.h>
-#include <string.h>
-
+#include "harness/folded.h"
 #include "harness/program.h"
 #include "harness/suite.h"
 #include "support/vec.h"
@@ -10,10 +7,6 @@
 #define PLAIN (WORKLOAD("hard_stacks"))
 #define BUILT(how) WORKLOAD("hard_stacks_" how)
 
-/* Patterns over folded stacks. libc's own frames have names only where its symbols are installed.
- */
-#define ANY "[^;]+;"
-#define MAIN "^_start;" ANY ANY "main;"
 #define QSORT MAIN "run_qsort;(" ANY "){1,12}compare;spin$"
 #define SIGNAL MAIN "run_signal;(" ANY "){3,6}handler;spin$"
 
@@ -46,38 +39,6 @@ static const struct scenario scenarios[] = {
 };
 
 #define RECORD(...) SPROF("record", "-e", "cpu-clock", "-F", "1999", __VA_ARGS__, "100")
-
-static const char *record_folded(const char *const record[])
-{
-    run_ok(record);
-    return run_ok(SPROF("export", "--format", "folded", "--no-inline")).out;
-}
-
-static double share_matching(const char *folded, const char *pattern)
-{
-    regex_t regex;
-    ck_assert_int_eq(regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB), 0);
-    double matching = 0;
-    double total = 0;
-    char *rest = keep(strdup(folded));
-    for (char *line; (line = strsep(&rest, "\n")) && *line;) {
-        char *weight = strrchr(line, ' ');
-        ck_assert_ptr_nonnull(weight);
-        *weight++ = '\0';
-        total += strtod(weight, NULL);
-        if (regexec(&regex, line, 0, NULL, 0) == 0)
-            matching += strtod(weight, NULL);
-    }
-    regfree(&regex);
-    ck_assert_double_gt(total, 0);
-    return matching / total;
-}
-
-static void assert_share(const char *folded, const char *pattern, double least)
-{
-    ck_assert_msg(share_matching(folded, pattern) >= least, "too few match %s in: %.3000s", pattern,
-                  folded);
-}
 
 START_TEST(stacks_are_whole_and_exact)
 {
