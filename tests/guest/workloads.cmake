@@ -2,4 +2,9 @@
 file(GLOB workload_sources CONFIGURE_DEPENDS guest/workloads/*.c)
 sprof_add_workload(tasks workloads/tasks.c)
 sprof_add_workload(hard_stacks workloads/hard_stacks.c -fomit-frame-pointer)
+
 sprof_add_workload(hard_stacks_signed workloads/hard_stacks.c -mbranch-protection=standard)
+
+# The other key, in leaves too.
+sprof_add_workload(hard_stacks_b_key workloads/hard_stacks.c
+    -mbranch-protection=pac-ret+leaf+b-key)

@@ -4,18 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __clang__
-#define FRAME __attribute__((noinline)) static
-#else
-#define FRAME __attribute__((noipa)) static
-#endif
-
-/* Two instructions a turn, whatever the compiler. */
-#define RUN(instructions)                                                                          \
-    __asm__ volatile("lsr x9, %0, #1\n1: subs x9, x9, #1\nb.ne 1b"                                 \
-                     :                                                                             \
-                     : "r"(instructions)                                                           \
-                     : "x9", "cc")
+#include "frame.h"
 
 FRAME void heavy(long instructions)
 {
