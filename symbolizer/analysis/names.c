@@ -62,18 +62,18 @@ static bool mark(const struct sprof_profile *profile, const uint64_t *weights, c
     return found;
 }
 
-/* The fewest edits that make `typed` a part of `name`, ignoring letter case. */
-static size_t distance_within(const char *typed, const char *name)
+/* The fewest edits that make `typed` a part of `known`, ignoring letter case. */
+static size_t distance_within(const char *typed, const char *known)
 {
     size_t size = strnlen(typed, MAX_COMPARED_SIZE);
     size_t edits[MAX_COMPARED_SIZE + 1];
     for (size_t i = 0; i <= size; i++)
         edits[i] = i;
     size_t fewest = size;
-    for (; *name; name++) {
+    for (; *known; known++) {
         size_t diagonal = 0;
         for (size_t i = 1; i <= size; i++) {
-            bool same = tolower((unsigned char)typed[i - 1]) == tolower((unsigned char)*name);
+            bool same = tolower((unsigned char)typed[i - 1]) == tolower((unsigned char)*known);
             size_t gap = SPROF_MIN(edits[i], edits[i - 1]) + 1;
             size_t change = diagonal + !same;
             diagonal = edits[i];

@@ -125,9 +125,9 @@ const char *sprof_sources_line(struct sprof_sources *sources, const char *path, 
     bool added;
     struct source_file *file = sprof_map_put(&sources->files, path, strlen(path), &added);
     sources->failed |= !file;
-    if (added)
+    if (file && added)
         read_source(sources, file, sprof_map_key(file));
-    if (!file || line > file->line_starts.count)
+    if (!file || !file->text || line > file->line_starts.count)
         return NULL;
     char squeezed[MAX_LINE_SIZE + 1];
     squeeze_line(file->text + file->line_starts.items[line - 1], squeezed);
@@ -151,7 +151,7 @@ void sprof_sources_declare(struct sprof_sources *sources, const char *path)
         bool added;
         struct path_tail *entry = sprof_map_put(&sources->path_tails, tail, strlen(tail), &added);
         sources->failed |= !entry;
-        if (added)
+        if (entry && added)
             entry->first_path = path;
         else if (!entry || strcmp(entry->first_path, path) == 0)
             return;

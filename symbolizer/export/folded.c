@@ -15,8 +15,9 @@ struct line {
 
 static bool set_frame(struct line *line, uint32_t depth, const char *name)
 {
+    if (!sprof_vec_resize(&line->ends, depth))
+        return false;
     line->text.count = depth > 0 ? line->ends.items[depth - 1] : 0;
-    line->ends.count = depth;
     char *text = sprof_text_printable(name);
     bool ok = text && (depth == 0 || sprof_vec_push(&line->text, ';'));
     /* The format has no escapes, and readers split at every semicolon. */

@@ -37,9 +37,11 @@ struct sprof_row *sprof_table_row(struct sprof_table *table, const struct sprof_
     bool added;
     struct sprof_row *row = sprof_map_put(&table->all_rows, subject, sizeof(*subject), &added);
     table->failed |= !row;
-    if (added && subject->parent)
+    if (!row || !added)
+        return row;
+    if (subject->parent)
         row->depth = subject->parent->depth + 1;
-    if (added && subject->file)
+    if (subject->file)
         sprof_sources_declare(&table->sources, subject->file);
     return row;
 }

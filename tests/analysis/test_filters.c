@@ -46,15 +46,15 @@ START_TEST(shares_are_of_the_kept_samples)
 START_TEST(time_takes_seconds_and_dates)
 {
     static const char *const windows[] = {
-        "0.003,0.005",
-        "3ms, 5MS",
-        "2030-01-31T14:00:00.003Z,2030-01-31t14:00:00.005z",
-        "2030-01-31T15:30:00.003+01:30,2030-01-31 09:00:00.005-0500",
-        "2030-01-31T16:00:00.003,0.005",
+        "0.002,0.005",
+        "2ms, 5MS",
+        "2030-01-31T14:00:00.002Z,2030-01-31t14:00:00.005z",
+        "2030-01-31T15:30:00.002+01:30,2030-01-31 09:00:00.005-0500",
+        "2030-01-31T16:00:00.002,0.005",
     };
     setenv("TZ", "EET-2", 1);
     record_three_threads("sprof.data", 0);
-    ck_assert_str_eq(kept(INPUT(.time = windows[_i])), "parse;copy 1\nreparse 1\n");
+    ck_assert_str_eq(kept(INPUT(.time = windows[_i])), "parse;copy 2\nreparse 1\n");
 }
 
 START_TEST(seconds_count_from_the_earliest_file)

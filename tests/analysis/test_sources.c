@@ -11,8 +11,7 @@ START_TEST(any_encoding_of_a_line_reads_the_same)
     static const char *const texts[] = {
         "first\n    x = 1; /* caf\xc3\xa9 */\n",
         "first\r\n\tx\t=  1; /* caf\xe9 */ \r\n",
-        "\xef\xbb\xbf"
-        "first\nx = 1; /* caf\xc3\xa9 */",
+        "\357\273\277first\nx = 1; /* caf\xc3\xa9 */",
     };
     put_text_file("a b.c", texts[_i]);
     struct sprof_sources sources = sprof_sources_empty(&INPUT());

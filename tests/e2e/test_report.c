@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/synthetic.h"
+#include "e2e/recorded.h"
 #include "harness/files.h"
 #include "resolve/fixture.h"
 
@@ -158,7 +159,7 @@ START_TEST(lines_come_with_their_source)
 
 START_TEST(a_real_recording_reports_its_split)
 {
-    run_ok(SPROF("record", "-e", "cpu-clock", "--", WORKLOAD("tasks"), "split"));
+    run_ok(SPROF("record", "-e", "cpu-clock", "--", TASKS, "split"));
     json_t *threads = run_json(SPROF("report", "--by", "thread", "--format", "json"));
     ck_assert_double_eq_tol(
         number_at(row_with(threads, "thread", "heavy"), "self/cpu-clock/percent"), 70, 10);
