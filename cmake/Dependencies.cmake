@@ -13,3 +13,10 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(PFM_LIBRARY pfm REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
+
+# Only the host's own code is disassembled.
+if(SPROF_ARCH STREQUAL x86_64)
+    find_library(DISASSEMBLER_LIBRARY Zydis REQUIRED)
+else()
+    find_library(DISASSEMBLER_LIBRARY capstone REQUIRED)
+endif()

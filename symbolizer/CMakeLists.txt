@@ -5,4 +5,4 @@ target_link_libraries(sprof_symbolizer
     PUBLIC sprof_sample
     PRIVATE sprof_strict_flags sprof_support Threads::Threads
             PkgConfig::deflate PkgConfig::dw PkgConfig::jansson PkgConfig::xxhash PkgConfig::zstd
-            ${IBERTY_LIBRARY} m)
+            ${DISASSEMBLER_LIBRARY} ${IBERTY_LIBRARY} m)
