@@ -195,7 +195,7 @@ bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filte
 }
 
 bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *filter,
-                         struct sprof_sink observer, struct sprof_error *error)
+                         struct sprof_sink observer, const char *purpose, struct sprof_error *error)
 {
     struct intake intake = {
         .profile = profile, .filter = filter, .needs.observer = observer, .is_replay = true};
@@ -204,7 +204,7 @@ bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *fil
     for (size_t i = 0; i < profile->recordings.count; i++) {
         struct sprof_recording again = {.path = profile->recordings.items[i].path};
         intake.recording = &again;
-        bool ok = check_rereadable(again.path, "--focus", error) &&
+        bool ok = check_rereadable(again.path, purpose, error) &&
                   read_recording(profile, &again, (struct sprof_sink){&intake, take_sample}, error);
         sprof_recording_clear(&again);
         if (!ok)

@@ -11,7 +11,8 @@ bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filte
 
 /* Reads the recordings once more, for the observer alone. */
 bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *filter,
-                         struct sprof_sink observer, struct sprof_error *error);
+                         struct sprof_sink observer, const char *purpose,
+                         struct sprof_error *error);
 
 void sprof_recording_clear(struct sprof_recording *recording);
 

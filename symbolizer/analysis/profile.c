@@ -31,15 +31,33 @@ uint64_t sprof_profile_samples(const struct sprof_profile *profile, const struct
     return samples;
 }
 
-struct sprof_place sprof_profile_place(const struct sprof_profile *profile, uint32_t stack)
+static struct sprof_place place_of(const struct sprof_profile *profile, uint32_t location)
 {
-    uint32_t location = sprof_catalog_stack(profile->catalog, stack)->location;
     struct sprof_place place = *sprof_resolver_place(profile->resolver, location);
     if (profile->input->no_inline) {
         place.frames += place.frame_count - 1;
         place.frame_count = 1;
     }
     return place;
+}
+
+struct sprof_place sprof_profile_place(const struct sprof_profile *profile, uint32_t stack)
+{
+    return place_of(profile, sprof_catalog_stack(profile->catalog, stack)->location);
+}
+
+bool sprof_profile_place_at(const struct sprof_profile *profile, uint32_t module, uint64_t offset,
+                            struct sprof_place *place)
+{
+    uint32_t known = sprof_catalog_count(profile->catalog, SPROF_LOCATIONS);
+    uint32_t location = sprof_catalog_add_location(
+        profile->catalog, (struct sprof_location){.offset = offset, .module = module});
+    struct sprof_error out_of_memory;
+    if (location == SPROF_NO_ID ||
+        (location >= known && !sprof_resolver_update(profile->resolver, &out_of_memory)))
+        return false;
+    *place = place_of(profile, location);
+    return true;
 }
 
 const struct sprof_module *sprof_profile_module(const struct sprof_profile *profile, uint32_t id)
@@ -50,6 +68,8 @@ const struct sprof_module *sprof_profile_module(const struct sprof_profile *prof
 const struct sprof_function *sprof_profile_function(const struct sprof_profile *profile,
                                                     const struct sprof_frame *frame)
 {
+    if (frame->function->id >= profile->merged_functions.count) /* named since, and in no sample */
+        return frame->function;
     return sprof_resolver_function(profile->resolver,
                                    profile->merged_functions.items[frame->function->id]);
 }
@@ -164,14 +184,31 @@ static bool add_up_stacks(struct sprof_profile *profile)
     return true;
 }
 
+struct observers {
+    struct sprof_profile *profile;
+    const struct sprof_profile_needs *needs;
+};
+
+static bool link_and_observe(void *context, const struct sprof_sample *sample,
+                             struct sprof_error *error)
+{
+    const struct observers *observers = context;
+    const struct sprof_sink *other = &observers->needs->observer;
+    if (!sprof_links_add(&observers->profile->links, observers->profile->catalog, sample))
+        return sprof_out_of_memory(error);
+    return !other->take || other->take(other->context, sample, error);
+}
+
 static bool load(struct sprof_profile *profile, struct sprof_filter *filter,
                  const struct sprof_profile_needs *needs, struct sprof_error *error)
 {
     /* --focus needs names, which come only after the last sample. */
-    bool observe_later = profile->input->focus && needs->observer.take;
+    struct observers observers = {profile, needs};
+    struct sprof_sink observer =
+        needs->histories ? (struct sprof_sink){&observers, link_and_observe} : needs->observer;
+    bool observe_later = profile->input->focus && observer.take;
     struct sprof_profile_needs first_pass = *needs;
-    if (observe_later)
-        first_pass.observer = (struct sprof_sink){0};
+    first_pass.observer = observe_later ? (struct sprof_sink){0} : observer;
     if (!sprof_intake_read(profile, filter, &first_pass, error) ||
         !choose_lead_event(profile, error) || !resolve(profile, error) ||
         !sprof_filter_focus(filter, profile, error))
@@ -179,7 +216,22 @@ static bool load(struct sprof_profile *profile, struct sprof_filter *filter,
     drop_unfocused_cells(profile, filter);
     if (!add_up_stacks(profile))
         return sprof_out_of_memory(error);
-    return !observe_later || sprof_intake_replay(profile, filter, needs->observer, error);
+    profile->window_origin_ns = filter->window.origin_ns;
+    return !observe_later || sprof_intake_replay(profile, filter, observer, "--focus", error);
+}
+
+bool sprof_profile_replay(const struct sprof_profile *profile, struct sprof_sink observer,
+                          const char *purpose, struct sprof_error *error)
+{
+    struct sprof_filter filter;
+    bool ok = sprof_filter_init(&filter, profile->input, error) &&
+              sprof_filter_focus(&filter, profile, error);
+    filter.window.origin_ns = profile->window_origin_ns;
+    /* A replay finds every event known, and so changes nothing. */
+    ok = ok &&
+         sprof_intake_replay((struct sprof_profile *)profile, &filter, observer, purpose, error);
+    sprof_filter_clear(&filter);
+    return ok;
 }
 
 bool sprof_profile_load(struct sprof_profile *profile, const struct sprof_input *input,
@@ -202,6 +254,7 @@ void sprof_profile_clear(struct sprof_profile *profile)
     sprof_vec_free(&profile->recordings);
     sprof_vec_free(&profile->events);
     sprof_map_clear(&profile->cells);
+    sprof_links_clear(&profile->links);
     sprof_vec_free(&profile->stack_costs);
     sprof_vec_free(&profile->merged_modules);
     sprof_vec_free(&profile->merged_functions);

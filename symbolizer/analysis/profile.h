@@ -3,6 +3,7 @@
 #ifndef SPROF_ANALYSIS_PROFILE_H
 #define SPROF_ANALYSIS_PROFILE_H
 
+#include "analysis/links.h"
 #include "sprof/input.h"
 #include "sprof/resolver.h"
 #include "sprof/run.h"
@@ -56,6 +57,7 @@ struct sprof_recording {
 struct sprof_profile_needs {
     bool threads;
     bool cpus;
+    bool histories; /* fills `links` */
     /* Sees each sample that passes the filters, with `event` an index in the profile's events and
      * the time as in struct sprof_recording. Names are not ready until the profile is. */
     struct sprof_sink observer;
@@ -69,17 +71,24 @@ struct sprof_profile {
     SPROF_VEC(struct sprof_profile_event) events;
     uint32_t lead_event; /* the one to sort by or to export */
     struct sprof_map cells;
+    struct sprof_links links;
 
     /* The rest is reached through the calls below. */
     SPROF_VEC(struct sprof_cost) stack_costs;
     SPROF_VEC(uint32_t) merged_modules;
     SPROF_VEC(uint32_t) merged_functions;
+    struct sprof_tally window_origin_ns;
 };
 
 /* `input` must outlive the profile, which the caller clears whatever the result. */
 bool sprof_profile_load(struct sprof_profile *profile, const struct sprof_input *input,
                         const struct sprof_profile_needs *needs, struct sprof_error *error);
 void sprof_profile_clear(struct sprof_profile *profile);
+
+/* Reads the recordings again, for an observer that needs names or code as the samples pass.
+ * `purpose` names the option to blame when they cannot be read twice. */
+bool sprof_profile_replay(const struct sprof_profile *profile, struct sprof_sink observer,
+                          const char *purpose, struct sprof_error *error);
 
 /* One cost for each event: of the samples with exactly this stack, and of those whose stack starts
  * with it. The ends of stacks have totals too. */
@@ -91,6 +100,10 @@ uint64_t sprof_profile_samples(const struct sprof_profile *profile, const struct
 
 /* The frames that a stack adds to its caller, less the inlined ones if the input says so. */
 struct sprof_place sprof_profile_place(const struct sprof_profile *profile, uint32_t stack);
+
+/* Likewise for any offset in a module, sampled or not. False when memory runs out. */
+bool sprof_profile_place_at(const struct sprof_profile *profile, uint32_t module, uint64_t offset,
+                            struct sprof_place *place);
 
 /* A path can be several modules: builds on several hosts, boots of a kernel. These two give the
  * one module and the one function that stand for them all. */

@@ -132,14 +132,44 @@ bool sprof_binary_address_of(const struct sprof_binary *binary, uint64_t file_of
     return binary->file.elf && sprof_elf_addr_of_offset(binary->file.elf, file_offset, elf_addr);
 }
 
-/* By CFI, or else the address itself. */
-static uint64_t function_start(struct sprof_binary *binary, uint64_t address)
+bool sprof_binary_code(const struct sprof_binary *binary, uint64_t file_offset,
+                       struct sprof_machine_code *code)
+{
+    GElf_Ehdr header;
+    if (!sprof_binary_address_of(binary, file_offset, &code->elf_addr) ||
+        !gelf_getehdr(binary->file.elf, &header))
+        return false;
+    code->machine = header.e_machine;
+    code->bytes = sprof_object_bytes(&binary->file);
+    return sprof_cursor_bytes(&code->bytes, file_offset) && code->bytes.left > 0;
+}
+
+static const struct sprof_range *cfi_bounds(struct sprof_binary *binary, uint64_t address)
 {
     if (!binary->has_bounds && binary->file.elf)
         sprof_allocated(&binary->condition.findings,
                         sprof_read_function_bounds(&binary->file, &binary->bounds));
     binary->has_bounds = true;
-    const struct sprof_range *bounds = sprof_ranges_find(&binary->bounds, address);
+    return sprof_ranges_find(&binary->bounds, address);
+}
+
+bool sprof_binary_bounds(struct sprof_binary *binary, uint64_t elf_addr, struct sprof_range *bounds)
+{
+    const struct sprof_symbol *symbol = sprof_symbols_find(&binary->symbols, elf_addr);
+    if (symbol && symbol->size > 0) {
+        *bounds = (struct sprof_range){.start = symbol->start, .end = symbol->start + symbol->size};
+        return true;
+    }
+    const struct sprof_range *found = cfi_bounds(binary, elf_addr);
+    if (found)
+        *bounds = *found;
+    return found;
+}
+
+/* By CFI, or else the address itself. */
+static uint64_t function_start(struct sprof_binary *binary, uint64_t address)
+{
+    const struct sprof_range *bounds = cfi_bounds(binary, address);
     return bounds ? bounds->start : address;
 }
 

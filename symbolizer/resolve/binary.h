@@ -3,7 +3,9 @@
 #ifndef SPROF_RESOLVE_BINARY_H
 #define SPROF_RESOLVE_BINARY_H
 
+#include "resolve/ranges.h"
 #include "sprof/resolver.h"
+#include "support/cursor.h"
 
 /* Of a deeper chain of inlined functions, the innermost and the real function are kept. */
 #define SPROF_MAX_INLINE_FRAMES 128
@@ -21,6 +23,20 @@ void sprof_binary_close(struct sprof_binary *binary);
 bool sprof_binary_address_of(const struct sprof_binary *binary, uint64_t file_offset,
                              uint64_t *elf_addr);
 
+struct sprof_machine_code {
+    struct sprof_cursor bytes; /* to the end of the file; never empty */
+    uint64_t elf_addr;
+    unsigned machine;
+};
+
+/* The code that starts at an offset. False as above. */
+bool sprof_binary_code(const struct sprof_binary *binary, uint64_t file_offset,
+                       struct sprof_machine_code *code);
+
+/* The ELF addresses that bound the function around one, by its symbol or else by CFI. */
+bool sprof_binary_bounds(struct sprof_binary *binary, uint64_t elf_addr,
+                         struct sprof_range *bounds);
+
 /* Fills `frames`, innermost first, and returns their number, or 0 when memory runs out.
  * What they point to lasts as long as the binary. */
 uint32_t sprof_binary_resolve(struct sprof_binary *binary, uint64_t elf_addr,
@@ -28,5 +44,8 @@ uint32_t sprof_binary_resolve(struct sprof_binary *binary, uint64_t elf_addr,
 
 /* As sprof_resolver_module_note(), for the addresses so far. False when nothing is amiss. */
 bool sprof_binary_note(const struct sprof_binary *binary, struct sprof_error *note);
+
+/* The binary that a resolver has opened for a module. NULL when there is none. */
+struct sprof_binary *sprof_resolver_binary(const struct sprof_resolver *resolver, uint32_t module);
 
 #endif

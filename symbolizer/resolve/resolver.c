@@ -190,3 +190,8 @@ const char *sprof_resolver_module_note(const struct sprof_resolver *resolver, ui
 {
     return module < resolver->modules.count ? resolver->modules.items[module].note : NULL;
 }
+
+struct sprof_binary *sprof_resolver_binary(const struct sprof_resolver *resolver, uint32_t module)
+{
+    return module < resolver->modules.count ? resolver->modules.items[module].binary : NULL;
+}

@@ -1,0 +1,93 @@
+#include "analysis/links.h"
+
+#include <string.h>
+
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+enum {
+    CACHE_BITS = 15
+};
+
+struct sprof_cached_link {
+    struct sprof_link_key key;
+    struct sprof_link *link;
+};
+
+bool sprof_is_in_kernel(const struct sprof_catalog *catalog, uint32_t location)
+{
+    uint32_t module = sprof_catalog_location(catalog, location)->module;
+    return sprof_catalog_module(catalog, module)->kind == SPROF_MODULE_KERNEL;
+}
+
+uint64_t sprof_history_weight(const struct sprof_catalog *catalog,
+                              const struct sprof_sample *sample)
+{
+    const struct sprof_edge *newest = sprof_catalog_edge(catalog, sample->branches[0].edge);
+    uint32_t leaf = sprof_catalog_stack(catalog, sample->stack)->location;
+    bool is_stale = sprof_is_in_kernel(catalog, leaf) && !sprof_is_in_kernel(catalog, newest->from);
+    return is_stale ? 0 : sample->weight;
+}
+
+static struct sprof_link *link_of(struct sprof_links *links, struct sprof_link_key key)
+{
+    uint64_t hash = (((uint64_t)key.edge << 32 | key.older) + key.event) * GOLDEN_RATIO;
+    struct sprof_cached_link *cached = &links->cache[hash >> (64 - CACHE_BITS)];
+    if (!cached->link || cached->key.edge != key.edge || cached->key.older != key.older ||
+        cached->key.event != key.event) {
+        cached->key = key;
+        cached->link = sprof_map_put(&links->all, &cached->key, sizeof(key), NULL);
+    }
+    return cached->link;
+}
+
+/* Returns how many of the sample's entries directly follow an older one. */
+static uint32_t tally_sample(struct sprof_history_tally *tally, const struct sprof_catalog *catalog,
+                             const struct sprof_sample *sample)
+{
+    uint32_t joined = 0;
+    for (uint32_t i = 0; i < sample->branch_count; i++)
+        joined += sprof_follows_older(sample, i);
+    const struct sprof_edge *newest = sprof_catalog_edge(catalog, sample->branches[0].edge);
+    uint32_t leaf = sprof_catalog_stack(catalog, sample->stack)->location;
+    tally->samples++;
+    tally->on_newest += leaf == newest->from || leaf == newest->to;
+    tally->with_periods += sample->weight > 1;
+    tally->gaps += sample->branch_count - 1 - joined;
+    return joined;
+}
+
+bool sprof_links_add(struct sprof_links *links, const struct sprof_catalog *catalog,
+                     const struct sprof_sample *sample)
+{
+    if (sample->branch_count == 0)
+        return true;
+    if (!links->cache) {
+        links->all = SPROF_MAP_OF(struct sprof_link);
+        if (!(links->cache = calloc((size_t)1 << CACHE_BITS, sizeof(*links->cache))))
+            return false;
+    }
+    uint32_t joined = tally_sample(&links->tallies[sample->event], catalog, sample);
+    double share = joined ? (double)sprof_history_weight(catalog, sample) / joined : 0;
+    for (uint32_t i = 0; i < sample->branch_count; i++) {
+        const struct sprof_branch *branch = &sample->branches[i];
+        uint32_t older = sprof_follows_older(sample, i) ? branch[1].edge : SPROF_NO_ID;
+        struct sprof_link *link =
+            link_of(links, (struct sprof_link_key){sample->event, branch->edge, older});
+        if (!link)
+            return false;
+        link->count++;
+        link->judged += (branch->flags & (SPROF_BRANCH_PREDICTED | SPROF_BRANCH_MISPREDICTED)) != 0;
+        link->mispredicted += (branch->flags & SPROF_BRANCH_MISPREDICTED) != 0;
+        link->timed += branch->cycles > 0;
+        link->cycles += branch->cycles;
+        link->weight += share;
+    }
+    return true;
+}
+
+void sprof_links_clear(struct sprof_links *links)
+{
+    sprof_map_clear(&links->all);
+    free(links->cache);
+    memset(links, 0, sizeof(*links));
+}
