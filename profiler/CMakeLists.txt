@@ -8,4 +8,7 @@ add_executable(sprof ${sources})
 target_include_directories(sprof PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(sprof PRIVATE sprof_strict_flags sprof_support sprof_sample sprof_symbolizer)
 set_target_properties(sprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# The self-test finds its workload by exported names, which a stripped program keeps.
+target_link_options(sprof PRIVATE -rdynamic)
+target_link_libraries(sprof PRIVATE PkgConfig::jansson)
 install(TARGETS sprof)

@@ -282,33 +282,16 @@ bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
     return complete_tracking(&planner);
 }
 
-/* Time that no type of core accounts for was lost to multiplexing, taken to be even among them. */
-static void share_enabled_time(struct sprof_event *parts, size_t count, bool covers_all)
-{
-    uint64_t running_ns = 0;
-    uint64_t enabled_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        running_ns += parts[i].tallies[SPROF_EVENT_RUNNING_NS].value;
-        enabled_ns = SPROF_MAX(enabled_ns, parts[i].tallies[SPROF_EVENT_ENABLED_NS].value);
-    }
-    if (!covers_all || enabled_ns < running_ns)
-        enabled_ns = running_ns;
-    for (size_t i = 0; i < count; i++) {
-        struct sprof_tally *tallies = parts[i].tallies;
-        double share = running_ns > 0
-                           ? (double)tallies[SPROF_EVENT_RUNNING_NS].value / (double)running_ns
-                           : 1 / (double)count;
-        tallies[SPROF_EVENT_ENABLED_NS].value = SPROF_MAX((uint64_t)(share * (double)enabled_ns),
-                                                          tallies[SPROF_EVENT_RUNNING_NS].value);
-    }
-}
-
 void sprof_plan_share_enabled_time(const struct sprof_plan *plan, struct sprof_run *run)
 {
-    for (size_t i = 0, count; i < SPROF_MIN(run->event_count, plan->events.count); i += count) {
-        count = sprof_event_part_count(&plan->events, i);
-        if (plan->events.items[i].core)
-            share_enabled_time(&run->events[i], count, covers_all_cores(plan, i));
+    for (size_t first = 0, count; first < SPROF_MIN(run->event_count, plan->events.count);
+         first += count) {
+        count = sprof_event_part_count(&plan->events, first);
+        if (covers_all_cores(plan, first))
+            continue;
+        for (size_t i = first; i < first + count; i++)
+            run->events[i].tallies[SPROF_EVENT_ENABLED_NS] =
+                run->events[i].tallies[SPROF_EVENT_RUNNING_NS];
     }
 }
 

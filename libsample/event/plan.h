@@ -27,8 +27,8 @@ bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
 bool sprof_plan_parse(struct sprof_plan *plan, const struct sprof_system *system,
                       const struct sprof_record_options *options, struct sprof_error *error);
 
-/* An event for one type of core is enabled wherever its task runs, which looks like multiplexing.
- * This cuts the run's enabled times down to each type's share. */
+/* An event that misses a type of core stays enabled while its task runs there, which would look
+ * like multiplexing. This cuts its enabled time in the run down to the time that it ran. */
 void sprof_plan_share_enabled_time(const struct sprof_plan *plan, struct sprof_run *run);
 
 void sprof_plan_clear(struct sprof_plan *plan);

@@ -1,0 +1,25 @@
+#include "event/trial.h"
+
+void sprof_trial_run(struct sprof_trial *trial, const struct sprof_system *system,
+                     const char *events, struct sprof_record_options options)
+{
+    *trial = (struct sprof_trial){0};
+    options.event_lists = &events;
+    options.event_list_count = events != NULL;
+    trial->opens = sprof_plan_make(&trial->plan, system, &options, &trial->run, &trial->refusal);
+}
+
+void sprof_trial_clear(struct sprof_trial *trial)
+{
+    sprof_plan_clear(&trial->plan);
+    sprof_run_clear(&trial->run);
+}
+
+bool sprof_can_sample(const char *events, struct sprof_error *refusal)
+{
+    struct sprof_trial trial;
+    sprof_trial_run(&trial, &sprof_this_system, events, (struct sprof_record_options){0});
+    *refusal = trial.refusal;
+    sprof_trial_clear(&trial);
+    return trial.opens;
+}
