@@ -65,6 +65,20 @@ static bool take_mapping(struct sprof_feed *feed, struct sprof_record *record,
     return pass_on(feed, record, error);
 }
 
+/* A BPF program or a trampoline is a module of its own, as in perf. */
+static bool take_kernel_code(struct sprof_feed *feed, const struct perf_event_header *header,
+                             struct sprof_error *error)
+{
+    struct sprof_record record = {.type = PERF_RECORD_MMAP, .misc = PERF_RECORD_MISC_KERNEL};
+    struct sprof_cursor body = sprof_record_body(header);
+    record.mapping.start = sprof_cursor_u64(&body);
+    record.mapping.length = sprof_cursor_u32(&body);
+    sprof_cursor_u16(&body); /* its kind */
+    bool is_removed = sprof_cursor_u16(&body) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+    record.mapping.path = sprof_cursor_string(&body);
+    return body.failed || is_removed || take_mapping(feed, &record, error);
+}
+
 /* At its end perf adds each event's own count of losses, which covers those of the LOST records. */
 static bool take_loss(struct sprof_feed *feed, const struct sprof_perf_source *source,
                       const struct sprof_record *record, struct sprof_error *error)
@@ -163,6 +177,8 @@ bool sprof_feed_take(void *context, const struct perf_event_header *header, uint
         return take_sample(feed, source, &record, time_ns, error);
     case PERF_RECORD_MMAP:
         return take_mapping(feed, &record, error);
+    case PERF_RECORD_KSYMBOL:
+        return take_kernel_code(feed, header, error);
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
         return take_loss(feed, &sources->all.items[source], &record, error);
