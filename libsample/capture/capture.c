@@ -9,6 +9,7 @@
 enum {
     WATCH_TARGET,
     WATCH_CALLER,
+    WATCH_STEPPER,
     WATCH_FIRST_RING
 };
 
@@ -84,6 +85,8 @@ bool sprof_capture_open(struct sprof_capture *capture, const struct sprof_record
 
 void sprof_capture_close(struct sprof_capture *capture)
 {
+    if (capture->stepper)
+        sprof_stepper_stop(capture->stepper);
     sprof_counters_close(&capture->counters);
     sprof_merge_clear(&capture->merge);
     sprof_cpu_rings_close(&capture->rings);
@@ -104,6 +107,8 @@ enum sprof_target_state sprof_capture_wait(struct sprof_capture *capture, int wa
     target->fd = awaits_command ? launch->exit_fd : sprof_counters_live_fd(&capture->counters);
     target->revents = 0;
     capture->watches.items[WATCH_CALLER].fd = wake_fd;
+    capture->watches.items[WATCH_STEPPER].fd =
+        capture->stepper ? sprof_stepper_fd(capture->stepper) : -1;
     struct timespec timeout = {(time_t)(timeout_ns / SPROF_NS_PER_S),
                                (long)(timeout_ns % SPROF_NS_PER_S)};
     ppoll(capture->watches.items, capture->watches.count, &timeout, NULL);
@@ -149,6 +154,8 @@ static bool deliver(struct sprof_capture *capture, const struct perf_event_heade
     if (starts_sampled_process(capture, &record) &&
         !sprof_accounts_add_child(&capture->accounts, record.pid))
         return sprof_out_of_memory(error);
+    if (capture->stepper)
+        return sprof_stepper_take(capture->stepper, &record, event, collector, error);
     return is_duplicate || sprof_collector_take(collector, &record, event, error);
 }
 
@@ -156,6 +163,8 @@ bool sprof_capture_drain(struct sprof_capture *capture, uint64_t horizon_ns,
                          struct sprof_collector *collector, struct sprof_error *error)
 {
     struct sprof_merge *merge = &capture->merge;
+    if (capture->stepper && !sprof_stepper_receive(capture->stepper, error))
+        return false;
     sprof_merge_begin(merge, horizon_ns);
     uint64_t time_ns;
     for (const struct perf_event_header *header; (header = sprof_merge_peek(merge, &time_ns));) {
@@ -163,5 +172,6 @@ bool sprof_capture_drain(struct sprof_capture *capture, uint64_t horizon_ns,
             return false;
         sprof_merge_pop(merge);
     }
-    return true;
+    return !capture->stepper ||
+           sprof_stepper_advance(capture->stepper, horizon_ns, collector, error);
 }

@@ -10,6 +10,7 @@
 #include "capture/merge.h"
 #include "capture/overlap.h"
 #include "collect/collector.h"
+#include "step/stepper.h"
 
 enum sprof_target_state {
     SPROF_TARGET_RUNS,
@@ -21,6 +22,7 @@ enum sprof_target_state {
 struct sprof_capture {
     struct sprof_run *run;
     const struct sprof_launch *launch; /* NULL when attached */
+    struct sprof_stepper *stepper;     /* the caller's to set and free; may be NULL */
     bool command_ended;
     struct sprof_plan plan;
     SPROF_VEC(struct sprof_layout) layouts; /* of the plan's events */

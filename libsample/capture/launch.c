@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -23,7 +24,7 @@ static _Noreturn void run_when_released(int gate_fd, char *const *command, bool 
 }
 
 bool sprof_launch_hold(struct sprof_launch *launch, char *const *command, bool stdout_to_stderr,
-                       struct sprof_error *error)
+                       int32_t tracer, struct sprof_error *error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -31,6 +32,8 @@ bool sprof_launch_hold(struct sprof_launch *launch, char *const *command, bool s
     pid_t pid = fork();
     if (pid == 0) {
         close(ends[0]);
+        if (tracer != 0)
+            prctl(PR_SET_PTRACER, (unsigned long)tracer);
         run_when_released(ends[1], command, stdout_to_stderr);
     }
     if (pid < 0) {

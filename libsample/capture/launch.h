@@ -14,9 +14,10 @@ struct sprof_launch {
     int exit_fd; /* readable when it has ended; -1 before Linux 5.3 */
 };
 
-/* Forks a child that waits. If sprof dies before the release, the command never runs. */
+/* Forks a child that waits. If sprof dies before the release, the command never runs.
+ * `tracer`, unless 0, is a process that may trace the command although it is no ancestor. */
 bool sprof_launch_hold(struct sprof_launch *launch, char *const *command, bool stdout_to_stderr,
-                       struct sprof_error *error);
+                       int32_t tracer, struct sprof_error *error);
 
 /* Returns once the exec has succeeded or failed. */
 bool sprof_launch_release(struct sprof_launch *launch, struct sprof_error *error);

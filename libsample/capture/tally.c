@@ -57,4 +57,6 @@ void sprof_capture_tally(struct sprof_capture *capture, struct sprof_cpu_use cha
         sprof_tally_set(&run->tallies[SPROF_RUN_LOST], lost);
     tally_cpu_time(capture, charged);
     sprof_plan_share_enabled_time(&capture->plan, run);
+    if (capture->stepper)
+        sprof_stepper_settle(capture->stepper);
 }

@@ -70,7 +70,7 @@ bool sprof_branch_wish_of(const struct sprof_record_options *options,
         *wish = (struct sprof_branch_wish){CALL_STACK_FILTER, true};
         return true;
     }
-    if (options->branches == SPROF_BRANCHES_NONE)
+    if (options->branches == SPROF_BRANCHES_NONE || options->branches == SPROF_BRANCHES_STEP)
         return !wish->insists || sprof_fail(error, "give either -j or --branches none, not both");
     if (options->branch_filter && !parse_filter(options->branch_filter, &wish->filter, error))
         return false;

@@ -1,5 +1,6 @@
 #include "event/plan.h"
 #include "sprof/recorder.h"
+#include "step/stepper.h"
 
 bool sprof_record_options_check(const struct sprof_record_options *options,
                                 struct sprof_error *error)
@@ -17,6 +18,8 @@ bool sprof_record_options_check(const struct sprof_record_options *options,
     if (options->stack_copy_size > SPROF_MAX_STACK_COPY)
         return sprof_fail(error, "the kernel copies at most %d bytes of stack",
                           SPROF_MAX_STACK_COPY);
+    if (!sprof_stepper_check(options, error))
+        return false;
     struct sprof_plan plan = {0};
     bool parsed = sprof_plan_parse(&plan, &sprof_this_system, options, error);
     sprof_plan_clear(&plan);

@@ -30,6 +30,20 @@ struct sprof_recorder {
     bool exec_failed;
 };
 
+static bool hold_command(struct sprof_recorder *recorder, struct sprof_error *error)
+{
+    const struct sprof_record_options *options = &recorder->options;
+    int32_t tracer = 0;
+    if (options->branches == SPROF_BRANCHES_STEP) {
+        recorder->capture.stepper = sprof_stepper_new(options, error);
+        if (!recorder->capture.stepper)
+            return false;
+        tracer = sprof_stepper_pid(recorder->capture.stepper);
+    }
+    bool records_to_stdout = strcmp(options->output, "-") == 0;
+    return sprof_launch_hold(&recorder->launch, options->command, records_to_stdout, tracer, error);
+}
+
 struct sprof_recorder *sprof_recorder_new(const struct sprof_record_options *options,
                                           struct sprof_error *error)
 {
@@ -41,10 +55,8 @@ struct sprof_recorder *sprof_recorder_new(const struct sprof_record_options *opt
         return NULL;
     }
     recorder->options = *options;
-    bool records_to_stdout = strcmp(options->output, "-") == 0;
-    if (options->command &&
-        !sprof_launch_hold(&recorder->launch, options->command, records_to_stdout, error)) {
-        free(recorder);
+    if (options->command && !hold_command(recorder, error)) {
+        sprof_recorder_free(recorder);
         return NULL;
     }
     return recorder;
@@ -96,6 +108,9 @@ bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *e
         return sprof_out_of_memory(error);
     if (!sprof_capture_open(&recorder->capture, options,
                             options->command ? &recorder->launch : NULL, &recorder->run, error))
+        return false;
+    struct sprof_stepper *stepper = recorder->capture.stepper;
+    if (stepper && !sprof_stepper_start(stepper, recorder->launch.pid, &recorder->run, error))
         return false;
     advance(recorder);
     recorder->writer =
@@ -166,6 +181,8 @@ bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sp
 bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error)
 {
     struct sprof_capture *capture = &recorder->capture;
+    if (capture->stepper)
+        sprof_stepper_stop(capture->stepper);
     sprof_counters_disable(&capture->counters);
     /* Before the drain, while an ended target may still be a zombie and the others have run on
      * for the least time. */
@@ -214,6 +231,7 @@ void sprof_recorder_free(struct sprof_recorder *recorder)
     if (!recorder)
         return;
     sprof_capture_close(&recorder->capture);
+    sprof_stepper_free(recorder->capture.stepper);
     sprof_launch_close(&recorder->launch);
     if (recorder->collector)
         sprof_collector_free(recorder->collector);

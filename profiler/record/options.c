@@ -16,7 +16,8 @@ enum {
     OPTION_UNWIND,
     OPTION_CALL_GRAPH,
     OPTION_STACK_SIZE,
-    OPTION_BRANCHES
+    OPTION_BRANCHES,
+    OPTION_STEP_SHARE
 };
 
 static const struct option long_options[] = {
@@ -32,6 +33,7 @@ static const struct option long_options[] = {
     {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
     {"stack-size", required_argument, NULL, OPTION_STACK_SIZE},
     {"branches", required_argument, NULL, OPTION_BRANCHES},
+    {"step-share", required_argument, NULL, OPTION_STEP_SHARE},
     {"branch-any", no_argument, NULL, 'b'},
     {"branch-filter", required_argument, NULL, 'j'},
     {"quiet", no_argument, NULL, 'q'},
@@ -58,7 +60,9 @@ void print_record_help(void)
           "      --unwind METHOD    auto (default), dwarf, fp or lbr\n"
           "      --stack-size SIZE  stack copied for each sample (default 24K, at most 64K)\n"
           "  -g, --call-graph METHOD[,SIZE]   as in perf; -g is --unwind auto\n"
-          "      --branches SOURCE  branch history: auto (default), lbr (insist) or none\n"
+          "      --branches SOURCE  branch history: auto (default), lbr (insist), none, or\n"
+          "                         step, which single-steps a command where there is no LBR\n"
+          "      --step-share PERCENT   the time that stepping may take (default 25)\n"
           "  -b, --branch-any       the same as --branches lbr\n"
           "  -j, --branch-filter LIST   only some branches, such as any_call,u or cond\n"
           "  -q, --quiet            print only errors\n\n"
@@ -131,11 +135,23 @@ static int set_branches(const char *text, struct sprof_record_options *options)
 {
     static const char *const sources[] = {[SPROF_BRANCHES_AUTO] = "auto",
                                           [SPROF_BRANCHES_NONE] = "none",
-                                          [SPROF_BRANCHES_LBR] = "lbr"};
+                                          [SPROF_BRANCHES_LBR] = "lbr",
+                                          [SPROF_BRANCHES_STEP] = "step"};
     int source = choice_of(text, sources, SPROF_COUNT_OF(sources));
     if (source < 0)
-        return bad_usage("--branches must be auto, lbr or none, not \"%s\"", text);
+        return bad_usage("--branches must be auto, lbr, step or none, not \"%s\"", text);
     options->branches = (enum sprof_branch_source)source;
+    return 0;
+}
+
+static int set_step_share(const char *text, struct sprof_record_options *options)
+{
+    char *end;
+    long percent = strtol(text, &end, 10);
+    if (percent < 1 || percent > SPROF_MAX_STEP_SHARE || end[*end == '%'] != '\0')
+        return bad_usage("--step-share must be a whole percentage from 1 to %d, not \"%s\"",
+                         SPROF_MAX_STEP_SHARE, text);
+    options->step_share_percent = (uint32_t)percent;
     return 0;
 }
 
@@ -208,6 +224,8 @@ static int apply_option(int option, char **argv, struct record_arguments *argume
         return set_stack_size(optarg, options);
     case OPTION_BRANCHES:
         return set_branches(optarg, options);
+    case OPTION_STEP_SHARE:
+        return set_step_share(optarg, options);
     case 'b':
         return set_branches("lbr", options);
     case 'j':

@@ -14,6 +14,8 @@
 #define SPROF_DEFAULT_FREQUENCY 999
 #define SPROF_WHOLE_STACK UINT32_MAX
 #define SPROF_MAX_STACK_COPY 65528
+#define SPROF_DEFAULT_STEP_SHARE 25
+#define SPROF_MAX_STEP_SHARE 90
 #define SPROF_EXIT_NOT_STARTED 127
 
 enum sprof_unwind_method {
@@ -26,7 +28,8 @@ enum sprof_unwind_method {
 enum sprof_branch_source {
     SPROF_BRANCHES_AUTO, /* the CPU's history, with every event that can carry it */
     SPROF_BRANCHES_NONE,
-    SPROF_BRANCHES_LBR, /* likewise, but the recording is refused if no event can */
+    SPROF_BRANCHES_LBR,  /* likewise, but the recording is refused if no event can */
+    SPROF_BRANCHES_STEP, /* from single-stepping the command in bursts */
 };
 
 /* What the pointers refer to must outlive the recorder. */
@@ -51,7 +54,8 @@ struct sprof_record_options {
     uint32_t stack_copy_size; /* 0: enough for `max_callers` */
 
     enum sprof_branch_source branches;
-    const char *branch_filter; /* as -j takes it, and insisted on; NULL for all branches */
+    const char *branch_filter;   /* as -j takes it, and insisted on; NULL for all branches */
+    uint32_t step_share_percent; /* of the time, spent in bursts; 0: the default */
 };
 
 struct sprof_record_progress {

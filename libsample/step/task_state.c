@@ -1,0 +1,68 @@
+#include "step/task_state.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "support/clock.h"
+#include "support/file.h"
+
+enum {
+    PATH_SIZE = 64,
+    MAX_FILE_SIZE = 1 << 20,
+    /* Fields of the stat file, numbered as in proc(5). */
+    STATE_FIELD = 3,
+    USER_TIME_FIELD = 14,
+    START_TIME_FIELD = 22
+};
+
+char *sprof_task_file_read(int32_t tid, const char *name)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", tid, tid, name);
+    return sprof_read_file(path, MAX_FILE_SIZE, NULL);
+}
+
+static const char *stat_field(const char *stat, int number)
+{
+    /* The task's name, in brackets, may hold anything. */
+    const char *before = strrchr(stat, ')');
+    for (int i = STATE_FIELD; before && i <= number; i++)
+        before = strchr(before + 1, ' ');
+    return before ? before + 1 : "";
+}
+
+bool sprof_task_state_read(int32_t tid, struct sprof_task_state *state)
+{
+    char *stat = sprof_task_file_read(tid, "stat");
+    if (!stat)
+        return false;
+    char letter = *stat_field(stat, STATE_FIELD);
+    uint64_t tick_ns = SPROF_NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+    *state = (struct sprof_task_state){
+        .is_running = letter == 'R',
+        .has_ended = letter == 'Z' || letter == 'X',
+        .user_ns = strtoull(stat_field(stat, USER_TIME_FIELD), NULL, 10) * tick_ns,
+        .birth = strtoull(stat_field(stat, START_TIME_FIELD), NULL, 10)};
+    free(stat);
+    return true;
+}
+
+static bool take_set(const char *status, const char *key, uint64_t *set)
+{
+    const char *line = strstr(status, key);
+    if (line)
+        *set = strtoull(line + strlen(key), NULL, 16);
+    return line != NULL;
+}
+
+bool sprof_task_signals_read(int32_t tid, struct sprof_task_signals *signals)
+{
+    char *status = sprof_task_file_read(tid, "status");
+    bool found = status && take_set(status, "\nSigPnd:", &signals->pending) &&
+                 take_set(status, "\nShdPnd:", &signals->pending_for_process) &&
+                 take_set(status, "\nSigIgn:", &signals->ignored);
+    free(status);
+    return found;
+}

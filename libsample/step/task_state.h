@@ -1,0 +1,33 @@
+/* What the tracer reads about a thread in /proc. Both calls fail when it has gone. */
+#ifndef SPROF_STEP_TASK_STATE_H
+#define SPROF_STEP_TASK_STATE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct sprof_task_state {
+    bool is_running; /* or waiting for a CPU */
+    bool has_ended;
+    uint64_t user_ns;
+    uint64_t birth; /* tells apart the tasks that have had one id */
+};
+
+/* Sets of signals, as the kernel keeps them. */
+struct sprof_task_signals {
+    uint64_t pending; /* for this thread */
+    uint64_t pending_for_process;
+    uint64_t ignored;
+};
+
+static inline uint64_t sprof_signal_bit(int signal_number)
+{
+    return UINT64_C(1) << (signal_number - 1);
+}
+
+bool sprof_task_state_read(int32_t tid, struct sprof_task_state *state);
+bool sprof_task_signals_read(int32_t tid, struct sprof_task_signals *signals);
+
+/* One of the files in the thread's own folder, for the caller to free; or NULL. */
+char *sprof_task_file_read(int32_t tid, const char *name);
+
+#endif
