@@ -20,6 +20,7 @@ static const char usage[] =
     "Writes a profile for another tool. Several files merge.\n"
     "\nWhat to write:\n"
     "      --format folded       one line for each stack, for flame graphs\n"
+    "      --format pprof        every event, for go tool pprof and Pyroscope\n"
     "  -o, --output FILE         default: standard output\n"
     "  -e, --event NAME          the event to write (default: the first)\n";
 

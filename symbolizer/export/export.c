@@ -2,6 +2,7 @@
 
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "analysis/names.h"
 #include "analysis/summary.h"
@@ -9,6 +10,7 @@
 
 static const struct sprof_export_format *const formats[] = {
     &sprof_export_folded,
+    &sprof_export_pprof,
 };
 
 static const struct sprof_export_format *format_named(const char *name, struct sprof_error *error)
@@ -65,6 +67,9 @@ bool sprof_export(const struct sprof_input *input, const struct sprof_export_opt
     const struct sprof_export_format *format = format_named(options->format, error);
     if (!format || !check_not_input(input, options->path, error))
         return false;
+    if (format->is_binary && !options->path && isatty(fileno(out)))
+        return sprof_fail(error, "%s is binary: give -o FILE, or redirect the output",
+                          format->name);
     struct sprof_profile profile;
     struct sprof_summary summary = {0};
     bool ok = sprof_profile_load(&profile, input, &format->needs, error) &&

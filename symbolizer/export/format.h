@@ -9,10 +9,12 @@
 struct sprof_export_format {
     const char *name;
     struct sprof_profile_needs needs;
+    bool is_binary; /* and so not for a terminal */
     /* Its caller checks `out` for write errors. */
     bool (*write)(const struct sprof_profile *profile, FILE *out, struct sprof_error *error);
 };
 
 extern const struct sprof_export_format sprof_export_folded;
+extern const struct sprof_export_format sprof_export_pprof;
 
 #endif

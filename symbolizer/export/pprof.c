@@ -1,0 +1,216 @@
+#include "export/pprof.h"
+
+#include <libdeflate.h>
+
+#include "analysis/summary.h"
+#include "export/format.h"
+#include "export/pprof_tables.h"
+
+enum {
+    VALUES_AN_EVENT = 2,
+    LABELS_A_SAMPLE = 2,
+    COMPRESSION_LEVEL = 6
+};
+
+struct encoder {
+    const struct sprof_pprof_part *part;
+    struct sprof_pprof_tables tables;
+    Sprof__Pprof__Profile message;
+};
+
+bool sprof_pprof_is_clock(const struct sprof_profile *profile, uint32_t event)
+{
+    for (size_t r = 0; r < profile->recordings.count; r++) {
+        const struct sprof_recording *recording = &profile->recordings.items[r];
+        for (size_t i = 0; i < recording->events.count; i++)
+            if (recording->events.items[i].profile_event == event)
+                return recording->run.events[i].flags & SPROF_EVENT_IS_CLOCK;
+    }
+    return false;
+}
+
+static Sprof__Pprof__ValueType *value_type(struct sprof_pprof_tables *tables, const char *type,
+                                           bool is_time)
+{
+    Sprof__Pprof__ValueType *value = sprof_pprof_alloc(tables, 1, sizeof(*value));
+    if (value) {
+        sprof__pprof__value_type__init(value);
+        value->type = sprof_pprof_string(tables, type);
+        value->unit = sprof_pprof_string(tables, is_time ? "nanoseconds" : "count");
+    }
+    return value;
+}
+
+static void set_types(struct encoder *encoder)
+{
+    const struct sprof_pprof_part *part = encoder->part;
+    struct sprof_pprof_tables *tables = &encoder->tables;
+    Sprof__Pprof__Profile *message = &encoder->message;
+    message->sample_types =
+        sprof_pprof_alloc(tables, VALUES_AN_EVENT * part->event_count, sizeof(void *));
+    for (size_t i = 0; message->sample_types && i < part->event_count; i++) {
+        const struct sprof_pprof_event *event = &part->events[i];
+        Sprof__Pprof__ValueType *weight = value_type(
+            tables, event->weight_type, sprof_pprof_is_clock(part->profile, event->event));
+        message->sample_types[message->n_sample_types++] =
+            value_type(tables, event->samples_type, false);
+        message->sample_types[message->n_sample_types++] = weight;
+        if (i != part->default_event || !weight)
+            continue;
+        struct sprof_cost kept = part->profile->events.items[event->event].kept;
+        message->default_sample_type = weight->type;
+        message->period_type = weight;
+        message->period = (int64_t)(kept.count / SPROF_MAX(kept.samples, 1));
+    }
+}
+
+static void set_times(struct encoder *encoder)
+{
+    const struct sprof_profile *profile = encoder->part->profile;
+    Sprof__Pprof__Profile *message = &encoder->message;
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        const struct sprof_recording *recording = &profile->recordings.items[i];
+        int64_t start = (int64_t)recording->start_ns.value;
+        if (recording->run.tallies[SPROF_RUN_WALL_START_NS].known &&
+            (message->time_ns == 0 || start < message->time_ns))
+            message->time_ns = start;
+        if (recording->start_ns.known && recording->end_ns.known)
+            message->duration_ns = (int64_t)((uint64_t)message->duration_ns +
+                                             recording->end_ns.value - recording->start_ns.value);
+    }
+}
+
+static void set_comments(struct encoder *encoder)
+{
+    struct sprof_summary summary = {0};
+    struct sprof_error error;
+    Sprof__Pprof__Profile *message = &encoder->message;
+    encoder->tables.failed |= !sprof_summarize(&summary, encoder->part->profile, &error);
+    size_t count = sprof_map_count(&summary.notes);
+    message->comments = sprof_pprof_alloc(&encoder->tables, count, sizeof(*message->comments));
+    for (size_t i = 0; message->comments && i < count; i++)
+        message->comments[message->n_comments++] =
+            sprof_pprof_string(&encoder->tables, sprof_summary_note(&summary, i));
+    sprof_summary_clear(&summary);
+}
+
+static void set_labels(struct sprof_pprof_tables *tables, Sprof__Pprof__Sample *sample,
+                       uint32_t thread_id)
+{
+    const struct sprof_thread *thread = sprof_catalog_thread(tables->profile->catalog, thread_id);
+    const char *const pairs[LABELS_A_SAMPLE][2] = {{"process", thread->process_name},
+                                                   {"thread", thread->name}};
+    Sprof__Pprof__Label *labels = sprof_pprof_alloc(tables, LABELS_A_SAMPLE, sizeof(*labels));
+    sample->labels = sprof_pprof_alloc(tables, LABELS_A_SAMPLE, sizeof(void *));
+    for (size_t i = 0; labels && sample->labels && i < LABELS_A_SAMPLE; i++) {
+        sprof__pprof__label__init(&labels[i]);
+        labels[i].key = sprof_pprof_string(tables, pairs[i][0]);
+        labels[i].text = sprof_pprof_string(tables, pairs[i][1]);
+        if (labels[i].text != 0)
+            sample->labels[sample->n_labels++] = &labels[i];
+    }
+}
+
+static void set_locations(struct sprof_pprof_tables *tables, Sprof__Pprof__Sample *sample,
+                          uint32_t stack)
+{
+    const struct sprof_catalog *catalog = tables->profile->catalog;
+    sample->locations =
+        sprof_pprof_alloc(tables, sprof_catalog_stack_depth(catalog, stack) + 1, sizeof(uint64_t));
+    if (!sample->locations)
+        return;
+    for (; stack >= SPROF_FIRST_STACK; stack = sprof_catalog_stack(catalog, stack)->caller)
+        sample->locations[sample->n_locations++] = sprof_pprof_location(tables, stack);
+    if (sprof_stack_is_cut(sprof_catalog_stack_end(catalog, stack)))
+        sample->locations[sample->n_locations++] = sprof_pprof_location(tables, stack);
+}
+
+static void add_cell(struct encoder *encoder, const struct sprof_cost *cost)
+{
+    const struct sprof_pprof_part *part = encoder->part;
+    const struct sprof_cell *cell = sprof_map_key(cost);
+    size_t index = 0;
+    while (index < part->event_count && part->events[index].event != cell->event)
+        index++;
+    if (index == part->event_count)
+        return;
+    Sprof__Pprof__Sample *sample = sprof_pprof_alloc(&encoder->tables, 1, sizeof(*sample));
+    int64_t *values =
+        sprof_pprof_alloc(&encoder->tables, VALUES_AN_EVENT * part->event_count, sizeof(*values));
+    if (!sample || !values)
+        return;
+    sprof__pprof__sample__init(sample);
+    values[VALUES_AN_EVENT * index] = (int64_t)cost->samples;
+    values[VALUES_AN_EVENT * index + 1] = (int64_t)cost->count;
+    sample->values = values;
+    sample->n_values = VALUES_AN_EVENT * part->event_count;
+    set_locations(&encoder->tables, sample, cell->stack);
+    if (part->labels_threads)
+        set_labels(&encoder->tables, sample, cell->thread);
+    encoder->message.samples[encoder->message.n_samples++] = sample;
+}
+
+static bool pack(const Sprof__Pprof__Profile *message, struct sprof_pprof_bytes *bytes)
+{
+    bytes->sample_count = message->n_samples;
+    bytes->plain_size = sprof__pprof__profile__get_packed_size(message);
+    size_t bound = libdeflate_gzip_compress_bound(NULL, bytes->plain_size);
+    uint8_t *plain = malloc(bytes->plain_size);
+    bytes->gzipped = malloc(bound);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
+    if (plain && bytes->gzipped && compressor)
+        bytes->size = libdeflate_gzip_compress(
+            compressor, plain, sprof__pprof__profile__pack(message, plain), bytes->gzipped, bound);
+    libdeflate_free_compressor(compressor);
+    free(plain);
+    return bytes->size > 0;
+}
+
+bool sprof_pprof_encode(const struct sprof_pprof_part *part, struct sprof_pprof_bytes *bytes)
+{
+    *bytes = (struct sprof_pprof_bytes){0};
+    struct encoder encoder = {.part = part, .message = SPROF__PPROF__PROFILE__INIT};
+    struct sprof_pprof_tables *tables = &encoder.tables;
+    sprof_pprof_tables_init(tables, part->profile);
+    set_types(&encoder);
+    set_times(&encoder);
+    set_comments(&encoder);
+    encoder.message.samples =
+        sprof_pprof_alloc(tables, part->end_cell - part->first_cell, sizeof(void *));
+    for (size_t i = part->first_cell; !tables->failed && i < part->end_cell; i++)
+        add_cell(&encoder, sprof_map_at(&part->profile->cells, i));
+    sprof_pprof_tables_attach(tables, &encoder.message);
+    bool packed = !tables->failed && pack(&encoder.message, bytes);
+    sprof_pprof_tables_clear(tables);
+    return packed;
+}
+
+static bool write_pprof(const struct sprof_profile *profile, FILE *out, struct sprof_error *error)
+{
+    struct sprof_arena arena = {0};
+    size_t count = profile->events.count;
+    struct sprof_pprof_event *events = sprof_arena_alloc(&arena, (count + 1) * sizeof(*events));
+    bool ok = events != NULL;
+    for (uint32_t i = 0; ok && i < count; i++) {
+        const char *name = profile->events.items[i].name;
+        events[i] =
+            (struct sprof_pprof_event){i, sprof_arena_printf(&arena, "%s_samples", name), name};
+        ok = events[i].samples_type != NULL;
+    }
+    struct sprof_pprof_part part = {.profile = profile,
+                                    .events = events,
+                                    .event_count = count,
+                                    .default_event = profile->lead_event,
+                                    .end_cell = sprof_map_count(&profile->cells),
+                                    .labels_threads = true};
+    struct sprof_pprof_bytes bytes = {0};
+    ok = ok && sprof_pprof_encode(&part, &bytes);
+    if (ok)
+        fwrite(bytes.gzipped, 1, bytes.size, out);
+    free(bytes.gzipped);
+    sprof_arena_clear(&arena);
+    return ok || sprof_out_of_memory(error);
+}
+
+const struct sprof_export_format sprof_export_pprof = {
+    .name = "pprof", .needs = {.threads = true}, .is_binary = true, .write = write_pprof};

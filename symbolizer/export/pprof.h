@@ -1,0 +1,37 @@
+/* Encodes a profile, or a part of it, as gzipped pprof. */
+#ifndef SPROF_EXPORT_PPROF_H
+#define SPROF_EXPORT_PPROF_H
+
+#include "analysis/profile.h"
+
+/* An event gives two values: its samples, and their weight. */
+struct sprof_pprof_event {
+    uint32_t event; /* an index in the profile's events */
+    const char *samples_type;
+    const char *weight_type;
+};
+
+struct sprof_pprof_part {
+    const struct sprof_profile *profile;
+    const struct sprof_pprof_event *events; /* cells of other events are left out */
+    size_t event_count;
+    size_t default_event; /* an index in `events` */
+    size_t first_cell;
+    size_t end_cell;
+    bool labels_threads;
+};
+
+struct sprof_pprof_bytes {
+    void *gzipped; /* the caller frees it */
+    size_t size;
+    size_t plain_size;
+    size_t sample_count;
+};
+
+/* False when memory runs out. */
+bool sprof_pprof_encode(const struct sprof_pprof_part *part, struct sprof_pprof_bytes *bytes);
+
+/* True when the event's weights are nanoseconds of CPU time. */
+bool sprof_pprof_is_clock(const struct sprof_profile *profile, uint32_t event);
+
+#endif
