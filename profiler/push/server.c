@@ -1,0 +1,194 @@
+#include "push/server.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "sprof/pyroscope.h"
+#include "support/clock.h"
+#include "support/vec.h"
+
+#define FIRST_RETRY_NS SPROF_NS_PER_S
+#define LONGEST_RETRY_NS (300 * SPROF_NS_PER_S)
+
+struct reply {
+    char start[256];
+    size_t size;
+};
+
+static const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static bool check_url(CURLU *parts, const char *url, struct sprof_error *error)
+{
+    char *scheme = NULL;
+    char *user = NULL;
+    bool is_http = curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK &&
+                   curl_url_get(parts, CURLUPART_SCHEME, &scheme, 0) == CURLUE_OK &&
+                   (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0);
+    bool has_user = curl_url_get(parts, CURLUPART_USER, &user, 0) == CURLUE_OK;
+    curl_free(scheme);
+    curl_free(user);
+    if (has_user)
+        return sprof_fail(error, "other users can read a command line: put the credentials in "
+                                 "SPROF_PUSH_USER and SPROF_PUSH_PASSWORD, not in the URL");
+    if (!is_http || strpbrk(url, "?#"))
+        return sprof_fail(error, "give the server's URL as http://HOST:PORT or https://HOST:PORT, "
+                                 "with a path if it has one");
+    return true;
+}
+
+static bool set_endpoint(struct server *server, struct sprof_error *error)
+{
+    CURLU *parts = curl_url();
+    bool valid = parts ? check_url(parts, server->url, error) : sprof_out_of_memory(error);
+    curl_url_cleanup(parts);
+    if (!valid)
+        return false;
+    const char *path = strstr(server->url, SPROF_PYROSCOPE_PATH);
+    size_t length = path ? (size_t)(path - server->url) : strlen(server->url);
+    length -= server->url[length - 1] == '/';
+    char *endpoint;
+    if (asprintf(&endpoint, "%.*s" SPROF_PYROSCOPE_PATH, (int)length, server->url) < 0)
+        return sprof_out_of_memory(error);
+    CURLcode result = curl_easy_setopt(server->curl, CURLOPT_URL, endpoint);
+    free(endpoint);
+    return result == CURLE_OK || sprof_out_of_memory(error);
+}
+
+static bool add_header(struct server *server, const char *start, const char *value, int length)
+{
+    char *line;
+    if (asprintf(&line, "%s%.*s", start, length, value) < 0)
+        return false;
+    struct curl_slist *headers = curl_slist_append(server->headers, line);
+    free(line);
+    server->headers = headers ? headers : server->headers;
+    return headers != NULL;
+}
+
+/* A value read from a file often ends in a line break, which is dropped. */
+static bool add_header_from(struct server *server, const char *start, const char *variable,
+                            struct sprof_error *error)
+{
+    const char *value = setting(variable);
+    if (!value)
+        return true;
+    size_t length = strcspn(value, "\r\n");
+    if (value[length + strspn(value + length, "\r\n")] != '\0')
+        return sprof_fail(error, "%s holds more than one line", variable);
+    return add_header(server, start, value, (int)length) || sprof_out_of_memory(error);
+}
+
+static size_t keep_reply(char *bytes, size_t size, size_t count, void *context)
+{
+    struct reply *reply = context;
+    size_t kept = SPROF_MIN(size * count, sizeof(reply->start) - 1 - reply->size);
+    memcpy(reply->start + reply->size, bytes, kept);
+    reply->size += kept;
+    return size * count;
+}
+
+static int is_past_deadline(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                            curl_off_t sent)
+{
+    (void)to_get, (void)got, (void)to_send, (void)sent;
+    uint64_t deadline_ns = ((struct server *)context)->deadline_ns;
+    return deadline_ns != 0 && sprof_clock_ns(CLOCK_MONOTONIC) > deadline_ns;
+}
+
+static void set_options(struct server *server, uint64_t timeout_ns)
+{
+    CURL *curl = server->curl;
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, server->headers);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "sprof/" SPROF_VERSION);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(timeout_ns / SPROF_NS_PER_MS) + 1);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_reply);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_past_deadline);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, server);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl, CURLOPT_USERNAME, setting("SPROF_PUSH_USER"));
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, setting("SPROF_PUSH_PASSWORD"));
+    if (setting("SPROF_PUSH_CA_FILE"))
+        curl_easy_setopt(curl, CURLOPT_CAINFO, setting("SPROF_PUSH_CA_FILE"));
+}
+
+bool server_open(struct server *server, const char *url, uint64_t timeout_ns,
+                 struct sprof_error *error)
+{
+    *server = (struct server){.url = url, .curl = curl_easy_init()};
+    if (!server->curl || !add_header(server, "Content-Type: application/json", "", 0) ||
+        !add_header(server, "Expect:", "", 0))
+        return sprof_out_of_memory(error);
+    if (!set_endpoint(server, error) ||
+        !add_header_from(server, "Authorization: Bearer ", "SPROF_PUSH_TOKEN", error) ||
+        !add_header_from(server, "X-Scope-OrgID: ", "SPROF_PUSH_TENANT", error))
+        return false;
+    set_options(server, timeout_ns);
+    return true;
+}
+
+void server_close(struct server *server)
+{
+    curl_easy_cleanup(server->curl);
+    curl_slist_free_all(server->headers);
+}
+
+/* Up to a quarter more at random, so that a fleet does not come back all at once. */
+static void back_off(struct server *server)
+{
+    curl_off_t asked_s = 0;
+    curl_easy_getinfo(server->curl, CURLINFO_RETRY_AFTER, &asked_s);
+    uint64_t asked_ns =
+        SPROF_MIN((uint64_t)asked_s, LONGEST_RETRY_NS / SPROF_NS_PER_S) * SPROF_NS_PER_S;
+    uint64_t delay_ns = server->retry_delay_ns ? 2 * server->retry_delay_ns : FIRST_RETRY_NS;
+    delay_ns = SPROF_MAX(asked_ns, SPROF_MIN(delay_ns, LONGEST_RETRY_NS));
+    uint64_t chance;
+    if (getrandom(&chance, sizeof(chance), GRND_NONBLOCK) == sizeof(chance))
+        delay_ns += chance % (delay_ns / 4);
+    server->retry_delay_ns = delay_ns;
+}
+
+static enum server_answer judge_status(long status)
+{
+    if (status == 200 || status == 204)
+        return SERVER_TOOK_IT;
+    if (status == 408 || status == 429 || status >= 500)
+        return SERVER_BUSY;
+    return status == 400 || status == 413 || status == 422 ? SERVER_REFUSED_IT : SERVER_SHUTS_OUT;
+}
+
+enum server_answer server_post(struct server *server, const char *body, struct sprof_error *error)
+{
+    struct reply reply = {0};
+    curl_easy_setopt(server->curl, CURLOPT_WRITEDATA, &reply);
+    curl_easy_setopt(server->curl, CURLOPT_POSTFIELDS, body);
+    CURLcode result = curl_easy_perform(server->curl);
+    long status = 0;
+    curl_easy_getinfo(server->curl, CURLINFO_RESPONSE_CODE, &status);
+
+    enum server_answer answer = judge_status(status);
+    if (result != CURLE_OK) {
+        bool distrusted =
+            result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
+        answer = distrusted ? SERVER_SHUTS_OUT : SERVER_BUSY;
+        sprof_error_set(error, "cannot push to %s: %s%s", server->url, curl_easy_strerror(result),
+                        distrusted ? "; SPROF_PUSH_CA_FILE names the certificates to trust" : "");
+    } else if (answer != SERVER_TOOK_IT) {
+        sprof_error_set(error, "%s answered %ld: %.*s%s", server->url, status,
+                        (int)strcspn(reply.start, "\r\n"), reply.start,
+                        status == 401 || status == 403
+                            ? "; check SPROF_PUSH_TOKEN, SPROF_PUSH_USER, SPROF_PUSH_PASSWORD and "
+                              "SPROF_PUSH_TENANT"
+                            : "");
+    }
+    if (answer == SERVER_BUSY || answer == SERVER_SHUTS_OUT)
+        back_off(server);
+    else
+        server->retry_delay_ns = 0;
+    return answer;
+}
