@@ -2,6 +2,7 @@
 
 #include "collect/branches.h"
 #include "collect/kernel_names.h"
+#include "collect/stack_pages.h"
 #include "collect/stacks.h"
 #include "process/scan.h"
 #include "support/clock.h"
@@ -103,6 +104,9 @@ static bool take_sample(struct sprof_collector *collector, const struct sprof_re
         !sprof_build_history(&collector->histories, &task->group->process, filter, &record->sample,
                              &sample))
         return sprof_out_of_memory(error);
+    if (collector->live &&
+        sprof_catalog_stack_end(collector->catalog, sample.stack) == SPROF_STACK_CUT_COPY)
+        sprof_map_in_after_copy(record);
     return collector->sink.take(collector->sink.context, &sample, error);
 }
 

@@ -2,19 +2,16 @@
 
 #include <string.h>
 
+#include "model/stack_tree.h"
 #include "support/buffer.h"
 #include "support/map.h"
 
 /* Entries with strings are keyed by a flat encoding, and point into the map's copy of it. */
 struct sprof_catalog {
-    struct sprof_map entries[SPROF_ENTRY_KIND_COUNT];
+    struct sprof_map entries[SPROF_ENTRY_KIND_COUNT]; /* of every kind but stacks */
+    struct sprof_stack_tree stacks;
     struct sprof_buffer key;
     uint32_t epoch;
-};
-
-struct stack_shape {
-    uint32_t depth;
-    enum sprof_stack_end end;
 };
 
 struct sprof_catalog *sprof_catalog_new(void)
@@ -23,7 +20,6 @@ struct sprof_catalog *sprof_catalog_new(void)
     if (!catalog)
         return NULL;
     catalog->entries[SPROF_MODULES] = SPROF_MAP_OF(struct sprof_module);
-    catalog->entries[SPROF_STACKS] = SPROF_MAP_OF(struct stack_shape);
     catalog->entries[SPROF_THREADS] = SPROF_MAP_OF(struct sprof_thread);
     catalog->entries[SPROF_ATTACHMENTS] = SPROF_MAP_OF(struct sprof_attachment);
     return catalog;
@@ -33,6 +29,7 @@ void sprof_catalog_reset(struct sprof_catalog *catalog)
 {
     for (int kind = 0; kind < SPROF_ENTRY_KIND_COUNT; kind++)
         sprof_map_clear(&catalog->entries[kind]);
+    sprof_stack_tree_clear(&catalog->stacks);
     sprof_buffer_free(&catalog->key);
     catalog->epoch++;
 }
@@ -52,8 +49,9 @@ uint32_t sprof_catalog_epoch(const struct sprof_catalog *catalog)
 
 uint32_t sprof_catalog_count(const struct sprof_catalog *catalog, enum sprof_entry_kind kind)
 {
-    uint32_t first = kind == SPROF_STACKS ? SPROF_FIRST_STACK : 0;
-    return first + (uint32_t)sprof_map_count(&catalog->entries[kind]);
+    if (kind == SPROF_STACKS)
+        return SPROF_FIRST_STACK + catalog->stacks.count;
+    return (uint32_t)sprof_map_count(&catalog->entries[kind]);
 }
 
 static uint32_t id_of(const void *entry)
@@ -118,17 +116,7 @@ uint32_t sprof_catalog_add_location(struct sprof_catalog *catalog, struct sprof_
 
 uint32_t sprof_catalog_add_stack(struct sprof_catalog *catalog, struct sprof_stack stack)
 {
-    if (stack.caller == SPROF_NO_ID || stack.location == SPROF_NO_ID)
-        return SPROF_NO_ID;
-    bool added;
-    struct stack_shape *shape =
-        sprof_map_put(&catalog->entries[SPROF_STACKS], &stack, sizeof(stack), &added);
-    if (!shape)
-        return SPROF_NO_ID;
-    if (added)
-        *shape = (struct stack_shape){sprof_catalog_stack_depth(catalog, stack.caller) + 1,
-                                      sprof_catalog_stack_end(catalog, stack.caller)};
-    return SPROF_FIRST_STACK + sprof_map_index(shape);
+    return sprof_stack_tree_add(&catalog->stacks, stack);
 }
 
 uint32_t sprof_catalog_add_thread(struct sprof_catalog *catalog, const struct sprof_thread *thread)
@@ -203,14 +191,9 @@ const struct sprof_location *sprof_catalog_location(const struct sprof_catalog *
     return sprof_map_key(sprof_map_at(&catalog->entries[SPROF_LOCATIONS], id));
 }
 
-static const struct stack_shape *shape_of(const struct sprof_catalog *catalog, uint32_t id)
-{
-    return sprof_map_at(&catalog->entries[SPROF_STACKS], id - SPROF_FIRST_STACK);
-}
-
 const struct sprof_stack *sprof_catalog_stack(const struct sprof_catalog *catalog, uint32_t id)
 {
-    return sprof_map_key(shape_of(catalog, id));
+    return &sprof_stack_node(&catalog->stacks, id)->stack;
 }
 
 const struct sprof_thread *sprof_catalog_thread(const struct sprof_catalog *catalog, uint32_t id)
@@ -231,12 +214,14 @@ const struct sprof_attachment *sprof_catalog_attachment(const struct sprof_catal
 
 enum sprof_stack_end sprof_catalog_stack_end(const struct sprof_catalog *catalog, uint32_t id)
 {
-    return id < SPROF_FIRST_STACK ? (enum sprof_stack_end)id : shape_of(catalog, id)->end;
+    return id < SPROF_FIRST_STACK
+               ? (enum sprof_stack_end)id
+               : (enum sprof_stack_end)sprof_stack_node(&catalog->stacks, id)->end;
 }
 
 uint32_t sprof_catalog_stack_depth(const struct sprof_catalog *catalog, uint32_t id)
 {
-    return id < SPROF_FIRST_STACK ? 0 : shape_of(catalog, id)->depth;
+    return id < SPROF_FIRST_STACK ? 0 : sprof_stack_node(&catalog->stacks, id)->depth;
 }
 
 const char *sprof_module_name(const struct sprof_module *module)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "capture/capture.h"
+#include "collect/stack_pages.h"
 #include "event/attr.h"
 #include "record/properties.h"
 #include "sprof/writer.h"
@@ -76,6 +77,16 @@ static uint64_t advance(struct sprof_recorder *recorder)
     return now_ns;
 }
 
+static void map_in_stacks(const sprof_id_list *pids)
+{
+    sprof_id_list tids = {0};
+    for (size_t i = 0; i < pids->count; i++)
+        sprof_procfs_threads(pids->items[i], &tids);
+    for (size_t i = 0; i < tids.count; i++)
+        sprof_map_in_waiting_stack(tids.items[i]);
+    sprof_vec_free(&tids);
+}
+
 static bool start_collecting(struct sprof_recorder *recorder, struct sprof_error *error)
 {
     uint32_t max_callers = recorder->options.max_callers;
@@ -112,6 +123,8 @@ bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *e
     struct sprof_stepper *stepper = recorder->capture.stepper;
     if (stepper && !sprof_stepper_start(stepper, recorder->launch.pid, &recorder->run, error))
         return false;
+    if (options->max_callers > 0)
+        map_in_stacks(&recorder->capture.attached.pids);
     advance(recorder);
     recorder->writer =
         sprof_writer_create(options->output, recorder->catalog, &recorder->run, error);

@@ -22,6 +22,13 @@ static void load_registers(const struct sprof_raw_sample *sample, struct sprof_r
     }
 }
 
+uint64_t sprof_unwind_copy_end(const struct sprof_raw_sample *sample)
+{
+    struct sprof_registers registers;
+    load_registers(sample, &registers);
+    return registers.value[SPROF_REG_SP] + sample->stack_size;
+}
+
 static enum sprof_stack_end step_by_offsets(struct sprof_walk *walk)
 {
     const struct sprof_rule *rule = walk->rule;

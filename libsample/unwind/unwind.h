@@ -32,6 +32,9 @@ void sprof_unwinder_free(struct sprof_unwinder *unwinder);
 void sprof_unwind(struct sprof_unwinder *unwinder, const struct sprof_process *process,
                   const struct sprof_raw_sample *sample, struct sprof_frames *frames);
 
+/* The address just past the stack copy of a sample of this architecture. */
+uint64_t sprof_unwind_copy_end(const struct sprof_raw_sample *sample);
+
 /* Judges a stack that came as a ready-made chain: true when its outermost frame is provably the
  * start of a process or thread. */
 bool sprof_unwind_is_root(struct sprof_unwinder *unwinder, const struct sprof_process *process,
