@@ -126,6 +126,16 @@ enum sprof_target_state sprof_capture_wait(struct sprof_capture *capture, int wa
     return launch ? SPROF_TARGET_LEFT_CHILDREN : SPROF_TARGET_RUNS;
 }
 
+double sprof_capture_fullness(const struct sprof_capture *capture)
+{
+    double fullness = 0;
+    for (size_t i = 0; i < capture->rings.rings.count; i++) {
+        double one = sprof_ring_fullness(&capture->rings.rings.items[i]);
+        fullness = SPROF_MAX(fullness, one);
+    }
+    return fullness;
+}
+
 static bool starts_sampled_process(const struct sprof_capture *capture,
                                    const struct sprof_record *record)
 {

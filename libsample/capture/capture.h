@@ -50,6 +50,14 @@ enum sprof_target_state sprof_capture_wait(struct sprof_capture *capture, int wa
 bool sprof_capture_drain(struct sprof_capture *capture, uint64_t horizon_ns,
                          struct sprof_collector *collector, struct sprof_error *error);
 
+/* How full the fullest ring is at this moment, from 0 to 1. It makes no system call. */
+double sprof_capture_fullness(const struct sprof_capture *capture);
+
+/* Brings the run's counts, losses and CPU time up to date. All are totals since the start, and
+ * never fall. Unless `exact`, only a few hundred descriptors are read, in turn, so with more than
+ * that the events' counts lag. */
+void sprof_capture_refresh_tallies(struct sprof_capture *capture, bool exact);
+
 /* Adds the final counts, losses and CPU time to the run, after the last drain. `charged` is the sum
  * of the accounts when sampling stopped. */
 void sprof_capture_tally(struct sprof_capture *capture, struct sprof_cpu_use charged);

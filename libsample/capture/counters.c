@@ -11,6 +11,7 @@ struct sprof_counter {
     int fd;
     int32_t tid;
     uint32_t event;
+    struct sprof_event_totals reading; /* laid out as the read format */
 };
 
 void sprof_counters_init(struct sprof_counters *counters, const struct sprof_system *system,
@@ -78,7 +79,7 @@ bool sprof_counters_sample(struct sprof_counters *counters, int32_t tid, struct 
                 return fd == -ESRCH;
             }
             counters->sampling.items[counters->sampling.count++] =
-                (struct sprof_counter){fd, tid, event};
+                (struct sprof_counter){.fd = fd, .tid = tid, .event = event};
             if (!remember_id(counters, fd, event, error))
                 return false;
         }
@@ -130,34 +131,42 @@ void sprof_counters_disable(const struct sprof_counters *counters)
         ioctl(counters->sampling.items[i].fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-bool sprof_counters_read(const struct sprof_counters *counters, uint32_t event,
-                         struct sprof_event_totals *totals)
+/* A counter that cannot be read keeps its last reading. */
+static void read_counter(struct sprof_counter *counter, struct sprof_event_totals *totals)
 {
-    *totals = (struct sprof_event_totals){0};
-    int32_t tid = 0;
-    uint64_t thread_enabled_ns = 0;
-    for (size_t i = 0; i < counters->sampling.count; i++) {
-        const struct sprof_counter *counter = &counters->sampling.items[i];
-        if (counter->event != event)
-            continue;
-        struct sprof_event_totals reading = {0}; /* laid out as the read format */
-        if (read(counter->fd, &reading, sizeof(reading)) <= 0)
-            return false;
-        totals->counted += reading.counted;
-        totals->running_ns += reading.running_ns;
-        totals->lost += reading.lost;
-        /* Enabled time passes on whichever CPU the thread runs, so it counts once a thread. */
-        if (counter->tid != tid)
-            thread_enabled_ns = 0;
-        tid = counter->tid;
-        if (reading.enabled_ns > thread_enabled_ns) {
-            totals->enabled_ns += reading.enabled_ns - thread_enabled_ns;
-            thread_enabled_ns = reading.enabled_ns;
-        }
+    struct sprof_event_totals reading = {0};
+    if (read(counter->fd, &reading, sizeof(reading)) <= 0)
+        return;
+    totals->counted += reading.counted - counter->reading.counted;
+    totals->running_ns += reading.running_ns - counter->reading.running_ns;
+    totals->lost += reading.lost - counter->reading.lost;
+    counter->reading = reading;
+}
+
+/* Reads one thread's counters of one event, and returns how many they are. Enabled time passes on
+ * whichever CPU the thread runs, so it counts once for them all. */
+static size_t read_group(struct sprof_counters *counters, struct sprof_counter *first)
+{
+    struct sprof_event_totals *totals = &counters->totals[first->event];
+    const struct sprof_counter *end = counters->sampling.items + counters->sampling.count;
+    uint64_t enabled_before_ns = 0;
+    uint64_t enabled_ns = 0;
+    struct sprof_counter *counter = first;
+    for (; counter < end && counter->tid == first->tid && counter->event == first->event;
+         counter++) {
+        enabled_before_ns = SPROF_MAX(enabled_before_ns, counter->reading.enabled_ns);
+        read_counter(counter, totals);
+        enabled_ns = SPROF_MAX(enabled_ns, counter->reading.enabled_ns);
     }
-    /* Software events never wait for a counter. */
-    if (totals->enabled_ns < totals->running_ns ||
-        counters->plan->events.items[event].attr.type == PERF_TYPE_SOFTWARE)
-        totals->enabled_ns = totals->running_ns;
-    return true;
+    totals->enabled_ns += enabled_ns - enabled_before_ns;
+    return (size_t)(counter - first);
+}
+
+void sprof_counters_read(struct sprof_counters *counters, size_t most)
+{
+    for (size_t done = 0; done < SPROF_MIN(most, counters->sampling.count);) {
+        size_t count = read_group(counters, &counters->sampling.items[counters->next_to_read]);
+        counters->next_to_read = (counters->next_to_read + count) % counters->sampling.count;
+        done += count;
+    }
 }

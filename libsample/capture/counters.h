@@ -6,6 +6,13 @@
 #include "capture/cpu_rings.h"
 #include "support/map.h"
 
+struct sprof_event_totals {
+    uint64_t counted;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+    uint64_t lost; /* 0 before Linux 6.0 */
+};
+
 struct sprof_counters {
     const struct sprof_system *system;
     const struct sprof_plan *plan;
@@ -14,13 +21,8 @@ struct sprof_counters {
     SPROF_VEC(int) tracker_fds;
     struct sprof_map event_of_id;
     size_t ended_count; /* the leading counters whose tasks have all ended */
-};
-
-struct sprof_event_totals {
-    uint64_t counted;
-    uint64_t enabled_ns;
-    uint64_t running_ns;
-    uint64_t lost; /* 0 before Linux 6.0 */
+    size_t next_to_read;
+    struct sprof_event_totals totals[SPROF_MAX_EVENTS + 1]; /* of the plan's events, as last read */
 };
 
 /* The arguments must outlive the counters. */
@@ -44,8 +46,8 @@ void sprof_counters_skip_ended(struct sprof_counters *counters);
 
 void sprof_counters_disable(const struct sprof_counters *counters);
 
-/* Sums an event over all tasks, ended ones too. False when a counter cannot be read. */
-bool sprof_counters_read(const struct sprof_counters *counters, uint32_t event,
-                         struct sprof_event_totals *totals);
+/* Updates the totals, which take in ended tasks too, from about `most` of the counters. The next
+ * call goes on from there. */
+void sprof_counters_read(struct sprof_counters *counters, size_t most);
 
 #endif

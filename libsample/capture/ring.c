@@ -31,6 +31,12 @@ void sprof_ring_refresh(struct sprof_ring *ring)
     ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
+double sprof_ring_fullness(const struct sprof_ring *ring)
+{
+    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED);
+    return (double)(head - ring->tail) / (double)ring->size;
+}
+
 /* Another CPU wrote the ring, so every line misses the cache. Fetch what the next sample will need
  * while this one is unwound: its fields, the top of its stack, and the length at its end. */
 static void prefetch_next(const struct sprof_ring *ring, uint64_t record_size)

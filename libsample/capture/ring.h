@@ -23,6 +23,9 @@ void sprof_ring_clear(struct sprof_ring *ring);
 /* Makes the records written so far visible to sprof_ring_peek. */
 void sprof_ring_refresh(struct sprof_ring *ring);
 
+/* From 0 to 1, with the records written since the last refresh. */
+double sprof_ring_fullness(const struct sprof_ring *ring);
+
 /* The oldest record, in one piece and valid until it is popped. NULL when there is none. */
 const struct perf_event_header *sprof_ring_peek(struct sprof_ring *ring);
 

@@ -1,5 +1,16 @@
 #include "capture/capture.h"
 
+enum {
+    /* A read takes a microsecond or so. */
+    READS_A_REFRESH = 512
+};
+
+/* Estimates can fall a little from one update to the next. */
+static void raise_to(struct sprof_tally *tally, uint64_t value)
+{
+    sprof_tally_set(tally, SPROF_MAX(tally->value, value));
+}
+
 static uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator)
 {
     return (uint64_t)((double)value * ((double)numerator / (double)denominator));
@@ -28,28 +39,30 @@ static void tally_cpu_time(struct sprof_capture *capture, struct sprof_cpu_use c
     /* A set-user-ID program sheds its events, and must not look fully covered. An attached
      * process's accounts may take in children from before the recording, so they prove nothing. */
     uint64_t cpu_ns = capture->launch ? SPROF_MAX(enabled.value, charged_ns) : enabled.value;
-    sprof_tally_set(&tallies[SPROF_RUN_CPU_NS], cpu_ns);
+    raise_to(&tallies[SPROF_RUN_CPU_NS], cpu_ns);
     if (charged_ns == 0)
         return;
     uint64_t kernel_ns = SPROF_MIN(cpu_ns, scale(cpu_ns, charged.kernel_ns, charged_ns));
-    sprof_tally_set(&tallies[SPROF_RUN_KERNEL_NS], kernel_ns);
-    sprof_tally_set(&tallies[SPROF_RUN_USER_NS], cpu_ns - kernel_ns);
+    raise_to(&tallies[SPROF_RUN_KERNEL_NS], kernel_ns);
+    raise_to(&tallies[SPROF_RUN_USER_NS], cpu_ns - kernel_ns);
 }
 
-void sprof_capture_tally(struct sprof_capture *capture, struct sprof_cpu_use charged)
+static void tally(struct sprof_capture *capture, struct sprof_cpu_use charged, size_t most_reads)
 {
+    sprof_counters_read(&capture->counters, most_reads);
     struct sprof_run *run = capture->run;
     uint64_t lost = 0;
     for (uint32_t event = 0; event < run->event_count; event++) {
-        struct sprof_event_totals totals;
-        if (!sprof_counters_read(&capture->counters, event, &totals))
-            continue;
+        struct sprof_event_totals totals = capture->counters.totals[event];
+        /* Software events never wait for a counter. */
+        if (totals.enabled_ns < totals.running_ns || run->events[event].type == PERF_TYPE_SOFTWARE)
+            totals.enabled_ns = totals.running_ns;
         uint32_t witness = run->events[event].flags & SPROF_EVENT_COUNT_ONLY ? 0 : event;
         discount(&totals, capture->overlap.seen[witness], capture->overlap.surplus[witness]);
         struct sprof_tally *tallies = run->events[event].tallies;
-        sprof_tally_set(&tallies[SPROF_EVENT_COUNTED], totals.counted);
-        sprof_tally_set(&tallies[SPROF_EVENT_ENABLED_NS], totals.enabled_ns);
-        sprof_tally_set(&tallies[SPROF_EVENT_RUNNING_NS], totals.running_ns);
+        raise_to(&tallies[SPROF_EVENT_COUNTED], totals.counted);
+        raise_to(&tallies[SPROF_EVENT_ENABLED_NS], totals.enabled_ns);
+        raise_to(&tallies[SPROF_EVENT_RUNNING_NS], totals.running_ns);
         lost += totals.lost;
     }
     /* The counters know every loss; LOST records have told of those that a record followed. */
@@ -57,6 +70,16 @@ void sprof_capture_tally(struct sprof_capture *capture, struct sprof_cpu_use cha
         sprof_tally_set(&run->tallies[SPROF_RUN_LOST], lost);
     tally_cpu_time(capture, charged);
     sprof_plan_share_enabled_time(&capture->plan, run);
+}
+
+void sprof_capture_refresh_tallies(struct sprof_capture *capture, bool exact)
+{
+    tally(capture, sprof_accounts_update(&capture->accounts), exact ? SIZE_MAX : READS_A_REFRESH);
+}
+
+void sprof_capture_tally(struct sprof_capture *capture, struct sprof_cpu_use charged)
+{
+    tally(capture, charged, SIZE_MAX);
     if (capture->stepper)
         sprof_stepper_settle(capture->stepper);
 }
