@@ -1,12 +1,13 @@
 /* Hardware counters, against a workload whose counts are known. */
 #include "guest/guest.h"
 
-/* Where the kernel masks interrupts for longer than a period, two overflows give one sample. */
+/* Overflows merge while the kernel masks interrupts, so short periods are for user mode. In kernel
+ * mode the last overflow may still come too late in the exit to be delivered. */
 static const struct {
     const char *event;
     const char *period;
     long most_unsampled;
-} rates[] = {{"cycles:u", "20011", 0}, {"cycles", "100003", 2}, {"cycles", "5000011", 0}};
+} rates[] = {{"cycles:u", "20011", 0}, {"cycles:u", "100003", 0}, {"cycles", "5000011", 1}};
 
 START_TEST(a_period_divides_the_count)
 {
@@ -41,8 +42,10 @@ START_TEST(the_default_is_cycles_whose_weights_add_up)
     ck_assert_str_eq(recorded->run.events[0].name, "cycles");
     ck_assert_uint_eq(recorded->run.events[0].frequency, 999);
     double weights = 0;
-    for (size_t i = 0; i < recorded->samples.count; i++)
-        weights += recorded->samples.items[i].event == 0 ? recorded->samples.items[i].weight : 0;
+    for (size_t i = 0; i < recorded->samples.count; i++) {
+        if (recorded->samples.items[i].event == 0)
+            weights += (double)recorded->samples.items[i].weight;
+    }
     ck_assert_double_eq_tol(weights / event_tally(recorded, 0, SPROF_EVENT_COUNTED), 1, 0.01);
 }
 

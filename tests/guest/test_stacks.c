@@ -36,7 +36,7 @@ START_TEST(stacks_are_whole_and_exact)
 
 START_TEST(a_signal_keeps_the_caller_of_the_leaf_that_it_interrupts)
 {
-    assert_share(record_folded(RECORD("cycles:u", WORKLOAD("interrupted"))),
+    assert_share(record_folded(RECORD("cycles:u", (WORKLOAD("interrupted")))),
                  MAIN "caller;leaf;__kernel_rt_sigreturn;handler$", 0.85);
 }
 
