@@ -4,8 +4,10 @@
 #include "collect/kernel_names.h"
 #include "collect/stack_pages.h"
 #include "collect/stacks.h"
+#include "model/catalog_warm.h"
 #include "process/scan.h"
 #include "support/clock.h"
+#include "support/warm.h"
 
 /* A throttled event restarts at its task's next tick. Any longer, and the task was not running. */
 #define LONGEST_TICK_NS (10 * SPROF_NS_PER_MS)
@@ -21,6 +23,7 @@ struct sprof_collector {
     struct sprof_sink sink;
     bool live;
     uint64_t last_loss_ns;
+    uint64_t warmed_ns;
     struct sprof_map throttled_since; /* by stream */
     struct sprof_tasks tasks;
     struct sprof_kernel_names kernel_names;
@@ -80,9 +83,21 @@ static bool needs_scan(const struct sprof_collector *collector,
            time_ns > group->scanned_ns + RESCAN_INTERVAL_NS;
 }
 
+/* A live sample that is newer than the last warming is the first of a new batch. */
+static void warm_tables(struct sprof_collector *collector, uint64_t sample_ns)
+{
+    if (!collector->live || sample_ns < collector->warmed_ns)
+        return;
+    collector->warmed_ns = sprof_clock_ns(CLOCK_MONOTONIC);
+    sprof_unwinder_warm(collector->stacks.unwinder);
+    sprof_warm(collector->locator.cache, sizeof(collector->locator.cache));
+    sprof_catalog_warm(collector->catalog);
+}
+
 static bool take_sample(struct sprof_collector *collector, const struct sprof_record *record,
                         uint32_t event, struct sprof_error *error)
 {
+    warm_tables(collector, record->time_ns);
     struct sprof_task *task = sprof_tasks_get(&collector->tasks, record->pid, record->tid);
     if (task && needs_scan(collector, task->group, record->time_ns)) {
         task->group->scanned_ns = record->time_ns;

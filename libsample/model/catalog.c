@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "model/catalog_warm.h"
 #include "model/stack_tree.h"
 #include "support/buffer.h"
 #include "support/map.h"
+#include "support/warm.h"
 
 /* Entries with strings are keyed by a flat encoding, and point into the map's copy of it. */
 struct sprof_catalog {
@@ -40,6 +42,12 @@ void sprof_catalog_free(struct sprof_catalog *catalog)
         return;
     sprof_catalog_reset(catalog);
     free(catalog);
+}
+
+void sprof_catalog_warm(const struct sprof_catalog *catalog)
+{
+    const struct sprof_stack_tree *tree = &catalog->stacks;
+    sprof_warm(tree->forks, tree->fork_slots * sizeof(*tree->forks));
 }
 
 uint32_t sprof_catalog_epoch(const struct sprof_catalog *catalog)

@@ -1,6 +1,7 @@
 #include "unwind/lookup.h"
 
 #include "support/elf_file.h"
+#include "support/warm.h"
 
 struct sprof_unwinder *sprof_unwinder_new(void)
 {
@@ -16,6 +17,11 @@ void sprof_unwinder_free(struct sprof_unwinder *unwinder)
     if (unwinder)
         sprof_remote_free(unwinder->remote);
     free(unwinder);
+}
+
+void sprof_unwinder_warm(const struct sprof_unwinder *unwinder)
+{
+    sprof_warm(unwinder->recent, sizeof(unwinder->recent));
 }
 
 static uint64_t file_offset_in(const struct sprof_mapping *mapping, uint64_t runtime_addr)

@@ -26,6 +26,9 @@ uint64_t sprof_unwind_register_mask(void);
 struct sprof_unwinder *sprof_unwinder_new(void);
 void sprof_unwinder_free(struct sprof_unwinder *unwinder);
 
+/* As sprof_warm, for its cache of rules. */
+void sprof_unwinder_warm(const struct sprof_unwinder *unwinder);
+
 /* Unwinds one sample that has user registers, of this architecture. Reads only the sample and the
  * process's images. The user part of the sample's callchain, if any, carries on where the copy or
  * the CFI ends. A stack that stops early is no error: `frames->end` says why. */
