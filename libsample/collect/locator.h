@@ -6,7 +6,7 @@
 #include "process/process.h"
 #include "sprof/run.h"
 
-#define SPROF_LOCATOR_CACHE_BITS 12
+#define SPROF_LOCATOR_CACHE_BITS 15
 
 struct sprof_cached_location {
     uint64_t runtime_addr;

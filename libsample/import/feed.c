@@ -13,10 +13,14 @@ static bool pass_on(struct sprof_feed *feed, const struct sprof_record *record,
     return sprof_collector_take(feed->collector, record, SPROF_NO_ID, error);
 }
 
+static bool is_of_kernel(const struct sprof_record *record)
+{
+    return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+}
+
 static bool is_kernel_mapping(const struct sprof_record *record)
 {
-    return record->type == PERF_RECORD_MMAP &&
-           (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
+    return record->type == PERF_RECORD_MMAP && is_of_kernel(record) &&
            sprof_is_kernel_proper(&record->mapping);
 }
 
@@ -26,6 +30,7 @@ static bool take_kernel(struct sprof_feed *feed, struct sprof_raw_mapping kernel
     if (kernel.build_id.size == 0)
         kernel.build_id = sprof_listed_build_id(feed->metadata, SPROF_PERF_KERNEL_NAME);
     feed->origin = sprof_origin_of(feed->metadata->run, &kernel);
+    feed->kernel_lacks_build_id = kernel.file_offset > 0 && kernel.build_id.size == 0;
     feed->is_running_kernel = sprof_is_running_kernel(&kernel);
     if (feed->is_running_kernel)
         feed->origin.kernel_generation = sprof_boot_generation();
@@ -146,6 +151,7 @@ static bool take_sample(struct sprof_feed *feed, uint32_t index, struct sprof_re
     const struct sprof_perf_source *source = &feed->metadata->sources.all.items[index];
     feed->late += record->time_ns > 0 && record->time_ns < time_ns;
     feed->saw_foreign_stack |= feed->origin.foreign && record->sample.stack_size > 0;
+    feed->saw_kernel_sample |= is_of_kernel(record);
     record->time_ns = time_ns;
     if (time_ns > 0)
         mark_time(feed->metadata, time_ns);
@@ -218,7 +224,12 @@ static bool write_notes(const struct sprof_feed *feed)
 {
     struct sprof_run *run = feed->metadata->run;
     const char *arch = sprof_run_property(run, SPROF_PROPERTY_ARCH);
-    return (feed->malformed == 0 ||
+    bool kernel_is_unproven = feed->saw_kernel_sample && feed->kernel_lacks_build_id &&
+                              feed->origin.host == SPROF_HOST_THIS;
+    return (!kernel_is_unproven ||
+            sprof_run_note(run, "kernel code has no names, because perf saved no build id of the "
+                                "kernel; add --buildid-mmap to perf record")) &&
+           (feed->malformed == 0 ||
             sprof_run_note(run, "%" PRIu64 " damaged records were left out", feed->malformed)) &&
            (feed->late == 0 ||
             sprof_run_note(run,

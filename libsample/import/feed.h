@@ -17,6 +17,8 @@ struct sprof_feed {
     uint32_t first_module; /* those before it in the catalog are of other recordings */
     bool knows_kernel;
     bool is_running_kernel;
+    bool kernel_lacks_build_id;
+    bool saw_kernel_sample;
     struct sprof_map last_counts; /* of the counters that samples read */
     uint64_t lost_in_rings;
     uint64_t lost_at_close;

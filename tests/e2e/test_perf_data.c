@@ -11,6 +11,7 @@
 #define DWARF "--call-graph dwarf,2048 "
 #define PLAIN WORKLOAD("hard_stacks") " alloca 100"
 #define FRAMED WORKLOAD("hard_stacks_fp") " alloca 100"
+#define IN_KERNEL WORKLOAD("hard_stacks") " kernel 100; "
 #define REPORT SPROF_PROGRAM " report --by function --no-inline --format json "
 
 static json_t *report_after(const char *script)
@@ -72,7 +73,8 @@ START_TEST(a_rebuilt_program_gives_no_names)
 START_TEST(the_running_kernel_has_the_names_that_perf_gives)
 {
     json_t *report =
-        report_after(PERF_RECORD WORKLOAD("hard_stacks") " kernel 100; " REPORT "perf.data");
+        report_after(_i == 0 ? PERF_RECORD IN_KERNEL REPORT "perf.data"
+                             : PERF_RECORD "-z --buildid-mmap " IN_KERNEL REPORT "perf.data");
     const char *theirs = run_ok(ARGV("perf", "report", "--stdio", "--sort=symbol")).out;
     const char *kernel_row = strstr(theirs, "[k] ");
     char name[256];
@@ -88,5 +90,5 @@ void add_tests(TCase *tests)
                         SPROF_COUNT_OF(scripts));
     tcase_add_test(tests, a_killed_perf_leaves_a_file_that_reads);
     tcase_add_test(tests, a_rebuilt_program_gives_no_names);
-    tcase_add_test(tests, the_running_kernel_has_the_names_that_perf_gives);
+    tcase_add_loop_test(tests, the_running_kernel_has_the_names_that_perf_gives, 0, 2);
 }

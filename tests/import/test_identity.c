@@ -101,10 +101,18 @@ START_TEST(other_kernels_stay_apart_and_unnamed)
     ck_assert_uint_ne(kernel_generation("one", text + CODE), generation);
 }
 
+START_TEST(a_kernel_without_a_build_id_gets_a_remedy)
+{
+    claim_machine(NULL, NULL);
+    sample_in((struct perf_mapping){"[kernel.kallsyms]_text", CODE, 1, CODE, .in_kernel = true});
+    assert_contains(import_made()->run_text, "--buildid-mmap");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_file_without_identity_is_used_only_if_it_can_be_the_one);
     tcase_add_test(tests, listed_build_ids_reach_their_modules);
     tcase_add_test(tests, a_build_id_may_follow_its_samples);
+    tcase_add_test(tests, a_kernel_without_a_build_id_gets_a_remedy);
     tcase_add_test(tests, other_kernels_stay_apart_and_unnamed);
 }
