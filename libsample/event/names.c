@@ -76,6 +76,16 @@ static struct cache_event cache_event(size_t index)
     return event;
 }
 
+/* As in perf, CACHE-misses means those of loads. */
+static bool names_cache_event(const char *name, const struct cache_event *event)
+{
+    const char *suffix = strstr(event->name, "-load-misses");
+    size_t length = suffix ? (size_t)(suffix - event->name) : 0;
+    return strcasecmp(name, event->name) == 0 ||
+           (suffix && strncasecmp(name, event->name, length) == 0 &&
+            strcasecmp(name + length, "-misses") == 0);
+}
+
 bool sprof_encode_generic(const char *name, struct perf_event_attr *attr)
 {
     for (size_t i = 0; i < SPROF_COUNT_OF(events); i++) {
@@ -88,7 +98,7 @@ bool sprof_encode_generic(const char *name, struct perf_event_attr *attr)
     }
     for (size_t i = 0; i < CACHE_EVENT_COUNT; i++) {
         struct cache_event event = cache_event(i);
-        if (strcasecmp(name, event.name) == 0) {
+        if (names_cache_event(name, &event)) {
             attr->type = PERF_TYPE_HW_CACHE;
             attr->config = event.config;
             return true;

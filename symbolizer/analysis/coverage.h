@@ -15,16 +15,6 @@ struct sprof_coverage {
 
 struct sprof_coverage sprof_measure_coverage(const struct sprof_profile *profile);
 
-/* The kernel's figures for one of the profile's events; 0 where unknown. */
-struct sprof_event_times {
-    double enabled_ns;
-    double running_ns;
-    uint64_t throttles;
-    double throttled_ns;
-};
-
-struct sprof_event_times sprof_measure_event(const struct sprof_profile *profile, uint32_t event);
-
 /* The time during which any recording was running; NAN when unknown. Running out of memory sets
  * `failed`. */
 double sprof_measure_duration_s(const struct sprof_profile *profile, bool *failed);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "analysis/counts.h"
 #include "analysis/filter.h"
 #include "analysis/intake.h"
 #include "analysis/names.h"
@@ -214,6 +215,7 @@ static bool load(struct sprof_profile *profile, struct sprof_filter *filter,
         !sprof_filter_focus(filter, profile, error))
         return false;
     drop_unfocused_cells(profile, filter);
+    sprof_scale_cells(profile);
     if (!add_up_stacks(profile))
         return sprof_out_of_memory(error);
     profile->window_origin_ns = filter->window.origin_ns;

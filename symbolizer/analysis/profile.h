@@ -12,7 +12,8 @@
 
 struct sprof_cost {
     uint64_t samples;
-    uint64_t count; /* the sum of their weights */
+    uint64_t
+        count; /* the sum of their weights; in a loaded profile, scaled for time off the counter */
 };
 
 static inline void sprof_costs_add(struct sprof_cost *sums, const struct sprof_cost *costs,

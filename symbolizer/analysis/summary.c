@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analysis/counts.h"
 #include "analysis/coverage.h"
 #include "sprof/stack_end.h"
 #include "support/clock.h"
@@ -92,19 +93,20 @@ static bool judge_event(struct sprof_summary *summary, const struct sprof_profil
                         uint32_t event)
 {
     const char *name = profile->events.items[event].name;
-    struct sprof_event_times times = sprof_measure_event(profile, event);
-    bool is_multiplexed = times.running_ns < times.enabled_ns * (1 - NOTABLE_CPU_TIME);
+    struct sprof_event_sum sum = sprof_measure_event(profile, name);
+    bool is_multiplexed = sprof_is_multiplexed(&sum);
     if (is_multiplexed)
         note(summary,
-             "%s had a counter for only %.0f%% of the time (multiplexing): record fewer events at "
-             "once",
-             name, 100 * times.running_ns / times.enabled_ns);
-    if (times.throttles > 0)
+             "%s had a counter for only %.0f%% of the time (multiplexing), so its counts are "
+             "scaled up: record fewer events at once",
+             name, floor(100 * sum.running_ns / sum.enabled_ns));
+    if (sum.throttles > 0)
         note(summary,
-             "the kernel throttled %s %" PRIu64 " %s, which leaves gaps: lower the rate (-F) or "
+             "the kernel throttled %s %" PRIu64 " %s, which leaves gaps%s: lower the rate (-F) or "
              "raise the period (-c)",
-             name, times.throttles, times.throttles == 1 ? "time" : "times");
-    return is_multiplexed || times.throttles > 0;
+             name, sum.throttles, sum.throttles == 1 ? "time" : "times",
+             sum.active_ns < sum.running_ns ? " that its counts are scaled for" : "");
+    return is_multiplexed || sum.throttles > 0;
 }
 
 static void judge_coverage(struct sprof_summary *summary, const struct sprof_profile *profile)
@@ -216,6 +218,8 @@ bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *
 {
     *summary = (struct sprof_summary){0};
     add_up_recordings(summary, profile);
+    summary->ipc = sprof_measure_ipc(profile);
+    summary->ghz = sprof_measure_ghz(profile);
     judge_samples(summary);
     judge_coverage(summary, profile);
     judge_stacks(summary, profile);

@@ -10,6 +10,8 @@ struct sprof_summary {
     double duration_s;
     double cpu_time_s;
     double cpu_time_covered;
+    double ipc;
+    double ghz;
     struct sprof_tally lost;
     uint64_t recorded_samples;
 

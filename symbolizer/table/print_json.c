@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "analysis/counts.h"
 #include "support/text.h"
 #include "table/print.h"
 
@@ -88,11 +89,23 @@ static json_t *summary_json(const struct sprof_summary *summary)
     for (size_t i = 0; i < sprof_map_count(&summary->notes); i++)
         failed |= json_array_append_new(notes, text_json(sprof_summary_note(summary, i))) != 0;
     json_t *lost = summary->lost.known ? integer_json(summary->lost.value) : json_null();
-    return json_pack("{so so so so so so so}", "duration_s", real_json(summary->duration_s),
+    return json_pack("{so so so so so so so so so}", "duration_s", real_json(summary->duration_s),
                      "cpu_time_s", real_json(summary->cpu_time_s), "cpu_time_covered",
                      real_json(summary->cpu_time_covered), "lost", lost, "stacks_complete",
                      real_json(summary->stacks_complete), "symbols_resolved",
-                     real_json(summary->symbols_resolved), "notes", unless_failed(notes, failed));
+                     real_json(summary->symbols_resolved), "ipc", real_json(summary->ipc), "ghz",
+                     real_json(summary->ghz), "notes", unless_failed(notes, failed));
+}
+
+static json_t *event_json(const struct sprof_profile *profile,
+                          const struct sprof_profile_event *event)
+{
+    struct sprof_event_sum sum = sprof_measure_event(profile, event->name);
+    double on_counter = sum.enabled_ns > 0 ? fmin(1, sum.running_ns / sum.enabled_ns) : NAN;
+    return json_pack("{so so so so so so}", "name", text_json(event->name), "samples",
+                     integer_json(event->kept.samples), "count", integer_json(event->kept.count),
+                     "meaning", *event->meaning ? text_json(event->meaning) : json_null(),
+                     "on_counter", real_json(on_counter), "throttles", integer_json(sum.throttles));
 }
 
 static json_t *events_json(const struct sprof_profile *profile)
@@ -100,11 +113,8 @@ static json_t *events_json(const struct sprof_profile *profile)
     json_t *events = json_array();
     bool failed = false;
     for (size_t i = 0; i < profile->events.count; i++) {
-        const struct sprof_profile_event *event = &profile->events.items[i];
-        json_t *json =
-            json_pack("{so so so}", "name", text_json(event->name), "samples",
-                      integer_json(event->kept.samples), "count", integer_json(event->kept.count));
-        failed |= json_array_append_new(events, json) != 0;
+        failed |=
+            json_array_append_new(events, event_json(profile, &profile->events.items[i])) != 0;
     }
     return unless_failed(events, failed);
 }

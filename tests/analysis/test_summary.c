@@ -29,7 +29,7 @@ START_TEST(a_sound_profile_has_no_notes)
     ck_assert_str_eq(keep(json_dumps(json_object_get(report, "summary"), JSON_REAL_PRECISION(9))),
                      "{\"duration_s\": 0.99, \"cpu_time_s\": 1.0, \"cpu_time_covered\": 0.99, "
                      "\"lost\": 0, \"stacks_complete\": 1.0, \"symbols_resolved\": 1.0, "
-                     "\"notes\": []}");
+                     "\"ipc\": null, \"ghz\": null, \"notes\": []}");
 }
 
 START_TEST(what_is_unknown_is_null)
@@ -104,9 +104,11 @@ START_TEST(cycles_cover_the_time_that_they_held_a_counter)
     }
     json_t *report = finish(recording);
     ck_assert_double_eq_tol(number_at(report, "summary/cpu_time_covered"), _i ? 0.49 : 0.98, 1e-9);
-    ck_assert_str_eq(notes_in(report), _i ? "cycles had a counter for only 50% of the time "
-                                            "(multiplexing): record fewer events at once\n"
-                                          : "");
+    ck_assert_str_eq(
+        notes_in(report),
+        _i ? "cycles had a counter for only 50% of the time "
+             "(multiplexing), so its counts are scaled up: record fewer events at once\n"
+           : "");
 }
 
 START_TEST(only_a_missing_binary_that_matters_is_noted)

@@ -1,0 +1,32 @@
+/* What the counters read, made up for the time that multiplexing and throttling took from them. */
+#ifndef SPROF_ANALYSIS_COUNTS_H
+#define SPROF_ANALYSIS_COUNTS_H
+
+#include "analysis/profile.h"
+
+/* All events of one name, as on the core types of a hybrid CPU. What is unknown is 0. */
+struct sprof_event_sum {
+    uint32_t flags;
+    struct sprof_cost sampled;
+    double counted;
+    double enabled_ns;
+    double running_ns; /* the part of that with a counter */
+    double active_ns;  /* the part of that when it was not throttled */
+    uint64_t throttles;
+};
+
+struct sprof_event_sum sprof_sum_event(const struct sprof_recording *recording, const char *name);
+
+/* Over all recordings. */
+struct sprof_event_sum sprof_measure_event(const struct sprof_profile *profile, const char *name);
+
+bool sprof_is_multiplexed(const struct sprof_event_sum *sum);
+
+/* Scales the counts in the profile's cells. Shares within an event stay as they are. */
+void sprof_scale_cells(struct sprof_profile *profile);
+
+/* Of the recordings that can tell. NAN when none can. */
+double sprof_measure_ipc(const struct sprof_profile *profile);
+double sprof_measure_ghz(const struct sprof_profile *profile);
+
+#endif
