@@ -80,6 +80,7 @@ bool sprof_links_add(struct sprof_links *links, const struct sprof_catalog *cata
         link->mispredicted += (branch->flags & SPROF_BRANCH_MISPREDICTED) != 0;
         link->timed += branch->cycles > 0;
         link->cycles += branch->cycles;
+        link->type = branch->type;
         link->weight += share;
     }
     return true;

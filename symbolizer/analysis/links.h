@@ -21,6 +21,7 @@ struct sprof_link {
     uint64_t mispredicted;
     uint64_t timed; /* entries with cycles */
     uint64_t cycles;
+    uint8_t type;  /* of the last entry */
     double weight; /* each sample's, shared evenly among its links that have an older entry */
 };
 

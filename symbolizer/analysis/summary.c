@@ -29,6 +29,11 @@ struct module_use {
     bool has_names;
 };
 
+bool sprof_summary_add_note(struct sprof_summary *summary, const char *text)
+{
+    return sprof_map_put(&summary->notes, text, strlen(text), NULL);
+}
+
 __attribute__((format(printf, 2, 3))) static void note(struct sprof_summary *summary,
                                                        const char *format, ...)
 {
@@ -37,7 +42,7 @@ __attribute__((format(printf, 2, 3))) static void note(struct sprof_summary *sum
     va_start(arguments, format);
     int size = vasprintf(&text, format, arguments);
     va_end(arguments);
-    summary->failed |= size < 0 || !sprof_map_put(&summary->notes, text, (size_t)size, NULL);
+    summary->failed |= size < 0 || !sprof_summary_add_note(summary, text);
     if (size >= 0)
         free(text);
 }

@@ -29,6 +29,9 @@ bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *
                      struct sprof_error *error);
 void sprof_summary_clear(struct sprof_summary *summary);
 
+/* Leaves out a repeat. False when memory runs out. */
+bool sprof_summary_add_note(struct sprof_summary *summary, const char *text);
+
 static inline const char *sprof_summary_note(const struct sprof_summary *summary, size_t index)
 {
     return sprof_map_key(sprof_map_at(&summary->notes, index));

@@ -133,6 +133,8 @@ bool sprof_history_build(struct sprof_history *history, struct sprof_code *code,
         if (key->event != history->event)
             continue;
         struct sprof_edge_count *edge = &history->edges.items[key->edge];
+        if (edge->taken == 0)
+            edge->kind = sprof_branch_kind_of(code, key->edge, link->type);
         edge->taken += link->count;
         if (link->judged > 0)
             sprof_tally_add(&edge->mispredicted, link->mispredicted);

@@ -3,7 +3,7 @@
 #ifndef SPROF_HISTORY_HISTORY_H
 #define SPROF_HISTORY_HISTORY_H
 
-#include "code/code.h"
+#include "history/kind.h"
 
 /* A map key. */
 struct sprof_position {
@@ -14,6 +14,7 @@ struct sprof_position {
 struct sprof_edge_count {
     struct sprof_position from;
     struct sprof_position to;
+    enum sprof_branch_kind kind;
     uint64_t taken;
     struct sprof_tally mispredicted;
 };

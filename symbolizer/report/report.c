@@ -96,6 +96,9 @@ static bool print_page(const struct sprof_page *page, enum format format, struct
 {
     struct sprof_table table = sprof_table_empty(page->profile);
     bool ok = sprof_view_fill(&table, &page->request, error);
+    for (size_t i = 0; ok && i < table.notes.count; i++)
+        ok = sprof_summary_add_note(page->summary, table.notes.items[i]) ||
+             sprof_out_of_memory(error);
     if (ok && format != FORMAT_TEXT)
         ok = print_data(page, &table, format, error);
     else if (ok && page->request.is_brief)

@@ -74,10 +74,11 @@ bool sprof_print_view(const struct sprof_page *page, struct sprof_table *table,
 {
     struct sprof_terminal terminal = terminal_of(page);
     size_t top = page->options->top;
+    size_t usual = page->request.view->text_rows ? page->request.view->text_rows : DEFAULT_ROWS;
     if (page->request.view->is_tree)
         arrange_tree(table, top);
     else
-        sprof_table_sort(table, page->request.order, top ? top : DEFAULT_ROWS);
+        sprof_table_sort(table, page->request.order, top ? top : usual);
     if (table->failed || !sprof_print_heading(&terminal, page->profile, page->summary))
         return sprof_out_of_memory(error);
     if (page->summary->kept_samples > 0)

@@ -8,7 +8,7 @@
 
 struct sprof_page {
     const struct sprof_profile *profile;
-    const struct sprof_summary *summary;
+    struct sprof_summary *summary;
     const struct sprof_report_options *options;
     struct sprof_view_request request;
     FILE *out;

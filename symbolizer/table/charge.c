@@ -111,6 +111,14 @@ void sprof_charge_frames(struct sprof_table *table, sprof_frame_namer *namer, co
     sprof_vec_free(&walk.path);
 }
 
+void sprof_charge_cell(const struct sprof_table *table, struct sprof_row *row,
+                       const struct sprof_cost *cost)
+{
+    const struct sprof_cell *cell = sprof_map_key(cost);
+    for (enum sprof_order side = SPROF_ORDER_SELF; side <= SPROF_ORDER_TOTAL; side++)
+        sprof_costs_add(&row->costs[sprof_cost_index(table, side, cell->event)], cost, 1);
+}
+
 void sprof_charge_cells(struct sprof_table *table, sprof_cell_namer *namer)
 {
     const struct sprof_map *cells = &table->profile->cells;
@@ -122,7 +130,6 @@ void sprof_charge_cells(struct sprof_table *table, sprof_cell_namer *namer)
         struct sprof_row *row = sprof_table_row(table, &subject);
         if (!row)
             return;
-        for (enum sprof_order side = SPROF_ORDER_SELF; side <= SPROF_ORDER_TOTAL; side++)
-            sprof_costs_add(&row->costs[sprof_cost_index(table, side, cell->event)], cost, 1);
+        sprof_charge_cell(table, row, cost);
     }
 }

@@ -4,16 +4,6 @@
 
 static const struct sprof_value UNKNOWN = {.kind = SPROF_VALUE_UNKNOWN};
 
-static struct sprof_value text(const char *string)
-{
-    return string ? (struct sprof_value){.kind = SPROF_VALUE_TEXT, .text = string} : UNKNOWN;
-}
-
-static struct sprof_value integer_if(bool known, uint64_t number)
-{
-    return known ? (struct sprof_value){.kind = SPROF_VALUE_INTEGER, .integer = number} : UNKNOWN;
-}
-
 /* The arguments of get_part. */
 enum part {
     FUNCTION,
@@ -43,47 +33,59 @@ static const char *file_and_line(struct sprof_table *table, const struct sprof_s
     return subject->line ? sprof_table_printf(table, "%s:%" PRIu32, name, subject->line) : name;
 }
 
-static struct sprof_value get_part(struct sprof_table *table, const struct sprof_row *row,
-                                   size_t part)
+static struct sprof_value part_of(struct sprof_table *table, const struct sprof_subject *subject,
+                                  size_t part)
 {
-    const struct sprof_subject *subject = sprof_row_subject(row);
     switch ((enum part)part) {
     case FUNCTION:
-        return text(subject->function->name);
+        return sprof_text_value(subject->function->name);
     case SHORT_FUNCTION:
-        return text(subject->function->short_name);
+        return sprof_text_value(subject->function->short_name);
     case MODULE:
-        return text(subject->module ? sprof_module_name(subject->module) : NULL);
+        return sprof_text_value(subject->module ? sprof_module_name(subject->module) : NULL);
     case MODULE_PATH:
-        return text(subject->module->path);
+        return sprof_text_value(subject->module->path);
     case SOURCE_FILE:
-        return text(subject->file);
+        return sprof_text_value(subject->file);
     case LINE:
-        return integer_if(subject->line > 0, subject->line);
+        return sprof_integer_value(subject->line > 0, subject->line);
     case DECLARED_FILE:
-        return text(subject->function->file);
+        return sprof_text_value(subject->function->file);
     case DECLARED_LINE:
-        return integer_if(subject->function->line > 0, subject->function->line);
+        return sprof_integer_value(subject->function->line > 0, subject->function->line);
     case FILE_AND_LINE:
-        return text(file_and_line(table, subject));
+        return sprof_text_value(file_and_line(table, subject));
     case SOURCE_TEXT:
-        return text(sprof_sources_line(&table->sources, subject->file, subject->line));
+        return sprof_text_value(sprof_sources_line(&table->sources, subject->file, subject->line));
     case ADDRESS:
         return (struct sprof_value){.kind = SPROF_VALUE_ADDRESS, .integer = subject->address};
     case THREAD:
-        return text(subject->thread);
+        return sprof_text_value(subject->thread);
     case PROCESS:
-        return text(subject->process);
+        return sprof_text_value(subject->process);
     case PID:
-        return integer_if(subject->pid >= 0, (uint64_t)subject->pid);
+        return sprof_integer_value(subject->pid >= 0, (uint64_t)subject->pid);
     case TID:
-        return integer_if(subject->tid >= 0, (uint64_t)subject->tid);
+        return sprof_integer_value(subject->tid >= 0, (uint64_t)subject->tid);
     case CPU:
-        return integer_if(subject->cpu != SPROF_UNKNOWN_CPU, subject->cpu);
+        return sprof_integer_value(subject->cpu != SPROF_UNKNOWN_CPU, subject->cpu);
     case DEPTH:
-        return integer_if(true, row->depth);
+        return sprof_integer_value(true, subject->parent ? subject->parent->depth + 1 : 0);
     }
     return UNKNOWN;
+}
+
+static struct sprof_value get_part(struct sprof_table *table, const struct sprof_row *row,
+                                   size_t part)
+{
+    return part_of(table, sprof_row_subject(row), part);
+}
+
+struct sprof_value sprof_subject_part(struct sprof_table *table,
+                                      const struct sprof_subject *subject,
+                                      const struct sprof_column *column)
+{
+    return part_of(table, subject, column->argument);
 }
 
 #define COLUMN(name, title, part, style)                                                           \
@@ -129,14 +131,14 @@ static struct sprof_value get_samples(struct sprof_table *table, const struct sp
                                       size_t cost_index)
 {
     (void)table;
-    return integer_if(true, row->costs[cost_index].samples);
+    return sprof_integer_value(true, row->costs[cost_index].samples);
 }
 
 static struct sprof_value get_count(struct sprof_table *table, const struct sprof_row *row,
                                     size_t cost_index)
 {
     (void)table;
-    return integer_if(true, row->costs[cost_index].count);
+    return sprof_integer_value(true, row->costs[cost_index].count);
 }
 
 struct sprof_value sprof_row_percent(struct sprof_table *table, const struct sprof_row *row,

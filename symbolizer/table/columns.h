@@ -14,6 +14,11 @@ extern const struct sprof_column sprof_field_function, sprof_field_module, sprof
 extern const struct sprof_column sprof_text_function, sprof_text_module, sprof_text_file,
     sprof_text_line;
 
+/* What one of the above would show for a subject that is no row's. */
+struct sprof_value sprof_subject_part(struct sprof_table *table,
+                                      const struct sprof_subject *subject,
+                                      const struct sprof_column *column);
+
 #define SPROF_COLUMNS(...) ((const struct sprof_column *const[]){__VA_ARGS__, NULL})
 
 /* The list ends with NULL. */

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "support/buffer.h"
 #include "support/text.h"
 #include "table/print.h"
 
@@ -25,6 +26,21 @@ static bool put_text(const char *bytes, FILE *out)
     return true;
 }
 
+/* One cell: the first field of each item, which is text that sums the item up. */
+static bool put_list(const struct sprof_list *list, FILE *out)
+{
+    struct sprof_buffer cell = {0};
+    for (size_t i = 0; i < list->item_count; i++) {
+        const char *text = list->values[i * list->field_count].text;
+        sprof_buffer_bytes(&cell, "; ", i > 0 ? 2 : 0);
+        sprof_buffer_bytes(&cell, text, strlen(text));
+    }
+    sprof_buffer_string(&cell, "");
+    bool ok = !cell.failed && put_text((const char *)cell.bytes.items, out);
+    sprof_buffer_free(&cell);
+    return ok;
+}
+
 static bool put_value(struct sprof_value value, FILE *out)
 {
     switch (value.kind) {
@@ -37,6 +53,11 @@ static bool put_value(struct sprof_value value, FILE *out)
         break;
     case SPROF_VALUE_ADDRESS:
         fprintf(out, "0x%" PRIx64, value.integer);
+        break;
+    case SPROF_VALUE_LIST:
+        return put_list(value.list, out);
+    case SPROF_VALUE_REAL:
+        fprintf(out, "%.4f", value.real);
         break;
     case SPROF_VALUE_PERCENT:
         fprintf(out, "%.4f", value.percent);

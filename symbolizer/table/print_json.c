@@ -29,7 +29,7 @@ static json_t *real_json(double number)
     return isfinite(number) ? json_real(number) : json_null();
 }
 
-static json_t *value_json(struct sprof_value value)
+static json_t *scalar_json(struct sprof_value value)
 {
     switch (value.kind) {
     case SPROF_VALUE_TEXT:
@@ -40,7 +40,10 @@ static json_t *value_json(struct sprof_value value)
         return json_sprintf("0x%" PRIx64, value.integer);
     case SPROF_VALUE_PERCENT:
         return real_json(value.percent);
+    case SPROF_VALUE_REAL:
+        return real_json(value.real);
     case SPROF_VALUE_UNKNOWN:
+    case SPROF_VALUE_LIST:
         break;
     }
     return json_null();
@@ -62,6 +65,23 @@ static json_t *unless_failed(json_t *json, bool failed)
     if (failed)
         json_decref(json);
     return failed ? NULL : json;
+}
+
+static json_t *value_json(struct sprof_value value)
+{
+    if (value.kind != SPROF_VALUE_LIST)
+        return scalar_json(value);
+    json_t *items = json_array();
+    const struct sprof_value *next = value.list->values;
+    bool failed = false;
+    for (size_t i = 0; i < value.list->item_count; i++) {
+        json_t *item = json_object();
+        for (size_t field = 0; field < value.list->field_count; field++)
+            failed |=
+                json_object_set_new(item, value.list->fields[field], scalar_json(*next++)) != 0;
+        failed |= json_array_append_new(items, item) != 0;
+    }
+    return unless_failed(items, failed);
 }
 
 static json_t *row_json(struct sprof_table *table, const struct sprof_row *row)

@@ -36,6 +36,7 @@ static char *format_value(struct sprof_value value)
     char number[32];
     switch (value.kind) {
     case SPROF_VALUE_UNKNOWN:
+    case SPROF_VALUE_LIST:
         return strdup("-");
     case SPROF_VALUE_TEXT:
         return sprof_text_printable(value.text);
@@ -44,6 +45,9 @@ static char *format_value(struct sprof_value value)
         break;
     case SPROF_VALUE_ADDRESS:
         snprintf(number, sizeof(number), "0x%" PRIx64, value.integer);
+        break;
+    case SPROF_VALUE_REAL:
+        snprintf(number, sizeof(number), "%.1f", value.real);
         break;
     case SPROF_VALUE_PERCENT:
         if (value.percent > 0 && value.percent < 0.05)
@@ -220,6 +224,8 @@ static bool is_shown(struct sprof_table *table, const struct sprof_column *colum
 
 bool sprof_print_text(struct sprof_table *table, const struct sprof_terminal *terminal)
 {
+    if (table->print_text)
+        return table->print_text(table, terminal);
     struct layout layout = {.terminal = terminal};
     bool ok = true;
     for (size_t i = 0; ok && i < table->columns.count; i++) {

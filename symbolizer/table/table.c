@@ -22,6 +22,7 @@ void sprof_table_clear(struct sprof_table *table)
     sprof_vec_free(&table->columns);
     sprof_map_clear(&table->all_rows);
     sprof_vec_free(&table->rows);
+    sprof_vec_free(&table->notes);
     sprof_sources_clear(&table->sources);
     sprof_map_clear(&table->strings);
     sprof_arena_clear(&table->arena);
@@ -44,6 +45,19 @@ struct sprof_row *sprof_table_row(struct sprof_table *table, const struct sprof_
     if (subject->file)
         sprof_sources_declare(&table->sources, subject->file);
     return row;
+}
+
+struct sprof_row *sprof_table_detailed_row(struct sprof_table *table, struct sprof_subject subject,
+                                           const void *detail, size_t size)
+{
+    subject.detail = sprof_arena_copy(&table->arena, detail, size);
+    table->failed |= !subject.detail;
+    return table->failed ? NULL : sprof_table_row(table, &subject);
+}
+
+void sprof_table_keep_note(struct sprof_table *table, const char *note)
+{
+    table->failed |= !note || !sprof_vec_push(&table->notes, note);
 }
 
 const char *sprof_table_intern(struct sprof_table *table, const char *text)
@@ -96,6 +110,8 @@ static int compare_rows(const void *left, const void *right, void *context)
     struct sprof_table *table = sorting->table;
     const struct sprof_row *a = *(const struct sprof_row *const *)left;
     const struct sprof_row *b = *(const struct sprof_row *const *)right;
+    if (a->rank != b->rank)
+        return SPROF_COMPARE(b->rank, a->rank);
     uint64_t lead_a = sprof_row_lead_cost(table, a, sorting->order).count;
     uint64_t lead_b = sprof_row_lead_cost(table, b, sorting->order).count;
     if (lead_a != lead_b)

@@ -15,6 +15,7 @@ struct sprof_subject {
     const char *thread;
     const char *process;
     struct sprof_row *parent; /* in a tree */
+    const void *detail;       /* what else the view knows of it */
     uint64_t address;
     uint32_t line;
     uint32_t cpu;
@@ -24,6 +25,7 @@ struct sprof_subject {
 
 struct sprof_row {
     const char *guide;         /* the lines that tie it to its parent in text; or NULL */
+    uint64_t rank;             /* sorts before any cost, highest first */
     uint32_t depth;            /* in a tree */
     uint32_t mark;             /* scratch, for whatever is filling or arranging the table */
     struct sprof_cost costs[]; /* self for each event, then total for each */
@@ -36,13 +38,38 @@ struct sprof_value {
         SPROF_VALUE_INTEGER,
         SPROF_VALUE_ADDRESS,
         SPROF_VALUE_PERCENT,
+        SPROF_VALUE_REAL,
+        SPROF_VALUE_LIST, /* not in text */
     } kind;
     union {
         const char *text;
         uint64_t integer; /* or address */
         double percent;
+        double real;
+        const struct sprof_list *list;
     };
 };
+
+/* Items with the same fields, none of them a list. The first is text, and all that CSV shows. */
+struct sprof_list {
+    const char *const *fields;
+    size_t field_count;
+    size_t item_count;
+    struct sprof_value values[]; /* item by item */
+};
+
+/* Unknown for NULL. */
+static inline struct sprof_value sprof_text_value(const char *text)
+{
+    return (struct sprof_value){.kind = text ? SPROF_VALUE_TEXT : SPROF_VALUE_UNKNOWN,
+                                .text = text};
+}
+
+static inline struct sprof_value sprof_integer_value(bool known, uint64_t number)
+{
+    return (struct sprof_value){.kind = known ? SPROF_VALUE_INTEGER : SPROF_VALUE_UNKNOWN,
+                                .integer = number};
+}
 
 enum sprof_column_flag {
     SPROF_COLUMN_RIGHT = 1 << 0,     /* aligned to the right in text */
@@ -58,6 +85,7 @@ enum sprof_column_flag {
 #define SPROF_MAX_FIELD_DEPTH 3
 
 struct sprof_table;
+struct sprof_terminal;
 
 struct sprof_column {
     /* The path to its field in JSON, which CSV joins with dots. Empty: in text only. */
@@ -82,6 +110,9 @@ struct sprof_table {
     SPROF_VEC(struct sprof_column) columns;
     struct sprof_map all_rows;
     SPROF_VEC(struct sprof_row *) rows; /* those to print, in order, once arranged */
+    SPROF_VEC(const char *) notes;      /* for the summary */
+    /* For rows that do not read well as columns of text; or NULL. False when memory runs out. */
+    bool (*print_text)(struct sprof_table *table, const struct sprof_terminal *terminal);
     struct sprof_sources sources;
     struct sprof_map strings;
     struct sprof_arena arena;
@@ -97,12 +128,20 @@ bool sprof_table_check(const struct sprof_table *table, struct sprof_error *erro
 /* Finds or adds the subject's row. NULL when memory runs out. */
 struct sprof_row *sprof_table_row(struct sprof_table *table, const struct sprof_subject *subject);
 
+/* Adds a row of its own, with a copy of `detail`. NULL once memory has run out. */
+struct sprof_row *sprof_table_detailed_row(struct sprof_table *table, struct sprof_subject subject,
+                                           const void *detail, size_t size);
+
 /* One address for equal strings. NULL for "". */
 const char *sprof_table_intern(struct sprof_table *table, const char *text);
 
 /* A string that lasts as long as the table. NULL when memory runs out. */
 const char *sprof_table_printf(struct sprof_table *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+void sprof_table_keep_note(struct sprof_table *table, const char *note);
+#define sprof_table_note(table, ...)                                                               \
+    sprof_table_keep_note((table), sprof_table_printf((table), __VA_ARGS__))
 
 /* Lists the `limit` costliest rows by the lead event. Equal rows go by their fields. */
 void sprof_table_sort(struct sprof_table *table, enum sprof_order order, size_t limit);

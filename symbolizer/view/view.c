@@ -5,8 +5,9 @@
 #include "analysis/names.h"
 
 static const struct sprof_view *const views[] = {
-    &sprof_view_function, &sprof_view_line,   &sprof_view_instruction, &sprof_view_file,
-    &sprof_view_module,   &sprof_view_thread, &sprof_view_process,     &sprof_view_cpu,
+    &sprof_view_function, &sprof_view_line,   &sprof_view_block,  &sprof_view_instruction,
+    &sprof_view_file,     &sprof_view_module, &sprof_view_thread, &sprof_view_process,
+    &sprof_view_cpu,      &sprof_view_branch,
 };
 
 const struct sprof_view *sprof_view_named(const char *name, struct sprof_error *error)
@@ -21,8 +22,7 @@ const struct sprof_view *sprof_view_named(const char *name, struct sprof_error *
     return NULL;
 }
 
-bool sprof_view_fill(struct sprof_table *table, const struct sprof_view_request *request,
-                     struct sprof_error *error)
+static void add_columns(struct sprof_table *table, const struct sprof_view_request *request)
 {
     const struct sprof_view *view = request->view;
     unsigned shown = SPROF_SHOW_SELF | (view->name_cell ? 0 : SPROF_SHOW_TOTAL) |
@@ -30,6 +30,14 @@ bool sprof_view_fill(struct sprof_table *table, const struct sprof_view_request 
     sprof_table_add_cost_columns(table, shown, view->name_cell ? SPROF_ORDER_SELF : request->order);
     sprof_table_add_columns(table, view->columns);
     sprof_table_add_cost_fields(table);
+}
+
+bool sprof_view_fill(struct sprof_table *table, const struct sprof_view_request *request,
+                     struct sprof_error *error)
+{
+    const struct sprof_view *view = request->view;
+    if (view->columns)
+        add_columns(table, request);
     if (view->name_frame)
         sprof_charge_frames(table, view->name_frame, NULL);
     else if (view->name_cell)

@@ -8,9 +8,11 @@
 struct sprof_view {
     const char *name;
     struct sprof_profile_needs needs;
-    const struct sprof_column *const *columns; /* besides the costs; ends with NULL */
-    enum sprof_order order;                    /* unless the user gives one */
+    /* Besides the costs; ends with NULL. Without any, `fill` adds the columns and the costs. */
+    const struct sprof_column *const *columns;
+    enum sprof_order order; /* unless the user gives one */
     bool is_tree;
+    size_t text_rows; /* unless the user gives a number; 0: as many as other views */
 
     /* One of these three gives it rows. `argument` is the value of the view's option. */
     sprof_frame_namer *name_frame;
@@ -20,7 +22,7 @@ struct sprof_view {
 
 extern const struct sprof_view sprof_view_function, sprof_view_line, sprof_view_instruction,
     sprof_view_file, sprof_view_module, sprof_view_thread, sprof_view_process, sprof_view_cpu,
-    sprof_view_tree, sprof_view_callers, sprof_view_callees;
+    sprof_view_block, sprof_view_branch, sprof_view_tree, sprof_view_callers, sprof_view_callees;
 
 /* The view that --by names, in any letter case. */
 const struct sprof_view *sprof_view_named(const char *name, struct sprof_error *error);

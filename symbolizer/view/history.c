@@ -1,0 +1,97 @@
+#include "view/history.h"
+
+#include <inttypes.h>
+
+static void note_ranges(struct sprof_table *table, const struct sprof_history *history)
+{
+    const uint64_t *counts = history->range_counts;
+    uint64_t unchecked = counts[SPROF_RANGE_UNCHECKED];
+    uint64_t rejected = counts[SPROF_RANGE_REJECTED];
+    uint64_t all = counts[SPROF_RANGE_VALID] + unchecked + rejected;
+    uint64_t gaps = table->profile->links.tallies[history->event].gaps;
+    if (gaps > 0 && all == 0)
+        sprof_table_note(table, "the histories leave out some kinds of branch, so what ran between "
+                                "their entries is unknown: record with -j any");
+    else if (gaps > 0)
+        sprof_table_note(
+            table, "the histories have %" PRIu64 " gaps, and nothing is counted across one", gaps);
+    if (rejected > 0)
+        sprof_table_note(table,
+                         "%" PRIu64 " of %" PRIu64 " ranges between branches (%.1f%%) cannot have "
+                         "run straight through, and are left out",
+                         rejected, all, 100 * (double)rejected / (double)all);
+    if (unchecked > 0)
+        sprof_table_note(
+            table,
+            "%" PRIu64 " of %" PRIu64 " ranges between branches (%.1f%%) have no code "
+            "to check them against: they count no blocks, and only branches seen taken",
+            unchecked, all, 100 * (double)unchecked / (double)all);
+}
+
+static void note_history(struct sprof_table *table, const struct sprof_history *history)
+{
+    const struct sprof_profile *profile = table->profile;
+    uint64_t samples = profile->links.tallies[history->event].samples;
+    if (history->is_stepped)
+        sprof_table_note(table,
+                         "the branch history is stepped, in %" PRIu64 " bursts: it is weighted by "
+                         "time, and has no mispredicts or cycles",
+                         samples);
+    else if (profile->events.count > 1 || samples < profile->events.items[0].kept.samples)
+        sprof_table_note(table, "the branch history is from %" PRIu64 " samples of %s", samples,
+                         profile->events.items[history->event].name);
+    note_ranges(table, history);
+}
+
+bool sprof_fill_from_history(struct sprof_table *table, sprof_history_filler *fill,
+                             struct sprof_error *error)
+{
+    struct sprof_code code = sprof_code_empty(table->profile);
+    struct sprof_history history;
+    bool ok = sprof_history_build(&history, &code, error) && fill(table, &history, error);
+    if (ok && history.event != SPROF_NO_ID)
+        note_history(table, &history);
+    if (code.saw_foreign_code)
+        sprof_table_note(table, "code for another architecture is not disassembled: run the report "
+                                "on a machine of the recorded kind");
+    table->failed |= code.failed;
+    sprof_history_clear(&history);
+    sprof_code_clear(&code);
+    return ok;
+}
+
+struct sprof_subject sprof_position_subject(struct sprof_table *table, struct sprof_position at)
+{
+    struct sprof_place place;
+    table->failed |=
+        !sprof_profile_place_at(table->profile, (uint32_t)at.module, at.offset, &place);
+    if (table->failed)
+        return (struct sprof_subject){0};
+    struct sprof_subject subject = sprof_line_subject(table->profile, &place.frames[0]);
+    subject.address = place.address;
+    return subject;
+}
+
+const char *sprof_subject_where(struct sprof_table *table, const struct sprof_subject *subject)
+{
+    if (subject->file && subject->line)
+        return sprof_subject_part(table, subject, &sprof_text_line).text;
+    return sprof_table_printf(table, "%s+0x%" PRIx64, sprof_module_name(subject->module),
+                              subject->address);
+}
+
+const char *sprof_subject_target(struct sprof_table *table, const struct sprof_subject *from,
+                                 const struct sprof_subject *to, bool is_call)
+{
+    bool is_elsewhere = to->function != from->function;
+    if (to->function->is_named && (is_call || (is_elsewhere && !to->line)))
+        return to->function->short_name;
+    if (to->line && !is_elsewhere && to->file == from->file)
+        return sprof_table_printf(table, "line %" PRIu32, to->line);
+    if (!to->line && to->module == from->module)
+        return sprof_table_printf(table, "0x%" PRIx64, to->address);
+    const char *where = sprof_subject_where(table, to);
+    if (!where || !is_elsewhere || !to->function->is_named)
+        return where;
+    return sprof_table_printf(table, "%s (%s)", to->function->short_name, where);
+}

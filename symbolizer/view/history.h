@@ -1,0 +1,25 @@
+/* What the views of blocks, branches and paths share. */
+#ifndef SPROF_VIEW_HISTORY_H
+#define SPROF_VIEW_HISTORY_H
+
+#include "history/history.h"
+#include "view/view.h"
+
+typedef bool sprof_history_filler(struct sprof_table *table, struct sprof_history *history,
+                                  struct sprof_error *error);
+
+/* Adds up the profile's histories, if any, for `fill`, then notes how far they can be trusted. */
+bool sprof_fill_from_history(struct sprof_table *table, sprof_history_filler *fill,
+                             struct sprof_error *error);
+
+/* The function, line and address of an instruction. Zeroed when memory runs out. */
+struct sprof_subject sprof_position_subject(struct sprof_table *table, struct sprof_position at);
+
+/* "file.c:12", or without a line "module+0x1f0". */
+const char *sprof_subject_where(struct sprof_table *table, const struct sprof_subject *subject);
+
+/* A branch's target as seen from its source: a function, "line 12" or the above. */
+const char *sprof_subject_target(struct sprof_table *table, const struct sprof_subject *from,
+                                 const struct sprof_subject *to, bool is_call);
+
+#endif
