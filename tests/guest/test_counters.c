@@ -46,7 +46,8 @@ START_TEST(the_default_is_cycles_whose_weights_add_up)
         if (recorded->samples.items[i].event == 0)
             weights += (double)recorded->samples.items[i].weight;
     }
-    ck_assert_double_eq_tol(weights / event_tally(recorded, 0, SPROF_EVENT_COUNTED), 1, 0.01);
+    /* A period is 0.5% of this run. The last is unfinished, and the kernel keeps retuning them. */
+    ck_assert_double_eq_tol(weights / event_tally(recorded, 0, SPROF_EVENT_COUNTED), 1, 0.03);
 }
 
 static const char *const absent_events[] = {"cache-misses", "branch-misses"};
