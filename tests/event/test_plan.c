@@ -1,108 +1,83 @@
-/* Event set-up against a model of the kernel that refuses what other machines refuse. */
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
+/* Event set-up on models of other machines: the default set, privilege, precision, hybrid CPUs. */
+#include "event/models.h"
 
-#include "event/plan.h"
-#include "harness/program.h"
-#include "harness/suite.h"
+#define DEFAULT_SET "cycles@999 cache-misses@249 branch-misses@249 instructions"
+#define HYBRID_SET                                                                                 \
+    "cycles@999 cycles@999 cache-misses@249 cache-misses@249 branch-misses@249 "                   \
+    "branch-misses@249 instructions instructions"
+#define USER_ONLY                                                                                  \
+    "sampling user mode only: kernel mode takes CAP_PERFMON or sysctl "                            \
+    "kernel.perf_event_paranoid=1\n"
+#define NO_LBR                                                                                     \
+    "no branch history: this machine offers no LBR or the like for it (most VMs hide it)\n"
 
-struct machine {
-    bool has_pmu;
-    bool refuses_exclude_guest;
-    bool predates_lost_and_build_id;
-    bool has_seccomp_filter;
-    int paranoid;
+static const struct machine bare_metal = {SKYLAKE, .paranoid = 1};
+
+static const struct {
+    const char *events;
+    const char *misses;
+    bool has_history;
+    const char *notes;
+} defaults[CPU_MODEL_COUNT] = {
+    [NO_PMU] = {"cpu-clock@999", NULL, false,
+                "sampling cpu-clock in place of cycles: this machine exposes no hardware counters "
+                "(a VM?)\n"},
+    [SKYLAKE] = {DEFAULT_SET, "last-level", true, ""},
+    [ALDER_LAKE] = {HYBRID_SET, "last-level", true, ""},
+    [ZEN_3] = {DEFAULT_SET, "L2", false,
+               "no branch history: on this CPU it takes one more event; -b adds it\n"},
+    [ZEN_4] = {DEFAULT_SET, "L2", true, ""},
+    [NEOVERSE] = {DEFAULT_SET, "L1 data", false, NO_LBR},
+    [NEOVERSE_BRBE] = {DEFAULT_SET, "L1 data", true, ""},
+    [BIG_LITTLE] = {HYBRID_SET, "L1 data", false, NO_LBR},
 };
 
-static int open_event(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu)
+static void check_default_event(size_t index, enum cpu_model cpu, bool user_only)
 {
-    (void)tid, (void)cpu;
-    const struct machine *machine = context;
-    bool has_kernel_chain =
-        (attr->sample_type & PERF_SAMPLE_CALLCHAIN) && !attr->exclude_callchain_kernel;
-    if (machine->has_seccomp_filter)
-        return -EPERM;
-    if (machine->predates_lost_and_build_id &&
-        (attr->build_id || (attr->read_format & PERF_FORMAT_LOST)))
-        return -EINVAL;
-    if (machine->paranoid > 2 ||
-        (machine->paranoid == 2 && (!attr->exclude_kernel || has_kernel_chain)))
-        return -EACCES;
-    if (attr->freq && attr->sample_freq > 5000)
-        return -EINVAL;
-    if (attr->type == PERF_TYPE_SOFTWARE)
-        return 0;
-    if (!machine->has_pmu)
-        return -ENOENT;
-    return machine->refuses_exclude_guest && attr->exclude_guest ? -EINVAL : 0;
+    const struct perf_event_attr *attr = attr_of(index);
+    const struct sprof_event *event = &trial.run.events[index];
+    bool samples = strcmp(event->name, "instructions") != 0;
+    uint64_t history = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER |
+                       (user_only ? 0 : PERF_SAMPLE_BRANCH_KERNEL);
+    ck_assert_uint_eq(attr->branch_sample_type, samples && defaults[cpu].has_history ? history : 0);
+    ck_assert_uint_eq(attr->sample_stack_user, samples ? 24576 : 0);
+    ck_assert_int_eq((attr->sample_type & PERF_SAMPLE_PERIOD) != 0, samples);
+    ck_assert_int_eq(!(event->flags & SPROF_EVENT_COUNT_ONLY), samples);
+    ck_assert_int_eq(attr->exclude_kernel, user_only);
+    ck_assert_int_eq((event->flags & SPROF_EVENT_NO_KERNEL) != 0, user_only);
+    ck_assert(attr->inherit && attr->exclude_guest && !attr->precise_ip);
+    if (strcmp(event->name, "cache-misses") == 0)
+        assert_contains(event->meaning, defaults[cpu].misses);
 }
 
-static void close_event(void *context, int fd)
+START_TEST(the_default_set_at_each_paranoid_level)
 {
-    (void)context, (void)fd;
+    for (int paranoid = -1; paranoid <= 2; paranoid++) {
+        plan_on((struct machine){_i, .paranoid = paranoid}, NULL);
+        ck_assert_str_eq(events_in_brief(), defaults[_i].events);
+        ck_assert(trial.run.events[0].flags &
+                  (_i == NO_PMU ? SPROF_EVENT_IS_CLOCK : SPROF_EVENT_IS_CYCLES));
+        for (size_t i = 0; i < trial.plan.events.count; i++)
+            check_default_event(i, _i, paranoid == 2);
+        size_t first_size = paranoid == 2 ? strlen(USER_ONLY) : 0;
+        ck_assert_int_eq(strncmp(notes(), USER_ONLY, first_size), 0);
+        ck_assert_str_eq(notes() + first_size, defaults[_i].notes);
+    }
+    ck_assert_uint_eq(trial.plan.cpus.count, 6);
+    ck_assert_mem_eq(trial.plan.cpus.items, ((int[]){0, 1, 2, 5, 7, 8}), 6 * sizeof(int));
+    assert_contains(refusal_on((struct machine){_i, .paranoid = 3}, NULL),
+                    "kernel.perf_event_paranoid=2");
 }
 
-static char *read_text(void *context, const char *path)
+START_TEST(a_rate_alone_samples_only_the_first_event)
 {
-    const struct machine *machine = context;
-    char paranoid[16];
-    snprintf(paranoid, sizeof(paranoid), "%d\n", machine->paranoid);
-    if (strstr(path, "paranoid"))
-        return strdup(paranoid);
-    return strdup(strstr(path, "max_sample_rate") ? "5000\n" : "0-2,5,7-8\n");
+    options.period = 100003;
+    plan_on(bare_metal, NULL);
+    ck_assert_str_eq(events_in_brief(), "cycles/100003 instructions");
+    options = (struct sprof_record_options){.frequency = 99};
+    plan_on(bare_metal, NULL);
+    ck_assert_str_eq(events_in_brief(), "cycles@99 instructions");
 }
-
-static char *list_folder(void *context, const char *path)
-{
-    (void)context, (void)path;
-    return NULL;
-}
-
-static struct sprof_record_options options = {.max_callers = SPROF_WHOLE_STACK};
-static struct sprof_plan plan;
-static struct sprof_run run;
-static struct sprof_error error;
-
-/* The first event's attr, or NULL when the plan is refused. */
-static const struct perf_event_attr *plan_on(struct machine machine, const char *events)
-{
-    sprof_plan_clear(&plan);
-    sprof_run_clear(&run);
-    const struct sprof_system system = {&machine, open_event, close_event, read_text, list_folder};
-    struct sprof_record_options with_events = options;
-    with_events.event_lists = &events;
-    with_events.event_list_count = events != NULL;
-    bool made = sprof_plan_make(&plan, &system, &with_events, &run, &error);
-    return made ? &plan.events.items[0].attr : NULL;
-}
-
-static const struct machine bare_metal = {.has_pmu = true};
-
-START_TEST(the_default_is_cycles_with_stacks)
-{
-    const struct perf_event_attr *attr = plan_on(bare_metal, NULL);
-    ck_assert_str_eq(run.events[0].name, "cycles");
-    ck_assert_uint_eq(run.events[0].flags, SPROF_EVENT_IS_CYCLES);
-    ck_assert_uint_eq(run.note_count, 0);
-    ck_assert(attr->freq && attr->sample_freq == 999 && (attr->sample_type & PERF_SAMPLE_PERIOD));
-    ck_assert(attr->inherit && attr->mmap2 && !attr->precise_ip && !attr->exclude_callchain_user);
-    ck_assert_uint_eq(attr->sample_stack_user, 24576);
-    ck_assert_uint_eq(plan.cpus.count, 6);
-    ck_assert_mem_eq(plan.cpus.items, ((int[]){0, 1, 2, 5, 7, 8}), 6 * sizeof(int));
-}
-END_TEST
-
-START_TEST(a_plain_user_without_a_pmu_gets_a_user_mode_clock)
-{
-    ck_assert_ptr_nonnull(plan_on((struct machine){.paranoid = 2}, NULL));
-    ck_assert_str_eq(run.events[0].name, "cpu-clock");
-    ck_assert_uint_eq(run.events[0].flags, SPROF_EVENT_IS_CLOCK | SPROF_EVENT_NO_KERNEL);
-    ck_assert_uint_eq(run.note_count, 2);
-    assert_contains(run.notes[0], "user mode only");
-    assert_contains(run.notes[1], "no hardware counters");
-}
-END_TEST
 
 static const struct {
     struct machine machine;
@@ -113,47 +88,109 @@ static const struct {
     {{.paranoid = 0}, "cpu-clock,cache-misses", "cannot sample cache-misses"},
     {{.paranoid = 2}, "cpu-clock:k", "needs kernel-mode sampling"},
     {{.paranoid = 2}, "context-switches", "needs kernel-mode sampling"},
-    {{.paranoid = 3}, NULL, "kernel.perf_event_paranoid=2"},
     {{.has_seccomp_filter = true}, NULL, "seccomp"},
+    {{.cpu = ALDER_LAKE}, "stalled-cycles-backend", "this CPU has no counter for it"},
 };
 
 START_TEST(refusals_name_their_cause)
 {
-    ck_assert_ptr_null(plan_on(refusals[_i].machine, refusals[_i].events));
-    assert_contains(error.message, refusals[_i].message);
+    assert_contains(refusal_on(refusals[_i].machine, refusals[_i].events), refusals[_i].message);
 }
-END_TEST
 
-START_TEST(only_the_features_at_fault_are_dropped)
+START_TEST(an_old_kernel_costs_only_its_missing_features)
 {
     const struct perf_event_attr *attr =
-        plan_on((struct machine){.has_pmu = true, .refuses_exclude_guest = true}, "cycles");
-    ck_assert(!attr->exclude_guest && attr->build_id && (attr->read_format & PERF_FORMAT_LOST));
-    attr = plan_on((struct machine){.predates_lost_and_build_id = true, .paranoid = 2}, "faults");
-    ck_assert(attr->exclude_guest && !attr->build_id && attr->exclude_kernel);
+        plan_on((struct machine){SKYLAKE, .paranoid = 2, .is_old_kernel = true}, "cycles:pp");
+    ck_assert(attr->exclude_guest && !attr->build_id && attr->precise_ip == 2 &&
+              attr->branch_sample_type);
+    assert_contains(notes(), "Linux 6.0");
+    assert_contains(notes(), "Linux 5.12");
 }
-END_TEST
+
+static const struct {
+    enum cpu_model cpu;
+    int paranoid;
+    const char *event;
+    unsigned precision;
+    bool has_history;
+    const char *note;
+} precise[] = {
+    {SKYLAKE, 2, "cycles:ppp", 3, true, "callers of cycles:ppp come from frame pointers"},
+    {ALDER_LAKE, 1, "cycles:P", 3, true, "frame pointers"},
+    {ZEN_3, 1, "cycles:ppp", 2, false, "at precision 2"},
+    {ZEN_4, 1, "cycles:p", 1, false, "includes time in virtual machines"},
+    {ZEN_4, 2, "cycles:pp", 0, true, "without precision"},
+    {ZEN_4, 1, "cache-misses:pp", 0, true, "without precision"},
+    {NEOVERSE, 1, "cycles:pp", 0, false, "ignore it"},
+    {NO_PMU, 1, "cpu-clock:p", 0, false, "only hardware events"},
+};
+
+START_TEST(precision_and_stack_copies_exclude_each_other)
+{
+    const struct perf_event_attr *attr = plan_on(
+        (struct machine){precise[_i].cpu, .paranoid = precise[_i].paranoid}, precise[_i].event);
+    ck_assert_uint_eq(attr->precise_ip, precise[_i].precision);
+    ck_assert_int_eq(!(attr->sample_type & PERF_SAMPLE_STACK_USER), precise[_i].precision > 0);
+    ck_assert((attr->sample_type & PERF_SAMPLE_CALLCHAIN) && !attr->exclude_callchain_user);
+    ck_assert_int_eq(attr->branch_sample_type != 0, precise[_i].has_history);
+    ck_assert(attr->build_id && (attr->read_format & PERF_FORMAT_LOST));
+    assert_contains(notes(), precise[_i].note);
+}
+
+START_TEST(asking_for_stack_copies_outranks_precision)
+{
+    options.unwind = SPROF_UNWIND_DWARF;
+    const struct perf_event_attr *attr = plan_on(bare_metal, "cycles:pp");
+    ck_assert(!attr->precise_ip && attr->sample_stack_user);
+    assert_contains(notes(), "--unwind dwarf");
+}
+
+START_TEST(each_core_type_gets_its_own_event)
+{
+    plan_on((struct machine){.cpu = ALDER_LAKE}, "cache-misses,mem-loads");
+    ck_assert_uint_eq(attr_of(0)->config, (uint64_t)ATOM_TYPE << 32 | PERF_COUNT_HW_CACHE_MISSES);
+    ck_assert_uint_eq(attr_of(1)->config,
+                      (uint64_t)PERF_TYPE_RAW << 32 | PERF_COUNT_HW_CACHE_MISSES);
+    ck_assert(attr_of(2)->type == ATOM_TYPE && attr_of(2)->config == 0xd0);
+    ck_assert(attr_of(3)->type == PERF_TYPE_RAW && attr_of(3)->config == 0xcd);
+    ck_assert_str_eq(notes(), "");
+    ck_assert_uint_eq(plan_on((struct machine){.cpu = BIG_LITTLE}, "cycles")->config, 0);
+}
+
+static const char *const partial[][2] = {{"r00c4", "the cpu_core cores"},
+                                         {"cpu_atom/cycles/", "the cpu_atom cores"},
+                                         {"L1-dcache-load-misses", "the cpu_core cores"}};
+
+START_TEST(an_event_of_one_core_type_says_so_and_is_not_scaled)
+{
+    plan_on((struct machine){.cpu = ALDER_LAKE}, partial[_i][0]);
+    ck_assert_uint_eq(trial.run.event_count, 1);
+    assert_contains(notes(), partial[_i][1]);
+    struct sprof_tally *tallies = trial.run.events[0].tallies;
+    sprof_tally_set(&tallies[SPROF_EVENT_ENABLED_NS], 1000);
+    sprof_tally_set(&tallies[SPROF_EVENT_RUNNING_NS], 300);
+    sprof_plan_share_enabled_time(&trial.plan, &trial.run);
+    ck_assert_uint_eq(tallies[SPROF_EVENT_ENABLED_NS].value, 300);
+}
 
 START_TEST(rates_are_kept_within_the_kernels_limits)
 {
     ck_assert_uint_eq(plan_on(bare_metal, "cycles/freq=9999/")->sample_freq, 5000);
-    assert_contains(run.notes[0], "5000 Hz");
+    assert_contains(notes(), "5000 Hz");
     ck_assert_uint_eq(plan_on(bare_metal, "cpu-clock/period=1/")->sample_period, 10000);
-    assert_contains(run.notes[0], "10000 ns");
+    assert_contains(notes(), "10000 ns");
 }
-END_TEST
 
 START_TEST(one_event_tracks_tasks_and_a_fixed_period_is_not_sampled)
 {
     options.period = 100;
     const struct perf_event_attr *first = plan_on(bare_metal, "faults,cycles/freq=99/");
-    const struct perf_event_attr *second = &plan.events.items[1].attr;
+    const struct perf_event_attr *second = attr_of(1);
     ck_assert(first->mmap && first->task && first->comm);
     ck_assert(!second->mmap && !second->task && !second->comm);
     ck_assert(first->sample_period == 100 && !(first->sample_type & PERF_SAMPLE_PERIOD));
     ck_assert(second->freq && second->sample_freq == 99);
 }
-END_TEST
 
 START_TEST(fewer_callers_ask_less_of_the_kernel)
 {
@@ -167,14 +204,19 @@ START_TEST(fewer_callers_ask_less_of_the_kernel)
     options.max_callers = 0;
     ck_assert_uint_eq(plan_on(bare_metal, NULL)->sample_type & stack_bits, 0);
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, the_default_is_cycles_with_stacks);
-    tcase_add_test(tests, a_plain_user_without_a_pmu_gets_a_user_mode_clock);
+    tcase_add_loop_test(tests, the_default_set_at_each_paranoid_level, 0, SPROF_COUNT_OF(defaults));
+    tcase_add_test(tests, a_rate_alone_samples_only_the_first_event);
     tcase_add_loop_test(tests, refusals_name_their_cause, 0, SPROF_COUNT_OF(refusals));
-    tcase_add_test(tests, only_the_features_at_fault_are_dropped);
+    tcase_add_test(tests, an_old_kernel_costs_only_its_missing_features);
+    tcase_add_loop_test(tests, precision_and_stack_copies_exclude_each_other, 0,
+                        SPROF_COUNT_OF(precise));
+    tcase_add_test(tests, asking_for_stack_copies_outranks_precision);
+    tcase_add_test(tests, each_core_type_gets_its_own_event);
+    tcase_add_loop_test(tests, an_event_of_one_core_type_says_so_and_is_not_scaled, 0,
+                        SPROF_COUNT_OF(partial));
     tcase_add_test(tests, rates_are_kept_within_the_kernels_limits);
     tcase_add_test(tests, one_event_tracks_tasks_and_a_fixed_period_is_not_sampled);
     tcase_add_test(tests, fewer_callers_ask_less_of_the_kernel);

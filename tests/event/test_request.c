@@ -1,8 +1,4 @@
-#include <string.h>
-
-#include "event/request.h"
-#include "harness/program.h"
-#include "harness/suite.h"
+#include "event/models.h"
 
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
@@ -32,34 +28,62 @@ static const struct {
     {"minor-faults", SOFTWARE(PAGE_FAULTS_MIN), "uk", 0, false},
     {"major-faults:u", SOFTWARE(PAGE_FAULTS_MAJ), "u", 0, false},
     {"l1-dcache-load-misses", PERF_TYPE_HW_CACHE, 0x10000, "uk", 0, false},
+    {"LLC-misses", PERF_TYPE_HW_CACHE, 0x10002, "uk", 0, false},
+    {"dTLB-stores", PERF_TYPE_HW_CACHE, 0x103, "uk", 0, false},
     {"r00c4:u", PERF_TYPE_RAW, 0xc4, "u", 0, false},
+    {"R0x1A8", PERF_TYPE_RAW, 0x1a8, "uk", 0, false},
+    {"cpu/event=0xd1,umask=32,inv,period=1000/k", PERF_TYPE_RAW, 0x8020d1, "k", 1000, false},
+    {"CPU/Mem-Loads,UMASK=2/", PERF_TYPE_RAW, 0x2cd, "uk", 0, false},
+    {"cpu/r20d1/u", PERF_TYPE_RAW, 0x20d1, "u", 0, false},
+    {"cpu/branch-misses/", HARDWARE(BRANCH_MISSES), "uk", 0, false},
+    {"mem-loads:u", PERF_TYPE_RAW, 0x1cd, "u", 0, false},
+    {"software/config=2/", SOFTWARE(PAGE_FAULTS), "uk", 0, false},
+    {"skl::mem_load_retired.l3_miss/period=7/", PERF_TYPE_RAW, 0x20d1, "uk", 7, false},
+    {"skl::UOPS_ISSUED:ANY:u:c=2:i:freq=50", PERF_TYPE_RAW, 0x280010e, "u", 50, true},
 };
 
-static const struct sprof_pmus pmus = {.system = &sprof_this_system};
+static struct sprof_pmus pmus;
+static sprof_event_requests requests;
+static struct sprof_error error;
+
+static bool parse(enum cpu_model cpu, const char *list)
+{
+    sprof_pmus_clear(&pmus);
+    ck_assert(sprof_pmus_read(&pmus, model_of((struct machine){.cpu = cpu})));
+    requests.count = 0;
+    return sprof_parse_events(&pmus, list, &requests, &error);
+}
+
+static const struct perf_event_attr *parsed(enum cpu_model cpu, const char *text)
+{
+    ck_assert_msg(parse(cpu, text), "%s", error.message);
+    ck_assert_uint_eq(requests.count, 1);
+    return &requests.items[0].attr;
+}
 
 START_TEST(events_parse)
 {
-    sprof_event_requests requests = {0};
-    struct sprof_error error;
-    ck_assert_msg(sprof_parse_events(&pmus, valid[_i].text, &requests, &error), "%s",
-                  error.message);
-    ck_assert_uint_eq(requests.count, 1);
+    const struct perf_event_attr *attr = parsed(SKYLAKE, valid[_i].text);
     ck_assert_str_eq(requests.items[0].name, valid[_i].text);
-    const struct perf_event_attr *attr = &requests.items[0].attr;
     ck_assert_uint_eq(attr->type, valid[_i].type);
     ck_assert_uint_eq(attr->config, valid[_i].config);
     ck_assert_uint_eq(attr->exclude_user, !strchr(valid[_i].modes, 'u'));
     ck_assert_uint_eq(attr->exclude_kernel, !strchr(valid[_i].modes, 'k'));
     ck_assert_uint_eq(attr->sample_period, valid[_i].rate);
     ck_assert_uint_eq(attr->freq, valid[_i].is_frequency);
-    sprof_vec_free(&requests);
 }
-END_TEST
 
 static const char *const invalid[][2] = {
     {"", "empty"},
     {"cycles,,faults", "empty"},
     {"cycels", "unknown event \"cycels\""},
+    {"cache_mises", "Did you mean cache-misses?"},
+    {"mem-lods", "Did you mean mem-loads?"},
+    {"qwertyuiop", "sprof list"},
+    {"cpu/event=0x100/", "does not fit"},
+    {"cpu/event=-1/", "needs a number"},
+    {"cpu/evnt=1/", "unknown term \"evnt\""},
+    {"{cycles,instructions}", "cannot be grouped"},
     {"cycles:z", "unknown event"},
     {"cycles/period=5", "closing slash"},
     {"cycles/period=0/", "above 0"},
@@ -72,16 +96,39 @@ static const char *const invalid[][2] = {
 
 START_TEST(mistakes_are_named)
 {
-    sprof_event_requests requests = {0};
-    struct sprof_error error;
-    ck_assert(!sprof_parse_events(&pmus, invalid[_i][0], &requests, &error));
+    ck_assert(!parse(SKYLAKE, invalid[_i][0]));
     assert_contains(error.message, invalid[_i][1]);
-    sprof_vec_free(&requests);
 }
-END_TEST
+
+START_TEST(fields_go_where_sysfs_says)
+{
+    ck_assert_uint_eq(parsed(ZEN_4, "cpu/event=0x1c2,umask=3/")->config, 0x1000003c2);
+    ck_assert_uint_eq(parsed(SKYLAKE, "cpu/mem-loads,ldlat=30,name=slow/")->config1, 30);
+    ck_assert_str_eq(requests.items[0].name, "slow");
+    ck_assert_uint_eq(parsed(NEOVERSE, "L1D_CACHE_REFILL")->type, ARM_TYPE);
+}
+
+START_TEST(precision_has_three_spellings)
+{
+    ck_assert_uint_eq(parsed(SKYLAKE, "cycles:upp")->precise_ip, 2);
+    ck_assert_uint_eq(parsed(SKYLAKE, "cpu/mem-loads/P")->precise_ip, 3);
+    ck_assert_uint_eq(parsed(SKYLAKE, "skl::MEM_LOAD_RETIRED.L3_MISS:precise=1")->precise_ip, 1);
+}
+
+START_TEST(another_cpus_table_is_refused)
+{
+    unsetenv("LIBPFM_ENCODE_INACTIVE");
+    ck_assert(!parse(SKYLAKE, "netburst::instr_retired"));
+    assert_contains(error.message, "which this CPU is not");
+}
 
 void add_tests(TCase *tests)
 {
+    /* libpfm4 reads it at its first use, which is in each test's own process. */
+    setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+    tcase_add_test(tests, fields_go_where_sysfs_says);
+    tcase_add_test(tests, precision_has_three_spellings);
+    tcase_add_test(tests, another_cpus_table_is_refused);
     tcase_add_loop_test(tests, events_parse, 0, SPROF_COUNT_OF(valid));
     tcase_add_loop_test(tests, mistakes_are_named, 0, SPROF_COUNT_OF(invalid));
 }

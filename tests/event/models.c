@@ -1,0 +1,218 @@
+#include "event/models.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <time.h>
+
+#define BRANCH(name) PERF_SAMPLE_BRANCH_##name
+#define DEVICES "/sys/bus/event_source/devices"
+#define ON(model) (1U << (model))
+#define INTEL (ON(SKYLAKE) | ON(ALDER_LAKE))
+#define AMD (ON(ZEN_3) | ON(ZEN_4))
+#define ARM (ON(NEOVERSE) | ON(NEOVERSE_BRBE) | ON(BIG_LITTLE))
+#define ALL (~0U)
+#define TRANSACTIONS (BRANCH(ABORT_TX) | BRANCH(IN_TX) | BRANCH(NO_TX))
+
+/* In the order of their paths. */
+static const struct {
+    unsigned models;
+    const char *path;
+    const char *text;
+} files[] = {
+    {ALL, "/proc/self/limits",
+     "Max open files            1024                 4096                 files\n"
+     "Max locked memory         65536                65536                bytes\n"},
+    {ALL, SPROF_SYSCTL("max_sample_rate"), "5000\n"},
+    {ALL, SPROF_SYSCTL("mlock_kb"), "516\n"},
+    {ARM, DEVICES "/armv8_pmuv3_0/events/l1d_cache_refill", "event=0x0003\n"},
+    {ARM, DEVICES "/armv8_pmuv3_0/format/event", "config:0-15\n"},
+    {ARM, DEVICES "/armv8_pmuv3_0/type", "8\n"},
+    {ARM & ~ON(BIG_LITTLE), DEVICES "/armv8_pmuv3_0/cpus", "0-2,5,7-8\n"},
+    {ON(BIG_LITTLE), DEVICES "/armv8_pmuv3_0/cpus", "0-2\n"},
+    {ON(BIG_LITTLE), DEVICES "/armv8_pmuv3_1/cpus", "5,7-8\n"},
+    {ON(BIG_LITTLE), DEVICES "/armv8_pmuv3_1/type", "9\n"},
+    {ON(ZEN_3), DEVICES "/cpu/events/branch-brs", "event=0xc4\n"},
+    {ON(SKYLAKE), DEVICES "/cpu/events/mem-loads", "event=0xcd,umask=0x1,ldlat=3\n"},
+    {ON(SKYLAKE), DEVICES "/cpu/events/mem-loads.scale", "2\n"},
+    {ON(SKYLAKE), DEVICES "/cpu/format/event", "config:0-7\n"},
+    {AMD, DEVICES "/cpu/format/event", "config:0-7,32-35\n"},
+    {ON(SKYLAKE), DEVICES "/cpu/format/inv", "config:23\n"},
+    {ON(SKYLAKE), DEVICES "/cpu/format/ldlat", "config1:0-15\n"},
+    {ON(SKYLAKE) | AMD, DEVICES "/cpu/format/umask", "config:8-15\n"},
+    {ON(SKYLAKE) | AMD, DEVICES "/cpu/type", "4\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_atom/cpus", "5,7-8\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_atom/events/mem-loads", "event=0xd0\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_atom/format/event", "config:0-7\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_atom/type", "10\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_core/cpus", "0-2\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_core/events/mem-loads", "event=0xcd\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_core/format/event", "config:0-7\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_core/type", "4\n"},
+    {ALL, DEVICES "/software/type", "1\n"},
+    {INTEL, DEVICES "/uncore_imc/cpumask", "0\n"},
+    {INTEL, DEVICES "/uncore_imc/type", "20\n"},
+    {INTEL | ON(NO_PMU), "/sys/devices/system/cpu/modalias", "cpu:type:x86,ven0000fam0006mod0055:"},
+    {AMD, "/sys/devices/system/cpu/modalias", "cpu:type:x86,ven0002fam0019mod0001:"},
+    {ARM, "/sys/devices/system/cpu/modalias", "cpu:type:aarch64:feature:,0000"},
+    {ALL, "/sys/devices/system/cpu/online", "0-2,5,7-8\n"},
+};
+
+static char *read_text(void *context, const char *path)
+{
+    const struct machine *machine = context;
+    char text[64];
+    if (strcmp(path, SPROF_SYSCTL("paranoid")) == 0) {
+        snprintf(text, sizeof(text), "%d\n", machine->paranoid);
+        return strdup(text);
+    }
+    if (strcmp(path, "/proc/self/status") == 0) {
+        snprintf(text, sizeof(text), "CapEff:\t0000\nSeccomp:\t%d\n",
+                 2 * machine->has_seccomp_filter);
+        return strdup(text);
+    }
+    for (size_t i = 0; i < SPROF_COUNT_OF(files); i++)
+        if ((files[i].models & ON(machine->cpu)) && strcmp(files[i].path, path) == 0)
+            return strdup(files[i].text);
+    return NULL;
+}
+
+static char *list_folder(void *context, const char *path)
+{
+    const struct machine *machine = context;
+    char names[256] = "";
+    char *last = names;
+    for (size_t i = 0; i < SPROF_COUNT_OF(files); i++) {
+        if (!(files[i].models & ON(machine->cpu)) ||
+            strncmp(files[i].path, path, strlen(path)) != 0)
+            continue;
+        const char *name = files[i].path + strlen(path) + 1;
+        size_t length = strcspn(name, "/");
+        if (strncmp(last, name, length) == 0 && last[length] == '\n')
+            continue;
+        last += strlen(last);
+        sprintf(last, "%.*s\n", (int)length, name);
+    }
+    return strdup(names);
+}
+
+/* From here on, each returns 0 or the errno. */
+
+static int check_core(const struct machine *machine, const struct perf_event_attr *attr)
+{
+    uint64_t modes = attr->branch_sample_type & PERF_SAMPLE_BRANCH_PLM_ALL;
+    bool kernel_branches =
+        modes ? modes != BRANCH(USER) : !attr->exclude_kernel || !attr->exclude_hv;
+    bool kernel_chain =
+        (attr->sample_type & PERF_SAMPLE_CALLCHAIN) && !attr->exclude_callchain_kernel;
+    if (machine->has_seccomp_filter)
+        return EPERM;
+    if (machine->paranoid > 2)
+        return EACCES;
+    if (machine->is_old_kernel && (attr->build_id || (attr->read_format & PERF_FORMAT_LOST)))
+        return EINVAL;
+    if (machine->paranoid == 2 &&
+        (!attr->exclude_kernel || kernel_chain || (attr->branch_sample_type && kernel_branches)))
+        return EACCES;
+    if (attr->freq && attr->sample_freq > MODEL_MAX_RATE)
+        return EINVAL;
+    if (attr->precise_ip && (attr->sample_type & PERF_SAMPLE_STACK_USER))
+        return EINVAL;
+    bool bad_clock = attr->use_clockid && attr->clockid != CLOCK_MONOTONIC &&
+                     attr->clockid != CLOCK_MONOTONIC_RAW;
+    return bad_clock && attr->type != PERF_TYPE_SOFTWARE ? EINVAL : 0;
+}
+
+/* The type of the PMU that the attr chooses. */
+static uint32_t pmu_of(const struct perf_event_attr *attr)
+{
+    uint32_t extended = attr->config >> PERF_PMU_TYPE_SHIFT;
+    if (!sprof_event_is_generic(attr))
+        return attr->type;
+    return extended ? extended : PERF_TYPE_RAW;
+}
+
+static int check_intel(const struct machine *machine, const struct perf_event_attr *attr, int cpu)
+{
+    const uint64_t history =
+        BRANCH(ANY) | BRANCH(ANY_CALL) | BRANCH(ANY_RETURN) | BRANCH(IND_CALL) | BRANCH(COND);
+    const uint64_t l1d_load_misses = PERF_COUNT_HW_CACHE_RESULT_MISS << 16;
+    bool on_atom = machine->cpu == ALDER_LAKE && cpu > 2;
+    if (pmu_of(attr) != (on_atom ? ATOM_TYPE : PERF_TYPE_RAW) ||
+        sprof_event_is_hardware(attr, PERF_COUNT_HW_STALLED_CYCLES_BACKEND) ||
+        (on_atom && attr->type == PERF_TYPE_HW_CACHE && (uint32_t)attr->config == l1d_load_misses))
+        return ENOENT;
+    if ((attr->branch_sample_type & BRANCH(CALL_STACK)) && (attr->branch_sample_type & history))
+        return EINVAL;
+    return attr->branch_sample_type && machine->lbr_is_busy ? EBUSY : 0;
+}
+
+static int check_ibs(const struct perf_event_attr *attr)
+{
+    if (attr->precise_ip == 3)
+        return EOPNOTSUPP;
+    if (!sprof_event_is_hardware(attr, PERF_COUNT_HW_CPU_CYCLES))
+        return ENOENT;
+    if (attr->branch_sample_type)
+        return EOPNOTSUPP;
+    return attr->exclude_user || attr->exclude_kernel || attr->exclude_hv || attr->exclude_guest
+               ? EINVAL
+               : 0;
+}
+
+static int check_amd(const struct machine *machine, const struct perf_event_attr *attr)
+{
+    uint64_t filter = attr->branch_sample_type & ~PERF_SAMPLE_BRANCH_PLM_ALL;
+    if (attr->precise_ip)
+        return check_ibs(attr);
+    if (filter == 0)
+        return 0;
+    if (machine->cpu == ZEN_4)
+        return filter & (BRANCH(CALL_STACK) | BRANCH(NO_FLAGS) | BRANCH(NO_CYCLES) | TRANSACTIONS)
+                   ? EOPNOTSUPP
+                   : 0;
+    bool is_brs_form = attr->type == PERF_TYPE_RAW && attr->config == 0xc4 && !attr->freq &&
+                       attr->sample_period > 16;
+    return is_brs_form && filter == BRANCH(ANY) ? 0 : EINVAL;
+}
+
+static int check_arm(const struct machine *machine, const struct perf_event_attr *attr, int cpu)
+{
+    uint32_t own_type = machine->cpu == BIG_LITTLE && cpu > 2 ? LITTLE_TYPE : ARM_TYPE;
+    if (pmu_of(attr) != PERF_TYPE_RAW && (sprof_event_is_generic(attr) || attr->type != own_type))
+        return ENOENT;
+    if (attr->exclude_idle || (attr->branch_sample_type & (BRANCH(CALL_STACK) | TRANSACTIONS)))
+        return EOPNOTSUPP;
+    return attr->branch_sample_type && machine->cpu != NEOVERSE_BRBE ? EOPNOTSUPP : 0;
+}
+
+static int check_pmu(const struct machine *machine, const struct perf_event_attr *attr, int cpu)
+{
+    if (attr->type == PERF_TYPE_SOFTWARE)
+        return attr->branch_sample_type ? EOPNOTSUPP : 0;
+    if (ON(machine->cpu) & INTEL)
+        return check_intel(machine, attr, cpu);
+    if (ON(machine->cpu) & AMD)
+        return check_amd(machine, attr);
+    return ON(machine->cpu) & ARM ? check_arm(machine, attr, cpu) : ENOENT;
+}
+
+static int open_event(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu)
+{
+    (void)tid;
+    int error_number = check_core(context, attr);
+    return -(error_number ? error_number : check_pmu(context, attr, cpu));
+}
+
+static void close_event(void *context, int fd)
+{
+    (void)context, (void)fd;
+}
+
+const struct sprof_system *model_of(struct machine machine)
+{
+    static struct machine current;
+    static const struct sprof_system system = {&current, open_event, close_event, read_text,
+                                               list_folder};
+    current = machine;
+    return &system;
+}

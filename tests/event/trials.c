@@ -1,0 +1,75 @@
+#include <stdio.h>
+
+#include "event/models.h"
+
+struct sprof_record_options options = {.max_callers = SPROF_WHOLE_STACK};
+struct sprof_trial trial;
+
+const struct perf_event_attr *attr_of(size_t event)
+{
+    ck_assert_uint_lt(event, trial.plan.events.count);
+    return &trial.plan.events.items[event].attr;
+}
+
+static void check_cpu(const struct sprof_system *system, int cpu)
+{
+    int trackers = 0;
+    for (size_t i = 0; i < trial.plan.events.count; i++) {
+        if (!sprof_request_covers(&trial.plan.events.items[i], cpu))
+            continue;
+        ck_assert_int_eq(sprof_system_try(system, *attr_of(i), cpu), 0);
+        trackers += attr_of(i)->mmap2 && attr_of(i)->comm && attr_of(i)->task;
+    }
+    ck_assert_int_eq(trackers, 1);
+}
+
+const struct perf_event_attr *plan_on(struct machine machine, const char *events)
+{
+    const struct sprof_system *system = model_of(machine);
+    sprof_trial_clear(&trial);
+    sprof_trial_run(&trial, system, events, options);
+    ck_assert_msg(trial.opens, "%s", trial.refusal.message);
+    for (size_t i = 0; i < trial.plan.cpus.count; i++)
+        check_cpu(system, trial.plan.cpus.items[i]);
+    for (uint32_t i = 0; i < trial.run.event_count; i++) {
+        ck_assert_uint_eq(trial.run.events[i].branch_filter, attr_of(i)->branch_sample_type);
+        ck_assert_uint_eq(trial.run.events[i].precise, attr_of(i)->precise_ip);
+        ck_assert_int_eq(attr_of(i)->branch_sample_type != 0,
+                         (attr_of(i)->sample_type & PERF_SAMPLE_BRANCH_STACK) != 0);
+    }
+    return attr_of(0);
+}
+
+const char *refusal_on(struct machine machine, const char *events)
+{
+    sprof_trial_clear(&trial);
+    sprof_trial_run(&trial, model_of(machine), events, options);
+    ck_assert(!trial.opens);
+    return trial.refusal.message;
+}
+
+const char *events_in_brief(void)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    for (uint32_t i = 0; i < trial.run.event_count; i++) {
+        const struct perf_event_attr *attr = attr_of(i);
+        fprintf(out, "%s%s", i ? " " : "", trial.run.events[i].name);
+        if (attr->sample_period != 0)
+            fprintf(out, "%c%llu", attr->freq ? '@' : '/', attr->sample_period);
+    }
+    fclose(out);
+    return keep(text);
+}
+
+const char *notes(void)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    for (uint32_t i = 0; i < trial.run.note_count; i++)
+        fprintf(out, "%s\n", trial.run.notes[i]);
+    fclose(out);
+    return keep(text);
+}
