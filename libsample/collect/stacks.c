@@ -37,6 +37,17 @@ static void take_kernel_frames(const struct sprof_raw_sample *sample, struct spr
         add_frame(frames, chain.addresses[frames->count]);
 }
 
+/* Frames that came ready-made are whole only if they provably reach a root. */
+static void judge_end(struct sprof_stack_builder *builder, const struct sprof_process *process,
+                      struct sprof_frames *frames)
+{
+    if (!builder->foreign &&
+        sprof_unwind_is_root(builder->unwinder, process, frames->items[frames->count - 1]))
+        frames->end = SPROF_STACK_WHOLE;
+    else if (frames->count == frames->limit)
+        frames->end = SPROF_STACK_LIMITED;
+}
+
 /* The kernel follows frame pointers blindly, so the first address that is no code ends the chain.
  */
 static void take_user_chain(struct sprof_stack_builder *builder,
@@ -52,15 +63,13 @@ static void take_user_chain(struct sprof_stack_builder *builder,
         }
         add_frame(frames, chain.addresses[frames->count]);
     }
-    if (!builder->foreign &&
-        sprof_unwind_is_root(builder->unwinder, process, frames->items[frames->count - 1]))
-        frames->end = SPROF_STACK_WHOLE;
-    else if (frames->count == frames->limit)
-        frames->end = SPROF_STACK_LIMITED;
+    judge_end(builder, process, frames);
 }
 
 /* Each entry is a call that has not returned. Older ones have fallen off a full hardware stack. */
-static void take_hardware_stack(const struct sprof_raw_sample *sample, struct chain chain,
+static void take_hardware_stack(struct sprof_stack_builder *builder,
+                                const struct sprof_process *process,
+                                const struct sprof_raw_sample *sample, struct chain chain,
                                 struct sprof_frames *frames)
 {
     add_frame(frames, chain.count > 0 ? chain.addresses[0] : sample->branches[0].to);
@@ -68,7 +77,8 @@ static void take_hardware_stack(const struct sprof_raw_sample *sample, struct ch
          i < sample->branch_count && sample->branches[i].from != 0 && frames->count < frames->limit;
          i++)
         frames->items[frames->count++] = (struct sprof_user_frame){sample->branches[i].from, false};
-    frames->end = frames->count == frames->limit ? SPROF_STACK_LIMITED : SPROF_STACK_UNVERIFIED;
+    frames->end = SPROF_STACK_UNVERIFIED;
+    judge_end(builder, process, frames);
 }
 
 static bool can_unwind(const struct sprof_stack_builder *builder,
@@ -86,7 +96,7 @@ static void take_user_frames(struct sprof_stack_builder *builder,
     if (can_unwind(builder, sample))
         sprof_unwind(builder->unwinder, process, sample, frames);
     else if (sample->branches_are_callers && sample->branch_count > 0)
-        take_hardware_stack(sample, chain, frames);
+        take_hardware_stack(builder, process, sample, chain, frames);
     else if (chain.count > 0)
         take_user_chain(builder, process, chain, frames);
     else if (!sample->callchain && !sample->stack)
