@@ -11,23 +11,23 @@ struct sprof_step_registers {
     uint64_t values[SPROF_REG_COUNT]; /* by DWARF number */
 };
 
-enum sprof_instruction_flow {
-    SPROF_FLOW_UNSAFE, /* must not be stepped */
-    SPROF_FLOW_ONWARD,
-    SPROF_FLOW_REPEATS, /* takes a step for each round */
-    SPROF_FLOW_CONDITIONAL,
-    SPROF_FLOW_BRANCH,
+enum sprof_step_flow {
+    SPROF_STEP_UNSAFE, /* must not be stepped */
+    SPROF_STEP_ONWARD,
+    SPROF_STEP_REPEATS, /* takes a step for each round */
+    SPROF_STEP_CONDITIONAL,
+    SPROF_STEP_BRANCH,
 };
 
-struct sprof_instruction {
-    enum sprof_instruction_flow flow;
+struct sprof_step_instruction {
+    enum sprof_step_flow flow;
     uint8_t length;
     uint8_t branch_type; /* PERF_BR_* */
 };
 
 #define SPROF_LONGEST_INSTRUCTION 15
 
-struct sprof_instruction sprof_step_decode(const uint8_t *code, size_t size);
+struct sprof_step_instruction sprof_step_decode(const uint8_t *code, size_t size);
 
 bool sprof_step_read_registers(int32_t tid, struct sprof_step_registers *registers);
 

@@ -4,11 +4,11 @@
  * emulating. */
 const char *const sprof_step_unsupported_arch = "arm64";
 
-struct sprof_instruction sprof_step_decode(const uint8_t *code, size_t size)
+struct sprof_step_instruction sprof_step_decode(const uint8_t *code, size_t size)
 {
     (void)code;
     (void)size;
-    return (struct sprof_instruction){.flow = SPROF_FLOW_UNSAFE};
+    return (struct sprof_step_instruction){.flow = SPROF_STEP_UNSAFE};
 }
 
 bool sprof_step_read_registers(int32_t tid, struct sprof_step_registers *registers)

@@ -58,23 +58,23 @@ static uint8_t branch_type_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
-struct sprof_instruction sprof_step_decode(const uint8_t *code, size_t size)
+struct sprof_step_instruction sprof_step_decode(const uint8_t *code, size_t size)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecodedInstruction decoded;
     if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &decoded)) ||
         is_unsafe(&decoded))
-        return (struct sprof_instruction){.flow = SPROF_FLOW_UNSAFE};
-    struct sprof_instruction instruction = {SPROF_FLOW_ONWARD, decoded.length,
-                                            branch_type_of(&decoded)};
+        return (struct sprof_step_instruction){.flow = SPROF_STEP_UNSAFE};
+    struct sprof_step_instruction instruction = {SPROF_STEP_ONWARD, decoded.length,
+                                                 branch_type_of(&decoded)};
     if (instruction.branch_type == PERF_BR_COND)
-        instruction.flow = SPROF_FLOW_CONDITIONAL;
+        instruction.flow = SPROF_STEP_CONDITIONAL;
     else if (instruction.branch_type != PERF_BR_UNKNOWN)
-        instruction.flow = SPROF_FLOW_BRANCH;
+        instruction.flow = SPROF_STEP_BRANCH;
     else if (decoded.attributes &
              (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))
-        instruction.flow = SPROF_FLOW_REPEATS;
+        instruction.flow = SPROF_STEP_REPEATS;
     return instruction;
 }
 

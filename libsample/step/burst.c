@@ -40,20 +40,20 @@ static bool is_in_restartable_sequence(const struct sprof_tracee *tracee, uint64
 }
 
 /* Read anew each time, since code may be rewritten. */
-static struct sprof_instruction fetch(const struct sprof_tracee *tracee, uint64_t ip)
+static struct sprof_step_instruction fetch(const struct sprof_tracee *tracee, uint64_t ip)
 {
     uint8_t code[SPROF_LONGEST_INSTRUCTION];
     return sprof_step_decode(code, sprof_tracee_read(tracee, ip, code, sizeof(code)));
 }
 
 /* False when the instruction cannot have led to `to`. */
-static bool note_move(struct sprof_burst *burst, struct sprof_instruction instruction,
+static bool note_move(struct sprof_burst *burst, struct sprof_step_instruction instruction,
                       uint64_t from, uint64_t to)
 {
     bool went_onward = to == from + instruction.length;
-    if (instruction.flow == SPROF_FLOW_ONWARD || instruction.flow == SPROF_FLOW_REPEATS)
-        return went_onward || (instruction.flow == SPROF_FLOW_REPEATS && to == from);
-    if (instruction.flow == SPROF_FLOW_CONDITIONAL && went_onward)
+    if (instruction.flow == SPROF_STEP_ONWARD || instruction.flow == SPROF_STEP_REPEATS)
+        return went_onward || (instruction.flow == SPROF_STEP_REPEATS && to == from);
+    if (instruction.flow == SPROF_STEP_CONDITIONAL && went_onward)
         return true;
     memmove(burst->branches + 1, burst->branches, burst->branch_count++ * sizeof(*burst->branches));
     burst->branches[0] =
@@ -69,8 +69,8 @@ static bool follow(struct sprof_tracee *tracee, struct sprof_step_registers *reg
     uint64_t deadline_ns = sprof_clock_ns(CLOCK_MONOTONIC) + LONGEST_BURST_NS;
     for (int steps = 0; steps < MAX_STEPS && burst->branch_count < SPROF_BURST_BRANCHES; steps++) {
         uint64_t from = registers->values[SPROF_REG_PC];
-        struct sprof_instruction instruction = fetch(tracee, from);
-        if (tracee->state != SPROF_TRACEE_HELD || instruction.flow == SPROF_FLOW_UNSAFE ||
+        struct sprof_step_instruction instruction = fetch(tracee, from);
+        if (tracee->state != SPROF_TRACEE_HELD || instruction.flow == SPROF_STEP_UNSAFE ||
             is_in_restartable_sequence(tracee, rseq_area, from) ||
             sprof_clock_ns(CLOCK_MONOTONIC) > deadline_ns)
             break;

@@ -21,6 +21,9 @@ static const char usage[] =
     "\nWhat to write:\n"
     "      --format folded       one line for each stack, for flame graphs\n"
     "      --format pprof        every event, for go tool pprof and Pyroscope\n"
+    "      --format perf-script  branch history for llvm-profgen, or else stacks\n"
+    "                            for Firefox Profiler and speedscope\n"
+    "      --format bolt         branch history for perf2bolt --pa\n"
     "  -o, --output FILE         default: standard output\n"
     "  -e, --event NAME          the event to write (default: the first)\n";
 

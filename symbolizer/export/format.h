@@ -14,7 +14,9 @@ struct sprof_export_format {
     bool (*write)(const struct sprof_profile *profile, FILE *out, struct sprof_error *error);
 };
 
+extern const struct sprof_export_format sprof_export_bolt;
 extern const struct sprof_export_format sprof_export_folded;
+extern const struct sprof_export_format sprof_export_perf_script;
 extern const struct sprof_export_format sprof_export_pprof;
 
 #endif

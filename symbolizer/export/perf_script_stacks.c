@@ -1,0 +1,130 @@
+/* "THREAD PID/TID SECONDS: WEIGHT EVENT:", a row "ADDRESS FUNCTION (MODULE)" for each frame, and an
+ * empty row. The format has no escapes, so names are bent to what its readers' patterns take. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "export/perf_script.h"
+#include "support/clock.h"
+#include "support/text.h"
+
+#define NS_PER_US 1000
+
+struct writer {
+    const struct sprof_profile *profile;
+    FILE *out;
+    uint32_t stack_count;
+    SPROF_VEC(char *) rows; /* by location, made on first use */
+};
+
+/* For the caller to free, or NULL. A leading # makes a comment, and a leading { means JSON. */
+static char *as_word(const char *name)
+{
+    char *word = sprof_text_printable(name[0] ? name : "[unknown]");
+    for (char *at = word; at && *at; at++)
+        if (*at == ' ' || (at == word && strchr("#{", *at)))
+            *at = '_';
+    return word;
+}
+
+static bool write_frame(const struct sprof_function *function, uint64_t address, const char *module,
+                        FILE *out)
+{
+    char *name = sprof_text_printable(function->name);
+    if (!name)
+        return false;
+    /* Readers drop a frame that starts with a bracket, as "(anonymous namespace)::f" does. */
+    char *closing = strchr(name, ')');
+    if (name[0] == '(' && closing) {
+        name[0] = '{';
+        *closing = '}';
+    }
+    /* They also strip one offset, which must not be that of "MODULE+0xADDRESS". */
+    fprintf(out, "\t%16" PRIx64 " %s%s (%s)\n", address, name, function->is_named ? "" : "+0x0",
+            module);
+    free(name);
+    return true;
+}
+
+static char *make_rows(const struct sprof_profile *profile, uint32_t stack, uint32_t location)
+{
+    const struct sprof_module *module = sprof_catalog_module(
+        profile->catalog, sprof_catalog_location(profile->catalog, location)->module);
+    char *path = as_word(module->kind == SPROF_MODULE_KERNEL ? "[kernel.kallsyms]" : module->path);
+    char *rows = NULL;
+    size_t size;
+    FILE *text = open_memstream(&rows, &size);
+    struct sprof_place place = sprof_profile_place(profile, stack);
+    bool ok = path && text;
+    for (uint32_t i = 0; ok && i < place.frame_count; i++)
+        ok = write_frame(place.frames[i].function, place.address, path, text) && !ferror(text);
+    ok &= text && fclose(text) == 0;
+    free(path);
+    if (ok)
+        return rows;
+    free(rows);
+    return NULL;
+}
+
+static bool write_frames(struct writer *writer, uint32_t stack)
+{
+    const struct sprof_catalog *catalog = writer->profile->catalog;
+    while (stack >= SPROF_FIRST_STACK) {
+        const struct sprof_stack *top = sprof_catalog_stack(catalog, stack);
+        char **rows = &writer->rows.items[top->location];
+        if (!*rows)
+            *rows = make_rows(writer->profile, stack, top->location);
+        if (!*rows)
+            return false;
+        fputs(*rows, writer->out);
+        stack = top->caller;
+    }
+    if (sprof_stack_is_cut((enum sprof_stack_end)stack))
+        fprintf(writer->out, "\t%16x [truncated] ([unknown])\n", 0);
+    fputc('\n', writer->out);
+    return true;
+}
+
+/* speedscope needs the second space after a name of one letter. */
+static bool write_heading(const struct writer *writer, const struct sprof_sample *sample)
+{
+    const struct sprof_thread *thread =
+        sprof_catalog_thread(writer->profile->catalog, sample->thread);
+    char *name = as_word(thread->name);
+    char *event = as_word(writer->profile->events.items[sample->event].name);
+    bool ok = name && event;
+    if (ok)
+        fprintf(writer->out, "%s  %d/%d %" PRIu64 ".%06" PRIu64 ": %" PRIu64 " %s:\n", name,
+                SPROF_MAX(thread->pid, 0), SPROF_MAX(thread->tid, 0),
+                sample->time_ns / SPROF_NS_PER_S, sample->time_ns % SPROF_NS_PER_S / NS_PER_US,
+                sample->weight, event);
+    free(name);
+    free(event);
+    return ok;
+}
+
+static bool write_sample(void *context, const struct sprof_sample *sample,
+                         struct sprof_error *error)
+{
+    struct writer *writer = context;
+    /* A new stack means that the file has grown, which fails the replay at its end. */
+    if (sample->event != writer->profile->lead_event || sample->stack >= writer->stack_count)
+        return true;
+    return (write_heading(writer, sample) && write_frames(writer, sample->stack)) ||
+           sprof_out_of_memory(error);
+}
+
+bool sprof_write_script_stacks(const struct sprof_profile *profile, FILE *out,
+                               struct sprof_error *error)
+{
+    struct writer writer = {.profile = profile,
+                            .out = out,
+                            .stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS)};
+    size_t location_count = sprof_catalog_count(profile->catalog, SPROF_LOCATIONS);
+    bool ok = (sprof_vec_resize(&writer.rows, location_count) || sprof_out_of_memory(error)) &&
+              sprof_profile_replay(profile, (struct sprof_sink){&writer, write_sample},
+                                   SPROF_PERF_SCRIPT_OPTION, error);
+    for (size_t i = 0; i < writer.rows.count; i++)
+        free(writer.rows.items[i]);
+    sprof_vec_free(&writer.rows);
+    return ok;
+}
