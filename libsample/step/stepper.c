@@ -263,8 +263,10 @@ void sprof_stepper_settle(struct sprof_stepper *stepper)
     if (stepper->was_cut_short)
         sprof_run_note(run, "the stepper ended early, so later samples have no branch history");
     else if (stepper->samples == 0 && stepper->refusal == 0)
-        sprof_run_note(run, "nothing was stepped: that takes a 64-bit thread that runs for a few "
-                            "hundredths of a second and does not ignore SIGTRAP");
+        sprof_run_note(run,
+                       "nothing was stepped: no thread ran for a few hundredths of a second, or "
+                       "those that did are 32-bit, ignore SIGTRAP, or have both sibling threads "
+                       "and child processes");
 }
 
 void sprof_stepper_free(struct sprof_stepper *stepper)

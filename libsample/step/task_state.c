@@ -14,6 +14,7 @@ enum {
     /* Fields of the stat file, numbered as in proc(5). */
     STATE_FIELD = 3,
     USER_TIME_FIELD = 14,
+    THREAD_COUNT_FIELD = 20,
     START_TIME_FIELD = 22
 };
 
@@ -43,6 +44,7 @@ bool sprof_task_state_read(int32_t tid, struct sprof_task_state *state)
     *state = (struct sprof_task_state){
         .is_running = letter == 'R',
         .has_ended = letter == 'Z' || letter == 'X',
+        .has_siblings = strtol(stat_field(stat, THREAD_COUNT_FIELD), NULL, 10) > 1,
         .user_ns = strtoull(stat_field(stat, USER_TIME_FIELD), NULL, 10) * tick_ns,
         .birth = strtoull(stat_field(stat, START_TIME_FIELD), NULL, 10)};
     free(stat);
@@ -62,7 +64,8 @@ bool sprof_task_signals_read(int32_t tid, struct sprof_task_signals *signals)
     char *status = sprof_task_file_read(tid, "status");
     bool found = status && take_set(status, "\nSigPnd:", &signals->pending) &&
                  take_set(status, "\nShdPnd:", &signals->pending_for_process) &&
-                 take_set(status, "\nSigIgn:", &signals->ignored);
+                 take_set(status, "\nSigIgn:", &signals->ignored) &&
+                 take_set(status, "\nSigCgt:", &signals->caught);
     free(status);
     return found;
 }

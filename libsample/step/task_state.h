@@ -8,6 +8,7 @@
 struct sprof_task_state {
     bool is_running; /* or waiting for a CPU */
     bool has_ended;
+    bool has_siblings;
     uint64_t user_ns;
     uint64_t birth; /* tells apart the tasks that have had one id */
 };
@@ -17,6 +18,7 @@ struct sprof_task_signals {
     uint64_t pending; /* for this thread */
     uint64_t pending_for_process;
     uint64_t ignored;
+    uint64_t caught;
 };
 
 static inline uint64_t sprof_signal_bit(int signal_number)

@@ -154,6 +154,27 @@ static void family(void)
     }
 }
 
+static void *sleep_forever(void *unused)
+{
+    CHECK(epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, -1) == 0);
+    return unused;
+}
+
+/* The SIGCHLD that nobody asked for must not wake another thread. */
+static void bystander(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, sleep_forever, NULL);
+    spin_ms(budget_ms / 2);
+    while (is_within(budget_ms)) {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(usleep(2000));
+        while (waitpid(child, NULL, WNOHANG) == 0)
+            spin(100000);
+    }
+}
+
 static void jobs(void)
 {
     pid_t child = fork();
@@ -250,7 +271,7 @@ static const struct {
     void (*play)(void);
 } scenes[] = {
     {"signals", signals}, {"masked", masked}, {"blocking", blocking},
-    {"family", family},   {"jobs", jobs},
+    {"family", family},   {"jobs", jobs},     {"bystander", bystander},
 #if defined(__x86_64__)
     {"traps", traps},     {"flags", flags},   {"sequences", sequences},
 #endif
