@@ -141,7 +141,8 @@ static void check_branches(const struct doctor *doctor)
             "only with an event of its own (AMD BRS)");
     else
         say(doctor, topic, SPROF_HEALTH_MISSING,
-            "use bare metal with Intel LBR, AMD Zen 3 or later, or Arm BRBE",
+            "use bare metal with Intel LBR, AMD Zen 3 or later, or Arm BRBE; on x86-64, --branches "
+            "step needs none",
             has_counters(doctor) ? "no LBR or the like (most VMs hide it)"
                                  : "it needs hardware counters");
     sprof_trial_clear(&trial);
