@@ -1,61 +1,161 @@
 #include "capture/accounts.h"
 
+#include <errno.h>
+
+#include "capture/cgroup.h"
+
 struct sprof_account {
     int32_t id;
     bool is_thread;
-    bool is_child;
+    bool is_elder;
     bool is_gone;
     struct sprof_cpu_use first;
     struct sprof_cpu_use last;
 };
 
+static void add(struct sprof_cpu_use *sum, struct sprof_cpu_use part)
+{
+    sum->user_ns += part.user_ns;
+    sum->kernel_ns += part.kernel_ns;
+    sum->children_ns += part.children_ns;
+}
+
+static struct sprof_cpu_use less(struct sprof_cpu_use whole, struct sprof_cpu_use part)
+{
+    return (struct sprof_cpu_use){whole.user_ns - SPROF_MIN(whole.user_ns, part.user_ns),
+                                  whole.kernel_ns - SPROF_MIN(whole.kernel_ns, part.kernel_ns),
+                                  whole.children_ns -
+                                      SPROF_MIN(whole.children_ns, part.children_ns)};
+}
+
+static void read_task(struct sprof_account *account)
+{
+    struct sprof_task_stat state;
+    /* Less time than before means that another task has the id now. */
+    account->is_gone =
+        account->is_gone || !sprof_procfs_stat(account->id, account->is_thread, &state) ||
+        state.use.user_ns < account->last.user_ns || state.use.kernel_ns < account->last.kernel_ns;
+    if (!account->is_gone)
+        account->last = state.use;
+}
+
 bool sprof_accounts_add_target(struct sprof_accounts *accounts, int32_t id, bool is_thread)
 {
     struct sprof_account account = {.id = id, .is_thread = is_thread};
-    account.is_gone = !sprof_procfs_cpu_use(id, is_thread, &account.first);
-    account.last = account.first;
-    return sprof_vec_push(&accounts->tasks, account);
+    read_task(&account);
+    account.first = account.last;
+    return sprof_vec_push(&accounts->targets, account);
 }
 
 bool sprof_accounts_add_child(struct sprof_accounts *accounts, int32_t pid)
 {
     /* Overlapping events report a fork once each. */
-    size_t count = accounts->tasks.count;
-    if (count > 0 && accounts->tasks.items[count - 1].id == pid)
+    size_t count = accounts->children.count;
+    if (count > 0 && accounts->children.items[count - 1].id == pid)
         return true;
-    return sprof_vec_push(&accounts->tasks, (struct sprof_account){.id = pid, .is_child = true});
+    return sprof_vec_push(&accounts->children, (struct sprof_account){.id = pid});
 }
 
-static void update(struct sprof_account *account)
+static bool is_target(const struct sprof_accounts *accounts, int32_t pid)
 {
-    struct sprof_cpu_use use;
-    /* Less time than before means that another task has the id now. */
-    account->is_gone =
-        account->is_gone || !sprof_procfs_cpu_use(account->id, account->is_thread, &use) ||
-        use.user_ns < account->last.user_ns || use.kernel_ns < account->last.kernel_ns;
-    if (!account->is_gone)
-        account->last = use;
+    for (size_t i = 0; i < accounts->targets.count; i++)
+        if (accounts->targets.items[i].id == pid)
+            return true;
+    return false;
+}
+
+bool sprof_accounts_exclude_elders(struct sprof_accounts *accounts)
+{
+    sprof_id_list pids = {0};
+    bool added = sprof_procfs_processes(&pids) || errno != ENOMEM;
+    for (size_t i = 0; added && i < pids.count; i++) {
+        struct sprof_task_stat state;
+        if (sprof_procfs_stat(pids.items[i], false, &state) && is_target(accounts, state.parent))
+            added = sprof_vec_push(
+                &accounts->children,
+                (struct sprof_account){.id = pids.items[i], .is_elder = true, .last = state.use});
+    }
+    sprof_vec_free(&pids);
+    return added;
+}
+
+static struct sprof_cpu_use read_shared(struct sprof_accounts *accounts)
+{
+    if (accounts->cgroup)
+        sprof_cgroup_cpu_use(accounts->cgroup, accounts->readings.items);
+    else
+        sprof_procfs_busy_time(accounts->cpus, accounts->readings.items);
+    struct sprof_cpu_use sum = {0};
+    for (size_t i = 0; i < accounts->readings.count; i++)
+        add(&sum, accounts->readings.items[i]);
+    return sum;
+}
+
+static bool start_shared(struct sprof_accounts *accounts, size_t reading_count)
+{
+    if (!sprof_vec_resize(&accounts->readings, reading_count))
+        return false;
+    accounts->baseline = read_shared(accounts);
+    return true;
+}
+
+bool sprof_accounts_follow_cgroup(struct sprof_accounts *accounts, const char *folder)
+{
+    accounts->cgroup = folder;
+    return start_shared(accounts, 1);
+}
+
+bool sprof_accounts_follow_cpus(struct sprof_accounts *accounts, const sprof_cpu_list *cpus)
+{
+    accounts->cpus = cpus;
+    return start_shared(accounts, cpus->count);
+}
+
+void sprof_accounts_read_targets(struct sprof_accounts *accounts)
+{
+    for (size_t i = 0; i < accounts->targets.count; i++)
+        read_task(&accounts->targets.items[i]);
+}
+
+static struct sprof_cpu_use read_children(struct sprof_accounts *accounts)
+{
+    struct sprof_cpu_use sum = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < accounts->children.count; i++) {
+        struct sprof_account child = accounts->children.items[i];
+        read_task(&child);
+        child.last.children_ns = child.last.user_ns + child.last.kernel_ns;
+        if (child.is_gone && child.is_elder)
+            add(&accounts->reaped_elders, child.last);
+        if (child.is_gone)
+            continue;
+        if (!child.is_elder)
+            add(&sum, child.last);
+        accounts->children.items[kept++] = child;
+    }
+    accounts->children.count = kept;
+    return sum;
 }
 
 struct sprof_cpu_use sprof_accounts_update(struct sprof_accounts *accounts)
 {
-    struct sprof_cpu_use sum = {0};
-    size_t kept = 0;
+    if (accounts->readings.count > 0)
+        return less(read_shared(accounts), accounts->baseline);
     /* Parents come first, so a child that is reaped meanwhile is never counted twice. */
-    for (size_t i = 0; i < accounts->tasks.count; i++) {
-        struct sprof_account account = accounts->tasks.items[i];
-        update(&account);
-        if (account.is_gone && account.is_child)
-            continue;
-        sum.user_ns += account.last.user_ns - account.first.user_ns;
-        sum.kernel_ns += account.last.kernel_ns - account.first.kernel_ns;
-        accounts->tasks.items[kept++] = account;
-    }
-    accounts->tasks.count = kept;
-    return sum;
+    sprof_accounts_read_targets(accounts);
+    struct sprof_cpu_use sum = read_children(accounts);
+    for (size_t i = 0; i < accounts->targets.count; i++)
+        add(&sum, less(accounts->targets.items[i].last, accounts->targets.items[i].first));
+    /* The time of a child that nobody waits for never reaches its parent. */
+    return accounts->reaped_elders.children_ns <= sum.children_ns
+               ? less(sum, accounts->reaped_elders)
+               : sum;
 }
 
 void sprof_accounts_clear(struct sprof_accounts *accounts)
 {
-    sprof_vec_free(&accounts->tasks);
+    sprof_vec_free(&accounts->targets);
+    sprof_vec_free(&accounts->children);
+    sprof_vec_free(&accounts->readings);
+    *accounts = (struct sprof_accounts){0};
 }

@@ -1,9 +1,14 @@
 #include "capture/capture.h"
 
-#include <sys/resource.h>
+#include <unistd.h>
 
+#include "capture/namespaces.h"
+#include "capture/scope.h"
 #include "event/attr.h"
 #include "support/clock.h"
+
+#define GLANCE_INTERVAL_NS (50 * SPROF_NS_PER_MS)
+#define SURVEY_INTERVAL_NS SPROF_NS_PER_S
 
 /* The first of the watches; the rings follow. */
 enum {
@@ -12,15 +17,6 @@ enum {
     WATCH_STEPPER,
     WATCH_FIRST_RING
 };
-
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 static bool prepare_reading(struct sprof_capture *capture)
 {
@@ -39,27 +35,6 @@ static bool prepare_reading(struct sprof_capture *capture)
                             rings->rings.count);
 }
 
-static bool open_on_command(struct sprof_capture *capture, struct sprof_error *error)
-{
-    int32_t pid = capture->launch->pid;
-    return sprof_counters_sample(&capture->counters, pid, error) &&
-           (sprof_accounts_add_target(&capture->accounts, pid, false) ||
-            sprof_out_of_memory(error));
-}
-
-static bool open_on_running(struct sprof_capture *capture,
-                            const struct sprof_record_options *options, struct sprof_error *error)
-{
-    if (!sprof_attach(&capture->attached, &capture->counters, options, error))
-        return false;
-    bool threads = options->ids_are_threads;
-    const sprof_id_list *ids = threads ? &capture->attached.tids : &capture->attached.pids;
-    for (size_t i = 0; i < ids->count; i++)
-        if (!sprof_accounts_add_target(&capture->accounts, ids->items[i], threads))
-            return sprof_out_of_memory(error);
-    return true;
-}
-
 bool sprof_capture_open(struct sprof_capture *capture, const struct sprof_record_options *options,
                         const struct sprof_launch *launch, struct sprof_run *run,
                         struct sprof_error *error)
@@ -69,8 +44,10 @@ bool sprof_capture_open(struct sprof_capture *capture, const struct sprof_record
     capture->launch = launch;
     sprof_overlap_init(&capture->overlap);
     sprof_counters_init(&capture->counters, system, &capture->plan, &capture->rings);
-    raise_descriptor_limit();
-    if (!sprof_plan_make(&capture->plan, system, options, run, error) ||
+    capture->clock_offset_ns = sprof_clock_offset_ns();
+    if (!sprof_check_own_procfs(error) ||
+        !sprof_plan_make(&capture->plan, system, options, run, error) ||
+        !sprof_scope_choose(capture, options, error) ||
         !sprof_cpu_rings_open(&capture->rings, system, &capture->plan, run, error))
         return false;
     if (!prepare_reading(capture))
@@ -80,7 +57,9 @@ bool sprof_capture_open(struct sprof_capture *capture, const struct sprof_record
     sprof_tally_set(&run->tallies[SPROF_RUN_WALL_START_NS], sprof_clock_ns(CLOCK_REALTIME));
     sprof_tally_set(&run->tallies[SPROF_RUN_LOST], 0);
     sprof_tally_set(&run->tallies[SPROF_RUN_DROPPED], 0);
-    return launch ? open_on_command(capture, error) : open_on_running(capture, options, error);
+    bool opened = sprof_scope_open(capture, options, error);
+    capture->survey_due_ns = sprof_clock_ns(SPROF_SAMPLE_CLOCK) + SURVEY_INTERVAL_NS;
+    return opened;
 }
 
 void sprof_capture_close(struct sprof_capture *capture)
@@ -88,6 +67,8 @@ void sprof_capture_close(struct sprof_capture *capture)
     if (capture->stepper)
         sprof_stepper_stop(capture->stepper);
     sprof_counters_close(&capture->counters);
+    sprof_cpu_events_close(&capture->cpu_events);
+    sprof_members_clear(&capture->members);
     sprof_merge_clear(&capture->merge);
     sprof_cpu_rings_close(&capture->rings);
     sprof_attached_clear(&capture->attached);
@@ -98,13 +79,47 @@ void sprof_capture_close(struct sprof_capture *capture)
     sprof_vec_free(&capture->watches);
 }
 
+/* Looks for changes to the machine that no record tells of. */
+static void survey(struct sprof_capture *capture, uint64_t now_ns)
+{
+    if (now_ns < capture->survey_due_ns)
+        return;
+    capture->survey_due_ns = now_ns + SURVEY_INTERVAL_NS;
+    sprof_cpus_note_newcomers(&capture->plan.cpus, capture->run);
+    if (!capture->on_cpus)
+        return;
+    sprof_cpu_events_revive(&capture->cpu_events, capture->run);
+    sprof_members_sweep(&capture->members, capture->drained_ns, true);
+}
+
+/* Events on CPUs never hang up, so the target has to be looked for. */
+static bool glance_at_target(struct sprof_capture *capture, uint64_t now_ns)
+{
+    const char *cgroup = capture->cpu_events.cgroup;
+    if (capture->members.takes_all)
+        return !capture->command_ended && (!cgroup || access(cgroup, F_OK) == 0);
+    if (now_ns < capture->glance_due_ns && !capture->command_ended)
+        return true;
+    capture->glance_due_ns = now_ns + GLANCE_INTERVAL_NS;
+    sprof_accounts_read_targets(&capture->accounts);
+    return sprof_members_sweep(&capture->members, capture->drained_ns, false);
+}
+
+static bool threads_live(struct sprof_capture *capture, bool some_ended)
+{
+    if (some_ended)
+        sprof_counters_skip_ended(&capture->counters);
+    return sprof_counters_live_fd(&capture->counters) >= 0;
+}
+
 enum sprof_target_state sprof_capture_wait(struct sprof_capture *capture, int wake_fd,
                                            uint64_t timeout_ns)
 {
     const struct sprof_launch *launch = capture->launch;
     bool awaits_command = launch && !capture->command_ended;
     struct pollfd *target = &capture->watches.items[WATCH_TARGET];
-    target->fd = awaits_command ? launch->exit_fd : sprof_counters_live_fd(&capture->counters);
+    int live_fd = capture->on_cpus ? -1 : sprof_counters_live_fd(&capture->counters);
+    target->fd = awaits_command ? launch->exit_fd : live_fd;
     target->revents = 0;
     capture->watches.items[WATCH_CALLER].fd = wake_fd;
     capture->watches.items[WATCH_STEPPER].fd =
@@ -113,15 +128,18 @@ enum sprof_target_state sprof_capture_wait(struct sprof_capture *capture, int wa
                                (long)(timeout_ns % SPROF_NS_PER_S)};
     ppoll(capture->watches.items, capture->watches.count, &timeout, NULL);
 
+    uint64_t now_ns = sprof_clock_ns(SPROF_SAMPLE_CLOCK);
+    survey(capture, now_ns);
     if (awaits_command) {
         capture->command_ended =
             target->fd >= 0 ? target->revents != 0 : sprof_launch_has_ended(launch);
         if (!capture->command_ended)
             return SPROF_TARGET_RUNS;
     }
-    if (awaits_command || (target->revents & POLLHUP))
-        sprof_counters_skip_ended(&capture->counters);
-    if (sprof_counters_live_fd(&capture->counters) < 0)
+    bool lives = capture->on_cpus
+                     ? glance_at_target(capture, now_ns)
+                     : threads_live(capture, awaits_command || (target->revents & POLLHUP));
+    if (!lives)
         return SPROF_TARGET_ENDED;
     return launch ? SPROF_TARGET_LEFT_CHILDREN : SPROF_TARGET_RUNS;
 }
@@ -134,54 +152,4 @@ double sprof_capture_fullness(const struct sprof_capture *capture)
         fullness = SPROF_MAX(fullness, one);
     }
     return fullness;
-}
-
-static bool starts_sampled_process(const struct sprof_capture *capture,
-                                   const struct sprof_record *record)
-{
-    return record->type == PERF_RECORD_FORK && record->pid == record->tid &&
-           capture->attached.tids.count == 0;
-}
-
-static bool deliver(struct sprof_capture *capture, const struct perf_event_header *header,
-                    uint64_t time_ns, struct sprof_collector *collector, struct sprof_error *error)
-{
-    const struct sprof_layout *layouts = capture->layouts.items;
-    uint32_t event = 0;
-    if (capture->layouts.count > 1)
-        event = sprof_counters_event_of(&capture->counters, sprof_peek_id(layouts, header));
-    struct sprof_record record;
-    if (!sprof_decode(&layouts[event], header, &record)) {
-        sprof_tally_add(&capture->run->tallies[SPROF_RUN_DROPPED], 1);
-        return true;
-    }
-    record.time_ns = time_ns;
-
-    bool is_duplicate = false;
-    if (capture->attached.may_overlap &&
-        !sprof_overlap_check(&capture->overlap, &record, event, &is_duplicate))
-        return sprof_out_of_memory(error);
-    if (starts_sampled_process(capture, &record) &&
-        !sprof_accounts_add_child(&capture->accounts, record.pid))
-        return sprof_out_of_memory(error);
-    if (capture->stepper)
-        return sprof_stepper_take(capture->stepper, &record, event, collector, error);
-    return is_duplicate || sprof_collector_take(collector, &record, event, error);
-}
-
-bool sprof_capture_drain(struct sprof_capture *capture, uint64_t horizon_ns,
-                         struct sprof_collector *collector, struct sprof_error *error)
-{
-    struct sprof_merge *merge = &capture->merge;
-    if (capture->stepper && !sprof_stepper_receive(capture->stepper, error))
-        return false;
-    sprof_merge_begin(merge, horizon_ns);
-    uint64_t time_ns;
-    for (const struct perf_event_header *header; (header = sprof_merge_peek(merge, &time_ns));) {
-        if (!deliver(capture, header, time_ns, collector, error))
-            return false;
-        sprof_merge_pop(merge);
-    }
-    return !capture->stepper ||
-           sprof_stepper_advance(capture->stepper, horizon_ns, collector, error);
 }

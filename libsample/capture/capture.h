@@ -6,7 +6,9 @@
 
 #include "capture/accounts.h"
 #include "capture/attach.h"
+#include "capture/cpu_events.h"
 #include "capture/launch.h"
+#include "capture/members.h"
 #include "capture/merge.h"
 #include "capture/overlap.h"
 #include "collect/collector.h"
@@ -31,11 +33,19 @@ struct sprof_capture {
     struct sprof_counters counters;
     struct sprof_attached attached;
     struct sprof_overlap overlap;
+    bool on_cpus; /* the events are on CPUs, not threads; only then are the next two in use */
+    struct sprof_cpu_events cpu_events;
+    struct sprof_members members;
     struct sprof_accounts accounts;
+    uint64_t announced_lost; /* the sum of the kernel's records of losses */
+    uint64_t clock_offset_ns;
+    uint64_t drained_ns;
+    uint64_t glance_due_ns;
+    uint64_t survey_due_ns;
     SPROF_VEC(struct pollfd) watches;
 };
 
-/* Opens events on the held command of `launch`, or else on the ids in `options`, and adds them and
+/* Opens events on the held command of `launch`, or on the target in `options`, and adds them and
  * the start time to `run`. Close the capture whatever the result. */
 bool sprof_capture_open(struct sprof_capture *capture, const struct sprof_record_options *options,
                         const struct sprof_launch *launch, struct sprof_run *run,

@@ -9,7 +9,7 @@
 
 struct sprof_counter {
     int fd;
-    int32_t tid;
+    int32_t owner;
     uint32_t event;
     struct sprof_event_totals reading; /* laid out as the read format */
 };
@@ -39,11 +39,7 @@ static int open_into_ring(const struct sprof_counters *counters, const struct pe
 {
     const struct sprof_system *system = counters->system;
     int fd = system->open_event(system->context, attr, tid, counters->plan->cpus.items[cpu_index]);
-    if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, counters->rings->fds.items[cpu_index]) == 0)
-        return fd;
-    int error_number = errno;
-    close(fd);
-    return -error_number;
+    return sprof_cpu_rings_connect(counters->rings, cpu_index, fd);
 }
 
 static bool remember_id(struct sprof_counters *counters, int fd, uint32_t event,
@@ -62,12 +58,19 @@ static bool remember_id(struct sprof_counters *counters, int fd, uint32_t event,
     return true;
 }
 
+bool sprof_counters_add(struct sprof_counters *counters, int fd, int32_t owner, uint32_t event,
+                        struct sprof_error *error)
+{
+    if (sprof_vec_push(&counters->sampling,
+                       (struct sprof_counter){.fd = fd, .owner = owner, .event = event}))
+        return remember_id(counters, fd, event, error);
+    close(fd);
+    return sprof_out_of_memory(error);
+}
+
 bool sprof_counters_sample(struct sprof_counters *counters, int32_t tid, struct sprof_error *error)
 {
     const struct sprof_plan *plan = counters->plan;
-    size_t count = counters->sampling.count + plan->events.count * plan->cpus.count;
-    if (!sprof_vec_reserve(&counters->sampling, count))
-        return sprof_out_of_memory(error);
     for (uint32_t event = 0; event < plan->events.count; event++) {
         const struct sprof_event_request *request = &plan->events.items[event];
         for (size_t i = 0; i < plan->cpus.count; i++) {
@@ -78,9 +81,7 @@ bool sprof_counters_sample(struct sprof_counters *counters, int32_t tid, struct 
                 sprof_explain_target_refusal(request->name, tid, plan->cpus.items[i], -fd, error);
                 return fd == -ESRCH;
             }
-            counters->sampling.items[counters->sampling.count++] =
-                (struct sprof_counter){.fd = fd, .tid = tid, .event = event};
-            if (!remember_id(counters, fd, event, error))
+            if (!sprof_counters_add(counters, fd, tid, event, error))
                 return false;
         }
     }
@@ -152,7 +153,7 @@ static size_t read_group(struct sprof_counters *counters, struct sprof_counter *
     uint64_t enabled_before_ns = 0;
     uint64_t enabled_ns = 0;
     struct sprof_counter *counter = first;
-    for (; counter < end && counter->tid == first->tid && counter->event == first->event;
+    for (; counter < end && counter->owner == first->owner && counter->event == first->event;
          counter++) {
         enabled_before_ns = SPROF_MAX(enabled_before_ns, counter->reading.enabled_ns);
         read_counter(counter, totals);
@@ -169,4 +170,20 @@ void sprof_counters_read(struct sprof_counters *counters, size_t most)
         counters->next_to_read = (counters->next_to_read + count) % counters->sampling.count;
         done += count;
     }
+}
+
+void sprof_counters_retire(struct sprof_counters *counters, int32_t owner)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < counters->sampling.count; i++) {
+        struct sprof_counter *counter = &counters->sampling.items[i];
+        if (counter->owner != owner) {
+            counters->sampling.items[kept++] = *counter;
+            continue;
+        }
+        read_group(counters, counter);
+        close(counter->fd);
+    }
+    counters->sampling.count = kept;
+    counters->next_to_read = 0;
 }

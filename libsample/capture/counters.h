@@ -1,5 +1,6 @@
 /* The open events of a recording: one for each thread that was there at the start, each planned
- * event and each CPU that it covers. Threads and processes that come later inherit them. */
+ * event and each CPU that it covers. Threads and processes that come later inherit them.
+ * Or else one for each event and CPU, which capture/cpu_events.h opens. */
 #ifndef SPROF_CAPTURE_COUNTERS_H
 #define SPROF_CAPTURE_COUNTERS_H
 
@@ -17,7 +18,7 @@ struct sprof_counters {
     const struct sprof_system *system;
     const struct sprof_plan *plan;
     const struct sprof_cpu_rings *rings;
-    SPROF_VEC(struct sprof_counter) sampling; /* those of one thread and event are adjacent */
+    SPROF_VEC(struct sprof_counter) sampling; /* those of one owner and event are adjacent */
     SPROF_VEC(int) tracker_fds;
     struct sprof_map event_of_id;
     size_t ended_count; /* the leading counters whose tasks have all ended */
@@ -33,6 +34,13 @@ void sprof_counters_close(struct sprof_counters *counters);
 /* Open the plan's events, or its tracker, on a thread. One that has gone is no error. */
 bool sprof_counters_sample(struct sprof_counters *counters, int32_t tid, struct sprof_error *error);
 bool sprof_counters_track(struct sprof_counters *counters, int32_t tid, struct sprof_error *error);
+
+/* Takes over an event that was opened elsewhere. Its owner is a thread, or stands for a CPU. */
+bool sprof_counters_add(struct sprof_counters *counters, int fd, int32_t owner, uint32_t event,
+                        struct sprof_error *error);
+
+/* Closes an owner's counters. What they counted stays in the totals. */
+void sprof_counters_retire(struct sprof_counters *counters, int32_t owner);
 
 /* The index in the plan of the event with a kernel id. 0 for the tracker. */
 uint32_t sprof_counters_event_of(const struct sprof_counters *counters, uint64_t id);

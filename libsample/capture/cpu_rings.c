@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -86,7 +87,7 @@ bool sprof_cpu_rings_open(struct sprof_cpu_rings *rings, const struct sprof_syst
             return sprof_fail(error, "cannot set up the sample buffers: %s", strerror(failure));
         if (size == MIN_SIZE)
             return sprof_fail(error, "cannot lock memory for the sample buffers. Raise ulimit -l, "
-                                     "or end this user's other recordings.");
+                                     "end this user's other recordings, or add CAP_IPC_LOCK.");
     }
     return size * NOTABLE_SHRINKAGE > wanted ||
            sprof_run_note(run,
@@ -107,4 +108,13 @@ void sprof_cpu_rings_close(struct sprof_cpu_rings *rings)
         close(rings->fds.items[i]);
     sprof_vec_free(&rings->rings);
     sprof_vec_free(&rings->fds);
+}
+
+int sprof_cpu_rings_connect(const struct sprof_cpu_rings *rings, size_t index, int fd)
+{
+    if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings->fds.items[index]) == 0)
+        return fd;
+    int error_number = errno;
+    close(fd);
+    return -error_number;
 }

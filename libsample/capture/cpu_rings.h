@@ -18,4 +18,7 @@ bool sprof_cpu_rings_open(struct sprof_cpu_rings *rings, const struct sprof_syst
                           struct sprof_error *error);
 void sprof_cpu_rings_close(struct sprof_cpu_rings *rings);
 
+/* Makes an event write to a ring. Takes and returns a descriptor, or minus an errno. */
+int sprof_cpu_rings_connect(const struct sprof_cpu_rings *rings, size_t index, int fd);
+
 #endif

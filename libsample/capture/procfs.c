@@ -1,6 +1,7 @@
 #include "capture/procfs.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,69 +11,148 @@
 
 enum {
     PATH_SIZE = 64,
-    MAX_FILE_SIZE = 1 << 20,
-    FIELDS_FROM_NAME_TO_UTIME = 12
+    MAX_FILE_SIZE = 4 << 20
+};
+
+/* The fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+    STAT_PARENT = 4,
+    STAT_USER = 14,
+    STAT_KERNEL,
+    STAT_CHILDREN_USER,
+    STAT_CHILDREN_KERNEL,
+    STAT_THREADS = 20
+};
+
+/* The columns of a CPU's line in /proc/stat. */
+enum {
+    CPU_USER,
+    CPU_NICE,
+    CPU_SYSTEM,
+    CPU_IRQ = 5,
+    CPU_SOFT_IRQ,
+    CPU_COLUMNS
 };
 
 static char *read_task_file(int32_t id, const char *name, size_t *size)
 {
     char path[PATH_SIZE];
-    snprintf(path, sizeof(path), "/proc/%d/%s", id, name);
+    if (id == SPROF_PROCFS_SELF)
+        snprintf(path, sizeof(path), "/proc/self/%s", name);
+    else
+        snprintf(path, sizeof(path), "/proc/%d/%s", id, name);
     return sprof_read_file(path, MAX_FILE_SIZE, size);
+}
+
+char *sprof_procfs_read(int32_t id, const char *name)
+{
+    return read_task_file(id, name, NULL);
+}
+
+char *sprof_procfs_field(char *text, const char *key)
+{
+    char *found = text ? strstr(text, key) : NULL;
+    return found ? found + strlen(key) : NULL;
 }
 
 int32_t sprof_procfs_process_of(int32_t tid)
 {
-    static const char key[] = "\nTgid:";
-    char *status = read_task_file(tid, "status", NULL);
-    const char *line = status ? strstr(status, key) : NULL;
-    long pid = line ? strtol(line + strlen(key), NULL, 10) : 0;
+    char *status = sprof_procfs_read(tid, "status");
+    const char *field = sprof_procfs_field(status, "\nTgid:");
+    long pid = field ? strtol(field, NULL, 10) : 0;
     free(status);
     return (int32_t)pid;
+}
+
+static bool list_ids(const char *path, sprof_id_list *ids)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    bool listed = true;
+    for (const struct dirent *entry; listed && (entry = readdir(folder)) != NULL;) {
+        long id = strtol(entry->d_name, NULL, 10);
+        listed = id <= 0 || sprof_vec_push(ids, (int32_t)id);
+    }
+    closedir(folder);
+    return listed;
 }
 
 bool sprof_procfs_threads(int32_t pid, sprof_id_list *tids)
 {
     char path[PATH_SIZE];
     snprintf(path, sizeof(path), "/proc/%d/task", pid);
-    DIR *folder = opendir(path);
-    if (!folder)
-        return false;
-    bool listed = true;
-    for (const struct dirent *entry; listed && (entry = readdir(folder)) != NULL;) {
-        long tid = strtol(entry->d_name, NULL, 10);
-        listed = tid <= 0 || sprof_vec_push(tids, (int32_t)tid);
-    }
-    closedir(folder);
-    return listed;
+    return list_ids(path, tids);
 }
 
-static uint64_t take_ticks_as_ns(char **field)
+bool sprof_procfs_processes(sprof_id_list *pids)
 {
-    return strtoull(*field, field, 10) * (SPROF_NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+    return list_ids("/proc", pids);
 }
 
-bool sprof_procfs_cpu_use(int32_t id, bool is_thread, struct sprof_cpu_use *use)
+static void take_numbers(char *text, uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = strtoull(text, &text, 10);
+}
+
+static uint64_t ticks_as_ns(uint64_t ticks)
+{
+    return ticks * (SPROF_NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+bool sprof_procfs_stat(int32_t id, bool is_thread, struct sprof_task_stat *state)
 {
     char name[PATH_SIZE / 2] = "stat";
     if (is_thread)
         snprintf(name, sizeof(name), "task/%d/stat", id);
-    char *stat = read_task_file(id, name, NULL);
-    /* The task's name, in brackets, may hold anything. */
-    char *field = stat ? strrchr(stat, ')') : NULL;
-    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_UTIME; i++)
-        field = strchr(field + 1, ' ');
-    bool found = field != NULL;
+    char *stat = sprof_procfs_read(id, name);
+    /* The task's name, in brackets, may hold anything. A letter for its state follows. */
+    char *rest = stat ? strrchr(stat, ')') : NULL;
+    bool found = rest && strlen(rest) > strlen(") R");
     if (found) {
-        use->user_ns = take_ticks_as_ns(&field);
-        use->kernel_ns = take_ticks_as_ns(&field);
-    }
-    if (found && !is_thread) {
-        use->user_ns += take_ticks_as_ns(&field);
-        use->kernel_ns += take_ticks_as_ns(&field);
+        uint64_t fields[STAT_THREADS + 1];
+        take_numbers(rest + strlen(") R"), &fields[STAT_PARENT], STAT_THREADS + 1 - STAT_PARENT);
+        uint64_t children_user = is_thread ? 0 : fields[STAT_CHILDREN_USER];
+        uint64_t children_kernel = is_thread ? 0 : fields[STAT_CHILDREN_KERNEL];
+        *state = (struct sprof_task_stat){
+            .parent = (int32_t)fields[STAT_PARENT],
+            .has_ended = rest[strlen(") ")] == 'Z' && (is_thread || fields[STAT_THREADS] <= 1),
+            .use = {ticks_as_ns(fields[STAT_USER] + children_user),
+                    ticks_as_ns(fields[STAT_KERNEL] + children_kernel),
+                    ticks_as_ns(children_user + children_kernel)}};
     }
     free(stat);
     return found;
+}
+
+bool sprof_procfs_is_forbidden(int32_t id)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof(path), "/proc/%d/maps", id);
+    int fd = sprof_open_regular(path);
+    if (fd < 0)
+        return errno == EACCES || errno == EPERM;
+    close(fd);
+    return false;
+}
+
+void sprof_procfs_busy_time(const sprof_cpu_list *cpus, struct sprof_cpu_use *uses)
+{
+    char *stat = sprof_read_file("/proc/stat", MAX_FILE_SIZE, NULL);
+    for (size_t i = 0; i < cpus->count; i++) {
+        char key[PATH_SIZE];
+        snprintf(key, sizeof(key), "\ncpu%d ", cpus->items[i]);
+        char *line = sprof_procfs_field(stat, key);
+        if (!line)
+            continue;
+        uint64_t ticks[CPU_COLUMNS];
+        take_numbers(line, ticks, CPU_COLUMNS);
+        uses[i] = (struct sprof_cpu_use){
+            .user_ns = ticks_as_ns(ticks[CPU_USER] + ticks[CPU_NICE]),
+            .kernel_ns = ticks_as_ns(ticks[CPU_SYSTEM] + ticks[CPU_IRQ] + ticks[CPU_SOFT_IRQ])};
+    }
+    free(stat);
 }
 
 char *sprof_procfs_command(int32_t pid)

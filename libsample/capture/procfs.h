@@ -1,26 +1,48 @@
-/* What capture needs to know about a task from /proc. Each fails when the task has gone. */
+/* What capture needs to know from /proc. Each call about a task fails when the task has gone. */
 #ifndef SPROF_CAPTURE_PROCFS_H
 #define SPROF_CAPTURE_PROCFS_H
 
 #include <stdint.h>
 
-#include "support/vec.h"
+#include "event/system.h"
+
+#define SPROF_PROCFS_SELF 0
 
 typedef SPROF_VEC(int32_t) sprof_id_list;
 
 struct sprof_cpu_use {
     uint64_t user_ns;
     uint64_t kernel_ns;
+    uint64_t children_ns; /* the part of both that child processes used */
 };
+
+struct sprof_task_stat {
+    int32_t parent;
+    bool has_ended; /* and has not been waited for */
+    struct sprof_cpu_use use;
+};
+
+/* One of a task's files, for the caller to free; or NULL. */
+char *sprof_procfs_read(int32_t id, const char *name);
+
+/* What follows `key` in `text`, which may be NULL; or NULL. */
+char *sprof_procfs_field(char *text, const char *key);
 
 /* The process of a thread, or 0. */
 int32_t sprof_procfs_process_of(int32_t tid);
 
-/* Appends a process's threads. Sets errno on failure. */
+/* These append a process's threads, or all processes. They set errno on failure. */
 bool sprof_procfs_threads(int32_t pid, sprof_id_list *tids);
+bool sprof_procfs_processes(sprof_id_list *pids);
 
 /* Of one thread, or of a process with the children that it has waited for. */
-bool sprof_procfs_cpu_use(int32_t id, bool is_thread, struct sprof_cpu_use *use);
+bool sprof_procfs_stat(int32_t id, bool is_thread, struct sprof_task_stat *state);
+
+/* True when sprof lacks the right to read the task's mappings. */
+bool sprof_procfs_is_forbidden(int32_t id);
+
+/* Sets `uses[i]` to all the time that `cpus->items[i]` has been busy, unless it is offline. */
+void sprof_procfs_busy_time(const sprof_cpu_list *cpus, struct sprof_cpu_use *uses);
 
 /* The arguments with spaces between them, for the caller to free; or NULL. */
 char *sprof_procfs_command(int32_t pid);

@@ -45,7 +45,8 @@ const char *sprof_refusal_cause(const struct sprof_system *system,
         return "perf_event_open is blocked, probably by a container's seccomp filter. Allow that "
                "call, or add CAP_PERFMON.";
     case ENOSYS:
-        return "this kernel or sandbox has no perf_event_open. Use one with CONFIG_PERF_EVENTS.";
+        return "this kernel or sandbox has no perf_event_open. Allow that call in the seccomp "
+               "filter, or use a kernel with CONFIG_PERF_EVENTS.";
     case ENOENT:
     case ENXIO:
     case ENODEV:
@@ -90,14 +91,37 @@ void sprof_explain_target_refusal(const char *event_name, int32_t tid, int cpu, 
     if (error_number == EACCES || error_number == EPERM)
         sprof_error_set(error,
                         "cannot attach to %d: it is another user's, or not dumpable. Run as its "
-                        "user, or with CAP_PERFMON and CAP_SYS_PTRACE.",
+                        "user, or with CAP_SYS_PTRACE.",
                         tid);
     else if (error_number == EMFILE)
         sprof_error_set(error,
                         "cannot sample %d: out of descriptors, of which each thread takes one for "
-                        "each event and CPU. Raise ulimit -Hn.",
+                        "each event and CPU. Raise ulimit -Hn, or use --scope cpu.",
                         tid);
     else
         sprof_error_set(error, "cannot sample %s of %d on CPU %d: %s", event_name, tid, cpu,
                         strerror(error_number));
+}
+
+void sprof_explain_cpu_refusal(const char *event_name, int cpu, int error_number,
+                               struct sprof_error *error)
+{
+    if (error_number == EACCES || error_number == EPERM)
+        sprof_error_set(error, "cannot sample whole CPUs: that takes " SPROF_CPU_SCOPE_REMEDY
+                               ". A command or -p, with --scope thread, does not.");
+    else
+        sprof_error_set(error, "cannot sample %s on CPU %d: %s%s", event_name, cpu,
+                        strerror(error_number),
+                        error_number == EMFILE ? ". Raise ulimit -Hn." : "");
+}
+
+void sprof_explain_cgroup_refusal(const char *folder, int error_number, struct sprof_error *error)
+{
+    const char *cause = strerror(error_number);
+    if (error_number == ENOENT || error_number == EBADF)
+        cause = "perf events do not reach it. Enable any controller in its parent's "
+                "cgroup.subtree_control, or name it in version 1's perf_event hierarchy.";
+    else if (error_number == EINVAL)
+        cause = "this kernel lacks CONFIG_CGROUP_PERF. Use -p or -a.";
+    sprof_error_set(error, "cannot sample the cgroup %s: %s", folder, cause);
 }

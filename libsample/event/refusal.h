@@ -6,6 +6,7 @@
 #include "event/system.h"
 
 #define SPROF_KERNEL_REMEDY "CAP_PERFMON or sysctl kernel.perf_event_paranoid=1"
+#define SPROF_CPU_SCOPE_REMEDY "CAP_PERFMON or sysctl kernel.perf_event_paranoid=0"
 #define SPROF_NO_COUNTERS "this machine exposes no hardware counters (a VM?)"
 
 /* True for the errors that mean that the machine has no such counter, or none that can sample. */
@@ -27,5 +28,10 @@ bool sprof_has_counters(const struct sprof_system *system);
 /* For an event that sprof can open on itself, but not on the target. */
 void sprof_explain_target_refusal(const char *event_name, int32_t tid, int cpu, int error_number,
                                   struct sprof_error *error);
+
+/* Likewise on a CPU, and for a cgroup where the CPU itself is allowed. */
+void sprof_explain_cpu_refusal(const char *event_name, int cpu, int error_number,
+                               struct sprof_error *error);
+void sprof_explain_cgroup_refusal(const char *folder, int error_number, struct sprof_error *error);
 
 #endif

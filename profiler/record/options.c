@@ -12,6 +12,7 @@
 
 enum {
     OPTION_DURATION = 256,
+    OPTION_SCOPE,
     OPTION_DEPTH,
     OPTION_UNWIND,
     OPTION_CALL_GRAPH,
@@ -27,6 +28,10 @@ static const struct option long_options[] = {
     {"output", required_argument, NULL, 'o'},
     {"pid", required_argument, NULL, 'p'},
     {"tid", required_argument, NULL, 't'},
+    {"all-cpus", no_argument, NULL, 'a'},
+    {"cpu", required_argument, NULL, 'C'},
+    {"cgroup", required_argument, NULL, 'G'},
+    {"scope", required_argument, NULL, OPTION_SCOPE},
     {"duration", required_argument, NULL, OPTION_DURATION},
     {"depth", required_argument, NULL, OPTION_DEPTH},
     {"unwind", required_argument, NULL, OPTION_UNWIND},
@@ -43,11 +48,17 @@ static const struct option long_options[] = {
 void print_record_help(void)
 {
     fputs("Usage: sprof record [OPTION...] [--] COMMAND [ARG...]\n"
-          "       sprof record [OPTION...] -p PID[,PID...] | -t TID[,TID...]\n\n"
+          "       sprof record [OPTION...] -p PID[,PID...] | -t TID[,TID...]\n"
+          "       sprof record [OPTION...] --cgroup PATH | -a [-C CPUS] [COMMAND...]\n\n"
           "Samples a command or running processes, with their threads and new children.\n"
           "Stacks are whole without frame pointers. Ctrl-C ends the recording.\n\n"
           "  -p, --pid LIST         attach to processes\n"
           "  -t, --tid LIST         attach to single threads\n"
+          "  -G, --cgroup PATH      sample a cgroup, such as a container's or a service's\n"
+          "  -a, --all-cpus         sample every process\n"
+          "  -C, --cpu LIST         only on these CPUs, such as 0-2,5; alone it implies -a\n"
+          "      --scope SCOPE      put the events on each thread or on each cpu, which suits\n"
+          "                         many or short threads but takes privilege; default auto\n"
           "  -e, --event LIST       events to sample (see sprof list); by default cycles,\n"
           "                         cache-misses and branch-misses, or else cpu-clock;\n"
           "                         NAME:u, :k keep to user or kernel mode; :p is precise;\n"
@@ -131,6 +142,17 @@ static int set_unwind(const char *text, struct sprof_record_options *options)
     return 0;
 }
 
+static int set_scope(const char *text, struct sprof_record_options *options)
+{
+    static const char *const scopes[] = {
+        [SPROF_SCOPE_AUTO] = "auto", [SPROF_SCOPE_THREAD] = "thread", [SPROF_SCOPE_CPU] = "cpu"};
+    int scope = choice_of(text, scopes, SPROF_COUNT_OF(scopes));
+    if (scope < 0)
+        return bad_usage("--scope must be auto, thread or cpu, not \"%s\"", text);
+    options->scope = (enum sprof_scope)scope;
+    return 0;
+}
+
 static int set_branches(const char *text, struct sprof_record_options *options)
 {
     static const char *const sources[] = {[SPROF_BRANCHES_AUTO] = "auto",
@@ -203,6 +225,17 @@ static int apply_option(int option, char **argv, struct record_arguments *argume
     case 'p':
     case 't':
         return add_ids(optarg, option == 't', arguments);
+    case 'a':
+        options->all_processes = true;
+        return 0;
+    case 'C':
+        options->cpus = optarg;
+        return 0;
+    case 'G':
+        options->cgroup = optarg;
+        return 0;
+    case OPTION_SCOPE:
+        return set_scope(optarg, options);
     case 'g':
         /* The default already; as in perf, it does not undo a --call-graph. */
         return 0;
@@ -241,8 +274,8 @@ int parse_record_arguments(int argc, char **argv, struct record_arguments *argum
     *arguments = (struct record_arguments){.options = {.size = sizeof(arguments->options),
                                                        .output = "sprof.data",
                                                        .max_callers = SPROF_WHOLE_STACK}};
-    for (int option;
-         (option = getopt_long(argc, argv, "+:e:c:F:o:p:t:j:bgqh", long_options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "+:e:c:F:o:p:t:j:C:G:abgqh", long_options,
+                                           NULL)) != -1;) {
         int status = apply_option(option, argv, arguments);
         if (status != 0 || arguments->help)
             return status;

@@ -32,6 +32,15 @@ enum sprof_branch_source {
     SPROF_BRANCHES_STEP, /* from single-stepping the command in bursts */
 };
 
+enum sprof_scope {
+    SPROF_SCOPE_AUTO,   /* threads, unless descriptors would run out and privileges allow CPUs */
+    SPROF_SCOPE_THREAD, /* events on each of the target's threads */
+    SPROF_SCOPE_CPU,    /* events on each CPU, of which the target's samples are kept */
+};
+
+/* The run's property that says which it was: "thread" or "cpu". */
+#define SPROF_PROPERTY_SCOPE "scope"
+
 /* What the pointers refer to must outlive the recorder. */
 struct sprof_record_options {
     size_t size; /* sizeof(struct sprof_record_options) */
@@ -43,6 +52,13 @@ struct sprof_record_options {
     const int32_t *ids;
     size_t id_count;
     bool ids_are_threads;
+    enum sprof_scope scope;
+
+    /* With any of these the target is a cgroup, or else every process, and a command only sets
+     * how long the recording lasts. */
+    bool all_processes;
+    const char *cgroup; /* its folder, or its path as in /proc/PID/cgroup */
+    const char *cpus;   /* such as "0-2,5"; NULL for all */
 
     const char *const *event_lists; /* each as -e takes it; none for the default */
     size_t event_list_count;
