@@ -40,22 +40,29 @@ static uint32_t locate_either_side(struct sprof_locator *locator,
     return sprof_locate(locator, in_kernel ? &locator->kernel : process, runtime_addr, false);
 }
 
+static bool is_same_edge(const struct sprof_cached_edge *a, const struct sprof_cached_edge *b)
+{
+    return a->id_plus_one != 0 && a->from == b->from && a->to == b->to &&
+           a->maps_version == b->maps_version && a->epoch == b->epoch;
+}
+
 static uint32_t edge_of(struct sprof_history_builder *builder, const struct sprof_process *process,
                         uint32_t epoch, const struct perf_branch_entry *entry)
 {
-    uint64_t version = process->maps_version;
-    uint64_t hash = (entry->from * 31 + entry->to + version) * GOLDEN_RATIO;
-    struct sprof_cached_edge *cached = &builder->cache[hash >> (64 - SPROF_EDGE_CACHE_BITS)];
-    if (cached->id_plus_one == 0 || cached->from != entry->from || cached->to != entry->to ||
-        cached->maps_version != version || cached->epoch != epoch) {
+    struct sprof_cached_edge wanted = {entry->from, entry->to, process->maps_version, epoch, 0};
+    uint64_t hash = (entry->from * 31 + entry->to + process->maps_version) * GOLDEN_RATIO;
+    struct sprof_cached_edge *pair = builder->cache[hash >> (64 - SPROF_EDGE_CACHE_BITS)];
+    if (is_same_edge(&pair[1], &wanted))
+        return pair[1].id_plus_one - 1;
+    if (!is_same_edge(&pair[0], &wanted)) {
         struct sprof_edge edge = {.from =
                                       locate_either_side(builder->locator, process, entry->from)};
         edge.to = locate_either_side(builder->locator, process, entry->to);
-        *cached =
-            (struct sprof_cached_edge){entry->from, entry->to, version, epoch,
-                                       sprof_catalog_add_edge(builder->locator->catalog, edge) + 1};
+        wanted.id_plus_one = sprof_catalog_add_edge(builder->locator->catalog, edge) + 1;
+        pair[1] = pair[0];
+        pair[0] = wanted;
     }
-    return cached->id_plus_one - 1;
+    return pair[0].id_plus_one - 1;
 }
 
 static uint8_t flags_of(const struct perf_branch_entry *entry)

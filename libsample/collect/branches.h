@@ -5,7 +5,7 @@
 #include "collect/locator.h"
 #include "sprof/sample.h"
 
-#define SPROF_EDGE_CACHE_BITS 13
+#define SPROF_EDGE_CACHE_BITS 15
 
 struct sprof_cached_edge {
     uint64_t from;
@@ -19,7 +19,7 @@ struct sprof_cached_edge {
 struct sprof_history_builder {
     struct sprof_locator *locator;
     struct sprof_branch branches[SPROF_MAX_BRANCHES];
-    struct sprof_cached_edge cache[1 << SPROF_EDGE_CACHE_BITS];
+    struct sprof_cached_edge cache[1 << SPROF_EDGE_CACHE_BITS][2];
 };
 
 /* Sets the sample's branches, which last until the next call. `filter` is the event's

@@ -107,20 +107,23 @@ static bool take_sample(struct sprof_collector *collector, const struct sprof_re
     }
     if (!task)
         return sprof_out_of_memory(error);
-    struct sprof_sample sample = {.time_ns = record->time_ns,
-                                  .weight = record->sample.period,
-                                  .event = event,
-                                  .thread = sprof_task_thread(task, collector->catalog),
-                                  .stack = sprof_build_stack(&collector->stacks, task, record),
-                                  .cpu = record->cpu,
-                                  .exact_ip = record->misc & PERF_RECORD_MISC_EXACT_IP};
+    bool user_only =
+        collector->live && (collector->run->events[event].flags & SPROF_EVENT_NO_KERNEL);
+    struct sprof_sample sample = {
+        .time_ns = record->time_ns,
+        .weight = record->sample.period,
+        .event = event,
+        .thread = sprof_task_thread(task, collector->catalog),
+        .stack = sprof_build_stack(&collector->stacks, task, record, user_only),
+        .cpu = record->cpu,
+        .exact_ip = record->misc & PERF_RECORD_MISC_EXACT_IP};
     uint64_t filter = collector->run->events[event].branch_filter;
     if (sample.thread == SPROF_NO_ID || sample.stack == SPROF_NO_ID ||
         !sprof_build_history(&collector->histories, &task->group->process, filter, &record->sample,
                              &sample))
         return sprof_out_of_memory(error);
     if (collector->live &&
-        sprof_catalog_stack_end(collector->catalog, sample.stack) == SPROF_STACK_CUT_COPY)
+        sprof_catalog_stack_end(collector->catalog, sample.stack) == SPROF_STACK_CUT_PAGE)
         sprof_map_in_after_copy(record);
     return collector->sink.take(collector->sink.context, &sample, error);
 }

@@ -39,13 +39,17 @@ static void take_kernel_frames(const struct sprof_raw_sample *sample, struct spr
 
 /* Frames that came ready-made are whole only if they provably reach a root. */
 static void judge_end(struct sprof_stack_builder *builder, const struct sprof_process *process,
-                      struct sprof_frames *frames)
+                      struct sprof_frames *frames, enum sprof_stack_end short_end)
 {
-    if (!builder->foreign &&
-        sprof_unwind_is_root(builder->unwinder, process, frames->items[frames->count - 1]))
+    struct sprof_user_frame outermost = frames->items[frames->count - 1];
+    const struct sprof_mapping *mapping = sprof_process_mapping(process, outermost.runtime_addr);
+    bool can_judge = !builder->foreign && mapping && sprof_image_elf(mapping->image);
+    if (can_judge && sprof_unwind_is_root(builder->unwinder, process, outermost))
         frames->end = SPROF_STACK_WHOLE;
     else if (frames->count == frames->limit)
         frames->end = SPROF_STACK_LIMITED;
+    else if (can_judge)
+        frames->end = short_end;
 }
 
 /* The kernel follows frame pointers blindly, so the first address that is no code ends the chain.
@@ -58,12 +62,12 @@ static void take_user_chain(struct sprof_stack_builder *builder,
     add_frame(frames, chain.addresses[0]);
     while (frames->count < SPROF_MIN(chain.count, frames->limit)) {
         if (!sprof_process_mapping(process, chain.addresses[frames->count] - 1)) {
-            frames->end = SPROF_STACK_CUT_INVALID;
+            frames->end = SPROF_STACK_CUT_CHAIN;
             break;
         }
         add_frame(frames, chain.addresses[frames->count]);
     }
-    judge_end(builder, process, frames);
+    judge_end(builder, process, frames, SPROF_STACK_CUT_CHAIN);
 }
 
 /* Each entry is a call that has not returned. Older ones have fallen off a full hardware stack. */
@@ -78,7 +82,7 @@ static void take_hardware_stack(struct sprof_stack_builder *builder,
          i++)
         frames->items[frames->count++] = (struct sprof_user_frame){sample->branches[i].from, false};
     frames->end = SPROF_STACK_UNVERIFIED;
-    judge_end(builder, process, frames);
+    judge_end(builder, process, frames, SPROF_STACK_CUT_HARDWARE);
 }
 
 static bool can_unwind(const struct sprof_stack_builder *builder,
@@ -100,11 +104,25 @@ static void take_user_frames(struct sprof_stack_builder *builder,
     else if (chain.count > 0)
         take_user_chain(builder, process, chain, frames);
     else if (!sample->callchain && !sample->stack)
-        frames->end = SPROF_STACK_LIMITED;
+        frames->end = builder->max_callers == 0 ? SPROF_STACK_LIMITED : SPROF_STACK_UNVERIFIED;
     else if (process->mappings.count == 0 && !sample->register_mask)
         frames->end = SPROF_STACK_WHOLE; /* a kernel thread */
     else
         frames->end = SPROF_STACK_CUT_NO_REGISTERS;
+    if (frames->end == SPROF_STACK_CUT_COPY && sample->stack_is_short)
+        frames->end = SPROF_STACK_CUT_PAGE;
+}
+
+/* Until execve returns, the registers are the old program's, and the new one has no frames yet. */
+static void drop_frames_of_old_program(struct sprof_task *task, struct sprof_frames *frames)
+{
+    if (!task->in_exec || frames->count == 0)
+        return;
+    task->in_exec = !sprof_process_mapping(&task->group->process, frames->items[0].runtime_addr);
+    if (task->in_exec) {
+        frames->count = 0;
+        frames->end = SPROF_STACK_WHOLE;
+    }
 }
 
 /* The sampled instruction is always the leaf. Registers from a later one cannot say who called it.
@@ -160,7 +178,7 @@ static uint32_t intern_user_frames(struct sprof_locator *locator, struct sprof_t
 }
 
 uint32_t sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_task *task,
-                           const struct sprof_record *record)
+                           const struct sprof_record *record, bool user_only)
 {
     struct sprof_locator *locator = builder->locator;
     const struct sprof_raw_sample *sample = &record->sample;
@@ -175,7 +193,7 @@ uint32_t sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_tas
     bool user_set_limit = builder->max_callers < SPROF_MAX_STACK_DEPTH;
     uint32_t limit = user_set_limit ? builder->max_callers + 1 : SPROF_MAX_STACK_DEPTH;
     struct sprof_frames kernel = {.items = builder->frames, .limit = limit};
-    if (mode == PERF_RECORD_MISC_KERNEL)
+    if (mode == PERF_RECORD_MISC_KERNEL && !user_only)
         take_kernel_frames(sample, &kernel);
     struct sprof_frames user = {.items = builder->frames + kernel.count,
                                 .limit = limit - kernel.count,
@@ -187,6 +205,11 @@ uint32_t sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_tas
         user.end = SPROF_STACK_CUT_DEPTH;
     if (mode == PERF_RECORD_MISC_USER)
         put_sample_on_top(sample, can_unwind(builder, sample), &user);
+    else
+        drop_frames_of_old_program(task, &user);
+    if (kernel.count + user.count == 0)
+        add_frame(&kernel, sample->ip);
+    task->in_exec &= mode == PERF_RECORD_MISC_KERNEL;
 
     uint32_t stack = intern_user_frames(locator, task, &user);
     for (uint32_t i = kernel.count; i-- > 0;)

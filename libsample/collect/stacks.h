@@ -14,8 +14,10 @@ struct sprof_stack_builder {
     struct sprof_user_frame frames[SPROF_MAX_STACK_DEPTH];
 };
 
-/* The stack's id in the locator's catalog. SPROF_NO_ID when memory runs out. */
+/* The stack's id in the locator's catalog. SPROF_NO_ID when memory runs out. With `user_only`, a
+ * sample whose interrupt came just after an entry to the kernel goes to the user code that caused
+ * it. */
 uint32_t sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_task *task,
-                           const struct sprof_record *record);
+                           const struct sprof_record *record, bool user_only);
 
 #endif

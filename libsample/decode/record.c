@@ -127,6 +127,7 @@ static void read_stack(struct sprof_cursor *cursor, struct sprof_raw_sample *sam
     uint64_t size = sprof_cursor_u64(cursor);
     sample->stack = sprof_cursor_bytes(cursor, size);
     sample->stack_size = optional_word(cursor, size);
+    sample->stack_is_short = sample->stack_size < size;
     if (sample->stack_size > size)
         sprof_cursor_fail(cursor);
 }

@@ -42,6 +42,7 @@ struct sprof_raw_sample {
     const uint64_t *registers; /* one for each bit of the mask, lowest first */
     const uint8_t *stack;      /* from the user stack pointer up */
     size_t stack_size;         /* the valid bytes only */
+    bool stack_is_short;       /* the kernel could not read as much as it was asked to */
 };
 
 /* One counter's value, as a sample read it. */

@@ -45,7 +45,7 @@ static bool start(struct sprof_feed *feed, struct sprof_error *error)
     struct sprof_run *run = feed->metadata->run;
     const struct sprof_raw_mapping unannounced_kernel = {.path = SPROF_PERF_KERNEL_NAME};
     const struct sprof_collector_options options = {
-        .symfs = feed->symfs,
+        .symfs = feed->options->symfs,
         .foreign = sprof_origin_of(run, &unannounced_kernel).foreign,
         .max_callers = SPROF_ALL_CALLERS};
     feed->first_module = sprof_catalog_count(feed->catalog, SPROF_MODULES);
@@ -122,6 +122,14 @@ static bool take_weighed_sample(struct sprof_feed *feed, uint32_t source,
     return true;
 }
 
+static void mark_follower(struct sprof_metadata *metadata, const struct sprof_perf_source *leader,
+                          uint32_t member)
+{
+    uint32_t event = member == SPROF_NO_ID ? member : metadata->sources.all.items[member].event;
+    if (event != SPROF_NO_ID && event != leader->event)
+        metadata->run->events[event].flags |= SPROF_EVENT_FOLLOWS_LEADER;
+}
+
 /* A sample that read its group's counters stands for what each has counted since the last one. */
 static bool take_group_sample(struct sprof_feed *feed, const struct sprof_perf_source *leader,
                               struct sprof_record *record, struct sprof_error *error)
@@ -137,6 +145,7 @@ static bool take_group_sample(struct sprof_feed *feed, const struct sprof_perf_s
         record->sample.period = reading.value >= *last ? reading.value - *last : reading.value;
         *last = reading.value;
         uint32_t member = sprof_perf_source_with_id(&feed->metadata->sources, reading.id);
+        mark_follower(feed->metadata, leader, member);
         if (record->sample.period > 0 && !take_weighed_sample(feed, member, record, error))
             return false;
         record->sample.branch_count *=
@@ -152,6 +161,8 @@ static bool take_sample(struct sprof_feed *feed, uint32_t index, struct sprof_re
     feed->late += record->time_ns > 0 && record->time_ns < time_ns;
     feed->saw_foreign_stack |= feed->origin.foreign && record->sample.stack_size > 0;
     feed->saw_kernel_sample |= is_of_kernel(record);
+    if (feed->options->skips_histories && !record->sample.branches_are_callers)
+        record->sample.branch_count = 0;
     record->time_ns = time_ns;
     if (time_ns > 0)
         mark_time(feed->metadata, time_ns);

@@ -4,13 +4,14 @@
 
 #include "collect/collector.h"
 #include "import/metadata.h"
+#include "sprof/reader.h"
 
 /* Set the first four fields and zero the rest. */
 struct sprof_feed {
     struct sprof_metadata *metadata;
     struct sprof_catalog *catalog;
     struct sprof_sink sink;
-    const char *symfs;
+    const struct sprof_read_options *options;
 
     struct sprof_collector *collector; /* made at the first record, once the machine is known */
     struct sprof_origin origin;

@@ -138,15 +138,17 @@ static bool read_all(struct import *import, struct sprof_error *error)
            (write_notes(import) || sprof_out_of_memory(error));
 }
 
-bool sprof_import(FILE *file, const char *name, const char *symfs, struct sprof_catalog *catalog,
-                  struct sprof_run *run, struct sprof_sink sink, struct sprof_error *error)
+bool sprof_import(FILE *file, const char *name, const struct sprof_read_options *options,
+                  struct sprof_catalog *catalog, struct sprof_run *run, struct sprof_sink sink,
+                  struct sprof_error *error)
 {
     struct import import = {
         .name = name,
         .container = {.file = file},
         .metadata = {.run = run},
         .order = {.context = &import.feed, .deliver = sprof_feed_take},
-        .feed = {.metadata = &import.metadata, .catalog = catalog, .sink = sink, .symfs = symfs}};
+        .feed = {
+            .metadata = &import.metadata, .catalog = catalog, .sink = sink, .options = options}};
     bool done = read_all(&import, error);
     sprof_feed_clear(&import.feed);
     sprof_order_clear(&import.order);

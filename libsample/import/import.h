@@ -6,8 +6,9 @@
 
 #include "sprof/reader.h"
 
-/* As sprof_read, from just past the magic. `name` is for messages, and `symfs` may be NULL. */
-bool sprof_import(FILE *file, const char *name, const char *symfs, struct sprof_catalog *catalog,
-                  struct sprof_run *run, struct sprof_sink sink, struct sprof_error *error);
+/* As sprof_read, from just past the magic. `name` is for messages. */
+bool sprof_import(FILE *file, const char *name, const struct sprof_read_options *options,
+                  struct sprof_catalog *catalog, struct sprof_run *run, struct sprof_sink sink,
+                  struct sprof_error *error);
 
 #endif

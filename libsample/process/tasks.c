@@ -151,7 +151,8 @@ bool sprof_tasks_apply(struct sprof_tasks *tasks, const struct sprof_record *rec
     case PERF_RECORD_MMAP:
         return !record->mapping.executable || apply_mapping(tasks, task->group, record);
     case PERF_RECORD_COMM:
-        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+        task->in_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+        if (task->in_exec)
             start_program(task);
         rename_task(task, record->comm);
         return true;

@@ -36,6 +36,7 @@ struct sprof_task {
     struct sprof_task_group *group;
     char name[SPROF_TASK_NAME_SIZE];
     uint64_t exit_number; /* 0 while it lives */
+    bool in_exec;         /* has begun a new program, and has not been seen running it */
     struct sprof_last_stack last_stack;
 
     uint32_t catalog_id;

@@ -29,15 +29,12 @@ static bool is_perf_folder(FILE *file)
     return faccessat(fileno(file), "data", F_OK, 0) == 0;
 }
 
-static const char *symfs_of(const struct sprof_read_options *options)
-{
-    return options ? options->symfs : NULL;
-}
-
 bool sprof_read(const char *path, const struct sprof_read_options *options,
                 struct sprof_catalog *catalog, struct sprof_run *run, struct sprof_sink sink,
                 struct sprof_error *error)
 {
+    static const struct sprof_read_options defaults = {.size = sizeof(defaults)};
+    options = options ? options : &defaults;
     FILE *file = open_input(path, error);
     if (!file)
         return false;
@@ -55,9 +52,9 @@ bool sprof_read(const char *path, const struct sprof_read_options *options,
     else if (size == 0)
         done = sprof_fail(error, "%s is empty", name);
     else if (memcmp(magic, SPROF_FILE_MAGIC, size) == 0)
-        done = sprof_replay(file, name, catalog, run, sink, error);
+        done = sprof_replay(file, name, options, catalog, run, sink, error);
     else if (memcmp(magic, SPROF_PERF_MAGIC, sizeof(magic)) == 0)
-        done = sprof_import(file, name, symfs_of(options), catalog, run, sink, error);
+        done = sprof_import(file, name, options, catalog, run, sink, error);
     else if (memcmp(magic, SPROF_PERF_BIG_ENDIAN_MAGIC, sizeof(magic)) == 0)
         done = sprof_fail(
             error, "%s is perf.data from a big-endian machine, which sprof does not read", name);

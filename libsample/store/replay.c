@@ -115,9 +115,10 @@ static bool get_chunks(struct replay *replay, struct sprof_error *error)
     }
     if (ferror(replay->chunks.file))
         return sprof_fail(error, "cannot read %s: %m", replay->name);
-    if (replay->chunks_read == 0)
-        return sprof_fail(error, "%s is %s: none of its chunks can be read", replay->name,
-                          replay->chunks.damaged_bytes ? "damaged" : "cut short");
+    bool is_damaged = replay->chunks.damaged_bytes > 0;
+    if (replay->samples.seen == replay->samples.orphans && (is_damaged || !replay->ended))
+        return sprof_fail(error, "%s is %s, and no sample in it can be read", replay->name,
+                          is_damaged ? "damaged" : "cut short or still being written");
     return true;
 }
 
@@ -128,11 +129,11 @@ static bool note_shortfalls(const struct replay *replay)
     if (lost > 0)
         sprof_tally_add(&run->tallies[SPROF_RUN_DROPPED], lost);
     bool damaged = replay->chunks.damaged_bytes > 0 || replay->chunks_read < replay->next_sequence;
-    if (damaged && !sprof_run_note(run,
-                                   "%s is partly damaged: %" PRIu64
-                                   " bytes were skipped, and %s%" PRIu64 " samples are lost",
-                                   replay->name, replay->chunks.damaged_bytes,
-                                   replay->ended ? "" : "at least ", lost))
+    if (damaged &&
+        !sprof_run_note(run,
+                        "%s is partly damaged: %" PRIu64 " bytes were skipped, and %" PRIu64
+                        " samples are known to be lost",
+                        replay->name, replay->chunks.damaged_bytes, lost))
         return false;
     if (!replay->ended)
         return sprof_run_note(run,
@@ -146,8 +147,9 @@ static bool note_shortfalls(const struct replay *replay)
                           replay->name);
 }
 
-bool sprof_replay(FILE *file, const char *name, struct sprof_catalog *catalog,
-                  struct sprof_run *run, struct sprof_sink sink, struct sprof_error *error)
+bool sprof_replay(FILE *file, const char *name, const struct sprof_read_options *options,
+                  struct sprof_catalog *catalog, struct sprof_run *run, struct sprof_sink sink,
+                  struct sprof_error *error)
 {
     uint32_t version;
     if (fread(&version, sizeof(version), 1, file) != 1)
@@ -167,6 +169,7 @@ bool sprof_replay(FILE *file, const char *name, struct sprof_catalog *catalog,
     replay->samples.dictionary = &replay->dictionary;
     replay->samples.run = run;
     replay->samples.sink = sink;
+    replay->samples.skips_histories = options->skips_histories;
 
     bool done =
         get_chunks(replay, error) && (note_shortfalls(replay) || sprof_out_of_memory(error));

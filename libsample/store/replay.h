@@ -7,7 +7,8 @@
 #include "sprof/reader.h"
 
 /* As sprof_read, from just past the magic. `name` is for messages. */
-bool sprof_replay(FILE *file, const char *name, struct sprof_catalog *catalog,
-                  struct sprof_run *run, struct sprof_sink sink, struct sprof_error *error);
+bool sprof_replay(FILE *file, const char *name, const struct sprof_read_options *options,
+                  struct sprof_catalog *catalog, struct sprof_run *run, struct sprof_sink sink,
+                  struct sprof_error *error);
 
 #endif

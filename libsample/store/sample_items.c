@@ -112,7 +112,8 @@ static bool get_extensions(struct sprof_cursor *in, struct sprof_sample_decoder 
     while (in->left > 0) {
         struct sprof_item extension = sprof_get_item(in);
         if (extension.type == SPROF_EXTENSION_BRANCHES)
-            sample->branch_count = get_branches(&extension.body, decoder);
+            sample->branch_count =
+                decoder->skips_histories ? 0 : get_branches(&extension.body, decoder);
         else if (extension.must_understand && !in->failed)
             return false;
         if (extension.body.failed)

@@ -30,6 +30,7 @@ struct sprof_sample_decoder {
     const struct sprof_dictionary *dictionary;
     const struct sprof_run *run;
     struct sprof_sink sink;
+    bool skips_histories;
     uint64_t seen;
     uint64_t orphans; /* seen, but their leaf frame was defined in a damaged chunk */
     struct sprof_branch branches[SPROF_MAX_BRANCHES];

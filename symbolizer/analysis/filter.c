@@ -3,6 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "support/text.h"
+
 bool sprof_filter_init(struct sprof_filter *filter, const struct sprof_input *input,
                        struct sprof_error *error)
 {
@@ -49,10 +51,19 @@ static bool allows_id(struct sprof_ids allowed, int32_t id)
     return allowed.count == 0;
 }
 
+/* Tables show a byte that is no text as \xNN, and users copy names from tables. */
+static bool is_typed_as(const char *name, const char *typed)
+{
+    char *shown = strstr(typed, "\\x") ? sprof_text_printable(name) : NULL;
+    bool same = strcasecmp(shown ? shown : name, typed) == 0;
+    free(shown);
+    return same;
+}
+
 static bool allows_name(struct sprof_strings allowed, const char *name)
 {
     for (size_t i = 0; i < allowed.count; i++)
-        if (strcasecmp(allowed.items[i], name) == 0)
+        if (is_typed_as(name, allowed.items[i]))
             return true;
     return allowed.count == 0;
 }

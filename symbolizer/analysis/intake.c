@@ -81,7 +81,8 @@ static bool adopt_new_events(struct intake *intake, struct sprof_error *error)
     return true;
 }
 
-static bool add_to_cell(struct intake *intake, const struct sprof_sample *sample)
+static bool add_to_cell(struct intake *intake, const struct sprof_sample *sample,
+                        const struct sprof_cost *added)
 {
     struct sprof_cell cell = {.stack = sample->stack,
                               .event = sample->event,
@@ -89,7 +90,7 @@ static bool add_to_cell(struct intake *intake, const struct sprof_sample *sample
                               .cpu = intake->needs.cpus ? sample->cpu : 0};
     struct sprof_cost *cost = sprof_map_put(&intake->profile->cells, &cell, sizeof(cell), NULL);
     if (cost)
-        sprof_costs_add(cost, &(struct sprof_cost){1, sample->weight}, 1);
+        sprof_costs_add(cost, added, 1);
     return cost != NULL;
 }
 
@@ -114,23 +115,27 @@ static bool take_sample(void *context, const struct sprof_sample *read, struct s
         return false;
 
     struct sprof_recorded_event *event = &recording->events.items[read->event];
-    sprof_costs_add(&event->sampled, &(struct sprof_cost){1, read->weight}, 1);
+    bool follows_leader = recording->run.events[read->event].flags & SPROF_EVENT_FOLLOWS_LEADER;
+    struct sprof_cost cost = {!follows_leader, read->weight};
+    sprof_costs_add(&event->sampled, &cost, 1);
     struct sprof_sample sample = *read;
     sample.event = event->profile_event;
     sample.time_ns = common_time(&recording->run, read->time_ns);
     if (sample.event == SPROF_NO_ID ||
         !sprof_filter_keeps(intake->filter, intake->profile->catalog, &sample))
         return true;
-    if (!intake->is_replay && !add_to_cell(intake, &sample))
+    if (!intake->is_replay && !add_to_cell(intake, &sample, &cost))
         return sprof_out_of_memory(error);
     const struct sprof_sink *observer = &intake->needs.observer;
     return !observer->take || observer->take(observer->context, &sample, error);
 }
 
 static bool read_recording(struct sprof_profile *profile, struct sprof_recording *recording,
-                           struct sprof_sink sink, struct sprof_error *error)
+                           struct sprof_sink sink, bool with_histories, struct sprof_error *error)
 {
-    struct sprof_read_options options = {.size = sizeof(options), .symfs = profile->input->symfs};
+    struct sprof_read_options options = {.size = sizeof(options),
+                                         .symfs = profile->input->symfs,
+                                         .skips_histories = !with_histories};
     if (!sprof_read(recording->path, &options, profile->catalog, &recording->run, sink, error))
         return false;
     const struct sprof_tally *end = &recording->run.tallies[SPROF_RUN_END_NS];
@@ -163,7 +168,7 @@ static bool find_origin(struct sprof_profile *profile, struct sprof_tally *origi
         struct sprof_recording peek = {.path = profile->input->paths.items[i]};
         struct sprof_sink sink = {&peek, stop_at_first_sample};
         bool ok = check_rereadable(peek.path, "--time", error) &&
-                  (read_recording(profile, &peek, sink, error) || peek.start_ns.known);
+                  (read_recording(profile, &peek, sink, false, error) || peek.start_ns.known);
         sprof_recording_clear(&peek);
         if (!ok)
             return false;
@@ -187,7 +192,7 @@ bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filte
     for (size_t i = 0; i < paths->count; i++) {
         intake.recording = &profile->recordings.items[i];
         intake.recording->path = paths->items[i];
-        if (!read_recording(profile, intake.recording, sink, error) ||
+        if (!read_recording(profile, intake.recording, sink, needs->histories, error) ||
             !adopt_new_events(&intake, error))
             return false;
     }
@@ -204,8 +209,9 @@ bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *fil
     for (size_t i = 0; i < profile->recordings.count; i++) {
         struct sprof_recording again = {.path = profile->recordings.items[i].path};
         intake.recording = &again;
-        bool ok = check_rereadable(again.path, purpose, error) &&
-                  read_recording(profile, &again, (struct sprof_sink){&intake, take_sample}, error);
+        bool ok =
+            check_rereadable(again.path, purpose, error) &&
+            read_recording(profile, &again, (struct sprof_sink){&intake, take_sample}, true, error);
         sprof_recording_clear(&again);
         if (!ok)
             return false;

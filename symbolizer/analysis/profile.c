@@ -83,12 +83,21 @@ static bool choose_lead_event(struct sprof_profile *profile, struct sprof_error 
     if (!wanted)
         return true;
     struct sprof_name_list known = {0};
+    size_t stem_matches = 0;
     for (uint32_t i = 0; i < profile->events.count; i++) {
-        profile->lead_event = i;
-        if (strcasecmp(profile->events.items[i].name, wanted) == 0)
-            return true;
-        sprof_name_list_add(&known, profile->events.items[i].name);
+        const char *name = profile->events.items[i].name;
+        size_t size = strlen(wanted);
+        /* "cycles" also stands for "cycles:u" or "cycles/period=9/", if only one is there. */
+        if (strncasecmp(name, wanted, size) == 0 && strchr(":/", name[size])) {
+            profile->lead_event = i;
+            if (name[size] == '\0')
+                return true;
+            stem_matches++;
+        }
+        sprof_name_list_add(&known, name);
     }
+    if (stem_matches == 1)
+        return true;
     return sprof_fail(error, "no event \"%s\" was sampled: choose from %s", wanted, known.text);
 }
 

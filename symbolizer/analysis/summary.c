@@ -79,8 +79,8 @@ static void judge_samples(struct sprof_summary *summary)
         note(summary, "there are no samples: record for longer, or sample more often (-F, -c)");
     else if (summary->kept_samples == 0)
         note(summary,
-             "none of the %" PRIu64 " samples passes the filters: --by thread and --by module "
-             "list what there is",
+             "none of the %" PRIu64 " samples passes the filters: without them, --by thread, "
+                                    "module or function lists what there is",
              summary->recorded_samples);
     else if (summary->kept_samples < summary->recorded_samples)
         note(summary, "the filters keep %" PRIu64 " of %" PRIu64 " samples; shares are of those",
@@ -157,11 +157,19 @@ static void judge_stacks(struct sprof_summary *summary, const struct sprof_profi
         cut += ends[end];
         commonest_cut = ends[end] > ends[commonest_cut] ? end : commonest_cut;
     }
-    uint64_t verified = summary->kept_samples - ends[SPROF_STACK_UNVERIFIED];
-    summary->stacks_complete = share(verified - cut, verified);
+    uint64_t kept = summary->kept_samples;
+    /* A share of the rest would say nothing about the stacks that cannot be judged. */
+    bool can_judge = !(share(ends[SPROF_STACK_UNVERIFIED], kept) >= NOTABLE_SAMPLES);
+    summary->stacks_complete =
+        can_judge ? share(kept - cut - ends[SPROF_STACK_UNVERIFIED], kept) : NAN;
+    if (!can_judge)
+        note(summary,
+             "%.1f%% of samples were recorded without callers, or with callers that cannot be "
+             "checked without their binaries (--symfs), so totals may be low",
+             100 * share(ends[SPROF_STACK_UNVERIFIED], kept));
     for (uint32_t end = SPROF_STACK_CUT_COPY; end < SPROF_FIRST_STACK; end++)
-        if (share(end == commonest_cut ? cut : ends[end], verified) >= NOTABLE_SAMPLES)
-            note(summary, "%.1f%% of stacks %s", 100 * share(ends[end], verified),
+        if (share(end == commonest_cut ? cut : ends[end], kept) >= NOTABLE_SAMPLES)
+            note(summary, "%.1f%% of stacks %s", 100 * share(ends[end], kept),
                  sprof_stack_cut_advice((enum sprof_stack_end)end));
     if (share(ends[SPROF_STACK_LIMITED], summary->kept_samples) >= NOTABLE_SAMPLES)
         note(summary, "stacks were limited when recording (--depth), so totals leave out the "

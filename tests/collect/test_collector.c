@@ -131,9 +131,21 @@ START_TEST(a_chain_ends_at_the_first_address_that_is_no_code)
     struct sprof_raw_sample sample = {.ip = 0xf000, .callchain = chain, .callchain_count = 8};
     for (int epoch = 0; epoch < 2; epoch++) {
         ck_assert_str_eq(stack_of(PERF_RECORD_MISC_KERNEL, 1, 1, sample),
-                         "[kernel]+f000 [kernel]+f100r a+10 a+1000r end=6");
+                         "[kernel]+f000 [kernel]+f100r a+10 a+1000r end=11");
         sprof_catalog_reset(catalog);
     }
+}
+
+START_TEST(a_sample_inside_exec_has_no_frame_of_the_old_program)
+{
+    start_collector(SPROF_ALL_CALLERS);
+    struct sprof_raw_sample sample = {.ip = 0xf000, .callchain = chain, .callchain_count = 5};
+    feed((struct sprof_record){PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, 1, 1, .comm = "new"});
+    map(1, 0x8000, 0x1000, 0, "/none/new");
+    ck_assert_str_eq(stack_of(PERF_RECORD_MISC_KERNEL, 1, 1, sample),
+                     "[kernel]+f000 [kernel]+f100r end=0");
+    leaf(1, 1, 0x8000);
+    assert_contains(stack_of(PERF_RECORD_MISC_KERNEL, 1, 1, sample), "[unknown]+1010");
 }
 
 START_TEST(a_depth_limit_is_no_cut)
@@ -187,6 +199,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, fork_copies_the_mappings_and_exec_drops_them);
     tcase_add_test(tests, threads_outlive_their_leader_and_a_reused_pid_starts_afresh);
     tcase_add_test(tests, a_chain_ends_at_the_first_address_that_is_no_code);
+    tcase_add_test(tests, a_sample_inside_exec_has_no_frame_of_the_old_program);
     tcase_add_test(tests, a_depth_limit_is_no_cut);
     tcase_add_test(tests, losses_and_throttles_are_counted);
 }

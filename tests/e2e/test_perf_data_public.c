@@ -54,22 +54,18 @@ static void assert_same(json_t *ours, json_t *theirs, const char *path)
     json_decref(theirs);
 }
 
-/* The manifest counts records. One that reads its group is a sample of each member, as in perf. */
 static json_t *manifest_counts(struct recording recording)
 {
     json_t *counts = json_object();
-    bool reads_group = strstr(recording.features, "|READ|");
-    json_int_t leader_count = 0;
     for (char *item; (item = strsep(&recording.counts, ";"));) {
         char *equals = strrchr(item, '=');
         *equals = '\0';
         json_int_t count = strtoll(equals + 1, NULL, 10);
-        leader_count = leader_count ? leader_count : count;
         char name[NAME_SIZE];
         if (sscanf(item, " cpu_%*[a-z]/%255[^/]", name) != 1)
             ck_assert_int_eq(sscanf(item, "%255s", name), 1);
         if (strncmp(name, "dummy", strlen("dummy")) != 0)
-            add_to(counts, name, reads_group ? leader_count : count);
+            add_to(counts, name, count);
     }
     return counts;
 }
@@ -125,7 +121,7 @@ START_TEST(each_module_has_the_weight_that_perf_gives_it)
         const char *event;
         json_t *cell;
         json_object_foreach(json_object_get(row, "self"), event,
-                            cell) if (number_at(cell, "samples") > 0)
+                            cell) if (number_at(cell, "count") > 0)
             add_to(weights, common_name(json_string_value(json_object_get(row, "module"))),
                    (json_int_t)number_at(cell, "count"));
     }

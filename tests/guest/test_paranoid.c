@@ -60,8 +60,7 @@ START_TEST(level_2_samples_user_mode_and_says_so)
 {
     set_level(2);
     struct outcome outcome = run_as_user(SPROF("record", IN_AND_OUT_OF_KERNEL));
-    /* The interrupt for a user-mode overflow can come just after the entry to a system call. */
-    ck_assert_double_lt(kernel_share(outcome), 0.1);
+    ck_assert_double_eq(kernel_share(outcome), 0);
     ck_assert(read_recorded("sprof.data")->run.events[0].flags & SPROF_EVENT_NO_KERNEL);
     assert_contains(outcome.err, USER_ONLY_NOTICE);
     assert_contains(outcome.err, "kernel.perf_event_paranoid=1");

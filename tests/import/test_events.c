@@ -159,7 +159,7 @@ START_TEST(a_bpf_program_is_a_module)
     for (uint64_t ip = 0xffffffffc00000ff; ip <= 0xffffffffc0000100; ip++)
         perf_add_sample(&made, (struct perf_sample){.ip = ip, .misc = PERF_RECORD_MISC_KERNEL});
     ck_assert_str_eq(stacks_of(import_made()),
-                     "b+ffffffffc00000ff end=1\n[kernel]+ffffffffc0000100 end=1\n");
+                     "b+ffffffffc00000ff end=2\n[kernel]+ffffffffc0000100 end=2\n");
 }
 
 START_TEST(simpleperf_sections_give_names_and_first_mappings)
@@ -173,7 +173,7 @@ START_TEST(simpleperf_sections_give_names_and_first_mappings)
     made.data = (struct sprof_buffer){0};
     perf_add_sample(&made, (struct perf_sample){.ip = 0x1010});
     const struct transcript *read = import_made();
-    ck_assert_str_eq(stacks_of(read), "app+10 end=1\n");
+    ck_assert_str_eq(stacks_of(read), "app+10 end=2\n");
     ck_assert_str_eq(read->run.events[0].name, "raw-l2");
     assert_contains(read->run_text, "recorder=simpleperf 1.2");
 }

@@ -6,9 +6,9 @@
 #include "import/imported.h"
 
 #define STORY                                                                                      \
-    "10 event=0 weight=5 cpu=4294967295 exact=0 app/app 7/7 | one+10 end=1\n"                      \
-    "20 event=1 weight=6 cpu=4294967295 exact=0 app/app 7/7 | one+20 end=1\n"                      \
-    "30 event=0 weight=7 cpu=4294967295 exact=0 app/app 7/7 | two+10 end=1\n"
+    "10 event=0 weight=5 cpu=4294967295 exact=0 app/app 7/7 | one+10 end=2\n"                      \
+    "20 event=1 weight=6 cpu=4294967295 exact=0 app/app 7/7 | one+20 end=2\n"                      \
+    "30 event=0 weight=7 cpu=4294967295 exact=0 app/app 7/7 | two+10 end=2\n"
 
 static void add_sample(uint64_t time_ns, uint32_t event, uint64_t ip, uint64_t period)
 {
@@ -95,7 +95,7 @@ START_TEST(a_file_without_times_keeps_its_order)
     perf_add_mapping(&made, (struct perf_mapping){.path = "/no/two", 0x1000, 0x1000});
     add_sample(2, 0, 0x1010, 0);
     const struct transcript *read = import_made();
-    ck_assert_str_eq(stacks_of(read), "one+10 end=1\ntwo+10 end=1\n");
+    ck_assert_str_eq(stacks_of(read), "one+10 end=2\ntwo+10 end=2\n");
     ck_assert(read->run.tallies[SPROF_RUN_START_NS].known == _i);
 }
 

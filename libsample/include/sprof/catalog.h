@@ -72,6 +72,9 @@ enum sprof_stack_end {
     SPROF_STACK_CUT_SHED,    /* the recorder was too busy */
     SPROF_STACK_CUT_DAMAGE,  /* the callers were in a damaged part of the recording */
     SPROF_STACK_CUT_NO_REGISTERS, /* the sample had no usable user registers */
+    SPROF_STACK_CUT_CHAIN,        /* frame pointers alone were followed, and broke off */
+    SPROF_STACK_CUT_PAGE,         /* the copy met a page that was not in memory */
+    SPROF_STACK_CUT_HARDWARE,     /* the CPU's own record of the calls ran out */
     SPROF_STACK_END_COUNT,
     SPROF_FIRST_STACK = 32
 };

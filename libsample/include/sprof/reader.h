@@ -9,6 +9,7 @@
 struct sprof_read_options {
     size_t size;       /* sizeof(struct sprof_read_options) */
     const char *symfs; /* where binaries are sought when stacks have yet to be unwound; or NULL */
+    bool skips_histories; /* samples come without their branches, which is much quicker */
 };
 
 /* Streams the file at `path` ("-" for standard input) into `sink`, adding to `catalog` and filling

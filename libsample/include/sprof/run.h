@@ -57,6 +57,8 @@ enum sprof_event_flag {
     SPROF_EVENT_NO_USER = 1 << 3,
     SPROF_EVENT_COUNT_ONLY = 1 << 4, /* takes no samples, and so is no column */
     SPROF_EVENT_IS_STEPPED = 1 << 5, /* histories come from single-stepping, at intervals of time */
+    /* Read at its group leader's samples: it has weights, but no samples of its own. */
+    SPROF_EVENT_FOLLOWS_LEADER = 1 << 6,
 };
 
 /* Events of one name, as on the core types of a hybrid CPU, are reported as one. */
