@@ -19,7 +19,7 @@ static const struct {
     enum sprof_stack_end end;
     uint32_t depth;
 } cases[] = {{3, SPROF_ALL_CALLERS, SPROF_STACK_WHOLE, 4},
-             {2, SPROF_ALL_CALLERS, SPROF_STACK_UNVERIFIED, 3},
+             {2, SPROF_ALL_CALLERS, SPROF_STACK_CUT_HARDWARE, 3},
              {3, 1, SPROF_STACK_LIMITED, 2}};
 
 START_TEST(it_is_whole_only_if_it_reaches_the_start)
