@@ -19,9 +19,7 @@ enum {
     OPTION_SOURCE_MAP,
 };
 
-static const struct option shared_options[] = {
-    {"help", no_argument, NULL, 'h'},
-    {"input", required_argument, NULL, 'i'},
+static const struct option filter_options[] = {
     {"event", required_argument, NULL, 'e'},
     {"pid", required_argument, NULL, OPTION_PID},
     {"tid", required_argument, NULL, OPTION_TID},
@@ -30,14 +28,20 @@ static const struct option shared_options[] = {
     {"focus", required_argument, NULL, OPTION_FOCUS},
     {"time", required_argument, NULL, OPTION_TIME},
     {"no-inline", no_argument, NULL, OPTION_NO_INLINE},
+    {0},
+};
+
+static const struct option shared_options[] = {
+    {"help", no_argument, NULL, 'h'},
+    {"input", required_argument, NULL, 'i'},
     {"symfs", required_argument, NULL, OPTION_SYMFS},
     {"debug-dir", required_argument, NULL, OPTION_DEBUG_DIR},
     {"source-map", required_argument, NULL, OPTION_SOURCE_MAP},
     {0},
 };
 
-static const char shared_help[] =
-    "\nWhich samples count:\n"
+static const char filter_help[] =
+    "\nWhich samples count, and where:\n"
     "  -i, --input FILE          a recording (default sprof.data; - is standard input)\n"
     "      --pid PID[,PID...]    those of these processes\n"
     "      --tid TID[,TID...]    those of these threads\n"
@@ -45,8 +49,10 @@ static const char shared_help[] =
     "      --module NAME         those that landed in this binary or library\n"
     "      --focus REGEX         those with a matching function on their stack\n"
     "      --time FROM,TO        seconds from the start, or ISO 8601; either may be empty\n"
+    "      --no-inline           charge inlined code to the function that holds it\n";
+
+static const char shared_help[] =
     "\nNames and sources:\n"
-    "      --no-inline           charge inlined code to the function that holds it\n"
     "      --symfs DIR           find binaries below DIR, as if it were the root\n"
     "      --debug-dir DIR       also find debug files in DIR\n"
     "      --source-map OLD=NEW  read sources that were in folder OLD from NEW\n"
@@ -87,7 +93,8 @@ static int take_option(struct input_options *options, const struct reading_comma
 {
     switch (option) {
     case 'h':
-        printf("%s%s%s", command->usage, shared_help, command->examples);
+        printf("%s%s%s%s", command->usage, options->has_filters ? filter_help : "", shared_help,
+               command->examples);
         return EXIT_SUCCESS;
     case OPERAND:
     case 'i':
@@ -136,10 +143,14 @@ static int take_options(struct input_options *options, const struct reading_comm
     bool ok = true;
     for (const struct option *own = command->long_options; ok && own->name; own++)
         ok = sprof_vec_push(&all, *own);
+    for (const struct option *filter = filter_options; ok && options->has_filters && filter->name;
+         filter++)
+        ok = sprof_vec_push(&all, *filter);
     for (size_t i = 0; ok && i < SPROF_COUNT_OF(shared_options); i++)
         ok = sprof_vec_push(&all, shared_options[i]);
     char letters[64];
-    snprintf(letters, sizeof(letters), "-:hi:e:%s", command->short_options);
+    snprintf(letters, sizeof(letters), "-:hi:%s%s", options->has_filters ? "e:" : "",
+             command->short_options);
 
     int status = ok ? KEEP_GOING : failure("out of memory");
     for (int option; status == KEEP_GOING &&
@@ -162,11 +173,11 @@ static struct sprof_strings strings_of(const string_list *list)
     return (struct sprof_strings){list->items, list->count};
 }
 
-int parse_input_options(struct input_options *options, const struct reading_command *command,
-                        void *context, int argc, char **argv)
+static int parse(struct input_options *options, const struct reading_command *command,
+                 void *context, int argc, char **argv)
 {
     struct sprof_input *input = &options->input;
-    *options = (struct input_options){.input = {.size = sizeof(*input), .take_note = print_note}};
+    *input = (struct sprof_input){.size = sizeof(*input), .take_note = print_note};
     int status = take_options(options, command, context, argc, argv);
     if (status == KEEP_GOING && options->paths.count == 0)
         status = add_string(&options->paths, "sprof.data");
@@ -182,6 +193,21 @@ int parse_input_options(struct input_options *options, const struct reading_comm
     struct sprof_error error;
     return sprof_input_check(input, &error) ? KEEP_GOING
                                             : usage_error(command->name, "%s", error.message);
+}
+
+int parse_input_options(struct input_options *options, const struct reading_command *command,
+                        void *context, int argc, char **argv)
+{
+    *options = (struct input_options){.has_filters = true};
+    return parse(options, command, context, argc, argv);
+}
+
+int parse_unfiltered_input_options(struct input_options *options,
+                                   const struct reading_command *command, void *context, int argc,
+                                   char **argv)
+{
+    *options = (struct input_options){0};
+    return parse(options, command, context, argc, argv);
 }
 
 void clear_input_options(struct input_options *options)

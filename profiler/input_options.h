@@ -32,12 +32,18 @@ struct input_options {
     struct sprof_input input;
     string_list paths, threads, modules, debug_dirs, source_maps;
     id_list pids, tids;
+    bool has_filters;
 };
 
 /* Parses a whole command line, whose operands are recordings. Returns KEEP_GOING, or the exit
  * status after --help or an error. The caller clears `options` whatever the result. */
 int parse_input_options(struct input_options *options, const struct reading_command *command,
                         void *context, int argc, char **argv);
+
+/* Likewise for a command that takes every sample, and so has no filters. */
+int parse_unfiltered_input_options(struct input_options *options,
+                                   const struct reading_command *command, void *context, int argc,
+                                   char **argv);
 void clear_input_options(struct input_options *options);
 
 #endif

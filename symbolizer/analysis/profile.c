@@ -147,13 +147,17 @@ static bool merge_functions(struct sprof_profile *profile)
     return ok;
 }
 
+struct sprof_resolver_options sprof_resolver_options_of(const struct sprof_input *input)
+{
+    return (struct sprof_resolver_options){.size = sizeof(struct sprof_resolver_options),
+                                           .symfs = input->symfs,
+                                           .debug_dirs = input->debug_dirs.items,
+                                           .debug_dir_count = input->debug_dirs.count};
+}
+
 static bool resolve(struct sprof_profile *profile, struct sprof_error *error)
 {
-    const struct sprof_input *input = profile->input;
-    struct sprof_resolver_options options = {.size = sizeof(options),
-                                             .symfs = input->symfs,
-                                             .debug_dirs = input->debug_dirs.items,
-                                             .debug_dir_count = input->debug_dirs.count};
+    struct sprof_resolver_options options = sprof_resolver_options_of(profile->input);
     profile->resolver = sprof_resolver_new(profile->catalog, &options);
     if (!profile->resolver)
         return sprof_out_of_memory(error);

@@ -81,6 +81,8 @@ struct sprof_profile {
     struct sprof_tally window_origin_ns;
 };
 
+struct sprof_resolver_options sprof_resolver_options_of(const struct sprof_input *input);
+
 /* `input` must outlive the profile, which the caller clears whatever the result. */
 bool sprof_profile_load(struct sprof_profile *profile, const struct sprof_input *input,
                         const struct sprof_profile_needs *needs, struct sprof_error *error);

@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <uniconv.h>
 #include <unistr.h>
 
+#include "support/clock.h"
+#include "support/cursor.h"
 #include "support/file.h"
 
 enum {
@@ -12,7 +15,15 @@ enum {
     MAX_LINE_SIZE = 400
 };
 
+struct packed_line {
+    uint64_t number;
+    const char *text;
+};
+
 struct source_file {
+    SPROF_VEC(struct packed_line) packed;
+    uint64_t packed_modified_ns;
+    bool was_sought;
     char *text;
     SPROF_VEC(uint32_t) line_starts;
 };
@@ -34,6 +45,7 @@ void sprof_sources_clear(struct sprof_sources *sources)
     for (size_t i = 0; i < sprof_map_count(&sources->files); i++) {
         struct source_file *file = sprof_map_at(&sources->files, i);
         free(file->text);
+        sprof_vec_free(&file->packed);
         sprof_vec_free(&file->line_starts);
     }
     sprof_map_clear(&sources->files);
@@ -118,19 +130,93 @@ static const char *keep_as_utf8(struct sprof_arena *arena, const char *line)
     return kept;
 }
 
+static struct source_file *file_at(struct sprof_sources *sources, const char *path)
+{
+    struct source_file *file = sprof_map_put(&sources->files, path, strlen(path), NULL);
+    sources->failed |= !file;
+    return file;
+}
+
+static void take_packed(struct sprof_sources *sources, struct sprof_cursor in)
+{
+    struct source_file *file = file_at(sources, sprof_cursor_string(&in));
+    if (!file)
+        return;
+    file->packed_modified_ns = sprof_cursor_varint(&in);
+    for (struct packed_line line = {0}; in.left > 0;) {
+        line.number += sprof_cursor_varint(&in);
+        line.text = sprof_cursor_string(&in);
+        sources->failed |= !in.failed && !sprof_vec_push(&file->packed, line);
+    }
+}
+
+static int by_number(const void *left, const void *right)
+{
+    const struct packed_line *a = left;
+    const struct packed_line *b = right;
+    return a->number != b->number ? SPROF_COMPARE(a->number, b->number) : strcmp(a->text, b->text);
+}
+
+void sprof_sources_use_packed(struct sprof_sources *sources, const struct sprof_catalog *catalog)
+{
+    for (uint32_t id = 0; id < sprof_catalog_count(catalog, SPROF_ATTACHMENTS); id++) {
+        const struct sprof_attachment *attachment = sprof_catalog_attachment(catalog, id);
+        if (attachment->kind == SPROF_ATTACH_PACKED_SOURCE)
+            take_packed(sources, sprof_cursor_over(attachment->bytes, attachment->size));
+    }
+    for (size_t i = 0; i < sprof_map_count(&sources->files); i++) {
+        struct source_file *file = sprof_map_at(&sources->files, i);
+        sprof_vec_sort(&file->packed, by_number);
+    }
+}
+
+static const char *packed_line(const struct source_file *file, uint32_t line)
+{
+    size_t count = sprof_vec_count_up_to(&file->packed, number, line);
+    const struct packed_line *lines = file->packed.items;
+    return count > 0 && lines[count - 1].number == line ? lines[count - 1].text : NULL;
+}
+
+bool sprof_sources_is_packed(struct sprof_sources *sources, const char *path, uint32_t line)
+{
+    const struct source_file *file = file_at(sources, path);
+    return file && packed_line(file, line);
+}
+
+uint64_t sprof_sources_modified_ns(struct sprof_sources *sources, const char *path)
+{
+    const struct source_file *file = file_at(sources, path);
+    if (file && file->packed.count > 0)
+        return file->packed_modified_ns;
+    const char *local = local_path(sources, path);
+    sources->failed |= !local;
+    struct stat status;
+    return local && stat(local, &status) == 0 && S_ISREG(status.st_mode)
+               ? sprof_timespec_ns(status.st_mtim)
+               : 0;
+}
+
+const char *sprof_sources_raw_line(struct sprof_sources *sources, const char *path, uint32_t line)
+{
+    struct source_file *file = path && line > 0 ? file_at(sources, path) : NULL;
+    const char *packed = file ? packed_line(file, line) : NULL;
+    if (!file || packed)
+        return packed;
+    if (!file->was_sought)
+        read_source(sources, file, sprof_map_key(file));
+    file->was_sought = true;
+    return file->text && line <= file->line_starts.count
+               ? file->text + file->line_starts.items[line - 1]
+               : NULL;
+}
+
 const char *sprof_sources_line(struct sprof_sources *sources, const char *path, uint32_t line)
 {
-    if (!path || line == 0)
-        return NULL;
-    bool added;
-    struct source_file *file = sprof_map_put(&sources->files, path, strlen(path), &added);
-    sources->failed |= !file;
-    if (file && added)
-        read_source(sources, file, sprof_map_key(file));
-    if (!file || !file->text || line > file->line_starts.count)
+    const char *raw = sprof_sources_raw_line(sources, path, line);
+    if (!raw)
         return NULL;
     char squeezed[MAX_LINE_SIZE + 1];
-    squeeze_line(file->text + file->line_starts.items[line - 1], squeezed);
+    squeeze_line(raw, squeezed);
     const char *text = keep_as_utf8(&sources->arena, squeezed);
     sources->failed |= !text;
     return text;

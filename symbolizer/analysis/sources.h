@@ -2,6 +2,7 @@
 #ifndef SPROF_ANALYSIS_SOURCES_H
 #define SPROF_ANALYSIS_SOURCES_H
 
+#include "sprof/catalog.h"
 #include "sprof/input.h"
 #include "support/arena.h"
 #include "support/map.h"
@@ -19,6 +20,16 @@ struct sprof_sources {
 
 struct sprof_sources sprof_sources_empty(const struct sprof_input *input);
 void sprof_sources_clear(struct sprof_sources *sources);
+
+/* Takes the lines that were packed into `catalog`, which outrank the files and must outlive it. */
+void sprof_sources_use_packed(struct sprof_sources *sources, const struct sprof_catalog *catalog);
+bool sprof_sources_is_packed(struct sprof_sources *sources, const char *path, uint32_t line);
+
+/* When the file was last written, in Unix time. 0 when it is out of reach. */
+uint64_t sprof_sources_modified_ns(struct sprof_sources *sources, const char *path);
+
+/* The line's own bytes, up to a newline or a NUL. NULL when out of reach. */
+const char *sprof_sources_raw_line(struct sprof_sources *sources, const char *path, uint32_t line);
 
 /* The line in UTF-8, trimmed, with one space for each run of blanks. NULL when out of reach. */
 const char *sprof_sources_line(struct sprof_sources *sources, const char *path, uint32_t line);

@@ -8,6 +8,7 @@
 
 #include "analysis/counts.h"
 #include "analysis/coverage.h"
+#include "analysis/stale_sources.h"
 #include "sprof/stack_end.h"
 #include "support/clock.h"
 
@@ -226,6 +227,14 @@ static void judge_symbols(struct sprof_summary *summary, const struct sprof_prof
     free(uses);
 }
 
+static void judge_sources(struct sprof_summary *summary, const struct sprof_profile *profile)
+{
+    struct sprof_error line;
+    summary->failed |= !sprof_note_stale_sources(profile, &line);
+    if (line.message[0])
+        note(summary, "%s", line.message);
+}
+
 bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *profile,
                      struct sprof_error *error)
 {
@@ -237,6 +246,7 @@ bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *
     judge_coverage(summary, profile);
     judge_stacks(summary, profile);
     judge_symbols(summary, profile);
+    judge_sources(summary, profile);
     return !summary->failed || sprof_out_of_memory(error);
 }
 

@@ -5,6 +5,7 @@
 #include "resolve/cfi.h"
 #include "resolve/describe.h"
 #include "resolve/notes.h"
+#include "resolve/packed.h"
 #include "resolve/stubs.h"
 
 struct sprof_binary {
@@ -19,6 +20,7 @@ struct sprof_binary {
     struct sprof_symbols symbols;
     bool has_bounds;
     struct sprof_ranges bounds;
+    struct sprof_packed packed;
 };
 
 static enum sprof_match open_file(struct sprof_binary *binary,
@@ -89,26 +91,63 @@ static bool has_lost_sections(Elf *elf)
     return !gelf_getehdr(elf, &header) || (header.e_shoff != 0 && !elf_nextscn(elf, NULL));
 }
 
-struct sprof_binary *sprof_binary_open(const struct sprof_module *module,
-                                       const struct sprof_resolver_options *options)
+static void read_files(struct sprof_binary *binary, const struct sprof_resolver_options *options)
 {
-    struct sprof_binary *binary = calloc(1, sizeof(*binary));
-    if (!binary)
-        return NULL;
-    binary->module = *module;
     binary->condition.match = open_file(binary, options);
     if (!binary->file.elf)
-        return binary;
+        return;
     binary->condition.findings.corrupt = has_lost_sections(binary->file.elf);
     if (!sprof_object_has_dwarf(&binary->file))
-        sprof_locate_debug_file(&binary->file, module->path, options, &binary->debug_file,
+        sprof_locate_debug_file(&binary->file, binary->module.path, options, &binary->debug_file,
                                 &binary->condition.findings);
     read_symbols(binary);
     index_dwarf(binary, options);
     sprof_object_release_fd(&binary->file);
     sprof_object_release_fd(&binary->debug_file);
     sprof_object_release_fd(&binary->shared_debug_file);
+}
+
+struct sprof_binary *sprof_binary_open_packed(const struct sprof_module *module,
+                                              const struct sprof_resolver_options *options,
+                                              struct sprof_packed *packed)
+{
+    struct sprof_binary *binary = sprof_packed_seal(packed) ? calloc(1, sizeof(*binary)) : NULL;
+    if (!binary)
+        return NULL;
+    binary->module = *module;
+    binary->packed = *packed;
+    *packed = (struct sprof_packed){0};
+    /* What was packed is never mixed with a file that cannot prove to be the same. */
+    if (!binary->packed.note || sprof_module_has_identity(module))
+        read_files(binary, options);
+    /* Debug information that was missing then may be here now. */
+    if (binary->packed.note && binary->condition.has_dwarf && !binary->condition.findings.corrupt &&
+        !binary->packed.has_lines)
+        sprof_packed_free(&binary->packed);
     return binary;
+}
+
+struct sprof_binary *sprof_binary_open(const struct sprof_module *module,
+                                       const struct sprof_resolver_options *options)
+{
+    return sprof_binary_open_packed(module, options, &(struct sprof_packed){0});
+}
+
+bool sprof_binary_is_packed(const struct sprof_binary *binary)
+{
+    return binary->packed.note;
+}
+
+bool sprof_binary_has_lines(const struct sprof_binary *binary)
+{
+    return binary->packed.note ? binary->packed.has_lines : binary->condition.has_dwarf;
+}
+
+uint64_t sprof_binary_modified_ns(const struct sprof_binary *binary)
+{
+    if (binary->module.modified_ns)
+        return binary->module.modified_ns;
+    return binary->packed.note ? binary->packed.modified_ns : binary->file.modified_ns;
 }
 
 void sprof_binary_close(struct sprof_binary *binary)
@@ -118,6 +157,7 @@ void sprof_binary_close(struct sprof_binary *binary)
     sprof_map_clear(&binary->describer.by_origin);
     sprof_units_free(&binary->units);
     sprof_ranges_free(&binary->bounds);
+    sprof_packed_free(&binary->packed);
     sprof_symbols_free(&binary->symbols);
     sprof_functions_free(&binary->functions);
     sprof_object_close(&binary->file);
@@ -129,6 +169,11 @@ void sprof_binary_close(struct sprof_binary *binary)
 bool sprof_binary_address_of(const struct sprof_binary *binary, uint64_t file_offset,
                              uint64_t *elf_addr)
 {
+    struct sprof_machine_code code;
+    if (sprof_packed_code(&binary->packed, file_offset, &code)) {
+        *elf_addr = code.elf_addr;
+        return true;
+    }
     return binary->file.elf && sprof_elf_addr_of_offset(binary->file.elf, file_offset, elf_addr);
 }
 
@@ -136,9 +181,9 @@ bool sprof_binary_code(const struct sprof_binary *binary, uint64_t file_offset,
                        struct sprof_machine_code *code)
 {
     GElf_Ehdr header;
-    if (!sprof_binary_address_of(binary, file_offset, &code->elf_addr) ||
-        !gelf_getehdr(binary->file.elf, &header))
-        return false;
+    if (!gelf_getehdr(binary->file.elf, &header) ||
+        !sprof_elf_addr_of_offset(binary->file.elf, file_offset, &code->elf_addr))
+        return sprof_packed_code(&binary->packed, file_offset, code);
     code->machine = header.e_machine;
     code->bytes = sprof_object_bytes(&binary->file);
     return sprof_cursor_bytes(&code->bytes, file_offset) && code->bytes.left > 0;
@@ -155,6 +200,8 @@ static const struct sprof_range *cfi_bounds(struct sprof_binary *binary, uint64_
 
 bool sprof_binary_bounds(struct sprof_binary *binary, uint64_t elf_addr, struct sprof_range *bounds)
 {
+    if (sprof_packed_bounds(&binary->packed, elf_addr, bounds))
+        return true;
     const struct sprof_symbol *symbol = sprof_symbols_find(&binary->symbols, elf_addr);
     if (symbol && symbol->size > 0) {
         *bounds = (struct sprof_range){.start = symbol->start, .end = symbol->start + symbol->size};
@@ -222,8 +269,11 @@ static uint32_t find_inlined(struct sprof_binary *binary, struct sprof_unit *uni
 uint32_t sprof_binary_resolve(struct sprof_binary *binary, uint64_t elf_addr,
                               struct sprof_frame frames[SPROF_MAX_INLINE_FRAMES])
 {
+    uint32_t count = sprof_packed_resolve(&binary->packed, elf_addr, &binary->functions, frames,
+                                          &binary->condition.findings);
+    if (count > 0)
+        return count;
     struct sprof_frame frame = {0};
-    uint32_t count = 0;
     struct sprof_unit *unit = sprof_unit_at(&binary->units, elf_addr);
     if (unit) {
         sprof_unit_find_line(&binary->units, unit, elf_addr, &frame);
@@ -237,5 +287,7 @@ uint32_t sprof_binary_resolve(struct sprof_binary *binary, uint64_t elf_addr,
 
 bool sprof_binary_note(const struct sprof_binary *binary, struct sprof_error *note)
 {
+    if (binary->packed.note || binary->packed.is_corrupt)
+        return sprof_note_packed(&binary->module, &binary->packed, note);
     return sprof_note_binary(&binary->module, &binary->condition, note);
 }

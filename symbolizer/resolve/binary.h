@@ -11,20 +11,32 @@
 #define SPROF_MAX_INLINE_FRAMES 128
 
 struct sprof_binary;
+struct sprof_packed;
 
 /* Opens a file or vDSO module; one with only a kind and a path takes the file at that path.
  * A file that cannot be used gives a binary that names nothing. NULL when memory runs out.
  * The module's strings and image must outlive the binary. */
 struct sprof_binary *sprof_binary_open(const struct sprof_module *module,
                                        const struct sprof_resolver_options *options);
+
+/* Likewise, answering from `packed` where it can. The binary takes over its contents. */
+struct sprof_binary *sprof_binary_open_packed(const struct sprof_module *module,
+                                              const struct sprof_resolver_options *options,
+                                              struct sprof_packed *packed);
 void sprof_binary_close(struct sprof_binary *binary);
+
+bool sprof_binary_is_packed(const struct sprof_binary *binary);
+bool sprof_binary_has_lines(const struct sprof_binary *binary);
+
+/* When the file was last written, in Unix time. 0 when unknown. */
+uint64_t sprof_binary_modified_ns(const struct sprof_binary *binary);
 
 /* False when the binary is missing or has no code at that offset. */
 bool sprof_binary_address_of(const struct sprof_binary *binary, uint64_t file_offset,
                              uint64_t *elf_addr);
 
 struct sprof_machine_code {
-    struct sprof_cursor bytes; /* to the end of the file; never empty */
+    struct sprof_cursor bytes; /* at least to the end of its function; never empty */
     uint64_t elf_addr;
     unsigned machine;
 };

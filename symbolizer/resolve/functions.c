@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "resolve/names.h"
+#include "support/cursor.h"
 
 static const char *short_name_of(struct sprof_functions *functions, const char *name)
 {
@@ -58,6 +59,20 @@ struct sprof_function *sprof_functions_add_unnamed(struct sprof_functions *funct
     (void)snprintf(name, sizeof(name), "%.1024s+0x%" PRIx64, module_name, address);
     return sprof_functions_add(functions,
                                &(struct sprof_description){.name = name, .is_unnamed = true});
+}
+
+struct sprof_description sprof_function_description(const struct sprof_function *function)
+{
+    const char *file = strchr(sprof_map_key(function), '\0') + 1;
+    struct sprof_cursor numbers = sprof_cursor_over(strchr(file, '\0') + 1, 2 * sizeof(uint32_t));
+    struct sprof_description description = {.name = function->name,
+                                            .can_be_shortened =
+                                                function->short_name != function->name,
+                                            .is_unnamed = !function->is_named,
+                                            .file = function->file,
+                                            .line = sprof_cursor_u32(&numbers)};
+    description.scope = sprof_cursor_u32(&numbers);
+    return description;
 }
 
 void sprof_functions_free(struct sprof_functions *functions)

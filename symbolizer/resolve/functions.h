@@ -36,6 +36,9 @@ struct sprof_function *sprof_functions_add_symbol(struct sprof_functions *functi
 struct sprof_function *sprof_functions_add_unnamed(struct sprof_functions *functions,
                                                    const char *module_name, uint64_t address);
 
+/* The description that gives this function again. */
+struct sprof_description sprof_function_description(const struct sprof_function *function);
+
 void sprof_functions_free(struct sprof_functions *functions);
 
 #endif

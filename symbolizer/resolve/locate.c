@@ -6,7 +6,6 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -36,7 +35,7 @@ static bool has_build_id(const struct sprof_object *object, const struct sprof_b
     return sprof_build_id_equal(&build_id, wanted);
 }
 
-static bool has_identity(const struct sprof_module *module)
+bool sprof_module_has_identity(const struct sprof_module *module)
 {
     return module->build_id.size || module->content_hash || module->file_size ||
            module->modified_ns;
@@ -48,13 +47,8 @@ static bool is_module(const struct sprof_object *object, const struct sprof_modu
         return has_build_id(object, &module->build_id);
     if (module->content_hash)
         return has_content_hash(object, module->content_hash);
-    struct stat status;
-    if (fstat(object->fd, &status) != 0)
-        return false;
-    uint64_t modified_ns =
-        (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
-    return (!module->file_size || module->file_size == (uint64_t)status.st_size) &&
-           (!module->modified_ns || module->modified_ns == modified_ns);
+    return (!module->file_size || module->file_size == sprof_object_bytes(object).left) &&
+           (!module->modified_ns || module->modified_ns == object->modified_ns);
 }
 
 __attribute__((format(printf, 2, 3))) static bool open_at(struct sprof_object *object,
@@ -87,10 +81,10 @@ enum sprof_match sprof_locate_binary(const struct sprof_module *module,
     bool different = false;
     if (open_at(binary, "%s%s%s", symfs ? symfs : "", symfs ? "/" : "", module->path) &&
         keep_if_module(binary, module, &different))
-        return has_identity(module) ? SPROF_MATCH_VERIFIED : SPROF_MATCH_UNVERIFIED;
+        return sprof_module_has_identity(module) ? SPROF_MATCH_VERIFIED : SPROF_MATCH_UNVERIFIED;
     int cause = errno;
     /* Any other place will do for a file that proves itself. */
-    if (symfs && has_identity(module) &&
+    if (symfs && sprof_module_has_identity(module) &&
         ((open_at(binary, "%s/%s", symfs, sprof_module_name(module)) &&
           keep_if_module(binary, module, &different)) ||
          (sprof_object_open(binary, module->path) && keep_if_module(binary, module, &different))))

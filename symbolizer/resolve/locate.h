@@ -12,6 +12,8 @@ enum sprof_match {
     SPROF_MATCH_UNREADABLE  /* errno says why */
 };
 
+bool sprof_module_has_identity(const struct sprof_module *module);
+
 enum sprof_match sprof_locate_binary(const struct sprof_module *module,
                                      const struct sprof_resolver_options *options,
                                      struct sprof_object *binary);

@@ -88,7 +88,8 @@ bool sprof_module_resolve(struct sprof_module_resolver *resolver,
 {
     enum sprof_module_kind kind = resolver->module->kind;
     if (!resolver->binary && (kind == SPROF_MODULE_FILE || kind == SPROF_MODULE_VDSO) &&
-        !(resolver->binary = sprof_binary_open(resolver->module, options)))
+        !(resolver->binary =
+              sprof_binary_open_packed(resolver->module, options, &resolver->packed)))
         return false;
     if (!index_saved_symbols(resolver))
         return false;
@@ -108,6 +109,7 @@ void sprof_module_resolver_free(struct sprof_module_resolver *resolver)
     sprof_vec_free(&resolver->requests);
     sprof_vec_free(&resolver->saved_symbols);
     sprof_ranges_free(&resolver->saved_ranges);
+    sprof_packed_free(&resolver->packed);
     sprof_binary_close(resolver->binary);
     sprof_functions_free(&resolver->functions);
     sprof_arena_clear(&resolver->frames);

@@ -75,6 +75,19 @@ bool sprof_note_binary(const struct sprof_module *module, const struct sprof_con
     return true;
 }
 
+bool sprof_note_packed(const struct sprof_module *module, const struct sprof_packed *packed,
+                       struct sprof_error *note)
+{
+    if (packed->is_corrupt)
+        sprof_error_set(note,
+                        "%s: names are missing, since what was packed of it is corrupt; "
+                        "pack the original again",
+                        sprof_module_name(module));
+    else
+        sprof_error_set(note, "%s", packed->note);
+    return note->message[0] != '\0';
+}
+
 void sprof_note_unsaved_symbols(const struct sprof_module *module, struct sprof_error *note)
 {
     const char *why = "the recording shows no mapping there; "

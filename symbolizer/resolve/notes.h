@@ -3,6 +3,7 @@
 #define SPROF_RESOLVE_NOTES_H
 
 #include "resolve/locate.h"
+#include "resolve/packed.h"
 
 struct sprof_condition {
     enum sprof_match match;
@@ -14,6 +15,10 @@ struct sprof_condition {
 
 /* For a file or the vDSO. False when nothing is amiss. */
 bool sprof_note_binary(const struct sprof_module *module, const struct sprof_condition *condition,
+                       struct sprof_error *note);
+
+/* Likewise for a binary that was packed. */
+bool sprof_note_packed(const struct sprof_module *module, const struct sprof_packed *packed,
                        struct sprof_error *note);
 
 /* For any other module, when some of its addresses have no saved symbol. */

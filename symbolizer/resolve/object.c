@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <libdeflate.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
+#include "support/clock.h"
 #include "support/file.h"
 #include "support/vec.h"
 
@@ -23,6 +25,9 @@ bool sprof_object_open(struct sprof_object *object, const char *path)
                                     .path = strdup(path),
                                     .holds_fd = true,
                                     .fd = fd};
+    struct stat status;
+    if (fstat(fd, &status) == 0)
+        object->modified_ns = sprof_timespec_ns(status.st_mtim);
     if (object->elf && object->path)
         return true;
     int cause = object->path ? ENOEXEC : ENOMEM;

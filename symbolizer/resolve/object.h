@@ -14,6 +14,7 @@
 struct sprof_object {
     Elf *elf;
     char *path; /* NULL for an image */
+    uint64_t modified_ns;
     bool holds_fd;
     int fd;
     Dwarf *dwarf;

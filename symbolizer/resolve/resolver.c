@@ -67,8 +67,10 @@ static bool take_modules(struct sprof_resolver *resolver)
     while (resolver->attachments_seen < sprof_catalog_count(catalog, SPROF_ATTACHMENTS)) {
         const struct sprof_attachment *attachment =
             sprof_catalog_attachment(catalog, resolver->attachments_seen++);
-        if (attachment->kind == SPROF_ATTACH_SYMBOL && attachment->size > 0 &&
-            !sprof_vec_push(&resolver->modules.items[attachment->module].saved_symbols, attachment))
+        struct sprof_module_resolver *module = &resolver->modules.items[attachment->module];
+        if (!sprof_packed_add(&module->packed, attachment) ||
+            (attachment->kind == SPROF_ATTACH_SYMBOL && attachment->size > 0 &&
+             !sprof_vec_push(&module->saved_symbols, attachment)))
             return false;
     }
     return true;

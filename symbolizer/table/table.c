@@ -12,9 +12,11 @@ struct sorting {
 struct sprof_table sprof_table_empty(const struct sprof_profile *profile)
 {
     size_t costs_size = 2 * profile->events.count * sizeof(struct sprof_cost);
-    return (struct sprof_table){.profile = profile,
+    struct sprof_table table = {.profile = profile,
                                 .all_rows.value_size = sizeof(struct sprof_row) + costs_size,
                                 .sources = sprof_sources_empty(profile->input)};
+    sprof_sources_use_packed(&table.sources, profile->catalog);
+    return table;
 }
 
 void sprof_table_clear(struct sprof_table *table)

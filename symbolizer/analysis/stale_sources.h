@@ -1,0 +1,11 @@
+/* Finds source files that were written after the binary built from them, and so may mislead. */
+#ifndef SPROF_ANALYSIS_STALE_SOURCES_H
+#define SPROF_ANALYSIS_STALE_SOURCES_H
+
+#include "analysis/profile.h"
+
+/* Words a note on those in the kept samples' stacks, or leaves it empty. False when memory runs
+ * out. */
+bool sprof_note_stale_sources(const struct sprof_profile *profile, struct sprof_error *note);
+
+#endif

@@ -1,0 +1,150 @@
+#include "sprof/pack.h"
+
+#include "analysis/profile.h"
+#include "pack/stretch.h"
+#include "resolve/packed.h"
+#include "sprof/reader.h"
+#include "sprof/writer.h"
+#include "support/buffer.h"
+
+enum {
+    MAX_NOTES = 8
+};
+
+struct packer {
+    const struct sprof_input *input;
+    struct sprof_catalog *catalog;
+    struct sprof_run run;
+    struct sprof_writer *writer;
+    struct sprof_links links;
+    struct sprof_resolver *resolver;
+    struct sprof_map extents;
+    struct sprof_source_lines lines;
+    struct sprof_sources sources;
+};
+
+bool sprof_pack_check(const struct sprof_input *input, const struct sprof_pack_options *options,
+                      struct sprof_error *error)
+{
+    if (input->paths.count != 1)
+        return sprof_fail(error, "pack one recording at a time; a report can merge them");
+    return options->path || sprof_fail(error, "-o is needed: name the file to write");
+}
+
+static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
+{
+    struct packer *packer = context;
+    struct sprof_sink file = sprof_writer_sink(packer->writer);
+    if (!sprof_links_add(&packer->links, packer->catalog, sample))
+        return sprof_out_of_memory(error);
+    return file.take(file.context, sample, error);
+}
+
+static bool copy_samples(struct packer *packer, struct sprof_error *error)
+{
+    const struct sprof_input *input = packer->input;
+    struct sprof_read_options options = {.size = sizeof(options), .symfs = input->symfs};
+    return sprof_read(input->paths.items[0], &options, packer->catalog, &packer->run,
+                      (struct sprof_sink){packer, take_sample}, error);
+}
+
+static bool resolve(struct packer *packer, struct sprof_error *error)
+{
+    struct sprof_resolver_options options = sprof_resolver_options_of(packer->input);
+    packer->resolver = sprof_resolver_new(packer->catalog, &options);
+    return packer->resolver ? sprof_resolver_update(packer->resolver, error)
+                            : sprof_out_of_memory(error);
+}
+
+static bool attach_binary(struct packer *packer, const struct sprof_binary *binary,
+                          const struct sprof_extent *extent)
+{
+    struct sprof_machine_code code;
+    if (sprof_binary_is_packed(binary) || !sprof_binary_code(binary, extent->offset, &code))
+        return true;
+    struct sprof_buffer out = {0};
+    sprof_buffer_varint(&out, code.machine);
+    sprof_buffer_varint(&out, sprof_binary_has_lines(binary) ? SPROF_PACKED_HAS_LINES : 0);
+    sprof_buffer_varint(&out, sprof_binary_modified_ns(binary));
+    sprof_buffer_string(&out, sprof_resolver_module_note(packer->resolver, extent->module));
+    struct sprof_attachment attachment = {.module = extent->module,
+                                          .kind = SPROF_ATTACH_PACKED_BINARY,
+                                          .bytes = out.bytes.items,
+                                          .size = out.bytes.count};
+    /* The catalog drops the repeats. */
+    bool ok =
+        !out.failed && sprof_catalog_add_attachment(packer->catalog, &attachment) != SPROF_NO_ID;
+    sprof_buffer_free(&out);
+    return ok;
+}
+
+static bool attach_everything(struct packer *packer)
+{
+    bool ok = sprof_find_reach(packer->catalog, packer->resolver, &packer->links, &packer->extents);
+    for (size_t i = 0; ok && i < sprof_map_count(&packer->extents); i++) {
+        const struct sprof_extent *extent = sprof_map_key(sprof_map_at(&packer->extents, i));
+        struct sprof_binary *binary = sprof_resolver_binary(packer->resolver, extent->module);
+        ok = attach_binary(packer, binary, extent) &&
+             sprof_attach_stretch(packer->catalog, binary, extent, &packer->lines);
+    }
+    sprof_sources_use_packed(&packer->sources, packer->catalog);
+    return ok && sprof_source_lines_attach(&packer->lines, &packer->sources, packer->catalog);
+}
+
+/* Now is the time to fetch what is missing, while this is the machine that may have it. */
+static void hand_over_notes(const struct packer *packer)
+{
+    const struct sprof_input *input = packer->input;
+    struct sprof_error line;
+    size_t count = 0;
+    for (uint32_t id = 0; id < sprof_catalog_count(packer->catalog, SPROF_MODULES); id++) {
+        const char *note = sprof_resolver_module_note(packer->resolver, id);
+        if (note && ++count <= MAX_NOTES)
+            input->take_note(input->note_context, note);
+    }
+    if (count > MAX_NOTES) {
+        sprof_error_set(&line, "%zu more modules lack names or lines", count - MAX_NOTES);
+        input->take_note(input->note_context, line.message);
+    }
+    if (packer->sources.first_unread) {
+        sprof_error_set(&line,
+                        "sources that cannot be read are left out, such as %s; "
+                        "--source-map says where they are",
+                        packer->sources.first_unread);
+        input->take_note(input->note_context, line.message);
+    }
+}
+
+static void clear(struct packer *packer)
+{
+    sprof_sources_clear(&packer->sources);
+    sprof_source_lines_clear(&packer->lines);
+    sprof_map_clear(&packer->extents);
+    sprof_resolver_free(packer->resolver);
+    sprof_links_clear(&packer->links);
+    sprof_run_clear(&packer->run);
+    sprof_catalog_free(packer->catalog);
+}
+
+bool sprof_pack(const struct sprof_input *input, const struct sprof_pack_options *options,
+                struct sprof_error *error)
+{
+    if (!sprof_pack_check(input, options, error))
+        return false;
+    struct packer packer = {
+        .input = input, .catalog = sprof_catalog_new(), .sources = sprof_sources_empty(input)};
+    if (!packer.catalog)
+        return sprof_out_of_memory(error);
+    packer.writer = sprof_writer_create(options->path, packer.catalog, &packer.run, error);
+    bool ok = packer.writer && copy_samples(&packer, error) && resolve(&packer, error) &&
+              (attach_everything(&packer) || sprof_out_of_memory(error)) &&
+              sprof_writer_finish(packer.writer, error);
+    if (ok)
+        sprof_writer_close(packer.writer);
+    else
+        sprof_writer_discard(packer.writer);
+    if (ok && input->take_note)
+        hand_over_notes(&packer);
+    clear(&packer);
+    return ok;
+}
