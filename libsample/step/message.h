@@ -32,9 +32,10 @@ struct sprof_burst {
     uint64_t time_ns;
 
     /* The rest is for the end of a burst. */
-    uint64_t weight_ns; /* the thread's user time since its last burst */
-    uint64_t cpu_ns;    /* what the burst added to the thread's CPU time */
-    uint64_t user_ns;   /* the part of it charged as user time, in whole ticks */
+    uint64_t weight_ns;  /* the thread's user time since its last burst */
+    uint64_t cpu_ns;     /* what the burst added to the thread's CPU time, by the events' clock */
+    uint64_t charged_ns; /* likewise by the scheduler's, which takes in the switches */
+    uint64_t user_ns;    /* the part of it charged as user time, in whole ticks */
     uint64_t ip;
     uint64_t registers[SPROF_REG_COUNT];                     /* as a kernel sample has them */
     struct perf_branch_entry branches[SPROF_BURST_BRANCHES]; /* newest first */

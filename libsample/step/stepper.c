@@ -34,6 +34,7 @@ struct sprof_stepper {
     uint64_t samples;
     struct {
         uint64_t cpu_ns;
+        uint64_t charged_ns;
         uint64_t user_ns;
         uint64_t weights[SPROF_MAX_EVENTS];
     } in_bursts;
@@ -132,6 +133,7 @@ static bool file_message(struct sprof_stepper *stepper)
         return true;
     }
     stepper->in_bursts.cpu_ns += burst->cpu_ns;
+    stepper->in_bursts.charged_ns += burst->charged_ns;
     stepper->in_bursts.user_ns += burst->user_ns;
     stepper->spans.items[stepper->spans.count - 1].ended = burst;
     stepper->inbox = NULL;
@@ -227,11 +229,10 @@ static void subtract(struct sprof_tally *tally, uint64_t amount)
     tally->value -= SPROF_MIN(tally->value, amount);
 }
 
-static void discount_bursts(const struct sprof_stepper *stepper)
+static void discount_events(const struct sprof_stepper *stepper, uint64_t enabled_ns)
 {
-    struct sprof_tally *times = stepper->run->tallies;
-    uint64_t cpu_ns = SPROF_MIN(stepper->in_bursts.cpu_ns, times[SPROF_RUN_CPU_NS].value);
-    double share = cpu_ns > 0 ? (double)cpu_ns / (double)times[SPROF_RUN_CPU_NS].value : 0;
+    uint64_t cpu_ns = SPROF_MIN(stepper->in_bursts.cpu_ns, enabled_ns);
+    double share = cpu_ns > 0 ? (double)cpu_ns / (double)enabled_ns : 0;
     for (uint32_t i = 0; i < stepper->event; i++) {
         struct sprof_event *event = &stepper->run->events[i];
         subtract(&event->tallies[SPROF_EVENT_COUNTED],
@@ -239,7 +240,16 @@ static void discount_bursts(const struct sprof_stepper *stepper)
         for (int time = SPROF_EVENT_ENABLED_NS; time <= SPROF_EVENT_RUNNING_NS; time++)
             subtract(&event->tallies[time], (uint64_t)(share * (double)event->tallies[time].value));
     }
-    subtract(&times[SPROF_RUN_CPU_NS], cpu_ns);
+}
+
+/* The run's CPU time is the larger of what the events and the scheduler saw. */
+static void discount_cpu_time(const struct sprof_stepper *stepper, uint64_t enabled_ns)
+{
+    struct sprof_tally *times = stepper->run->tallies;
+    struct sprof_tally by_events = {true, enabled_ns};
+    subtract(&by_events, stepper->in_bursts.cpu_ns);
+    subtract(&times[SPROF_RUN_CPU_NS], stepper->in_bursts.charged_ns);
+    times[SPROF_RUN_CPU_NS].value = SPROF_MAX(times[SPROF_RUN_CPU_NS].value, by_events.value);
     if (!times[SPROF_RUN_USER_NS].known)
         return;
     subtract(&times[SPROF_RUN_USER_NS], stepper->in_bursts.user_ns);
@@ -251,7 +261,9 @@ static void discount_bursts(const struct sprof_stepper *stepper)
 void sprof_stepper_settle(struct sprof_stepper *stepper)
 {
     struct sprof_run *run = stepper->run;
-    discount_bursts(stepper);
+    uint64_t enabled_ns = run->events[0].tallies[SPROF_EVENT_ENABLED_NS].value;
+    discount_events(stepper, enabled_ns);
+    discount_cpu_time(stepper, enabled_ns);
     /* No counter stands behind this event. */
     memset(run->events[stepper->event].tallies, 0, sizeof(run->events->tallies));
     if (stepper->refusal != 0)

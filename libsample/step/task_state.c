@@ -51,6 +51,14 @@ bool sprof_task_state_read(int32_t tid, struct sprof_task_state *state)
     return true;
 }
 
+uint64_t sprof_task_charged_ns(int32_t tid)
+{
+    char *times = sprof_task_file_read(tid, "schedstat");
+    uint64_t charged_ns = times ? strtoull(times, NULL, 10) : 0;
+    free(times);
+    return charged_ns;
+}
+
 static bool take_set(const char *status, const char *key, uint64_t *set)
 {
     const char *line = strstr(status, key);

@@ -1,4 +1,4 @@
-/* What the tracer reads about a thread in /proc. Both calls fail when it has gone. */
+/* What the tracer reads about a thread in /proc. The calls fail when it has gone. */
 #ifndef SPROF_STEP_TASK_STATE_H
 #define SPROF_STEP_TASK_STATE_H
 
@@ -28,6 +28,10 @@ static inline uint64_t sprof_signal_bit(int signal_number)
 
 bool sprof_task_state_read(int32_t tid, struct sprof_task_state *state);
 bool sprof_task_signals_read(int32_t tid, struct sprof_task_signals *signals);
+
+/* The CPU time that the scheduler has charged to a stopped thread. 0 where the kernel keeps none.
+ */
+uint64_t sprof_task_charged_ns(int32_t tid);
 
 /* One of the files in the thread's own folder, for the caller to free; or NULL. */
 char *sprof_task_file_read(int32_t tid, const char *name);

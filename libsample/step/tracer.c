@@ -64,9 +64,12 @@ static void run_burst(struct tracer *tracer, struct sprof_tracee *tracee)
     if (clock_fd < 0)
         return;
     if (tell(tracer, SPROF_BURST_STARTED)) {
+        uint64_t before_ns = sprof_task_charged_ns(burst->tid);
         sprof_burst_run(tracee, tracer->order.stack_copy_size, burst);
         if (read(clock_fd, &burst->cpu_ns, sizeof(burst->cpu_ns)) < 0)
             burst->cpu_ns = 0;
+        uint64_t after_ns = sprof_task_charged_ns(burst->tid);
+        burst->charged_ns = after_ns > before_ns ? after_ns - before_ns : burst->cpu_ns;
         weigh(tracer->thread, burst);
         tell(tracer, SPROF_BURST_ENDED);
     }
