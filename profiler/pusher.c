@@ -98,13 +98,29 @@ int pusher_start(struct pusher *pusher, const char *url, struct sprof_strings la
     return status;
 }
 
-void pusher_add(void *pusher, const char *path)
+/* sprof-push answers with a byte for each file that it has read. */
+static void count_receipts(struct pusher *pusher)
 {
-    const struct pusher *running = pusher;
-    if (running->pid > 0 &&
-        send(running->fd, path, strlen(path) + 1, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
+    char receipt;
+    ssize_t size;
+    while ((size = recv(pusher->fd, &receipt, 1, MSG_DONTWAIT)) > 0)
+        pusher->unread--;
+    if (size == 0)
+        pusher->unread = 0;
+}
+
+uint32_t pusher_add(void *pusher, const char *path)
+{
+    struct pusher *running = pusher;
+    if (running->pid <= 0)
+        return 0;
+    if (send(running->fd, path, strlen(path) + 1, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
         notice("%s is not pushed: " PROGRAM_NAME " has %s", path,
                errno == EAGAIN ? "fallen behind" : "ended");
+    else
+        running->unread++;
+    count_receipts(running);
+    return running->unread;
 }
 
 void pusher_finish(struct pusher *pusher)

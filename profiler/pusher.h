@@ -13,14 +13,16 @@ int pusher_exec(char **argv);
 struct pusher {
     pid_t pid;
     int fd;
+    uint32_t unread; /* of the files handed over */
 };
 
 /* Its queue is beside `output`. Returns 0, or the exit status after a message. */
 int pusher_start(struct pusher *pusher, const char *url, struct sprof_strings labels,
                  const char *output);
 
-/* Hands over a finished recording. Never blocks. `pusher` is a struct pusher. */
-void pusher_add(void *pusher, const char *path);
+/* Hands over a finished recording. Never blocks. `pusher` is a struct pusher. Returns how many of
+ * the latest files it has yet to read. */
+uint32_t pusher_add(void *pusher, const char *path);
 
 /* Waits until it has sent what it can. */
 void pusher_finish(struct pusher *pusher);

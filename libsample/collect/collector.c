@@ -4,6 +4,7 @@
 #include "collect/kernel_names.h"
 #include "collect/stack_pages.h"
 #include "collect/stacks.h"
+#include "collect/sweep.h"
 #include "model/catalog_warm.h"
 #include "process/scan.h"
 #include "support/clock.h"
@@ -22,6 +23,8 @@ struct sprof_collector {
     struct sprof_run *run;
     struct sprof_sink sink;
     bool live;
+    enum sprof_effort effort;
+    struct sprof_sweep sweep;
     uint64_t last_loss_ns;
     uint64_t warmed_ns;
     struct sprof_map throttled_since; /* by stream */
@@ -65,6 +68,7 @@ void sprof_collector_free(struct sprof_collector *collector)
         return;
     sprof_kernel_names_clear(&collector->kernel_names);
     sprof_locator_clear(&collector->locator);
+    sprof_sweep_clear(&collector->sweep);
     sprof_tasks_clear(&collector->tasks);
     sprof_unwinder_free(collector->stacks.unwinder);
     sprof_map_clear(&collector->throttled_since);
@@ -184,9 +188,23 @@ static bool take_side_band(struct sprof_collector *collector, const struct sprof
 bool sprof_collector_take(struct sprof_collector *collector, const struct sprof_record *record,
                           uint32_t event, struct sprof_error *error)
 {
-    if (record->type == PERF_RECORD_SAMPLE)
+    if (record->type != PERF_RECORD_SAMPLE)
+        return take_side_band(collector, record, event) || sprof_out_of_memory(error);
+    if (collector->effort != SPROF_EFFORT_DROP)
         return take_sample(collector, record, event, error);
-    return take_side_band(collector, record, event) || sprof_out_of_memory(error);
+    sprof_tally_add(&collector->run->tallies[SPROF_RUN_DROPPED], 1);
+    return true;
+}
+
+void sprof_collector_set_effort(struct sprof_collector *collector, enum sprof_effort effort)
+{
+    collector->effort = effort;
+    collector->stacks.shed_callers = effort == SPROF_EFFORT_SHED ? SPROF_SHED_CALLERS : 0;
+}
+
+bool sprof_collector_sweep(struct sprof_collector *collector, struct sprof_error *error)
+{
+    return sprof_sweep(&collector->sweep, &collector->tasks) || sprof_out_of_memory(error);
 }
 
 bool sprof_collector_scan(struct sprof_collector *collector, int32_t pid, struct sprof_error *error)

@@ -8,6 +8,7 @@
 #include "sprof/sample.h"
 
 #define SPROF_ALL_CALLERS UINT32_MAX
+#define SPROF_SHED_CALLERS 15
 
 struct sprof_collector_options {
     /* The records come from this machine, now: files are opened through /proc, the vDSO is saved,
@@ -18,10 +19,18 @@ struct sprof_collector_options {
     uint32_t max_callers; /* or SPROF_ALL_CALLERS */
 };
 
+/* What a sample gets, for a source that cannot wait. Other records are always taken in full. */
+enum sprof_effort {
+    SPROF_EFFORT_FULL,
+    SPROF_EFFORT_SHED, /* SPROF_SHED_CALLERS at most, and a longer stack is marked as cut */
+    SPROF_EFFORT_DROP, /* it is counted as dropped */
+};
+
 struct sprof_collector;
 
 /* `catalog` and `run` must outlive it. It adds to the run's lost and throttle tallies, and notes
- * what it could not reach. The catalog may be reset between calls. NULL when memory runs out. */
+ * what it could not reach. The catalog may be reset between calls, and by the sink. NULL when
+ * memory runs out. */
 struct sprof_collector *sprof_collector_new(const struct sprof_collector_options *options,
                                             struct sprof_catalog *catalog, struct sprof_run *run,
                                             struct sprof_sink sink);
@@ -30,6 +39,11 @@ void sprof_collector_free(struct sprof_collector *collector);
 /* `event` is the index, in the run's events, of the event that wrote the record. */
 bool sprof_collector_take(struct sprof_collector *collector, const struct sprof_record *record,
                           uint32_t event, struct sprof_error *error);
+
+void sprof_collector_set_effort(struct sprof_collector *collector, enum sprof_effort effort);
+
+/* Keeps a live collector's memory bounded. Call it about once a second, after a drain. */
+bool sprof_collector_sweep(struct sprof_collector *collector, struct sprof_error *error);
 
 /* Learns a running process's mappings and thread names from /proc: at attach, once its events are
  * enabled. A process that has gone is no error. */

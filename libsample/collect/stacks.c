@@ -192,6 +192,12 @@ uint32_t sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_tas
 
     bool user_set_limit = builder->max_callers < SPROF_MAX_STACK_DEPTH;
     uint32_t limit = user_set_limit ? builder->max_callers + 1 : SPROF_MAX_STACK_DEPTH;
+    enum sprof_stack_end end_at_limit =
+        user_set_limit ? SPROF_STACK_LIMITED : SPROF_STACK_CUT_DEPTH;
+    if (builder->shed_callers > 0 && builder->shed_callers < builder->max_callers) {
+        limit = builder->shed_callers + 1;
+        end_at_limit = SPROF_STACK_CUT_SHED;
+    }
     struct sprof_frames kernel = {.items = builder->frames, .limit = limit};
     if (mode == PERF_RECORD_MISC_KERNEL && !user_only)
         take_kernel_frames(sample, &kernel);
@@ -201,8 +207,8 @@ uint32_t sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_tas
     if (user.limit > 0)
         take_user_frames(builder, &task->group->process, sample, mode == PERF_RECORD_MISC_USER,
                          &user);
-    if (user.end == SPROF_STACK_LIMITED && user.count == user.limit && !user_set_limit)
-        user.end = SPROF_STACK_CUT_DEPTH;
+    if (user.end == SPROF_STACK_LIMITED && user.count == user.limit)
+        user.end = end_at_limit;
     if (mode == PERF_RECORD_MISC_USER)
         put_sample_on_top(sample, can_unwind(builder, sample), &user);
     else

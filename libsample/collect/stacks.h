@@ -11,6 +11,7 @@ struct sprof_stack_builder {
     struct sprof_unwinder *unwinder;
     bool foreign; /* both as in sprof_collector_options */
     uint32_t max_callers;
+    uint32_t shed_callers; /* a lower limit for the time being; 0: none */
     struct sprof_user_frame frames[SPROF_MAX_STACK_DEPTH];
 };
 

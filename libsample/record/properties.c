@@ -56,10 +56,25 @@ static bool set_machine(struct sprof_run *run)
             sprof_run_set_property(run, SPROF_PROPERTY_KERNEL, names.release));
 }
 
+static bool set_labels(struct sprof_run *run, const struct sprof_record_options *options)
+{
+    bool set = true;
+    for (size_t i = 0; set && i < options->label_count; i++) {
+        char *key;
+        if (asprintf(&key, "label.%s", options->labels[i]) < 0)
+            return false;
+        char *equals = strchr(key, '=');
+        *equals = '\0';
+        set = sprof_run_set_property(run, key, equals + 1);
+        free(key);
+    }
+    return set;
+}
+
 bool sprof_set_properties(struct sprof_run *run, const struct sprof_record_options *options)
 {
     return sprof_run_set_property(run, SPROF_PROPERTY_RECORDER, "sprof " SPROF_VERSION) &&
-           set_machine(run) && set_cpu(run) &&
+           set_machine(run) && set_cpu(run) && set_labels(run, options) &&
            (options->command ? set_launched_command(run, options->command)
                              : set_attached_command(run, options->ids[0]));
 }

@@ -5,8 +5,9 @@
 #include "capture/capture.h"
 #include "collect/stack_pages.h"
 #include "event/attr.h"
+#include "record/journal.h"
+#include "record/pressure.h"
 #include "record/properties.h"
-#include "sprof/writer.h"
 #include "support/clock.h"
 
 /* Short enough to open a brief process's files while it lives, however few its samples. */
@@ -19,9 +20,11 @@ struct sprof_recorder {
     struct sprof_run run;
     struct sprof_launch launch;
     struct sprof_capture capture;
-    struct sprof_catalog *catalog;
-    struct sprof_writer *writer;
-    struct sprof_collector *collector;
+    struct sprof_journal *journal;
+    struct sprof_collector *collector; /* the journal's */
+    struct sprof_pressure pressure;
+    uint64_t round_began_ns;
+    uint64_t rotations;    /* the periods that had passed at the last one */
     uint64_t flush_due_ns; /* 0 until the first flush, which puts the file in place */
     struct {
         uint64_t samples;
@@ -89,14 +92,10 @@ static void map_in_stacks(const sprof_id_list *pids)
 
 static bool start_collecting(struct sprof_recorder *recorder, struct sprof_error *error)
 {
-    uint32_t max_callers = recorder->options.max_callers;
-    const struct sprof_collector_options options = {
-        .live = true,
-        .max_callers = max_callers == SPROF_WHOLE_STACK ? SPROF_ALL_CALLERS : max_callers};
-    recorder->collector = sprof_collector_new(&options, recorder->catalog, &recorder->run,
-                                              sprof_writer_sink(recorder->writer));
-    if (!recorder->collector)
-        return sprof_out_of_memory(error);
+    recorder->journal = sprof_journal_open(&recorder->options, &recorder->run, error);
+    if (!recorder->journal)
+        return false;
+    recorder->collector = sprof_journal_collector(recorder->journal);
     const sprof_id_list *pids = &recorder->capture.attached.pids;
     for (size_t i = 0; i < pids->count; i++)
         if (!sprof_collector_scan(recorder->collector, pids->items[i], error))
@@ -114,8 +113,7 @@ static bool release_command(struct sprof_recorder *recorder, struct sprof_error 
 bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *error)
 {
     const struct sprof_record_options *options = &recorder->options;
-    recorder->catalog = sprof_catalog_new();
-    if (!recorder->catalog || !sprof_set_properties(&recorder->run, options))
+    if (!sprof_set_properties(&recorder->run, options))
         return sprof_out_of_memory(error);
     if (!sprof_capture_open(&recorder->capture, options,
                             options->command ? &recorder->launch : NULL, &recorder->run, error))
@@ -126,15 +124,7 @@ bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *e
     if (options->max_callers > 0)
         map_in_stacks(&recorder->capture.attached.pids);
     advance(recorder);
-    recorder->writer =
-        sprof_writer_create(options->output, recorder->catalog, &recorder->run, error);
-    if (!recorder->writer)
-        return false;
-    if (start_collecting(recorder, error) && release_command(recorder, error))
-        return true;
-    sprof_writer_discard(recorder->writer);
-    recorder->writer = NULL;
-    return false;
+    return start_collecting(recorder, error) && release_command(recorder, error);
 }
 
 static uint64_t remaining_ns(const struct sprof_recorder *recorder)
@@ -145,18 +135,46 @@ static uint64_t remaining_ns(const struct sprof_recorder *recorder)
     return duration_ns - SPROF_MIN(duration_ns, elapsed_ns(recorder));
 }
 
-static bool flush(struct sprof_recorder *recorder, struct sprof_error *error)
+static uint64_t until_rotation_ns(const struct sprof_recorder *recorder)
 {
-    sprof_accounts_update(&recorder->capture.accounts);
-    return sprof_collector_save_symbols(recorder->collector, false, error) &&
-           sprof_writer_flush(recorder->writer, error);
+    uint64_t rotate_ns = recorder->options.rotate_ns;
+    if (rotate_ns == 0)
+        return UINT64_MAX;
+    uint64_t elapsed = elapsed_ns(recorder);
+    return elapsed / rotate_ns > recorder->rotations ? 0 : rotate_ns - elapsed % rotate_ns;
+}
+
+static bool flush_if_due(struct sprof_recorder *recorder, uint64_t now_ns,
+                         struct sprof_error *error)
+{
+    bool rotates = until_rotation_ns(recorder) == 0;
+    if (!rotates && now_ns < recorder->flush_due_ns)
+        return true;
+    recorder->flush_due_ns = now_ns + FLUSH_INTERVAL_NS;
+    sprof_capture_refresh_tallies(&recorder->capture, rotates);
+    if (!rotates)
+        return sprof_journal_flush(recorder->journal, error);
+    recorder->rotations = elapsed_ns(recorder) / recorder->options.rotate_ns;
+    return sprof_journal_rotate(recorder->journal, error);
+}
+
+static void choose_effort(struct sprof_recorder *recorder, uint64_t wait_began_ns, uint64_t now_ns)
+{
+    struct sprof_round round = {.now_ns = now_ns,
+                                .fill = sprof_capture_fullness(&recorder->capture),
+                                .worked_ns = wait_began_ns - recorder->round_began_ns,
+                                .waited_ns = now_ns - wait_began_ns};
+    recorder->round_began_ns = now_ns;
+    sprof_collector_set_effort(recorder->collector,
+                               sprof_pressure_effort(&recorder->pressure, round));
 }
 
 /* A command may hand its work to a child and exit, or leave behind a daemon that never ends. So
  * its children are followed for as long as they yield samples. False when memory runs out. */
 static bool follow_leftovers(struct sprof_recorder *recorder, uint64_t now_ns)
 {
-    uint64_t samples = sprof_writer_samples(recorder->writer);
+    struct sprof_record_progress progress = sprof_recorder_progress(recorder);
+    uint64_t samples = progress.samples + progress.lost;
     bool is_first_look = recorder->leftovers.sampled_ns == 0;
     if (is_first_look || samples > recorder->leftovers.samples) {
         recorder->leftovers.sampled_ns = now_ns;
@@ -173,22 +191,20 @@ static bool follow_leftovers(struct sprof_recorder *recorder, uint64_t now_ns)
 
 bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sprof_error *error)
 {
-    advance(recorder);
-    uint64_t timeout_ns =
-        recorder->flush_due_ns == 0 ? 0 : SPROF_MIN(MAX_WAIT_NS, remaining_ns(recorder));
+    uint64_t wait_began_ns = advance(recorder);
+    uint64_t due_in_ns = SPROF_MIN(remaining_ns(recorder), until_rotation_ns(recorder));
+    uint64_t timeout_ns = recorder->flush_due_ns == 0 ? 0 : SPROF_MIN(MAX_WAIT_NS, due_in_ns);
     enum sprof_target_state target = sprof_capture_wait(&recorder->capture, wake_fd, timeout_ns);
     uint64_t now_ns = advance(recorder);
     recorder->done = target == SPROF_TARGET_ENDED || remaining_ns(recorder) == 0;
     if (recorder->done)
         return true;
+    choose_effort(recorder, wait_began_ns, now_ns);
     if (!sprof_capture_drain(&recorder->capture, now_ns, recorder->collector, error))
         return false;
     if (target == SPROF_TARGET_LEFT_CHILDREN && !follow_leftovers(recorder, now_ns))
         return sprof_out_of_memory(error);
-    if (now_ns < recorder->flush_due_ns)
-        return true;
-    recorder->flush_due_ns = now_ns + FLUSH_INTERVAL_NS;
-    return flush(recorder, error);
+    return flush_if_due(recorder, now_ns, error);
 }
 
 bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error)
@@ -201,27 +217,28 @@ bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *
      * for the least time. */
     struct sprof_cpu_use charged = sprof_accounts_update(&capture->accounts);
     advance(recorder);
+    sprof_collector_set_effort(recorder->collector, SPROF_EFFORT_FULL);
     bool drained = sprof_capture_drain(capture, UINT64_MAX, recorder->collector, error);
     sprof_capture_tally(capture, charged);
     sprof_capture_close(capture);
-    return drained && sprof_collector_save_symbols(recorder->collector, true, error) &&
-           sprof_writer_finish(recorder->writer, error);
+    return drained && sprof_journal_finish(recorder->journal, error);
 }
 
 void sprof_recorder_abandon(struct sprof_recorder *recorder)
 {
     sprof_capture_close(&recorder->capture);
+    sprof_journal_abandon(recorder->journal);
 }
 
 struct sprof_record_progress sprof_recorder_progress(const struct sprof_recorder *recorder)
 {
     const struct sprof_tally *tallies = recorder->run.tallies;
-    return (struct sprof_record_progress){.done = recorder->done,
-                                          .elapsed_ns = elapsed_ns(recorder),
-                                          .samples = sprof_writer_samples(recorder->writer),
-                                          .lost = tallies[SPROF_RUN_LOST].value +
-                                                  tallies[SPROF_RUN_DROPPED].value,
-                                          .bytes = sprof_writer_bytes(recorder->writer)};
+    struct sprof_record_progress progress = {.done = recorder->done,
+                                             .elapsed_ns = elapsed_ns(recorder),
+                                             .lost = tallies[SPROF_RUN_LOST].value +
+                                                     tallies[SPROF_RUN_DROPPED].value};
+    sprof_journal_describe(recorder->journal, &progress);
+    return progress;
 }
 
 const struct sprof_run *sprof_recorder_run(const struct sprof_recorder *recorder)
@@ -246,12 +263,7 @@ void sprof_recorder_free(struct sprof_recorder *recorder)
     sprof_capture_close(&recorder->capture);
     sprof_stepper_free(recorder->capture.stepper);
     sprof_launch_close(&recorder->launch);
-    if (recorder->collector)
-        sprof_collector_free(recorder->collector);
-    if (recorder->writer)
-        sprof_writer_close(recorder->writer);
-    if (recorder->catalog)
-        sprof_catalog_free(recorder->catalog);
+    sprof_journal_close(recorder->journal);
     sprof_run_clear(&recorder->run);
     free(recorder);
 }

@@ -38,14 +38,25 @@ static bool open_temporary(struct sprof_output *output, struct sprof_error *erro
     return true;
 }
 
-bool sprof_output_open(struct sprof_output *output, const char *path, struct sprof_error *error)
+static bool set_paths(struct sprof_output *output, const char *path, struct sprof_error *error)
 {
     *output = (struct sprof_output){
         .fd = -1, .path = strdup(path), .old_path = with_suffix(path, ".old")};
     if (!output->path || !output->old_path)
         return sprof_out_of_memory(error);
-    if (*path == '\0')
-        return sprof_fail(error, "the output file's name is empty");
+    return *path != '\0' || sprof_fail(error, "the output file's name is empty");
+}
+
+bool sprof_output_open_regular(struct sprof_output *output, const char *path,
+                               struct sprof_error *error)
+{
+    return set_paths(output, path, error) && open_temporary(output, error);
+}
+
+bool sprof_output_open(struct sprof_output *output, const char *path, struct sprof_error *error)
+{
+    if (!set_paths(output, path, error))
+        return false;
     struct stat status;
     if (strcmp(path, "-") == 0)
         output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);

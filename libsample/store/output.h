@@ -18,6 +18,11 @@ struct sprof_output {
 
 /* Close the output whatever the result. */
 bool sprof_output_open(struct sprof_output *output, const char *path, struct sprof_error *error);
+
+/* Likewise, for a name that sprof chose: a FIFO or device that lies there is never written to. */
+bool sprof_output_open_regular(struct sprof_output *output, const char *path,
+                               struct sprof_error *error);
+
 bool sprof_output_write(struct sprof_output *output, const void *bytes, size_t size,
                         struct sprof_error *error);
 

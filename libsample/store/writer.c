@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "store/chunk.h"
+#include "store/outlet.h"
 #include "store/output.h"
 #include "store/run_items.h"
 #include "store/sample_items.h"
@@ -15,7 +16,8 @@ enum {
 struct sprof_writer {
     const struct sprof_catalog *catalog;
     const struct sprof_run *run;
-    struct sprof_output output;
+    struct sprof_outlet outlet;
+    struct sprof_output output; /* unused with another's outlet */
     ZSTD_CCtx *compressor;
     struct sprof_sample_encoder encoder;
     struct sprof_buffer payload;
@@ -38,26 +40,45 @@ static void start_epoch(struct sprof_writer *writer)
     writer->texts_hash = 0;
 }
 
-struct sprof_writer *sprof_writer_create(const char *path, const struct sprof_catalog *catalog,
-                                         const struct sprof_run *run, struct sprof_error *error)
+struct sprof_writer *sprof_writer_to_outlet(struct sprof_outlet outlet,
+                                            const struct sprof_catalog *catalog,
+                                            const struct sprof_run *run, struct sprof_error *error)
 {
     struct sprof_writer *writer = calloc(1, sizeof(*writer));
-    if (!writer) {
+    if (!writer || !(writer->compressor = ZSTD_createCCtx())) {
+        free(writer);
         sprof_out_of_memory(error);
         return NULL;
     }
     writer->catalog = catalog;
     writer->run = run;
-    writer->compressor = ZSTD_createCCtx();
-    if (!sprof_output_open(&writer->output, path, error) ||
-        (!writer->compressor && !sprof_out_of_memory(error))) {
-        sprof_writer_close(writer);
-        return NULL;
-    }
+    writer->outlet = outlet;
+    writer->output.fd = -1;
     start_epoch(writer);
     sprof_buffer_bytes(&writer->sealed, SPROF_FILE_MAGIC, SPROF_MAGIC_SIZE);
     sprof_buffer_u32(&writer->sealed, SPROF_FORMAT_VERSION);
     return writer;
+}
+
+static bool write_to_output(void *output, const void *bytes, size_t size, uint64_t samples,
+                            struct sprof_error *error)
+{
+    (void)samples;
+    return sprof_output_write(output, bytes, size, error);
+}
+
+struct sprof_writer *sprof_writer_create(const char *path, const struct sprof_catalog *catalog,
+                                         const struct sprof_run *run, struct sprof_error *error)
+{
+    struct sprof_writer *writer =
+        sprof_writer_to_outlet((struct sprof_outlet){NULL, write_to_output}, catalog, run, error);
+    if (!writer)
+        return NULL;
+    writer->outlet.context = &writer->output;
+    if (sprof_output_open(&writer->output, path, error))
+        return writer;
+    sprof_writer_close(writer);
+    return NULL;
 }
 
 static void put_position(struct sprof_writer *writer)
@@ -85,16 +106,18 @@ static void put_changed_texts(struct sprof_writer *writer)
     writer->texts_hash = hash;
 }
 
-static bool write_payload(struct sprof_writer *writer, struct sprof_error *error)
+static bool write_payload(struct sprof_writer *writer, uint64_t samples, struct sprof_error *error)
 {
     if (writer->payload.bytes.count > SPROF_MAX_CHUNK_SIZE)
-        return sprof_fail(error, "cannot write %s: an entry is larger than a chunk's %d MiB",
-                          writer->output.path, SPROF_MAX_CHUNK_SIZE >> 20);
+        return sprof_fail(error,
+                          "cannot write the recording: an entry is larger than a chunk's %d MiB",
+                          SPROF_MAX_CHUNK_SIZE >> 20);
     if (!sprof_chunk_seal(writer->compressor, &writer->payload, &writer->sealed))
         return sprof_out_of_memory(error);
     size_t size = writer->sealed.bytes.count;
     writer->sealed.bytes.count = 0;
-    if (!sprof_output_write(&writer->output, writer->sealed.bytes.items, size, error))
+    if (!writer->outlet.take(writer->outlet.context, writer->sealed.bytes.items, size, samples,
+                             error))
         return false;
     writer->bytes += size;
     return true;
@@ -113,13 +136,13 @@ static bool write_chunks(struct sprof_writer *writer, bool last, struct sprof_er
         put_changed_texts(writer);
         complete = sprof_put_dictionary(payload, writer->catalog, writer->next_ids,
                                         payload->bytes.count + CHUNK_TARGET_SIZE);
-        if (complete) {
+        uint64_t samples = complete ? writer->samples - writer->samples_written : 0;
+        writer->samples_written += samples;
+        if (complete)
             sprof_put_samples(payload, &writer->encoder);
-            writer->samples_written = writer->samples;
-        }
         if (complete && last)
             sprof_put_item(payload, SPROF_ITEM_END, &(struct sprof_buffer){0});
-        if (!write_payload(writer, error))
+        if (!write_payload(writer, samples, error))
             return false;
     }
     return true;

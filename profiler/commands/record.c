@@ -32,7 +32,15 @@ static bool record_until_stopped(struct sprof_recorder *recorder, int signal_fd,
     return sprof_recorder_finish(recorder, error);
 }
 
-static int run_recorder(struct sprof_recorder *recorder, const struct record_arguments *arguments,
+static int start_pushing(struct record_arguments *arguments)
+{
+    struct sprof_strings labels = {arguments->labels.items, arguments->labels.count};
+    return arguments->push_url ? pusher_start(&arguments->pusher, arguments->push_url, labels,
+                                              arguments->options.output)
+                               : 0;
+}
+
+static int run_recorder(struct sprof_recorder *recorder, struct record_arguments *arguments,
                         int signal_fd)
 {
     struct sprof_error error;
@@ -44,16 +52,17 @@ static int run_recorder(struct sprof_recorder *recorder, const struct record_arg
     bool recorded = record_until_stopped(recorder, signal_fd, &status, &error);
     status_erase_line(&status);
     if (recorded)
-        status_close(&status, arguments->options.output);
+        status_close(&status, &arguments->options);
     else
         notice("%s", error.message);
+    pusher_finish(&arguments->pusher);
 
     pid_t command = sprof_recorder_command_pid(recorder);
     int exit_status = command != 0 ? await_command(command, signal_fd) : EXIT_SUCCESS;
     return recorded ? exit_status : EXIT_FAILURE;
 }
 
-static int record(const struct record_arguments *arguments)
+static int record(struct record_arguments *arguments)
 {
     occupy_standard_descriptors();
     struct sprof_error error;
@@ -61,8 +70,11 @@ static int record(const struct record_arguments *arguments)
     if (!recorder)
         return failure("%s", error.message);
     int signal_fd = catch_stop_signals();
-    int exit_status = signal_fd >= 0 ? run_recorder(recorder, arguments, signal_fd)
-                                     : failure("cannot catch signals: %m");
+    int exit_status =
+        signal_fd >= 0 ? start_pushing(arguments) : failure("cannot catch signals: %m");
+    if (exit_status == 0)
+        exit_status = run_recorder(recorder, arguments, signal_fd);
+    pusher_finish(&arguments->pusher);
     sprof_recorder_free(recorder);
     return exit_status;
 }

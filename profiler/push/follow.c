@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "message.h"
 #include "sprof/pyroscope.h"
@@ -111,6 +113,9 @@ static bool enqueue_input(struct sender *sender, struct sprof_strings labels)
             notice("%s is not pushed: %s", path, error.message);
             all_queued = false;
         }
+        /* A recorder keeps each file until this receipt. Other input is no socket, and gets none.
+         */
+        send(STDIN_FILENO, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
         /* Debug information takes far more memory than the wait for the next file needs. */
         malloc_trim(0);
     }

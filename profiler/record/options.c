@@ -17,6 +17,11 @@ enum {
     OPTION_UNWIND,
     OPTION_CALL_GRAPH,
     OPTION_STACK_SIZE,
+    OPTION_ROTATE,
+    OPTION_KEEP,
+    OPTION_KEEP_SIZE,
+    OPTION_PUSH,
+    OPTION_LABEL,
     OPTION_BRANCHES,
     OPTION_STEP_SHARE
 };
@@ -41,6 +46,11 @@ static const struct option long_options[] = {
     {"step-share", required_argument, NULL, OPTION_STEP_SHARE},
     {"branch-any", no_argument, NULL, 'b'},
     {"branch-filter", required_argument, NULL, 'j'},
+    {"rotate", required_argument, NULL, OPTION_ROTATE},
+    {"keep", required_argument, NULL, OPTION_KEEP},
+    {"keep-size", required_argument, NULL, OPTION_KEEP_SIZE},
+    {"push", required_argument, NULL, OPTION_PUSH},
+    {"label", required_argument, NULL, OPTION_LABEL},
     {"quiet", no_argument, NULL, 'q'},
     {"help", no_argument, NULL, 'h'},
     {0}};
@@ -76,10 +86,16 @@ void print_record_help(void)
           "      --step-share PERCENT   the time that stepping may take (default 25)\n"
           "  -b, --branch-any       the same as --branches lbr\n"
           "  -j, --branch-filter LIST   only some branches, such as any_call,u or cond\n"
+          "      --rotate TIME      start a new file, FILE.TIMESTAMP, every TIME\n"
+          "      --keep N           with --rotate: keep only the last N finished files\n"
+          "      --keep-size SIZE   likewise, only as many as fit in SIZE, such as 1G\n"
+          "      --push URL         send each finished file to Pyroscope (see sprof push)\n"
+          "      --label NAME=VALUE   repeatable; saved in the file, and pushed with it\n"
           "  -q, --quiet            print only errors\n\n"
           "Examples:\n"
           "  sprof record -- ./program input.txt\n"
           "  sprof record -p 1234 --duration 30s\n"
+          "  sprof record -p 1234 -F 99 --rotate 60s --keep 1440\n"
           "  sprof record -e cycles,cache-misses --depth 4 -- ./program\n"
           "  sprof record -e page-faults -c 100 -o faults.data -- ./program\n",
           stdout);
@@ -87,17 +103,24 @@ void print_record_help(void)
 
 /* Each of these returns 0, or the exit status after a message. */
 
-static int set_rate(const char *flag, const char *text, uint64_t *rate)
+static int set_count(const char *flag, const char *text, uint64_t *count)
 {
-    if (!sprof_parse_count(text, rate) || *rate == 0 || *rate > INT64_MAX)
+    if (!sprof_parse_count(text, count) || *count == 0 || *count > INT64_MAX)
         return bad_usage("%s needs a number above 0, not \"%s\"", flag, text);
     return 0;
 }
 
-static int set_duration(const char *text, struct sprof_record_options *options)
+static int set_time(const char *flag, const char *text, uint64_t *ns)
 {
-    if (!sprof_parse_time(text, &options->duration_ns) || options->duration_ns == 0)
-        return bad_usage("--duration needs a time such as 10s or 5m, not \"%s\"", text);
+    if (!sprof_parse_time(text, ns) || *ns == 0)
+        return bad_usage("%s needs a time such as 10s or 5m, not \"%s\"", flag, text);
+    return 0;
+}
+
+static int set_keep_size(const char *text, struct sprof_record_options *options)
+{
+    if (!sprof_parse_size(text, &options->keep_bytes) || options->keep_bytes == 0)
+        return bad_usage("--keep-size needs a size such as 500M, not \"%s\"", text);
     return 0;
 }
 
@@ -216,9 +239,9 @@ static int apply_option(int option, char **argv, struct record_arguments *argume
     case 'e':
         return sprof_vec_push(&arguments->event_lists, optarg) ? 0 : failure("out of memory");
     case 'c':
-        return set_rate("-c", optarg, &options->period);
+        return set_count("-c", optarg, &options->period);
     case 'F':
-        return set_rate("-F", optarg, &options->frequency);
+        return set_count("-F", optarg, &options->frequency);
     case 'o':
         options->output = optarg;
         return 0;
@@ -246,7 +269,20 @@ static int apply_option(int option, char **argv, struct record_arguments *argume
         arguments->help = true;
         return 0;
     case OPTION_DURATION:
-        return set_duration(optarg, options);
+        return set_time("--duration", optarg, &options->duration_ns);
+    case OPTION_ROTATE:
+        return set_time("--rotate", optarg, &options->rotate_ns);
+    case OPTION_KEEP:
+        return set_count("--keep", optarg, &options->keep_count);
+    case OPTION_KEEP_SIZE:
+        return set_keep_size(optarg, options);
+    case OPTION_PUSH:
+        arguments->push_url = optarg;
+        options->take_file = pusher_add;
+        options->file_context = &arguments->pusher;
+        return 0;
+    case OPTION_LABEL:
+        return sprof_vec_push(&arguments->labels, optarg) ? 0 : failure("out of memory");
     case OPTION_DEPTH:
         return set_depth(optarg, options);
     case OPTION_UNWIND:
@@ -284,6 +320,8 @@ int parse_record_arguments(int argc, char **argv, struct record_arguments *argum
     options->command = optind < argc ? argv + optind : NULL;
     options->ids = arguments->ids.items;
     options->id_count = arguments->ids.count;
+    options->labels = arguments->labels.items;
+    options->label_count = arguments->labels.count;
     options->event_lists = arguments->event_lists.items;
     options->event_list_count = arguments->event_lists.count;
     if (options->command && options->id_count > 0)
@@ -297,4 +335,5 @@ void clear_record_arguments(struct record_arguments *arguments)
 {
     sprof_vec_free(&arguments->event_lists);
     sprof_vec_free(&arguments->ids);
+    sprof_vec_free(&arguments->labels);
 }

@@ -2,6 +2,7 @@
 #ifndef SPROF_PROFILER_RECORD_OPTIONS_H
 #define SPROF_PROFILER_RECORD_OPTIONS_H
 
+#include "pusher.h"
 #include "sprof/recorder.h"
 #include "support/vec.h"
 
@@ -9,6 +10,9 @@ struct record_arguments {
     struct sprof_record_options options; /* points into argv and the lists below */
     SPROF_VEC(const char *) event_lists;
     SPROF_VEC(int32_t) ids;
+    SPROF_VEC(const char *) labels;
+    const char *push_url; /* or NULL */
+    struct pusher pusher; /* takes the finished files, once started */
     bool quiet;
     bool help;
 };

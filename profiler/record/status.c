@@ -57,12 +57,25 @@ static bool is_in_background(void)
     return foreground > 0 && foreground != getpgrp();
 }
 
+static void show_trouble(struct status *status, const char *trouble)
+{
+    if (status->in_trouble == (trouble != NULL))
+        return;
+    status->in_trouble = trouble != NULL;
+    status_erase_line(status);
+    if (trouble)
+        notice("%s; samples are dropped until it can be written again", trouble);
+    else
+        notice("the recording is being written again");
+}
+
 void status_update(struct status *status)
 {
+    struct sprof_record_progress progress = sprof_recorder_progress(status->recorder);
+    show_trouble(status, progress.trouble);
     if (status->quiet)
         return;
     show_notes(status);
-    struct sprof_record_progress progress = sprof_recorder_progress(status->recorder);
     if (!status->on_terminal || progress.elapsed_ns - status->drawn_at_ns < REDRAW_INTERVAL_NS)
         return;
     status->drawn_at_ns = progress.elapsed_ns;
@@ -73,14 +86,15 @@ void status_update(struct status *status)
     status->line_drawn = true;
 }
 
-void status_close(struct status *status, const char *output)
+void status_close(struct status *status, const struct sprof_record_options *options)
 {
     if (status->quiet)
         return;
     show_notes(status);
     status_erase_line(status);
     struct sprof_record_progress progress = sprof_recorder_progress(status->recorder);
-    notice("%s, written to %s", summarize(progress).text, output);
+    notice("%s, written to %s%s", summarize(progress).text, options->output,
+           options->rotate_ns ? ".*Z" : "");
     if (progress.lost > 0)
         notice("to lose fewer samples, lower the rate or --stack-size, or raise ulimit -l");
     else if (progress.samples == 0)

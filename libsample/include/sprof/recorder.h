@@ -16,6 +16,8 @@
 #define SPROF_MAX_STACK_COPY 65528
 #define SPROF_DEFAULT_STEP_SHARE 25
 #define SPROF_MAX_STEP_SHARE 90
+#define SPROF_MIN_ROTATE_MS 10
+#define SPROF_MAX_LABELS 128
 #define SPROF_EXIT_NOT_STARTED 127
 
 enum sprof_unwind_method {
@@ -72,6 +74,20 @@ struct sprof_record_options {
     enum sprof_branch_source branches;
     const char *branch_filter;   /* as -j takes it, and insisted on; NULL for all branches */
     uint32_t step_share_percent; /* of the time, spent in bursts; 0: the default */
+
+    const char *const *labels; /* each KEY=VALUE, saved as the run's property label.KEY */
+    size_t label_count;
+
+    uint64_t rotate_ns; /* start a new file, `output`.TIME, this often; 0: one file */
+    /* Limits on the finished files, of which the newest always stays. 0: none. */
+    uint64_t keep_count;
+    uint64_t keep_bytes;
+
+    /* If not NULL, gets each finished file, on another thread and before it can be deleted. Returns
+     * how many of the latest files it still needs; those stay until the recorder is freed, or a
+     * later call lets them go. */
+    uint32_t (*take_file)(void *context, const char *path);
+    void *file_context;
 };
 
 struct sprof_record_progress {
@@ -80,6 +96,7 @@ struct sprof_record_progress {
     uint64_t samples;
     uint64_t lost;
     uint64_t bytes;
+    const char *trouble; /* why samples cannot be written now, or NULL; valid until the next step */
 };
 
 struct sprof_recorder;
@@ -98,10 +115,11 @@ struct sprof_recorder *sprof_recorder_new(const struct sprof_record_options *opt
 bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *error);
 
 /* Waits for samples, for a tenth of a second at most or until `wake_fd` (-1: none) is readable,
- * and records them. */
+ * and records them. A thread does the writing. With rotation, a write that fails is no error: the
+ * samples are counted as dropped, and a new file is tried every second. */
 bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sprof_error *error);
 
-/* Stops sampling and completes the file. The target runs on. */
+/* Stops sampling and completes the file, however long its output stalls. The target runs on. */
 bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error);
 
 /* Stops sampling after a failed step, and leaves the file as it is. */

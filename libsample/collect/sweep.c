@@ -1,0 +1,88 @@
+#include "collect/sweep.h"
+
+#include <errno.h>
+#include <sched.h>
+
+#include "process/scan.h"
+
+enum {
+    FEW_TASKS = 4 * SPROF_EXITED_TASKS,
+    /* Twice the mappings of all kinds that the kernel allows a process by default. */
+    MAX_MAPPINGS = 1 << 17
+};
+
+static bool has_gone(int32_t tid)
+{
+    return tid > 0 && sched_getscheduler(tid) < 0 && errno == ESRCH;
+}
+
+static size_t count_tasks(const struct sprof_tasks *tasks)
+{
+    return sprof_map_count(&tasks->threads) + sprof_map_count(&tasks->groups);
+}
+
+static bool find_gone(struct sprof_sweep *sweep, const struct sprof_tasks *tasks)
+{
+    for (size_t i = 0; i < sprof_map_count(&tasks->threads); i++) {
+        const struct sprof_task *task = sprof_map_at(&tasks->threads, i);
+        struct sprof_task_id id = {task->group->process.pid, task->tid};
+        if (task->exit_number == 0 && id.tid != id.pid && has_gone(id.tid) &&
+            !sprof_vec_push(&sweep->gone, id))
+            return false;
+    }
+    /* By process, since a leader may never have been heard of as a thread. */
+    for (size_t i = 0; i < sprof_map_count(&tasks->groups); i++) {
+        const struct sprof_task_group *group = sprof_map_at(&tasks->groups, i);
+        struct sprof_task_id id = {group->process.pid, group->process.pid};
+        if (has_gone(id.pid) && !sprof_vec_push(&sweep->gone, id))
+            return false;
+    }
+    return true;
+}
+
+static bool forget_gone(struct sprof_sweep *sweep, struct sprof_tasks *tasks)
+{
+    for (size_t i = 0; i < sweep->gone.count; i++) {
+        struct sprof_task_id id = sweep->gone.items[i];
+        struct sprof_record exit = {.type = PERF_RECORD_EXIT, .pid = id.pid, .tid = id.tid};
+        if (has_gone(id.tid) && !sprof_tasks_apply(tasks, &exit))
+            return false;
+    }
+    sprof_vec_free(&sweep->gone);
+    return true;
+}
+
+/* The kernel reports no munmap, so a JIT compiler that keeps moving leaves mappings behind. */
+static bool renew_overgrown_maps(struct sprof_tasks *tasks)
+{
+    for (size_t i = 0; i < sprof_map_count(&tasks->groups); i++) {
+        struct sprof_task_group *group = sprof_map_at(&tasks->groups, i);
+        if (group->process.mappings.count <= MAX_MAPPINGS)
+            continue;
+        sprof_process_unmap_all(&group->process);
+        if (!sprof_scan_process(tasks, group->process.pid))
+            return false;
+    }
+    return true;
+}
+
+bool sprof_sweep(struct sprof_sweep *sweep, struct sprof_tasks *tasks)
+{
+    if (sweep->gone.count > 0) {
+        size_t unchecked = count_tasks(tasks) - SPROF_MIN(count_tasks(tasks), sweep->survivors);
+        if (!forget_gone(sweep, tasks))
+            return false;
+        sweep->survivors = count_tasks(tasks) - SPROF_MIN(count_tasks(tasks), unchecked);
+    }
+    if (count_tasks(tasks) > 2 * sweep->survivors + FEW_TASKS) {
+        sweep->survivors = count_tasks(tasks);
+        if (!find_gone(sweep, tasks))
+            return false;
+    }
+    return renew_overgrown_maps(tasks);
+}
+
+void sprof_sweep_clear(struct sprof_sweep *sweep)
+{
+    sprof_vec_free(&sweep->gone);
+}

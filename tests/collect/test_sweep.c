@@ -1,0 +1,54 @@
+#include <unistd.h>
+
+#include "collect/sweep.h"
+#include "harness/suite.h"
+
+enum {
+    /* Above any id that Linux gives. */
+    FIRST_UNUSED_ID = 1 << 23
+};
+
+static struct sprof_tasks tasks;
+static struct sprof_sweep sweep;
+
+START_TEST(tasks_whose_exit_was_lost_are_forgotten)
+{
+    sprof_tasks_init(&tasks, true, NULL);
+    const struct sprof_task *self = sprof_tasks_get(&tasks, getpid(), getpid());
+    int32_t id = FIRST_UNUSED_ID;
+    for (int round = 0; round < 200; round++) {
+        for (int i = 0; i < 50; i++, id += 4) {
+            sprof_tasks_get(&tasks, getpid(), id);
+            sprof_tasks_get(&tasks, id + 1, id + 1);
+            sprof_tasks_get(&tasks, id + 2, id + 3);
+        }
+        ck_assert(sprof_sweep(&sweep, &tasks));
+        ck_assert_uint_lt(sprof_map_count(&tasks.threads) + sprof_map_count(&tasks.groups), 3000);
+    }
+    ck_assert_ptr_eq(sprof_tasks_get(&tasks, getpid(), getpid()), self);
+    ck_assert_uint_eq(self->exit_number, 0);
+}
+END_TEST
+
+START_TEST(mappings_that_pile_up_are_read_afresh)
+{
+    sprof_tasks_init(&tasks, true, NULL);
+    struct sprof_record record = {PERF_RECORD_MMAP, .pid = getpid(), .tid = getpid(),
+                                  .mapping = {0, 0x1000, 0, "//anon", true}};
+    for (int i = 0; i < 140000; i++) {
+        record.mapping.start += 0x2000;
+        sprof_tasks_apply(&tasks, &record);
+    }
+    ck_assert(sprof_sweep(&sweep, &tasks));
+    const struct sprof_process *process =
+        &sprof_tasks_get(&tasks, getpid(), getpid())->group->process;
+    ck_assert_uint_lt(process->mappings.count, 200);
+    ck_assert_ptr_nonnull(sprof_process_mapping(process, (uintptr_t)sprof_sweep));
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, tasks_whose_exit_was_lost_are_forgotten);
+    tcase_add_test(tests, mappings_that_pile_up_are_read_afresh);
+}
