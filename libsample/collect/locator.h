@@ -6,7 +6,8 @@
 #include "process/process.h"
 #include "sprof/run.h"
 
-#define SPROF_LOCATOR_CACHE_BITS 15
+/* Small enough to be warmed before each batch. */
+#define SPROF_LOCATOR_CACHE_BITS 12
 
 struct sprof_cached_location {
     uint64_t runtime_addr;

@@ -5,7 +5,10 @@
 #include "store/format.h"
 
 enum {
-    COMPRESSION_LEVEL = 3,
+    /* A second of live samples is small, and is compressed on the recorder's time. */
+    SMALL_PAYLOAD = 256 << 10,
+    QUICK_LEVEL = 1,
+    THOROUGH_LEVEL = 3,
     CHECKED_HEADER_SIZE = SPROF_CHUNK_HEADER_SIZE - sizeof(uint32_t),
     SKIPPABLE_HEADER_SIZE = 8,
 };
@@ -41,8 +44,9 @@ static bool compress(ZSTD_CCtx *compressor, const struct sprof_buffer *payload,
     size_t bound = ZSTD_compressBound(size);
     if (payload->failed || !sprof_vec_reserve(&stored->bytes, bound))
         return false;
-    size_t compressed = ZSTD_compressCCtx(compressor, stored->bytes.items, bound,
-                                          payload->bytes.items, size, COMPRESSION_LEVEL);
+    size_t compressed =
+        ZSTD_compressCCtx(compressor, stored->bytes.items, bound, payload->bytes.items, size,
+                          size < SMALL_PAYLOAD ? QUICK_LEVEL : THOROUGH_LEVEL);
     if (ZSTD_isError(compressed))
         return false;
     stored->bytes.count = compressed;
