@@ -5,7 +5,7 @@
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 enum {
-    CACHE_BITS = 15
+    CACHE_BITS = 20
 };
 
 struct sprof_cached_link {
@@ -28,10 +28,30 @@ uint64_t sprof_history_weight(const struct sprof_catalog *catalog,
     return is_stale ? 0 : sample->weight;
 }
 
-static struct sprof_link *link_of(struct sprof_links *links, struct sprof_link_key key)
+static struct sprof_link_key key_of(const struct sprof_sample *sample, uint32_t index)
+{
+    const struct sprof_branch *branch = &sample->branches[index];
+    return (struct sprof_link_key){sample->event, branch->edge,
+                                   sprof_follows_older(sample, index) ? branch[1].edge
+                                                                      : SPROF_NO_ID};
+}
+
+static struct sprof_cached_link *slot_of(const struct sprof_links *links, struct sprof_link_key key)
 {
     uint64_t hash = (((uint64_t)key.edge << 32 | key.older) + key.event) * GOLDEN_RATIO;
-    struct sprof_cached_link *cached = &links->cache[hash >> (64 - CACHE_BITS)];
+    return &links->cache[hash >> (64 - CACHE_BITS)];
+}
+
+/* A large program's links do not fit the CPU's cache, so let a history's misses overlap. */
+static void prefetch_links(const struct sprof_links *links, const struct sprof_sample *sample)
+{
+    for (uint32_t i = 0; i < sample->branch_count; i++)
+        __builtin_prefetch(slot_of(links, key_of(sample, i))->link, 1);
+}
+
+static struct sprof_link *link_of(struct sprof_links *links, struct sprof_link_key key)
+{
+    struct sprof_cached_link *cached = slot_of(links, key);
     if (!cached->link || cached->key.edge != key.edge || cached->key.older != key.older ||
         cached->key.event != key.event) {
         cached->key = key;
@@ -66,13 +86,12 @@ bool sprof_links_add(struct sprof_links *links, const struct sprof_catalog *cata
         if (!(links->cache = calloc((size_t)1 << CACHE_BITS, sizeof(*links->cache))))
             return false;
     }
+    prefetch_links(links, sample);
     uint32_t joined = tally_sample(&links->tallies[sample->event], catalog, sample);
     double share = joined ? (double)sprof_history_weight(catalog, sample) / joined : 0;
     for (uint32_t i = 0; i < sample->branch_count; i++) {
         const struct sprof_branch *branch = &sample->branches[i];
-        uint32_t older = sprof_follows_older(sample, i) ? branch[1].edge : SPROF_NO_ID;
-        struct sprof_link *link =
-            link_of(links, (struct sprof_link_key){sample->event, branch->edge, older});
+        struct sprof_link *link = link_of(links, key_of(sample, i));
         if (!link)
             return false;
         link->count++;

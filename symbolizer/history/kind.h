@@ -19,6 +19,16 @@ enum sprof_branch_kind {
 /* By the disassembly, or else by the PERF_BR_* type that the hardware gave. */
 enum sprof_branch_kind sprof_branch_kind_of(struct sprof_code *code, uint32_t edge, uint8_t type);
 
+static inline bool sprof_is_call(enum sprof_branch_kind kind)
+{
+    return kind == SPROF_KIND_CALL || kind == SPROF_KIND_INDIRECT_CALL;
+}
+
+static inline bool sprof_may_be_conditional(enum sprof_branch_kind kind)
+{
+    return kind == SPROF_KIND_CONDITIONAL || kind == SPROF_KIND_UNKNOWN;
+}
+
 /* Such as "indirect call". NULL when unknown. */
 const char *sprof_branch_kind_name(enum sprof_branch_kind kind);
 

@@ -26,6 +26,7 @@ struct walk {
     const struct sprof_sample *sample;
     struct sprof_path *path;
     int32_t depth;
+    int32_t live_depth; /* of the innermost function here that had not returned by the sample */
 };
 
 static void keep_untaken(void *context, struct sprof_position branch)
@@ -86,12 +87,12 @@ static struct sprof_traced_edge study_edge(struct sprof_code *code,
         sprof_code_routine(code, (uint32_t)from.module, from.offset);
     bool stays = from.module == to.module &&
                  routine == sprof_code_routine(code, (uint32_t)to.module, to.offset);
-    bool can_loop =
-        kind == SPROF_KIND_CONDITIONAL || kind == SPROF_KIND_JUMP || kind == SPROF_KIND_UNKNOWN;
-    return (struct sprof_traced_edge){.step = {.kind = steps[kind], .from = from, .to = to},
-                                      .is_known = true,
-                                      .goes_back = can_loop && stays && to.offset <= from.offset,
-                                      .is_trivial = kind == SPROF_KIND_JUMP && routine && stays};
+    bool can_loop = sprof_may_be_conditional(kind) || kind == SPROF_KIND_JUMP;
+    return (struct sprof_traced_edge){
+        .step = {.kind = steps[kind], .branch_kind = kind, .from = from, .to = to},
+        .is_known = true,
+        .goes_back = can_loop && stays && to.offset <= from.offset,
+        .is_trivial = kind == SPROF_KIND_JUMP && routine && stays};
 }
 
 static const struct sprof_traced_edge *edge_at(const struct walk *walk, uint32_t index)
@@ -106,7 +107,9 @@ static const struct sprof_traced_edge *edge_at(const struct walk *walk, uint32_t
 /* Going back in time, a return leads into a function and a call out of it. */
 static int32_t depth_before(const struct sprof_traced_edge *edge, int32_t depth)
 {
-    return depth + (edge->step.kind == SPROF_STEP_RETURN) - (edge->step.kind == SPROF_STEP_CALL);
+    enum sprof_step_kind kind = edge->step.kind;
+    return depth + (kind == SPROF_STEP_RETURN) -
+           (kind == SPROF_STEP_CALL || kind == SPROF_STEP_KERNEL);
 }
 
 static bool holds(struct sprof_position start, struct sprof_position last, struct sprof_position at)
@@ -143,7 +146,9 @@ static uint32_t count_rounds(const struct walk *walk, uint32_t index, struct spr
 static void add_step(struct walk *walk, struct sprof_step step)
 {
     step.depth = walk->depth;
-    if (walk->path->count < SPROF_MAX_STEPS)
+    if (step.kind == SPROF_STEP_GAP || walk->depth < walk->live_depth)
+        walk->live_depth = walk->depth;
+    if (walk->path->count < SPROF_MAX_STEPS && walk->depth <= walk->live_depth + 1)
         walk->path->steps[walk->path->count++] = step;
 }
 

@@ -22,6 +22,7 @@ enum sprof_step_kind {
 
 struct sprof_step {
     enum sprof_step_kind kind;
+    enum sprof_branch_kind branch_kind;
     struct sprof_position from;
     struct sprof_position to; /* `from` itself when unknown */
     int32_t depth;            /* in calls, relative to the sample */
@@ -43,7 +44,8 @@ struct sprof_tracer {
     bool failed;
 };
 
-/* For a sample that has a history. */
+/* For a sample that has a history. Of a call that has returned, it gives the steps in the called
+ * function, but not those in that function's own callees. */
 void sprof_trace_path(struct sprof_tracer *tracer, const struct sprof_sample *sample,
                       struct sprof_path *path);
 void sprof_tracer_clear(struct sprof_tracer *tracer);

@@ -44,6 +44,7 @@ static void visit_known_sources(const struct sprof_history *history,
     for (size_t i = first; i < end; i++) {
         /* An edge that leaves the module from the middle of straight code is an interrupt. */
         if (edges[i].to.module != edges[i].from.module ||
+            !sprof_may_be_conditional(edges[i].kind) ||
             (visited && visited->from.offset == edges[i].from.offset))
             continue;
         visited = &edges[i];

@@ -208,9 +208,14 @@ bool sprof_binary_bounds(struct sprof_binary *binary, uint64_t elf_addr, struct 
         return true;
     }
     const struct sprof_range *found = cfi_bounds(binary, elf_addr);
-    if (found)
-        *bounds = *found;
-    return found;
+    if (!found)
+        return false;
+    *bounds = *found;
+    /* The CFI of a signal trampoline starts a byte early, in the middle of an instruction. */
+    symbol = sprof_symbols_find(&binary->symbols, found->start + 1);
+    if (symbol && symbol->start == found->start + 1)
+        bounds->start++;
+    return true;
 }
 
 /* By CFI, or else the address itself. */

@@ -20,20 +20,15 @@ enum measure {
     TARGET,
 };
 
-static bool may_be_conditional(const struct branch *branch)
-{
-    return branch->edge.kind == SPROF_KIND_CONDITIONAL || branch->edge.kind == SPROF_KIND_UNKNOWN;
-}
-
 /* Of the times that the branch ran, how often it went to this target. */
 static struct sprof_value taken_percent(const struct branch *branch)
 {
     const struct sprof_outcomes *all = &branch->outcomes;
     double share = all->taken ? (double)branch->edge.taken / (double)all->taken : 0;
     uint64_t runs = all->taken_in_ranges + all->not_taken;
-    if (may_be_conditional(branch) && runs == 0)
+    if (sprof_may_be_conditional(branch->edge.kind) && runs == 0)
         return sprof_text_value(NULL);
-    if (may_be_conditional(branch))
+    if (sprof_may_be_conditional(branch->edge.kind))
         share *= (double)all->taken_in_ranges / (double)runs;
     return (struct sprof_value){.kind = SPROF_VALUE_PERCENT, .percent = 100 * share};
 }
@@ -44,7 +39,7 @@ static struct sprof_value get_measure(struct sprof_table *table, const struct sp
     const struct sprof_subject *from = sprof_row_subject(row);
     const struct branch *branch = from->detail;
     enum sprof_branch_kind kind = branch->edge.kind;
-    if (measure == NOT_TAKEN_IF_POSSIBLE && !may_be_conditional(branch))
+    if (measure == NOT_TAKEN_IF_POSSIBLE && !sprof_may_be_conditional(branch->edge.kind))
         return sprof_text_value("");
     switch ((enum measure)measure) {
     case TAKEN:
@@ -64,8 +59,9 @@ static struct sprof_value get_measure(struct sprof_table *table, const struct sp
     case TARGET:
         break;
     }
-    return sprof_text_value(sprof_subject_target(
-        table, from, &branch->to, kind == SPROF_KIND_CALL || kind == SPROF_KIND_INDIRECT_CALL));
+    struct sprof_subject to = sprof_target_subject(table, from, branch->edge.to, kind);
+    return sprof_text_value(
+        table->failed ? NULL : sprof_target_words(table, from, &to, sprof_is_call(kind)));
 }
 
 static const struct sprof_column *const end_fields[] = {&sprof_field_module, &sprof_field_address,

@@ -13,8 +13,9 @@ static void note_ranges(struct sprof_table *table, const struct sprof_history *h
         sprof_table_note(table, "the histories leave out some kinds of branch, so what ran between "
                                 "their entries is unknown: record with -j any");
     else if (gaps > 0)
-        sprof_table_note(
-            table, "the histories have %" PRIu64 " gaps, and nothing is counted across one", gaps);
+        sprof_table_note(table,
+                         "the histories have %" PRIu64 " gap%s, across which nothing is counted",
+                         gaps, gaps == 1 ? "" : "s");
     if (rejected > 0)
         sprof_table_note(table,
                          "%" PRIu64 " of %" PRIu64 " ranges between branches (%.1f%%) cannot have "
@@ -60,16 +61,44 @@ bool sprof_fill_from_history(struct sprof_table *table, sprof_history_filler *fi
     return ok;
 }
 
+static bool find_place(struct sprof_table *table, struct sprof_position at,
+                       struct sprof_place *place)
+{
+    table->failed |= !sprof_profile_place_at(table->profile, (uint32_t)at.module, at.offset, place);
+    return !table->failed;
+}
+
+static struct sprof_subject subject_of(const struct sprof_table *table,
+                                       const struct sprof_frame *frame, uint64_t address)
+{
+    struct sprof_subject subject = sprof_line_subject(table->profile, frame);
+    subject.address = address;
+    return subject;
+}
+
 struct sprof_subject sprof_position_subject(struct sprof_table *table, struct sprof_position at)
 {
     struct sprof_place place;
-    table->failed |=
-        !sprof_profile_place_at(table->profile, (uint32_t)at.module, at.offset, &place);
-    if (table->failed)
+    return find_place(table, at, &place) ? subject_of(table, place.frames, place.address)
+                                         : (struct sprof_subject){0};
+}
+
+struct sprof_subject sprof_target_subject(struct sprof_table *table,
+                                          const struct sprof_subject *from,
+                                          struct sprof_position to, enum sprof_branch_kind kind)
+{
+    struct sprof_place place;
+    struct sprof_place call;
+    if (!find_place(table, to, &place))
         return (struct sprof_subject){0};
-    struct sprof_subject subject = sprof_line_subject(table->profile, &place.frames[0]);
-    subject.address = place.address;
-    return subject;
+    if (kind == SPROF_KIND_RETURN && place.frames->line > 0 &&
+        find_place(table, (struct sprof_position){to.module, to.offset - 1}, &call))
+        return subject_of(table, call.frames, place.address);
+    uint32_t frame = sprof_is_call(kind) ? place.frame_count - 1 : 0;
+    while (frame + 1 < place.frame_count &&
+           sprof_profile_function(table->profile, &place.frames[frame]) != from->function)
+        frame++;
+    return subject_of(table, &place.frames[frame], place.address);
 }
 
 const char *sprof_subject_where(struct sprof_table *table, const struct sprof_subject *subject)
@@ -80,8 +109,8 @@ const char *sprof_subject_where(struct sprof_table *table, const struct sprof_su
                               subject->address);
 }
 
-const char *sprof_subject_target(struct sprof_table *table, const struct sprof_subject *from,
-                                 const struct sprof_subject *to, bool is_call)
+const char *sprof_target_words(struct sprof_table *table, const struct sprof_subject *from,
+                               const struct sprof_subject *to, bool is_call)
 {
     bool is_elsewhere = to->function != from->function;
     if (to->function->is_named && (is_call || (is_elsewhere && !to->line)))

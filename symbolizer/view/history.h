@@ -15,11 +15,17 @@ bool sprof_fill_from_history(struct sprof_table *table, sprof_history_filler *fi
 /* The function, line and address of an instruction. Zeroed when memory runs out. */
 struct sprof_subject sprof_position_subject(struct sprof_table *table, struct sprof_position at);
 
+/* A branch's target as people think of it: the function that is called, the call that is returned
+ * to, or a line of the branch's own function, whatever was inlined there. */
+struct sprof_subject sprof_target_subject(struct sprof_table *table,
+                                          const struct sprof_subject *from,
+                                          struct sprof_position to, enum sprof_branch_kind kind);
+
 /* "file.c:12", or without a line "module+0x1f0". */
 const char *sprof_subject_where(struct sprof_table *table, const struct sprof_subject *subject);
 
 /* A branch's target as seen from its source: a function, "line 12" or the above. */
-const char *sprof_subject_target(struct sprof_table *table, const struct sprof_subject *from,
-                                 const struct sprof_subject *to, bool is_call);
+const char *sprof_target_words(struct sprof_table *table, const struct sprof_subject *from,
+                               const struct sprof_subject *to, bool is_call);
 
 #endif

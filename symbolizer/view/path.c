@@ -26,9 +26,8 @@ static const void *intern(struct filling *filling, const void *bytes, size_t siz
 }
 
 /* Copies of one line, as in an unrolled loop, are one place. */
-static struct sprof_subject source_subject(struct sprof_table *table, struct sprof_position at)
+static struct sprof_subject in_source_terms(struct sprof_subject subject)
 {
-    struct sprof_subject subject = sprof_position_subject(table, at);
     if (subject.file && subject.line)
         subject.address = 0;
     return subject;
@@ -40,16 +39,17 @@ static void add_steps(struct filling *filling, const struct sprof_path *path,
     int32_t outermost = 0;
     for (uint32_t i = 0; i < path->count; i++)
         outermost = SPROF_MIN(outermost, path->steps[i].depth);
-    route->sample_depth = (uint8_t)-outermost;
+    route->sample_depth = (uint8_t)SPROF_MIN(-outermost, UINT8_MAX);
     for (uint32_t i = path->count; i-- > 0;) {
         const struct sprof_step *step = &path->steps[i];
         struct sprof_source_step source = {.kind = step->kind,
                                            .began_earlier = step->began_earlier};
         if (step->kind != SPROF_STEP_GAP) {
-            source.from = source_subject(filling->table, step->from);
-            source.to = source_subject(filling->table, step->to);
+            source.from = in_source_terms(sprof_position_subject(filling->table, step->from));
+            source.to = in_source_terms(
+                sprof_target_subject(filling->table, &source.from, step->to, step->branch_kind));
         }
-        route->depths[route->step_count] = (uint8_t)(step->depth - outermost);
+        route->depths[route->step_count] = (uint8_t)SPROF_MIN(step->depth - outermost, UINT8_MAX);
         route->steps[route->step_count++] = intern(filling, &source, sizeof(source));
     }
 }
@@ -108,9 +108,9 @@ static bool take_sample(void *context, const struct sprof_sample *sample, struct
     const struct sprof_catalog *catalog = filling->table->profile->catalog;
     struct sprof_path path;
     sprof_trace_path(&filling->tracer, sample, &path);
-    struct sprof_subject sampled = source_subject(
+    struct sprof_subject sampled = in_source_terms(sprof_position_subject(
         filling->table,
-        sprof_position_of(catalog, sprof_catalog_stack(catalog, sample->stack)->location));
+        sprof_position_of(catalog, sprof_catalog_stack(catalog, sample->stack)->location)));
     struct row_key key = {.sampled = intern(filling, &sampled, sizeof(sampled))};
     add_steps(filling, &path, &key.route);
     add_callers(filling, sample->stack, &key.route);

@@ -57,8 +57,8 @@ const char *sprof_step_words(struct sprof_table *table, const struct sprof_path_
     if (kind == SPROF_STEP_KERNEL || (is_conditional && stays) ||
         (kind == SPROF_STEP_NOT_TAKEN && !step->to.line))
         return name;
-    const char *target = sprof_subject_target(table, &step->from, &step->to,
-                                              kind == SPROF_STEP_CALL || kind == SPROF_STEP_RETURN);
+    const char *target = sprof_target_words(table, &step->from, &step->to,
+                                            kind == SPROF_STEP_CALL || kind == SPROF_STEP_RETURN);
     const char *link = is_conditional ? ", to " : " to ";
     return target ? sprof_table_printf(table, "%s%s%s", name, kind == SPROF_STEP_CALL ? " " : link,
                                        target)

@@ -70,7 +70,7 @@ APART static void search(uint32_t length, uint32_t round)
     for (uint32_t i = 0; i < length; i++) /* the short loop */
         EFFECT(i);
     if (round % 4 == 0) /* one in four */
-        seldom();
+        seldom();       /* the rare call */
     target();
     EFFECT(2);
 }
