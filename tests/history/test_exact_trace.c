@@ -133,7 +133,7 @@ static void assert_listed(const char *theirs, const char *separator, struct spro
                           struct sprof_position second, uint64_t count)
 {
     char line[80];
-    snprintf(line, sizeof(line), " %" PRIx64 "%s%" PRIx64 ":%" PRIu64 "\n",
+    snprintf(line, sizeof(line), "\n%" PRIx64 "%s%" PRIx64 ":%" PRIu64 "\n",
              first.offset + BRANCHY_BASE, separator, second.offset + BRANCHY_BASE, count);
     ck_assert_msg(strstr(theirs, line), "llvm-profgen has no%s", line);
 }
