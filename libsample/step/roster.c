@@ -5,6 +5,7 @@
 #include "support/map.h"
 
 #define SCAN_INTERVAL_NS (20 * SPROF_NS_PER_MS)
+#define SPARE_PARENT_NS SPROF_NS_PER_S
 
 enum {
     REST_FOR_EACH_SCAN = 20 /* times as long as it took, for targets with many threads */
@@ -123,6 +124,15 @@ void sprof_roster_clear(struct sprof_roster *roster)
     sprof_vec_free(&roster->threads);
 }
 
+/* A thread that has just had a child may be about to fork the next. */
+static bool is_spared(struct sprof_roster_thread *thread)
+{
+    uint64_t now_ns = sprof_clock_ns(CLOCK_MONOTONIC);
+    if (sprof_task_could_wake_siblings(thread->tid))
+        thread->spared_until_ns = now_ns + SPARE_PARENT_NS;
+    return now_ns < thread->spared_until_ns;
+}
+
 struct sprof_roster_thread *sprof_roster_pick(struct sprof_roster *roster, size_t random)
 {
     if (roster->threads.count > 0 && sprof_clock_ns(CLOCK_MONOTONIC) >= roster->scan_due_ns)
@@ -138,7 +148,7 @@ struct sprof_roster_thread *sprof_roster_pick(struct sprof_roster *roster, size_
         thread++;
     struct sprof_task_state state;
     if (!still_exists(thread, &state) || !state.is_running ||
-        state.user_ns <= thread->weighed_user_ns)
+        state.user_ns <= thread->weighed_user_ns || is_spared(thread))
         return NULL;
     thread->seen_user_ns = state.user_ns;
     return thread;

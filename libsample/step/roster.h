@@ -11,6 +11,7 @@ struct sprof_roster_thread {
     uint64_t birth;
     uint64_t seen_user_ns;    /* at the last look */
     uint64_t weighed_user_ns; /* the user time that its bursts so far stand for, or took */
+    uint64_t spared_until_ns;
     bool is_busy;
 };
 

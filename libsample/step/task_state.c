@@ -1,5 +1,6 @@
 #include "step/task_state.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,4 +77,15 @@ bool sprof_task_signals_read(int32_t tid, struct sprof_task_signals *signals)
                  take_set(status, "\nSigCgt:", &signals->caught);
     free(status);
     return found;
+}
+
+bool sprof_task_could_wake_siblings(int32_t tid)
+{
+    char *children = sprof_task_file_read(tid, "children");
+    bool has_children = children && children[0] != '\0';
+    free(children);
+    struct sprof_task_state state;
+    struct sprof_task_signals signals;
+    return has_children && sprof_task_state_read(tid, &state) && state.has_siblings &&
+           sprof_task_signals_read(tid, &signals) && !(signals.caught & sprof_signal_bit(SIGCHLD));
 }

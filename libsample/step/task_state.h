@@ -29,6 +29,10 @@ static inline uint64_t sprof_signal_bit(int signal_number)
 bool sprof_task_state_read(int32_t tid, struct sprof_task_state *state);
 bool sprof_task_signals_read(int32_t tid, struct sprof_task_signals *signals);
 
+/* The kernel drops an unwanted SIGCHLD only if the parent thread is not traced. Otherwise it may
+ * wake another thread to take it, whose system call then fails with EINTR. */
+bool sprof_task_could_wake_siblings(int32_t tid);
+
 /* The CPU time that the scheduler has charged to a stopped thread. 0 where the kernel keeps none.
  */
 uint64_t sprof_task_charged_ns(int32_t tid);

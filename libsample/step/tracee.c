@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -154,20 +153,6 @@ static void swallow_timer_signal(struct sprof_tracee *tracee)
     }
 }
 
-/* The kernel drops an unwanted SIGCHLD only if the parent thread is not traced. Otherwise it may
- * wake another thread to take it, whose system call then fails with EINTR. */
-static bool could_disturb_siblings(int32_t tid, const struct sprof_task_signals *signals)
-{
-    struct sprof_task_state task;
-    if ((signals->caught & sprof_signal_bit(SIGCHLD)) || !sprof_task_state_read(tid, &task) ||
-        !task.has_siblings)
-        return false;
-    char *children = sprof_task_file_read(tid, "children");
-    bool has_children = children && children[0] != '\0';
-    free(children);
-    return has_children;
-}
-
 /* Sending SIGSTOP discards a pending SIGCONT. A step's trap merges with a pending SIGTRAP, and
  * resets one that is ignored. */
 static bool signals_allow_stepping(int32_t tid)
@@ -177,7 +162,7 @@ static bool signals_allow_stepping(int32_t tid)
     return sprof_task_signals_read(tid, &signals) && !(signals.ignored & trap) &&
            !((signals.pending | signals.pending_for_process) &
              (trap | sprof_signal_bit(SIGCONT))) &&
-           !could_disturb_siblings(tid, &signals);
+           !sprof_task_could_wake_siblings(tid);
 }
 
 static void set_blocked_signals(const struct sprof_tracee *tracee, uint64_t blocked)
