@@ -253,8 +253,9 @@ START_TEST(a_killed_recorder_leaves_its_samples_and_cpu_time)
     kill(target.pid, SIGUSR1);
     await_output(&target, "spun");
     double spun_at_ms = (double)sprof_clock_ns(CLOCK_MONOTONIC) / SPROF_NS_PER_MS;
-    while (tally_ms(read_recorded("sprof.data"), SPROF_RUN_END_NS) < spun_at_ms)
-        usleep(50000);
+    while (run_program(SPROF("report")).status != 0 ||
+           tally_ms(read_recorded("sprof.data"), SPROF_RUN_END_NS) < spun_at_ms)
+        usleep(100000);
     kill(sprof.pid, SIGKILL);
     finish_program(&sprof);
 
@@ -275,6 +276,28 @@ START_TEST(a_full_device_ends_the_recording_and_not_the_command)
 }
 END_TEST
 
+/* The command fills a small disk, and empties it once sprof has complained. */
+#define FULL_DISK_SCRIPT                                                                           \
+    "mount -t tmpfs -o size=2m none disk && "                                                      \
+    "\"$0\" record -e cpu-clock --rotate 50ms -o disk/out sh -c '"                                 \
+    "cat /dev/zero >disk/filler 2>/dev/null; until grep -q \"No space\" errors; do \"$0\" spin "   \
+    "20; done; "                                                                                   \
+    "rm disk/filler; until grep -q \"being written\" errors; do sleep 0.02; done' \"$1\" "         \
+    "2>errors; "                                                                                   \
+    "cp disk/* ."
+
+START_TEST(rotation_resumes_when_a_full_disk_has_room)
+{
+    ck_assert_int_eq(mkdir("disk", 0700), 0);
+    run_ok(ARGV("unshare", "-rm", "sh", "-c", FULL_DISK_SCRIPT, SPROF_PROGRAM, TASKS));
+    json_t *report = REPORT_OF("out.*");
+    ck_assert_double_gt(number_at(report, "summary/lost"), 0);
+    ck_assert_double_eq(number_at(report, "events/0/samples"),
+                        recorded_samples(file_contents("errors", NULL)));
+    assert_contains((char *)keep(json_dumps(report, 0)), "could not be written");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, start_counting_stolen_time, NULL);
@@ -288,5 +311,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, without_rotation_the_file_is_pushed_at_the_end);
     tcase_add_test(tests, a_stalled_server_costs_no_sample);
     tcase_add_test(tests, a_killed_recorder_leaves_its_samples_and_cpu_time);
+    /* Elsewhere a limit on file sizes covers the same code, in record.journal. */
+    if (system("unshare -rm true 2>/dev/null") == 0) /* NOLINT(cert-env33-c) */
+        tcase_add_test(tests, rotation_resumes_when_a_full_disk_has_room);
     tcase_add_test(tests, a_full_device_ends_the_recording_and_not_the_command);
 }

@@ -1,0 +1,73 @@
+"""Builds targets, and attaches recorders to them."""
+
+import contextlib
+import json
+import re
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from .measure import BenchError, output_of, own_cpu_seconds, require_success
+
+RECORDING = Path("recording")
+PERF_RECORD = ["perf", "record", "--no-buildid", "--no-bpf-event"]
+
+
+def compile_load(source: Path) -> str:
+    output_of(["cc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", "-o", source.stem, str(source)])
+    return f"./{source.stem}"
+
+
+def await_file(path: Path, writer: subprocess.Popen[bytes]) -> None:
+    while not path.exists() or path.stat().st_size == 0:
+        if writer.poll() is not None:
+            raise BenchError(f"{writer.args!r} ended before it wrote {path}")
+        time.sleep(0.01)
+
+
+def status_mb(pid: int, field: str) -> float:
+    """A field of /proc/PID/status, or 0 once the process has ended."""
+    size = re.search(rf"^{field}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text(), re.M)
+    return int(size[1]) * 1024 / 1e6 if size else 0
+
+
+def summary_of(sprof: str, *files: Path) -> dict[str, float]:
+    report = json.loads(output_of([sprof, "report", "--format", "json", *map(str, files)]))
+    return {**report["summary"], "samples": report["events"][0]["samples"]}
+
+
+class Recorder:
+    """A recorder that is attached, or none."""
+
+    def __init__(self, pid: int = 0) -> None:
+        self.pid = pid
+
+    def cpu_seconds(self) -> float:
+        return own_cpu_seconds(self.pid) if self.pid else 0
+
+    def peak_mb(self) -> float:
+        return status_mb(self.pid, "VmHWM") if self.pid else 0
+
+
+@contextlib.contextmanager
+def attached(record: list[str], hertz: int, pid: int) -> Iterator[Recorder]:
+    """Samples cpu-clock into RECORDING. With no command, nothing is attached."""
+    if not record:
+        yield Recorder()
+        return
+    RECORDING.unlink(missing_ok=True)
+    command = [*record, "-e", "cpu-clock", "-F", str(hertz), "-o", str(RECORDING), "-p", str(pid)]
+    with tempfile.TemporaryFile("w+", errors="replace") as errors:
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=errors) as recorder:
+            try:
+                await_file(RECORDING, recorder)
+                yield Recorder(recorder.pid)
+            finally:
+                recorder.send_signal(signal.SIGINT)
+        errors.seek(0)
+        # perf ends by raising the signal again.
+        if recorder.returncode != -signal.SIGINT:
+            require_success(command, recorder.returncode, errors.read())
