@@ -8,11 +8,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from .measure import BenchError, output_of, own_cpu_seconds, require_success
 
-RECORDING = Path("recording")
 PERF_RECORD = ["perf", "record", "--no-buildid", "--no-bpf-event"]
 
 
@@ -34,16 +34,21 @@ def status_mb(pid: int, field: str) -> float:
     return int(size[1]) * 1024 / 1e6 if size else 0
 
 
-def summary_of(sprof: str, *files: Path) -> dict[str, float]:
-    report = json.loads(output_of([sprof, "report", "--format", "json", *map(str, files)]))
-    return {**report["summary"], "samples": report["events"][0]["samples"]}
+def lost_by_sprof(sprof: str, file: Path) -> float:
+    report = json.loads(output_of([sprof, "report", "--format", "json", str(file)]))
+    return float(report["summary"]["lost"])
 
 
+def lost_by_perf(file: Path) -> float:
+    statistics = output_of(["perf", "report", "--stats", "-i", str(file)])
+    return max(map(int, re.findall(r"LOST\w* events:\s*(\d+)", statistics)), default=0)
+
+
+@dataclass(frozen=True)
 class Recorder:
     """A recorder that is attached, or none."""
 
-    def __init__(self, pid: int = 0) -> None:
-        self.pid = pid
+    pid: int = 0
 
     def cpu_seconds(self) -> float:
         return own_cpu_seconds(self.pid) if self.pid else 0
@@ -53,17 +58,17 @@ class Recorder:
 
 
 @contextlib.contextmanager
-def attached(record: list[str], hertz: int, pid: int) -> Iterator[Recorder]:
-    """Samples cpu-clock into RECORDING. With no command, nothing is attached."""
+def attached(record: list[str], hertz: int, pid: int, file: Path) -> Iterator[Recorder]:
+    """Samples cpu-clock into the file. With no command, nothing is attached."""
     if not record:
         yield Recorder()
         return
-    RECORDING.unlink(missing_ok=True)
-    command = [*record, "-e", "cpu-clock", "-F", str(hertz), "-o", str(RECORDING), "-p", str(pid)]
+    file.unlink(missing_ok=True)
+    command = [*record, "-e", "cpu-clock", "-F", str(hertz), "-o", str(file), "-p", str(pid)]
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=errors) as recorder:
             try:
-                await_file(RECORDING, recorder)
+                await_file(file, recorder)
                 yield Recorder(recorder.pid)
             finally:
                 recorder.send_signal(signal.SIGINT)

@@ -1,21 +1,29 @@
-"""Attaches to a loaded memcached at 99 and 999 Hz, beside perf and beside no profiler."""
+"""Attaches to a loaded memcached at 99 and 999 Hz, beside perf and beside no profiler.
+
+A machine's speed drifts by more than a profiler costs. So each contender has a server of its own,
+and the load visits them all in short turns.
+"""
 
 import contextlib
 import os
-import re
+import random
+import statistics
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from ..attach import PERF_RECORD, RECORDING, attached, await_file, compile_load, summary_of
+from ..attach import PERF_RECORD, Recorder, attached, await_file, compile_load
+from ..attach import lost_by_perf, lost_by_sprof
 from ..measure import LOADS, Bench, Figures, output_of, own_cpu_seconds
 from ..table import Row, Target
 
 RATES = (99, 999)
-WARM_UP_MS = 250
-LOAD_MS = 750
+TURNS = 24
+TURN_MS = 30
+STEADY_MS = 500
+SERVER_CPU = "Server CPU a request, µs"
+ADDED_CPU = "Server CPU added to a request, µs"
 
 
 @dataclass(frozen=True)
@@ -25,66 +33,94 @@ class Server:
 
 
 @contextlib.contextmanager
-def memcached() -> Iterator[Server]:
+def memcached(client: str) -> Iterator[Server]:
     """The client gets a CPU to itself, which makes the runs far more alike."""
-    client = compile_load(LOADS / "memcached_client.c")
     cpus = [str(cpu) for cpu in sorted(os.sched_getaffinity(0))]
     command = ["taskset", "-c", ",".join(cpus[1:] or cpus), "memcached", "-t", "4"]
     command += ["-l", "127.0.0.1", "-p", "-1", "-U", "0", "-u", "root"]
-    with subprocess.Popen(command, env={**os.environ, "MEMCACHED_PORT_FILENAME": "port"}) as server:
+    ports = Path("ports")
+    ports.unlink(missing_ok=True)
+    with subprocess.Popen(command, env={**os.environ, "MEMCACHED_PORT_FILENAME": "ports"}) as server:
         try:
-            await_file(Path("port"), server)
-            port = Path("port").read_text().split()[-1]
+            await_file(ports, server)
+            port = ports.read_text().split()[-1]
             yield Server(server.pid, ["taskset", "-c", cpus[0], client, port])
         finally:
             server.kill()
 
 
-def lost_by(record: list[str]) -> float:
+def load(server: Server, ms: int) -> Figures:
+    cpu_s = own_cpu_seconds(server.pid)
+    requests, p99_ns = map(int, output_of([*server.client, str(ms)]).split())
+    return {
+        "Requests a second": 1000 * requests / ms,
+        "p99 latency, µs": p99_ns / 1000,
+        SERVER_CPU: 1e6 * (own_cpu_seconds(server.pid) - cpu_s) / max(requests, 1),
+    }
+
+
+def take_turns(servers: list[Server]) -> list[Figures]:
+    """What is added is against the first server in the same turn."""
+    turn = {i: load(servers[i], TURN_MS) for i in random.sample(range(len(servers)), len(servers))}
+    return [{**turn[i], ADDED_CPU: turn[i][SERVER_CPU] - turn[0][SERVER_CPU]} for i in sorted(turn)]
+
+
+def recorder_cost(server: Server, recorder: Recorder) -> Figures:
+    cpu_s = recorder.cpu_seconds()
+    load(server, STEADY_MS)
+    return {
+        "Recorder CPU, % of a core": 1e5 * (recorder.cpu_seconds() - cpu_s) / STEADY_MS,
+        "Recorder peak MB": recorder.peak_mb(),
+    }
+
+
+def lost_by(record: list[str], file: Path) -> float:
     if not record:
         return 0
-    if record[0] != "perf":
-        return summary_of(record[0], RECORDING)["lost"]
-    statistics = output_of(["perf", "report", "--stats", "-i", str(RECORDING)])
-    return max(map(int, re.findall(r"LOST\w* events:\s*(\d+)", statistics)), default=0)
+    return lost_by_perf(file) if record[0] == "perf" else lost_by_sprof(record[0], file)
 
 
-def serve(server: Server, record: list[str], hertz: int) -> Figures:
-    with attached(record, hertz, server.pid) as recorder:
-        output_of([*server.client, str(WARM_UP_MS)])
-        server_s, recorder_s = own_cpu_seconds(server.pid), recorder.cpu_seconds()
-        requests, p99_ns = map(int, output_of([*server.client, str(LOAD_MS)]).split())
-        figures = {
-            "Requests a second": 1000 * requests / LOAD_MS,
-            "p99 latency, µs": p99_ns / 1000,
-            "Server CPU a request, µs": 1e6 * (own_cpu_seconds(server.pid) - server_s) / requests,
-            "Recorder CPU, % of a core": 1e5 * (recorder.cpu_seconds() - recorder_s) / LOAD_MS,
-            "Recorder peak MB": recorder.peak_mb(),
-        }
-    return {**figures, "Samples lost": lost_by(record)}
+def run_round(client: str, contenders: list[tuple[list[str], int]]) -> list[list[Figures]]:
+    """Each turn's figures for each contender."""
+    files = [Path(f"recording{i}") for i in range(len(contenders))]
+    with contextlib.ExitStack() as running:
+        servers = [running.enter_context(memcached(client)) for _ in contenders]
+        recorders = [
+            running.enter_context(attached(record, hertz, server.pid, file))
+            for (record, hertz), server, file in zip(contenders, servers, files)
+        ]
+        take_turns(servers)
+        turns = [take_turns(servers) for _ in range(TURNS)]
+        costs = list(map(recorder_cost, servers, recorders))
+    for cost, (record, _), file in zip(costs, contenders, files):
+        cost["Samples lost"] = lost_by(record, file)
+    return [[figures | cost for figures, cost in zip(turn, costs)] for turn in turns]
 
 
 def rows_at(hertz: int, alone: Figures, bare: Figures, dwarf: Figures, sprof: Figures) -> list[Row]:
     peers = {"no profiler": alone, "perf, no stacks": bare, "perf, DWARF": dwarf}
-    rows = [
-        Row(f"{hertz} Hz: {measure}", name, peer[measure], sprof[measure])
+    target = Target("at most 1.5", sprof[ADDED_CPU] <= 1.5 * bare[ADDED_CPU])
+    return [
+        Row(
+            f"{hertz} Hz: {measure}",
+            name,
+            peer[measure],
+            sprof[measure],
+            target if peer is bare and measure == ADDED_CPU else None,
+        )
         for measure in sprof
         for name, peer in peers.items()
         if peer is not alone or alone[measure] > 0
     ]
-    cpu = "Server CPU a request, µs"
-    by_perf, by_sprof = bare[cpu] - alone[cpu], sprof[cpu] - alone[cpu]
-    target = Target("at most 1.5", by_sprof <= 1.5 * by_perf)
-    added = f"{hertz} Hz: Server CPU added to a request, µs"
-    return [*rows, Row(added, "perf, no stacks", by_perf, by_sprof, target)]
 
 
 def run(bench: Bench) -> list[Row]:
+    client = compile_load(LOADS / "memcached_client.c")
     records = [PERF_RECORD, [*PERF_RECORD, "--call-graph", "dwarf"], [bench.sprof, "record"]]
-    with memcached() as server:
-        serve(server, records[-1], RATES[0])  # Fills the server's caches, and sprof's.
-        alone, *profiled = bench.interleave(
-            partial(serve, server, [], 0),
-            *(partial(serve, server, record, hertz) for hertz in RATES for record in records),
-        )
+    contenders = [([], 0), *((record, hertz) for hertz in RATES for record in records)]
+    turns = [turn for _ in range(bench.rounds) for turn in run_round(client, contenders)]
+    alone, *profiled = (
+        {name: statistics.median(figures[name] for figures in runs) for name in runs[0]}
+        for runs in zip(*turns)
+    )
     return rows_at(RATES[0], alone, *profiled[:3]) + rows_at(RATES[1], alone, *profiled[3:])

@@ -4,6 +4,7 @@ import statistics
 import subprocess
 import time
 from functools import partial
+from pathlib import Path
 
 from ..attach import PERF_RECORD, attached, compile_load
 from ..measure import LOADS, Bench, Figures
@@ -20,7 +21,7 @@ def gaps_percent(target: subprocess.Popen[str]) -> float:
 
 
 def spin(target: subprocess.Popen[str], record: list[str]) -> Figures:
-    with attached(record, 99, target.pid) as recorder:
+    with attached(record, 99, target.pid, Path("recording")) as recorder:
         if record:
             gaps_percent(target)  # Lets the recorder load its tables.
         start_s, recorder_s = time.perf_counter(), recorder.cpu_seconds()
