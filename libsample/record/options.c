@@ -1,6 +1,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "capture/scope.h"
 #include "event/plan.h"
 #include "sprof/recorder.h"
 #include "step/stepper.h"
@@ -46,7 +47,8 @@ bool sprof_record_options_check(const struct sprof_record_options *options,
         return sprof_fail(error, "the options are of another version of libsample");
     if (options->command && (options->id_count > 0 || options->ids_are_threads))
         return sprof_fail(error, "give either a command or ids to attach to, not both");
-    if (options->command ? !options->command[0] : options->id_count == 0)
+    if (options->command ? !options->command[0]
+                         : options->id_count == 0 && !sprof_target_is_wide(options))
         return sprof_fail(error, "nothing to record: give a command, or -p PID");
     if (!options->output || options->output[0] == '\0')
         return sprof_fail(error, "the output file's name is empty");
@@ -56,7 +58,7 @@ bool sprof_record_options_check(const struct sprof_record_options *options,
         return sprof_fail(error, "the kernel copies at most %d bytes of stack",
                           SPROF_MAX_STACK_COPY);
     if (!check_files(options, error) || !check_labels(options, error) ||
-        !sprof_stepper_check(options, error))
+        !sprof_scope_check(options, error) || !sprof_stepper_check(options, error))
         return false;
     struct sprof_plan plan = {0};
     bool parsed = sprof_plan_parse(&plan, &sprof_this_system, options, error);

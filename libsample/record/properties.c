@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "capture/procfs.h"
+#include "capture/scope.h"
 #include "support/buffer.h"
 
 enum {
@@ -30,6 +30,15 @@ static bool set_attached_command(struct sprof_run *run, int32_t id)
     bool set = !command || sprof_run_set_property(run, SPROF_PROPERTY_COMMAND, command);
     free(command);
     return set;
+}
+
+static bool set_command(struct sprof_run *run, const struct sprof_record_options *options)
+{
+    if (sprof_target_is_wide(options))
+        return sprof_run_set_property(run, SPROF_PROPERTY_COMMAND,
+                                      options->cgroup ? options->cgroup : "all processes");
+    return options->command ? set_launched_command(run, options->command)
+                            : set_attached_command(run, options->ids[0]);
 }
 
 /* Stops at the first CPU: the whole file is slow to produce on a large machine. */
@@ -75,6 +84,5 @@ bool sprof_set_properties(struct sprof_run *run, const struct sprof_record_optio
 {
     return sprof_run_set_property(run, SPROF_PROPERTY_RECORDER, "sprof " SPROF_VERSION) &&
            set_machine(run) && set_cpu(run) && set_labels(run, options) &&
-           (options->command ? set_launched_command(run, options->command)
-                             : set_attached_command(run, options->ids[0]));
+           set_command(run, options);
 }
