@@ -89,16 +89,21 @@ static void add_columns(struct sprof_table *table)
     enum {
         NUMBER = SPROF_COLUMN_RIGHT | SPROF_COLUMN_OPTIONAL
     };
-    static const struct sprof_column
-        executions = {{"executions"}, "Executions", NULL, NUMBER, EXECUTIONS, get_measure},
-        cycles = {{"cycles_per_execution"}, NULL, NULL, 0, CYCLES, get_measure},
-        timed_blocks = {{"cycles_span_blocks"}, NULL, NULL, 0, TIMED_BLOCKS, get_measure},
-        cycles_text = {{NULL}, "Cycles", NULL, NUMBER, CYCLES_TEXT, get_measure},
-        end = {{"end"}, NULL, NULL, 0, END, get_measure},
-        last_line = {{"last_line"}, NULL, NULL, 0, LAST_LINE, get_measure},
-        instructions = {{"instructions"}, "Insns", NULL, NUMBER, INSTRUCTIONS, get_measure},
-        lines = {{NULL}, "Lines",    NULL, SPROF_COLUMN_KEEP_END | SPROF_COLUMN_OPTIONAL,
-                 LINES,  get_measure};
+    static const struct sprof_column executions = {{"executions"}, "Executions", NULL,
+                                                   NUMBER,         EXECUTIONS,   get_measure};
+    static const struct sprof_column cycles = {
+        {"cycles_per_execution"}, NULL, NULL, 0, CYCLES, get_measure};
+    static const struct sprof_column timed_blocks = {{"cycles_span_blocks"}, NULL,       NULL, 0,
+                                                     TIMED_BLOCKS,           get_measure};
+    static const struct sprof_column cycles_text = {{NULL}, "Cycles",    NULL,
+                                                    NUMBER, CYCLES_TEXT, get_measure};
+    static const struct sprof_column end = {{"end"}, NULL, NULL, 0, END, get_measure};
+    static const struct sprof_column last_line = {{"last_line"}, NULL,       NULL, 0,
+                                                  LAST_LINE,     get_measure};
+    static const struct sprof_column instructions = {{"instructions"}, "Insns",      NULL,
+                                                     NUMBER,           INSTRUCTIONS, get_measure};
+    static const struct sprof_column lines = {
+        {NULL}, "Lines", NULL, SPROF_COLUMN_KEEP_END | SPROF_COLUMN_OPTIONAL, LINES, get_measure};
     sprof_table_add_cost_columns(table, SPROF_SHOW_SELF | SPROF_SHOW_SAMPLES, SPROF_ORDER_SELF);
     sprof_table_add_columns(
         table, SPROF_COLUMNS(&sprof_field_function, &sprof_field_module, &sprof_field_file,

@@ -86,7 +86,7 @@ static struct sprof_row *row_of(struct filling *filling, const struct row_key *k
     struct sprof_table *table = filling->table;
     struct sprof_row **row =
         table->failed ? NULL : sprof_map_put(&filling->rows, key, sizeof(*key), NULL);
-    if (row && !*row) {
+    if (row && !*row && key->sampled) {
         struct sprof_path_row path = {.route = key->route};
         memset(path.least_rounds, UINT8_MAX, sizeof(path.least_rounds));
         declare_files(&table->sources, &key->route);

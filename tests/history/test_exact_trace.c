@@ -141,7 +141,8 @@ static void assert_listed(const char *theirs, const char *separator, struct spro
 START_TEST(ranges_and_branches_equal_those_of_llvm_profgen)
 {
     cut_at_taken_branches(PERIOD);
-    run_ok(ARGV("llvm-profgen-14", "--skip-symbolization", "--use-offset=0", "--binary=" BRANCHY,
+    const char *binary = BRANCHY;
+    run_ok(ARGV("llvm-profgen-14", "--skip-symbolization", "--use-offset=0", "--binary", binary,
                 "--perfscript=perf.script", "--output=counts"));
     const char *theirs = file_contents("counts", NULL);
     struct sprof_input input = INPUT(.paths = STRINGS("sprof.data"));

@@ -76,9 +76,10 @@ static bool read_trace(FILE *log, uint64_t start, uint64_t end)
 
 bool take_trace(void)
 {
+    const char *program = BRANCHY;
     FILE *log =
         output_of(ARGV("valgrind", "-q", "--tool=lackey", "--basic-counts=no", "--trace-mem=yes",
-                       "--vex-guest-chase=no", "--log-fd=1", BRANCHY, ROUNDS_TEXT(TRACE_ROUNDS)));
+                       "--vex-guest-chase=no", "--log-fd=1", program, ROUNDS_TEXT(TRACE_ROUNDS)));
     if (!log)
         return false;
     bool ok = read_trace(log, find_symbol(" T main\n"), find_symbol(" T exit\n"));
