@@ -1,9 +1,12 @@
 #include "support/cache.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "support/elf_file.h"
 
 static bool is_own_folder(const char *path, mode_t forbidden)
 {
@@ -36,4 +39,31 @@ char *sprof_cache_folder(bool create)
         return folder;
     free(folder);
     return NULL;
+}
+
+char *sprof_cache_files_folder(bool create)
+{
+    char *cache = sprof_cache_folder(create);
+    char *folder = enter(cache, "files", create);
+    free(cache);
+    return folder;
+}
+
+bool sprof_cached_path(char path[PATH_MAX], enum sprof_cached_kind kind, const void *key,
+                       size_t key_size)
+{
+    /* Older perf pads short build ids with zeros. */
+    while (key_size > 0 && ((const uint8_t *)key)[key_size - 1] == 0)
+        key_size--;
+    char *folder = key_size > 0 ? sprof_cache_files_folder(false) : NULL;
+    bool fits =
+        folder && snprintf(path, PATH_MAX, "%s/%s%s", folder, sprof_hex_of(key, key_size).text,
+                           kind == SPROF_CACHED_DEBUG_FILE ? ".debug" : "") < PATH_MAX;
+    free(folder);
+    return fits;
+}
+
+void sprof_cache_mark_used(const char *path)
+{
+    utimensat(AT_FDCWD, path, NULL, 0);
 }

@@ -1,5 +1,6 @@
 #include "support/elf_file.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static Elf *keep_if_elf(Elf *elf)
@@ -86,4 +87,24 @@ Elf_Scn *sprof_elf_section(Elf *elf, const char *name)
             return section;
     }
     return NULL;
+}
+
+bool sprof_elf_has_debug_data(Elf *elf)
+{
+    /* A dwz file may hold strings alone. */
+    static const char *const names[] = {".symtab", ".debug_info", ".zdebug_info", ".debug_str"};
+    for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
+        GElf_Shdr header;
+        if (gelf_getshdr(sprof_elf_section(elf, names[i]), &header) && header.sh_type != SHT_NOBITS)
+            return true;
+    }
+    return false;
+}
+
+struct sprof_hex sprof_hex_of(const void *bytes, size_t size)
+{
+    struct sprof_hex hex = {""};
+    for (size_t i = 0; i < size && i < sizeof(hex.text) / 2; i++)
+        (void)snprintf(hex.text + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
+    return hex;
 }

@@ -14,5 +14,6 @@ target_include_directories(sprof_symbolizer PUBLIC include PRIVATE .)
 target_link_libraries(sprof_symbolizer
     PUBLIC sprof_sample
     PRIVATE sprof_strict_flags sprof_support Threads::Threads
-            PkgConfig::deflate PkgConfig::dw PkgConfig::jansson PkgConfig::xxhash PkgConfig::zstd
-            PkgConfig::protobuf resolv ${DISASSEMBLER_LIBRARY} ${IBERTY_LIBRARY} m)
+            PkgConfig::deflate PkgConfig::dw PkgConfig::jansson PkgConfig::lzma
+            PkgConfig::xxhash PkgConfig::zstd
+            PkgConfig::protobuf resolv ${DISASSEMBLER_LIBRARY} ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS} m)

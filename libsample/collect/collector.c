@@ -1,5 +1,6 @@
 #include "collect/collector.h"
 
+#include "cache/keeper.h"
 #include "collect/branches.h"
 #include "collect/kernel_names.h"
 #include "collect/stack_pages.h"
@@ -53,7 +54,9 @@ struct sprof_collector *sprof_collector_new(const struct sprof_collector_options
     collector->stacks.unwinder = sprof_unwinder_new();
     collector->stacks.foreign = options->foreign;
     collector->stacks.max_callers = options->max_callers;
-    if (!collector->stacks.unwinder ||
+    collector->tasks.images.no_cache = collector->kernel_names.no_cache = options->no_cache;
+    collector->locator.keeper = options->live ? sprof_keeper_new(options->no_cache, run) : NULL;
+    if (!collector->stacks.unwinder || (options->live && !collector->locator.keeper) ||
         !sprof_locator_init(&collector->locator, catalog, run, &collector->tasks.images)) {
         sprof_collector_free(collector);
         return NULL;
@@ -66,6 +69,7 @@ void sprof_collector_free(struct sprof_collector *collector)
 {
     if (!collector)
         return;
+    sprof_keeper_free(collector->locator.keeper);
     sprof_kernel_names_clear(&collector->kernel_names);
     sprof_locator_clear(&collector->locator);
     sprof_sweep_clear(&collector->sweep);
@@ -216,7 +220,14 @@ bool sprof_collector_save_symbols(struct sprof_collector *collector, bool last,
                                   struct sprof_error *error)
 {
     return !collector->live ||
-           sprof_kernel_names_save(&collector->kernel_names, collector->catalog, collector->run,
-                                   last) ||
+           (sprof_keeper_harvest(collector->locator.keeper, collector->catalog) &&
+            sprof_kernel_names_save(&collector->kernel_names, collector->catalog, collector->run,
+                                    last)) ||
            sprof_out_of_memory(error);
+}
+
+void sprof_collector_finish(struct sprof_collector *collector)
+{
+    if (collector->live)
+        sprof_keeper_wait(collector->locator.keeper);
 }

@@ -14,6 +14,7 @@ struct sprof_collector_options {
     /* The records come from this machine, now: files are opened through /proc, the vDSO is saved,
      * and so are the kernel symbols that samples hit. */
     bool live;
+    bool no_cache;        /* when live: the cache is neither read nor written */
     const char *symfs;    /* otherwise: the folder that stands for the recorded machine's root */
     bool foreign;         /* the records are of another architecture, so copies are not unwound */
     uint32_t max_callers; /* or SPROF_ALL_CALLERS */
@@ -50,10 +51,14 @@ bool sprof_collector_sweep(struct sprof_collector *collector, struct sprof_error
 bool sprof_collector_scan(struct sprof_collector *collector, int32_t pid,
                           struct sprof_error *error);
 
-/* Attaches to the catalog the names that only this machine knows, for the addresses seen so far.
- * Call it before each flush of the recording. It waits for names still being loaded only if `last`,
- * which is for the last flush before the end or a reset of the catalog. */
+/* Attaches to the catalog the names and hashes that only this machine knows, for the addresses seen
+ * so far. Call it before each flush of the recording. It waits for names still being loaded only if
+ * `last`, which is for the last flush before the end or a reset of the catalog. */
 bool sprof_collector_save_symbols(struct sprof_collector *collector, bool last,
                                   struct sprof_error *error);
+
+/* Waits until the files that samples hit are hashed and cached. Call it once sampling has stopped,
+ * before the last symbols are saved. */
+void sprof_collector_finish(struct sprof_collector *collector);
 
 #endif

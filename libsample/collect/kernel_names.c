@@ -17,7 +17,7 @@ static void *load(void *context)
     char *text = sprof_read_file("/proc/kallsyms", KALLSYMS_SIZE_LIMIT, NULL);
     if (text && !sprof_kallsyms_parse(&names->loaded, text))
         sprof_kallsyms_clear(&names->loaded);
-    if (names->table.symbols.count == 0)
+    if (!names->no_cache && names->table.symbols.count == 0)
         sprof_kallsyms_to_cache(&names->loaded, names->boot);
     names->loader_finished = true;
     return NULL;
@@ -101,7 +101,8 @@ bool sprof_kernel_names_save(struct sprof_kernel_names *names, struct sprof_cata
     finish_load(names, last);
     if (!gather_new_addresses(names, catalog))
         return false;
-    if (names->pending.count > 0 && names->loads_begun == 0 && names->table.symbols.count == 0)
+    if (!names->no_cache && names->pending.count > 0 && names->loads_begun == 0 &&
+        names->table.symbols.count == 0)
         sprof_kallsyms_from_cache(&names->table, names->boot);
     if (!name_pending(names, catalog))
         return false;

@@ -15,10 +15,11 @@ struct sprof_pending_address {
     uint32_t loads_begun; /* when it was first seen */
 };
 
-/* Set the first two fields, and zero the rest. */
+/* Set the first three fields, and zero the rest. */
 struct sprof_kernel_names {
     uint64_t boot;  /* the generation of the kernel's module; no other module gets names */
     bool core_only; /* the hits are old, so modules and BPF programs may have moved */
+    bool no_cache;
     struct sprof_kallsyms table;
     uint32_t loads_done;
     uint32_t epoch;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "cache/keeper.h"
 #include "support/file.h"
 
 #define KERNEL_NAME "[kernel]"
@@ -112,7 +113,7 @@ bool sprof_locator_map_kernel(struct sprof_locator *locator,
 static bool note_if_out_of_reach(struct sprof_locator *locator, const struct sprof_image *image)
 {
     int cause = image->open_errno;
-    if (!locator->images->live || cause == 0)
+    if (cause == 0)
         return true;
     if (cause == ESTALE || cause == ENOENT)
         return sprof_run_note(locator->run,
@@ -135,7 +136,9 @@ static uint32_t intern(struct sprof_locator *locator, const struct sprof_process
         image = mapping->image;
         offset = runtime_addr - mapping->start + mapping->offset;
     }
-    if (image->catalog_id == SPROF_NO_ID && !note_if_out_of_reach(locator, image))
+    if (image->catalog_id == SPROF_NO_ID && locator->keeper &&
+        !(note_if_out_of_reach(locator, image) &&
+          sprof_keeper_add(locator->keeper, image, process->pid)))
         return SPROF_NO_ID;
     struct sprof_location location = {offset, sprof_image_module(image, locator->catalog),
                                       is_return};

@@ -20,6 +20,7 @@ struct sprof_locator {
     struct sprof_catalog *catalog;
     struct sprof_run *run;
     struct sprof_images *images;
+    struct sprof_keeper *keeper;      /* hears of each image's first sample; or NULL */
     struct sprof_process kernel;      /* its modules, when the source announces them */
     struct sprof_image *kernel_image; /* for all other kernel addresses */
     struct sprof_image *unknown_image;

@@ -13,13 +13,15 @@ struct sprof_image {
     void *unwind_table;
     void (*free_unwind_table)(void *table);
 
-    /* Private to process/. */
+    /* Private to process/ and cache/. */
     struct sprof_images *owner;
     uint32_t references;
     void *table_slot; /* NULL when no other mapping can find it */
     int open_errno;   /* why the file was out of reach */
     uint32_t catalog_id;
     uint32_t catalog_epoch;
+    uint8_t content_hash[SPROF_CONTENT_HASH_SIZE];
+    void *headers; /* the module's image, when only memory had them */
     int fd;
     uint64_t opened_size;
     uint64_t opened_modified_ns;

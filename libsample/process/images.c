@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "process/lost_file.h"
 #include "process/mapped_file.h"
 #include "support/buffer.h"
 #include "support/elf_file.h"
@@ -38,6 +39,7 @@ void sprof_image_release(struct sprof_image *image)
     elf_end(image->elf);
     if (image->fd >= 0)
         close(image->fd);
+    free(image->headers);
     free((void *)image->module.path);
     free(image);
 }
@@ -135,6 +137,8 @@ static struct sprof_image *file_image(struct sprof_images *images,
         image->module.file_size = SPROF_SIZE_OUT_OF_REACH;
     else
         sprof_open_recorded_file(image, mapping, images->symfs);
+    if (images->live && image->open_errno)
+        sprof_recover_lost_file(image, record, !images->no_cache);
     keep_recent(images, image);
     return image;
 }
@@ -206,17 +210,35 @@ struct sprof_image *sprof_image_of_mapping(struct sprof_images *images,
     return sprof_image_without_file(images, SPROF_MODULE_JIT, "[jit]", birth);
 }
 
+static bool attach(struct sprof_catalog *catalog, uint32_t module, uint32_t kind, const void *bytes,
+                   size_t size)
+{
+    struct sprof_attachment attachment = {
+        .module = module, .kind = kind, .bytes = bytes, .size = size};
+    return !bytes || sprof_catalog_add_attachment(catalog, &attachment) != SPROF_NO_ID;
+}
+
+bool sprof_image_set_content_hash(struct sprof_image *image,
+                                  const uint8_t hash[SPROF_CONTENT_HASH_SIZE],
+                                  struct sprof_catalog *catalog)
+{
+    image->module.content_hash = memcpy(image->content_hash, hash, SPROF_CONTENT_HASH_SIZE);
+    return image->catalog_id == SPROF_NO_ID ||
+           image->catalog_epoch != sprof_catalog_epoch(catalog) ||
+           attach(catalog, image->catalog_id, SPROF_ATTACH_CONTENT_HASH, hash,
+                  SPROF_CONTENT_HASH_SIZE);
+}
+
 uint32_t sprof_image_module(struct sprof_image *image, struct sprof_catalog *catalog)
 {
     uint32_t epoch = sprof_catalog_epoch(catalog);
     if (image->catalog_id != SPROF_NO_ID && image->catalog_epoch == epoch)
         return image->catalog_id;
-    uint32_t id = sprof_catalog_add_module(catalog, &image->module);
-    struct sprof_attachment bytes = {.module = id,
-                                     .kind = SPROF_ATTACH_IMAGE,
-                                     .bytes = image->module.image,
-                                     .size = image->module.image_size};
-    if (bytes.size > 0 && sprof_catalog_add_attachment(catalog, &bytes) == SPROF_NO_ID)
+    const struct sprof_module *module = &image->module;
+    uint32_t id = sprof_catalog_add_module(catalog, module);
+    if (!attach(catalog, id, SPROF_ATTACH_IMAGE, module->image, module->image_size) ||
+        !attach(catalog, id, SPROF_ATTACH_CONTENT_HASH, module->content_hash,
+                SPROF_CONTENT_HASH_SIZE))
         return SPROF_NO_ID;
     image->catalog_epoch = epoch;
     image->catalog_id = id;

@@ -7,9 +7,10 @@
 /* Images that nothing maps are kept up to this many, for the next run of the same program. */
 #define SPROF_RECENT_IMAGES 64
 
-/* Set the first two fields and zero the rest. */
+/* Set the first three fields and zero the rest. */
 struct sprof_images {
     bool live; /* as in sprof_collector_options */
+    bool no_cache;
     const char *symfs;
     struct sprof_map by_identity;
     struct sprof_image *recent[SPROF_RECENT_IMAGES];
@@ -32,6 +33,12 @@ void sprof_image_release(struct sprof_image *image);
 
 /* Adds the image's module to the catalog when first asked. SPROF_NO_ID when memory runs out. */
 uint32_t sprof_image_module(struct sprof_image *image, struct sprof_catalog *catalog);
+
+/* Attaches it now if the catalog has the module, and again whenever the module is added anew.
+ * False when memory runs out. */
+bool sprof_image_set_content_hash(struct sprof_image *image,
+                                  const uint8_t hash[SPROF_CONTENT_HASH_SIZE],
+                                  struct sprof_catalog *catalog);
 
 /* Call it after every other reference has been released. */
 void sprof_images_clear(struct sprof_images *images);

@@ -185,6 +185,7 @@ static bool start_collector(struct sprof_journal *journal, struct sprof_error *e
     uint32_t max_callers = journal->options->max_callers;
     const struct sprof_collector_options options = {
         .live = true,
+        .no_cache = journal->options->no_cache,
         .max_callers = max_callers == SPROF_WHOLE_STACK ? SPROF_ALL_CALLERS : max_callers};
     journal->catalog = sprof_catalog_new();
     if (journal->catalog)

@@ -221,6 +221,7 @@ bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *
     bool drained = sprof_capture_drain(capture, UINT64_MAX, recorder->collector, error);
     sprof_capture_tally(capture, charged);
     sprof_capture_close(capture);
+    sprof_collector_finish(recorder->collector);
     return drained && sprof_journal_finish(recorder->journal, error);
 }
 

@@ -17,6 +17,7 @@ enum {
     OPTION_UNWIND,
     OPTION_CALL_GRAPH,
     OPTION_STACK_SIZE,
+    OPTION_NO_CACHE,
     OPTION_ROTATE,
     OPTION_KEEP,
     OPTION_KEEP_SIZE,
@@ -42,6 +43,7 @@ static const struct option long_options[] = {
     {"unwind", required_argument, NULL, OPTION_UNWIND},
     {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
     {"stack-size", required_argument, NULL, OPTION_STACK_SIZE},
+    {"no-cache", no_argument, NULL, OPTION_NO_CACHE},
     {"branches", required_argument, NULL, OPTION_BRANCHES},
     {"step-share", required_argument, NULL, OPTION_STEP_SHARE},
     {"branch-any", no_argument, NULL, 'b'},
@@ -91,6 +93,7 @@ void print_record_help(void)
           "      --keep-size SIZE   likewise, only as many as fit in SIZE, such as 1G\n"
           "      --push URL         send each finished file to Pyroscope (see sprof push)\n"
           "      --label NAME=VALUE   repeatable; saved in the file, and pushed with it\n"
+          "      --no-cache         keep no copies of binaries in ~/.cache/sprof\n"
           "  -q, --quiet            print only errors\n\n"
           "Examples:\n"
           "  sprof record -- ./program input.txt\n"
@@ -289,6 +292,9 @@ static int apply_option(int option, char **argv, struct record_arguments *argume
         return set_unwind(optarg, options);
     case OPTION_CALL_GRAPH:
         return set_call_graph(optarg, options);
+    case OPTION_NO_CACHE:
+        options->no_cache = true;
+        return 0;
     case OPTION_STACK_SIZE:
         return set_stack_size(optarg, options);
     case OPTION_BRANCHES:

@@ -1,5 +1,7 @@
 #include "sprof/pack.h"
 
+#include <elf.h>
+
 #include "analysis/profile.h"
 #include "pack/stretch.h"
 #include "resolve/packed.h"
@@ -59,9 +61,10 @@ static bool resolve(struct packer *packer, struct sprof_error *error)
 static bool attach_binary(struct packer *packer, const struct sprof_binary *binary,
                           const struct sprof_extent *extent)
 {
-    struct sprof_machine_code code;
-    if (sprof_binary_is_packed(binary) || !sprof_binary_code(binary, extent->offset, &code))
+    if (sprof_binary_is_packed(binary))
         return true;
+    struct sprof_machine_code code = {.machine = EM_NONE};
+    sprof_binary_code(binary, extent->offset, &code);
     struct sprof_buffer out = {0};
     sprof_buffer_varint(&out, code.machine);
     sprof_buffer_varint(&out, sprof_binary_has_lines(binary) ? SPROF_PACKED_HAS_LINES : 0);

@@ -16,13 +16,12 @@ struct reach {
     bool failed;
 };
 
-static bool find_code(const struct reach *reach, uint32_t module, uint64_t offset,
-                      struct sprof_machine_code *code)
+/* NULL for the vDSO too, whose image is in the recording already. */
+static struct sprof_binary *binary_of(const struct reach *reach, uint32_t module)
 {
-    /* The vDSO's image is in the recording already. */
-    const struct sprof_binary *binary = sprof_resolver_binary(reach->resolver, module);
-    return binary && !sprof_catalog_module(reach->catalog, module)->image &&
-           sprof_binary_code(binary, offset, code);
+    return sprof_catalog_module(reach->catalog, module)->kind == SPROF_MODULE_FILE
+               ? sprof_resolver_binary(reach->resolver, module)
+               : NULL;
 }
 
 static struct sprof_extent byte_at(uint32_t module, uint64_t offset)
@@ -34,18 +33,18 @@ static struct sprof_extent byte_at(uint32_t module, uint64_t offset)
 static struct sprof_extent extent_around(const struct reach *reach, uint32_t module,
                                          uint64_t offset)
 {
-    struct sprof_machine_code code;
+    struct sprof_binary *binary = binary_of(reach, module);
+    uint64_t address;
     struct sprof_range bounds;
-    if (!find_code(reach, module, offset, &code))
+    if (!binary || !sprof_binary_address_of(binary, offset, &address))
         return (struct sprof_extent){0};
-    if (!sprof_binary_bounds(sprof_resolver_binary(reach->resolver, module), code.elf_addr,
-                             &bounds))
+    if (!sprof_binary_bounds(binary, address, &bounds))
         return byte_at(module, offset);
-    struct sprof_extent function = {offset - (code.elf_addr - bounds.start),
-                                    bounds.end - bounds.start, module, true};
+    struct sprof_extent function = {offset - (address - bounds.start), bounds.end - bounds.start,
+                                    module, true};
     bool fits = function.size <= MAX_FUNCTION_SIZE &&
-                find_code(reach, module, function.offset, &code) &&
-                function.size <= code.bytes.left;
+                sprof_binary_address_of(binary, function.offset, &address) &&
+                address == bounds.start;
     return fits ? function : byte_at(module, offset);
 }
 
@@ -59,7 +58,8 @@ static bool decode(const struct reach *reach, uint32_t module, uint64_t offset,
                    struct sprof_instruction *instruction)
 {
     struct sprof_machine_code code;
-    if (!find_code(reach, module, offset, &code) || code.machine != sprof_host_machine)
+    const struct sprof_binary *binary = binary_of(reach, module);
+    if (!binary || !sprof_binary_code(binary, offset, &code) || code.machine != sprof_host_machine)
         return false;
     *instruction = sprof_disassemble(reach->disassembler, code.bytes, offset);
     return true;

@@ -118,9 +118,10 @@ static void finish_places(struct place_writer *writer, struct sprof_buffer *out)
 bool sprof_attach_stretch(struct sprof_catalog *catalog, struct sprof_binary *binary,
                           const struct sprof_extent *extent, struct sprof_source_lines *lines)
 {
-    struct sprof_machine_code code;
-    if (!sprof_binary_code(binary, extent->offset, &code))
-        return true;
+    struct sprof_machine_code code = {0};
+    if (!sprof_binary_code(binary, extent->offset, &code) || code.bytes.left < extent->size)
+        code.bytes.left = 0;
+    sprof_binary_address_of(binary, extent->offset, &code.elf_addr);
     struct sprof_buffer out = {0};
     size_t code_size = SPROF_MIN(code.bytes.left, extent->size + CODE_SLACK);
     sprof_buffer_varint(&out, code.elf_addr);

@@ -3,7 +3,9 @@
 #include <errno.h>
 
 #include "resolve/cfi.h"
+#include "resolve/debug_files.h"
 #include "resolve/describe.h"
+#include "resolve/mini_debug.h"
 #include "resolve/notes.h"
 #include "resolve/packed.h"
 #include "resolve/stubs.h"
@@ -14,6 +16,7 @@ struct sprof_binary {
     struct sprof_object file;
     struct sprof_object debug_file;
     struct sprof_object shared_debug_file;
+    struct sprof_object mini_debug_info;
     struct sprof_functions functions;
     struct sprof_units units;
     struct sprof_describer describer;
@@ -23,32 +26,43 @@ struct sprof_binary {
     struct sprof_packed packed;
 };
 
-static enum sprof_match open_file(struct sprof_binary *binary,
-                                  const struct sprof_resolver_options *options)
+static void open_file(struct sprof_binary *binary, const struct sprof_search *search)
 {
     const struct sprof_module *module = &binary->module;
-    if (module->image)
-        binary->file.elf = sprof_elf_from_memory(module->image, module->image_size);
+    struct sprof_condition *condition = &binary->condition;
+    bool is_vdso = module->kind == SPROF_MODULE_VDSO;
+    condition->match =
+        is_vdso ? SPROF_MATCH_UNREADABLE : sprof_locate_binary(search, &binary->file);
+    condition->open_errno = errno;
+    if (binary->file.elf || !module->image)
+        return;
+    binary->file.elf = sprof_elf_from_memory(module->image, module->image_size);
     if (binary->file.elf)
-        return SPROF_MATCH_VERIFIED;
-    if (module->kind == SPROF_MODULE_VDSO)
-        return SPROF_MATCH_UNREADABLE;
-    enum sprof_match match = sprof_locate_binary(module, options, &binary->file);
-    binary->condition.open_errno = errno;
-    return match;
+        condition->match = is_vdso ? SPROF_MATCH_VERIFIED : SPROF_MATCH_HEADERS_ONLY;
+}
+
+static bool read_symbol_table(struct sprof_binary *binary, const struct sprof_object *source,
+                              uint32_t type)
+{
+    Elf_Scn *table = sprof_object_section_of_type(source, type);
+    sprof_symbols_read(&binary->symbols, source->elf, table, &binary->condition.findings);
+    return table;
+}
+
+static bool read_stripped_symbols(struct sprof_binary *binary)
+{
+    read_symbol_table(binary, &binary->file, SHT_DYNSYM);
+    return sprof_open_mini_debug_info(&binary->file, &binary->mini_debug_info,
+                                      &binary->condition.findings) &&
+           read_symbol_table(binary, &binary->mini_debug_info, SHT_SYMTAB);
 }
 
 static void read_symbols(struct sprof_binary *binary)
 {
     struct sprof_findings *findings = &binary->condition.findings;
-    const struct sprof_object *source = &binary->debug_file;
-    if (!sprof_object_section_of_type(source, SHT_SYMTAB))
-        source = &binary->file;
-    Elf_Scn *table = sprof_object_section_of_type(source, SHT_SYMTAB);
-    binary->condition.has_symbol_table = table;
-    if (!table)
-        table = sprof_object_section_of_type(source, SHT_DYNSYM);
-    sprof_symbols_read(&binary->symbols, source->elf, table, findings);
+    binary->condition.has_symbol_table =
+        read_symbol_table(binary, &binary->debug_file, SHT_SYMTAB) ||
+        read_symbol_table(binary, &binary->file, SHT_SYMTAB) || read_stripped_symbols(binary);
     sprof_symbols_seal(&binary->symbols, findings);
     if (binary->module.kind == SPROF_MODULE_VDSO)
         sprof_name_jump_targets(&binary->symbols, &binary->file, findings);
@@ -67,12 +81,12 @@ static uint64_t find_code_start(Elf *elf)
     return SPROF_MAX(start, 1);
 }
 
-static void index_dwarf(struct sprof_binary *binary, const struct sprof_resolver_options *options)
+static void index_dwarf(struct sprof_binary *binary, const struct sprof_search *search)
 {
     struct sprof_findings *findings = &binary->condition.findings;
     struct sprof_object *debug = binary->debug_file.elf ? &binary->debug_file : &binary->file;
     if (!sprof_object_has_dwarf(debug) || !sprof_object_load_dwarf(debug, findings) ||
-        !sprof_locate_shared_debug_file(debug, options, &binary->shared_debug_file, findings))
+        !sprof_locate_shared_debug_file(search, debug, &binary->shared_debug_file))
         return;
     binary->units = (struct sprof_units){.debug = debug,
                                          .shared = &binary->shared_debug_file,
@@ -91,24 +105,25 @@ static bool has_lost_sections(Elf *elf)
     return !gelf_getehdr(elf, &header) || (header.e_shoff != 0 && !elf_nextscn(elf, NULL));
 }
 
-static void read_files(struct sprof_binary *binary, const struct sprof_resolver_options *options)
+static void read_files(struct sprof_binary *binary, struct sprof_finder *finder)
 {
-    binary->condition.match = open_file(binary, options);
+    struct sprof_search search = {finder, &binary->module, &binary->condition.findings,
+                                  .may_download = !binary->packed.has_lines};
+    open_file(binary, &search);
     if (!binary->file.elf)
         return;
     binary->condition.findings.corrupt = has_lost_sections(binary->file.elf);
     if (!sprof_object_has_dwarf(&binary->file))
-        sprof_locate_debug_file(&binary->file, binary->module.path, options, &binary->debug_file,
-                                &binary->condition.findings);
+        sprof_locate_debug_file(&search, &binary->file, &binary->debug_file);
     read_symbols(binary);
-    index_dwarf(binary, options);
+    index_dwarf(binary, &search);
     sprof_object_release_fd(&binary->file);
     sprof_object_release_fd(&binary->debug_file);
     sprof_object_release_fd(&binary->shared_debug_file);
 }
 
 struct sprof_binary *sprof_binary_open_packed(const struct sprof_module *module,
-                                              const struct sprof_resolver_options *options,
+                                              struct sprof_finder *finder,
                                               struct sprof_packed *packed)
 {
     struct sprof_binary *binary = sprof_packed_seal(packed) ? calloc(1, sizeof(*binary)) : NULL;
@@ -119,7 +134,7 @@ struct sprof_binary *sprof_binary_open_packed(const struct sprof_module *module,
     *packed = (struct sprof_packed){0};
     /* What was packed is never mixed with a file that cannot prove to be the same. */
     if (!binary->packed.note || sprof_module_has_identity(module))
-        read_files(binary, options);
+        read_files(binary, finder);
     /* Debug information that was missing then may be here now. */
     if (binary->packed.note && binary->condition.has_dwarf && !binary->condition.findings.corrupt &&
         !binary->packed.has_lines)
@@ -130,7 +145,12 @@ struct sprof_binary *sprof_binary_open_packed(const struct sprof_module *module,
 struct sprof_binary *sprof_binary_open(const struct sprof_module *module,
                                        const struct sprof_resolver_options *options)
 {
-    return sprof_binary_open_packed(module, options, &(struct sprof_packed){0});
+    struct sprof_finder finder;
+    sprof_finder_init(&finder, options);
+    struct sprof_binary *binary =
+        sprof_binary_open_packed(module, &finder, &(struct sprof_packed){0});
+    sprof_finder_clear(&finder);
+    return binary;
 }
 
 bool sprof_binary_is_packed(const struct sprof_binary *binary)
@@ -163,25 +183,23 @@ void sprof_binary_close(struct sprof_binary *binary)
     sprof_object_close(&binary->file);
     sprof_object_close(&binary->debug_file);
     sprof_object_close(&binary->shared_debug_file);
+    sprof_object_close(&binary->mini_debug_info);
     free(binary);
 }
 
 bool sprof_binary_address_of(const struct sprof_binary *binary, uint64_t file_offset,
                              uint64_t *elf_addr)
 {
-    struct sprof_machine_code code;
-    if (sprof_packed_code(&binary->packed, file_offset, &code)) {
-        *elf_addr = code.elf_addr;
-        return true;
-    }
-    return binary->file.elf && sprof_elf_addr_of_offset(binary->file.elf, file_offset, elf_addr);
+    return sprof_packed_address_of(&binary->packed, file_offset, elf_addr) ||
+           (binary->file.elf && sprof_elf_addr_of_offset(binary->file.elf, file_offset, elf_addr));
 }
 
 bool sprof_binary_code(const struct sprof_binary *binary, uint64_t file_offset,
                        struct sprof_machine_code *code)
 {
     GElf_Ehdr header;
-    if (!gelf_getehdr(binary->file.elf, &header) ||
+    if (binary->condition.match == SPROF_MATCH_HEADERS_ONLY ||
+        !gelf_getehdr(binary->file.elf, &header) ||
         !sprof_elf_addr_of_offset(binary->file.elf, file_offset, &code->elf_addr))
         return sprof_packed_code(&binary->packed, file_offset, code);
     code->machine = header.e_machine;

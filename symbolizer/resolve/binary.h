@@ -11,6 +11,7 @@
 #define SPROF_MAX_INLINE_FRAMES 128
 
 struct sprof_binary;
+struct sprof_finder;
 struct sprof_packed;
 
 /* Opens a file or vDSO module; one with only a kind and a path takes the file at that path.
@@ -21,7 +22,7 @@ struct sprof_binary *sprof_binary_open(const struct sprof_module *module,
 
 /* Likewise, answering from `packed` where it can. The binary takes over its contents. */
 struct sprof_binary *sprof_binary_open_packed(const struct sprof_module *module,
-                                              const struct sprof_resolver_options *options,
+                                              struct sprof_finder *finder,
                                               struct sprof_packed *packed);
 void sprof_binary_close(struct sprof_binary *binary);
 

@@ -9,8 +9,10 @@ struct sprof_findings {
     bool out_of_memory;
     bool corrupt;
     bool lacks_split_unit;
+    bool has_dwarf_package;
     bool lacks_shared_debug_file;
     bool saw_foreign_debug_file;
+    int download_errno; /* why debuginfod gave nothing; 0 unless it was asked */
 };
 
 /* Passes on the outcome of an allocation. */

@@ -1,32 +1,29 @@
-/* Finds the files of a module, and accepts only those that are provably its own. */
+/* Finds the binary of a module, and accepts only one that is provably its own. */
 #ifndef SPROF_RESOLVE_LOCATE_H
 #define SPROF_RESOLVE_LOCATE_H
 
+#include "resolve/finder.h"
 #include "resolve/object.h"
-#include "sprof/resolver.h"
+#include "support/cache.h"
 
 enum sprof_match {
     SPROF_MATCH_VERIFIED,
-    SPROF_MATCH_UNVERIFIED, /* the module has no identity to check */
-    SPROF_MATCH_DIFFERENT,  /* this and the next leave the object closed */
-    SPROF_MATCH_UNREADABLE  /* errno says why */
+    SPROF_MATCH_UNVERIFIED,   /* the module has no identity to check */
+    SPROF_MATCH_HEADERS_ONLY, /* the recording's copy of them stands in for the file */
+    SPROF_MATCH_DIFFERENT,    /* this and the next leave the object closed */
+    SPROF_MATCH_UNREADABLE    /* errno says why */
 };
 
 bool sprof_module_has_identity(const struct sprof_module *module);
 
-enum sprof_match sprof_locate_binary(const struct sprof_module *module,
-                                     const struct sprof_resolver_options *options,
+enum sprof_match sprof_locate_binary(const struct sprof_search *search,
                                      struct sprof_object *binary);
 
-/* By build id, then by debuglink. `path` is the binary's on the recorded machine. */
-bool sprof_locate_debug_file(const struct sprof_object *binary, const char *path,
-                             const struct sprof_resolver_options *options,
-                             struct sprof_object *debug, struct sprof_findings *findings);
+/* What the cache files a module under. Of size 0 when there is nothing to go by. */
+struct sprof_build_id sprof_cache_key_of(const struct sprof_module *module);
 
-/* Loads and links the file into which dwz moved part of `debug`'s DWARF, if it did.
- * False when one is needed and cannot be had. */
-bool sprof_locate_shared_debug_file(const struct sprof_object *debug,
-                                    const struct sprof_resolver_options *options,
-                                    struct sprof_object *shared, struct sprof_findings *findings);
+/* Opens the cache's copy, for the caller to check. */
+bool sprof_open_cached(struct sprof_object *object, enum sprof_cached_kind kind,
+                       const struct sprof_build_id *key);
 
 #endif

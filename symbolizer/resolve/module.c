@@ -83,13 +83,11 @@ static bool update_note(struct sprof_module_resolver *resolver, bool has_unnamed
     return resolver->note;
 }
 
-bool sprof_module_resolve(struct sprof_module_resolver *resolver,
-                          const struct sprof_resolver_options *options)
+bool sprof_module_resolve(struct sprof_module_resolver *resolver, struct sprof_finder *finder)
 {
     enum sprof_module_kind kind = resolver->module->kind;
     if (!resolver->binary && (kind == SPROF_MODULE_FILE || kind == SPROF_MODULE_VDSO) &&
-        !(resolver->binary =
-              sprof_binary_open_packed(resolver->module, options, &resolver->packed)))
+        !(resolver->binary = sprof_binary_open_packed(resolver->module, finder, &resolver->packed)))
         return false;
     if (!index_saved_symbols(resolver))
         return false;

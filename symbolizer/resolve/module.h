@@ -28,8 +28,7 @@ struct sprof_module_resolver {
 };
 
 /* Answers the requests, which it leaves sorted. False when memory runs out. */
-bool sprof_module_resolve(struct sprof_module_resolver *resolver,
-                          const struct sprof_resolver_options *options);
+bool sprof_module_resolve(struct sprof_module_resolver *resolver, struct sprof_finder *finder);
 void sprof_module_resolver_free(struct sprof_module_resolver *resolver);
 
 #endif

@@ -11,11 +11,17 @@ static const char *shortfall_of(const struct sprof_condition *condition)
     if (findings->lacks_shared_debug_file)
         return "no source lines, since the dwz file that its debug information needs is missing; "
                "install its debug package or pass --debug-dir";
+    if (findings->has_dwarf_package)
+        return "no inlined functions, since its .dwp package cannot be read; "
+               "restore the .dwo files or rebuild without -gsplit-dwarf";
     if (findings->lacks_split_unit)
         return "no inlined functions, since a .dwo file is missing or from another build; "
                "restore it or rebuild without -gsplit-dwarf";
     if (condition->has_dwarf)
         return NULL;
+    if (condition->match == SPROF_MATCH_HEADERS_ONLY && !condition->has_symbol_table)
+        return "no names, since it was deleted or replaced before it was recorded; pass "
+               "--debug-dir with that build or its debug file, or record as root";
     if (findings->saw_foreign_debug_file)
         return "no source lines, since its debug file is from another build; "
                "install the matching debug package or pass --debug-dir";
@@ -32,6 +38,14 @@ static bool note_file(const struct sprof_module *module, const struct sprof_cond
     const char *name = sprof_module_name(module);
     const char *shortfall = shortfall_of(condition);
     char buffer[128];
+    if (module->file_size == SPROF_SIZE_OUT_OF_REACH && module->build_id.size == 0) {
+        sprof_error_set(note,
+                        "%s: no names, since the file that ran was out of reach and %.512s does "
+                        "not match it or is gone; "
+                        "record as root, or before the file is replaced",
+                        name, module->path);
+        return true;
+    }
     switch (condition->match) {
     case SPROF_MATCH_UNREADABLE:
         sprof_error_set(note,
@@ -61,11 +75,28 @@ static bool note_file(const struct sprof_module *module, const struct sprof_cond
     }
 }
 
+static void add_download_failure(int cause, struct sprof_error *note)
+{
+    char buffer[128];
+    if (cause == ELIBACC)
+        sprof_error_set(note, "%s. DEBUGINFOD_URLS needs libdebuginfod.so.1: install it",
+                        note->message);
+    else if (cause == ENOENT)
+        sprof_error_set(note, "%s. debuginfod does not have it", note->message);
+    else if (cause != 0)
+        sprof_error_set(note, "%s. debuginfod failed: %s", note->message,
+                        strerror_r(cause, buffer, sizeof(buffer)));
+}
+
 bool sprof_note_binary(const struct sprof_module *module, const struct sprof_condition *condition,
                        struct sprof_error *note)
 {
-    if (module->kind != SPROF_MODULE_VDSO)
-        return note_file(module, condition, note);
+    if (module->kind != SPROF_MODULE_VDSO) {
+        bool is_amiss = note_file(module, condition, note);
+        if (is_amiss)
+            add_download_failure(condition->findings.download_errno, note);
+        return is_amiss;
+    }
     if (condition->match == SPROF_MATCH_VERIFIED)
         return false;
     sprof_error_set(note,

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <libdeflate.h>
+#include <limits.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,6 +38,17 @@ bool sprof_object_open(struct sprof_object *object, const char *path)
     return false;
 }
 
+bool sprof_object_open_at(struct sprof_object *object, const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path, sizeof(path), format, arguments);
+    va_end(arguments);
+    errno = ENAMETOOLONG;
+    return length < PATH_MAX && sprof_object_open(object, path);
+}
+
 void sprof_object_close(struct sprof_object *object)
 {
     dwarf_end(object->dwarf);
@@ -60,6 +73,13 @@ struct sprof_build_id sprof_object_build_id(const struct sprof_object *object)
     const uint8_t *bytes = NULL;
     size_t size = sprof_elf_build_id(object->elf, &bytes);
     return size ? sprof_build_id_from(bytes, size) : (struct sprof_build_id){0};
+}
+
+bool sprof_object_has_build_id(const struct sprof_object *object,
+                               const struct sprof_build_id *wanted)
+{
+    struct sprof_build_id build_id = sprof_object_build_id(object);
+    return sprof_build_id_equal(&build_id, wanted);
 }
 
 struct sprof_cursor sprof_object_bytes(const struct sprof_object *object)

@@ -13,8 +13,8 @@
 /* A zeroed object is closed. */
 struct sprof_object {
     Elf *elf;
-    char *path; /* NULL for an image */
-    uint64_t modified_ns;
+    char *path;           /* NULL for an image */
+    uint64_t modified_ns; /* 0 for a copy, whose time says nothing of the build */
     bool holds_fd;
     int fd;
     Dwarf *dwarf;
@@ -27,12 +27,16 @@ struct sprof_object {
 
 /* False with errno set, to ENOEXEC for a file that is not ELF. */
 bool sprof_object_open(struct sprof_object *object, const char *path);
+bool sprof_object_open_at(struct sprof_object *object, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 void sprof_object_close(struct sprof_object *object);
 
 /* Gives back the descriptor, since a profile can have more modules than a process has files. */
 void sprof_object_release_fd(struct sprof_object *object);
 
 struct sprof_build_id sprof_object_build_id(const struct sprof_object *object);
+bool sprof_object_has_build_id(const struct sprof_object *object,
+                               const struct sprof_build_id *wanted);
 
 /* These two are empty when there are no bytes to read. */
 struct sprof_cursor sprof_object_bytes(const struct sprof_object *object);

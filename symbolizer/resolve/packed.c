@@ -13,7 +13,7 @@ struct sprof_stretch {
     uint64_t offset;
     uint64_t address;
     uint64_t size;
-    struct sprof_cursor code;
+    struct sprof_cursor code;   /* empty when only a debug file was at hand */
     struct sprof_cursor places; /* emptied once it has been read into `runs` */
     SPROF_VEC(struct run) runs;
 };
@@ -33,7 +33,7 @@ static bool add_stretch(struct sprof_packed *packed, const struct sprof_attachme
     uint64_t flags = sprof_cursor_varint(&in);
     stretch.code = sprof_cursor_slice(&in, sprof_cursor_varint(&in));
     stretch.places = sprof_cursor_slice(&in, sprof_cursor_varint(&in));
-    if (in.failed || stretch.size > stretch.code.left) {
+    if (in.failed || (stretch.code.left > 0 && stretch.size > stretch.code.left)) {
         packed->is_corrupt = true;
         return true;
     }
@@ -86,11 +86,20 @@ static struct sprof_stretch *stretch_in(const struct sprof_packed *packed,
     return range ? &packed->stretches.items[range->value] : NULL;
 }
 
+bool sprof_packed_address_of(const struct sprof_packed *packed, uint64_t file_offset,
+                             uint64_t *elf_addr)
+{
+    const struct sprof_stretch *stretch = stretch_in(packed, &packed->by_offset, file_offset);
+    if (stretch)
+        *elf_addr = file_offset - stretch->offset + stretch->address;
+    return stretch;
+}
+
 bool sprof_packed_code(const struct sprof_packed *packed, uint64_t file_offset,
                        struct sprof_machine_code *code)
 {
     const struct sprof_stretch *stretch = stretch_in(packed, &packed->by_offset, file_offset);
-    if (!stretch)
+    if (!stretch || stretch->code.left == 0)
         return false;
     uint64_t skipped = file_offset - stretch->offset;
     *code = (struct sprof_machine_code){stretch->code, stretch->address + skipped, packed->machine};

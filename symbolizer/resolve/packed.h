@@ -38,6 +38,8 @@ bool sprof_packed_seal(struct sprof_packed *packed);
 void sprof_packed_free(struct sprof_packed *packed);
 
 /* As their namesakes for a binary. False, or 0, for what was not packed. */
+bool sprof_packed_address_of(const struct sprof_packed *packed, uint64_t file_offset,
+                             uint64_t *elf_addr);
 bool sprof_packed_code(const struct sprof_packed *packed, uint64_t file_offset,
                        struct sprof_machine_code *code);
 bool sprof_packed_bounds(const struct sprof_packed *packed, uint64_t elf_addr,

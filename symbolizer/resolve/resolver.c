@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "resolve/finder.h"
 #include "resolve/module.h"
 
 enum {
@@ -13,7 +14,7 @@ enum {
 
 struct sprof_resolver {
     const struct sprof_catalog *catalog;
-    struct sprof_resolver_options options;
+    struct sprof_finder finder;
     SPROF_VEC(struct sprof_module_resolver) modules;
     SPROF_VEC(const struct sprof_place *) places;
     SPROF_VEC(const struct sprof_function *) functions;
@@ -36,8 +37,7 @@ struct sprof_resolver *sprof_resolver_new(const struct sprof_catalog *catalog,
     if (!resolver)
         return NULL;
     resolver->catalog = catalog;
-    if (options)
-        memcpy(&resolver->options, options, SPROF_MIN(options->size, sizeof(*options)));
+    sprof_finder_init(&resolver->finder, options);
     return resolver;
 }
 
@@ -52,6 +52,7 @@ void sprof_resolver_free(struct sprof_resolver *resolver)
     sprof_vec_free(&resolver->functions);
     sprof_arena_clear(&resolver->place_memory);
     sprof_map_clear(&resolver->files);
+    sprof_finder_clear(&resolver->finder);
     free(resolver);
 }
 
@@ -96,7 +97,7 @@ static void *resolve_some_modules(void *context)
     struct sprof_resolver *resolver = work->resolver;
     for (size_t i; (i = work->next_module++) < resolver->modules.count;) {
         struct sprof_module_resolver *module = &resolver->modules.items[i];
-        if (module->requests.count > 0 && !sprof_module_resolve(module, &resolver->options))
+        if (module->requests.count > 0 && !sprof_module_resolve(module, &resolver->finder))
             work->has_failed = true;
     }
     return NULL;

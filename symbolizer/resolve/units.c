@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "resolve/split_files.h"
+
 void sprof_units_index(struct sprof_units *units)
 {
     units->opened = SPROF_MAP_OF(struct sprof_unit);
@@ -42,11 +44,16 @@ static struct sprof_unit *open_unit(struct sprof_units *units, Dwarf_CU *cu)
 {
     uint8_t type;
     Dwarf_Die own;
-    Dwarf_Die other;
-    if (dwarf_cu_info(cu, NULL, &type, &own, &other, NULL, NULL, NULL) != 0 || !own.addr)
+    Dwarf_Die other = {0};
+    if (dwarf_cu_info(cu, NULL, &type, &own, NULL, NULL, NULL, NULL) != 0 || !own.addr)
         return NULL;
+    if (type != DW_UT_skeleton || sprof_split_files_are_safe(units->debug, &own))
+        dwarf_cu_info(cu, NULL, NULL, NULL, &other, NULL, NULL, NULL);
     Dwarf_Die die = type == DW_UT_skeleton && other.addr ? other : own;
-    units->findings->lacks_split_unit |= type == DW_UT_skeleton && !other.addr;
+    if (type == DW_UT_skeleton && !other.addr) {
+        units->findings->lacks_split_unit = true;
+        units->findings->has_dwarf_package = sprof_has_dwarf_package(units->debug);
+    }
     uintptr_t key = (uintptr_t)die.cu;
     struct sprof_unit *unit = sprof_map_put(&units->opened, &key, sizeof(key), NULL);
     if (!sprof_allocated(units->findings, unit))

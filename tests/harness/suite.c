@@ -42,6 +42,8 @@ static void enter_fresh_folder(void)
     snprintf(cache, sizeof(cache), "%s/.cache", path);
     setenv("XDG_CACHE_HOME", cache, 1);
     unsetenv("DEBUGINFOD_URLS");
+    unsetenv("SPROF_CACHE_SIZE");
+    unsetenv("DEBUGINFOD_URLS");
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)

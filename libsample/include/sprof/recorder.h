@@ -88,6 +88,8 @@ struct sprof_record_options {
      * later call lets them go. */
     uint32_t (*take_file)(void *context, const char *path);
     void *file_context;
+
+    bool no_cache; /* keep no copies of binaries or kernel symbols under XDG_CACHE_HOME */
 };
 
 struct sprof_record_progress {

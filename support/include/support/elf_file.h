@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define SPROF_SYSTEM_DEBUG_DIR "/usr/lib/debug"
+
 /* These return NULL for anything but ELF. The descriptor or bytes must outlive the result. */
 Elf *sprof_elf_from_fd(int fd, Elf_Cmd mode);
 Elf *sprof_elf_from_memory(const void *bytes, size_t size);
@@ -18,5 +20,15 @@ bool sprof_elf_addr_of_offset(Elf *elf, uint64_t file_offset, uint64_t *elf_addr
 
 /* NULL when absent. */
 Elf_Scn *sprof_elf_section(Elf *elf, const char *name);
+
+/* Whether it holds more than a stripped binary does: DWARF or a symbol table. */
+bool sprof_elf_has_debug_data(Elf *elf);
+
+struct sprof_hex {
+    char text[2 * 32 + 1];
+};
+
+/* A build id as file names spell it, up to its 32nd byte. */
+struct sprof_hex sprof_hex_of(const void *bytes, size_t size);
 
 #endif
