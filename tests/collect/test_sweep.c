@@ -34,7 +34,7 @@ START_TEST(mappings_that_pile_up_are_read_afresh)
 {
     sprof_tasks_init(&tasks, true, NULL);
     struct sprof_record record = {PERF_RECORD_MMAP, .pid = getpid(), .tid = getpid(),
-                                  .mapping = {0, 0x1000, 0, "//anon", true}};
+                                  .mapping = {0, 0x1000, 0, "//anon", .executable = true}};
     for (int i = 0; i < 140000; i++) {
         record.mapping.start += 0x2000;
         sprof_tasks_apply(&tasks, &record);

@@ -39,7 +39,7 @@ static void feed(struct sprof_record record)
 static void map_code(void)
 {
     feed((struct sprof_record){PERF_RECORD_MMAP,
-                               .mapping = {0x1000, UINT32_MAX, 0, "//anon", true}});
+                               .mapping = {0x1000, UINT32_MAX, 0, "//anon", .executable = true}});
 }
 
 static void open_journal(void)
@@ -196,8 +196,8 @@ START_TEST(under_pressure_stacks_are_cut_then_samples_dropped_but_no_mapping)
     struct sprof_collector *collector = sprof_journal_collector(journal);
     sprof_collector_set_effort(collector, SPROF_EFFORT_SHED);
     add_samples(1, 1000);
-    feed(
-        (struct sprof_record){PERF_RECORD_MMAP, .mapping = {0x1000, UINT32_MAX, 0, "[old]", true}});
+    feed((struct sprof_record){PERF_RECORD_MMAP,
+                               .mapping = {0x1000, UINT32_MAX, 0, "[old]", .executable = true}});
     sprof_collector_set_effort(collector, SPROF_EFFORT_DROP);
     add_samples(5, 1000);
     map_code();
@@ -243,8 +243,8 @@ END_TEST
 START_TEST(after_a_loss_the_maps_are_read_again)
 {
     open_journal();
-    struct sprof_record here = {PERF_RECORD_SAMPLE,
-                                .sample = {(uintptr_t)open_journal, SPROF_NS_PER_MS}};
+    struct sprof_record here = {
+        PERF_RECORD_SAMPLE, .sample = {.ip = (uintptr_t)open_journal, .period = SPROF_NS_PER_MS}};
     feed(here);
     feed((struct sprof_record){PERF_RECORD_LOST, .lost = 3});
     feed(here);

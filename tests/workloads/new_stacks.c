@@ -17,17 +17,18 @@ static long faults;
 static long depth;
 static volatile char *next_page;
 
-#define TURN(name)                                                                                 \
-    __attribute__((noipa)) static long name(long left, uint64_t way)                               \
+/* The numbers keep the compiler from merging the four. */
+#define TURN(name, number)                                                                         \
+    __attribute__((noinline)) static long name(long left, uint64_t way)                            \
     {                                                                                              \
-        return left > 0 ? turns[way % 4](left - 1, way / 4) + 1 : (*next_page = 1);                \
+        return left > 0 ? turns[way % 4](left - 1, way / 4) + (number) : (*next_page = 1);         \
     }
 
 static long (*const turns[4])(long, uint64_t);
-TURN(north)
-TURN(east)
-TURN(south)
-TURN(west)
+TURN(north, 1)
+TURN(east, 2)
+TURN(south, 3)
+TURN(west, 4)
 static long (*const turns[4])(long, uint64_t) = {north, east, south, west};
 
 static void *wander(void *unused)

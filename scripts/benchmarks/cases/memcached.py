@@ -117,7 +117,8 @@ def rows_at(hertz: int, alone: Figures, bare: Figures, dwarf: Figures, sprof: Fi
 def run(bench: Bench) -> list[Row]:
     client = compile_load(LOADS / "memcached_client.c")
     records = [PERF_RECORD, [*PERF_RECORD, "--call-graph", "dwarf"], [bench.sprof, "record"]]
-    contenders = [([], 0), *((record, hertz) for hertz in RATES for record in records)]
+    contenders: list[tuple[list[str], int]] = [([], 0)]
+    contenders += [(record, hertz) for hertz in RATES for record in records]
     turns = [turn for _ in range(bench.rounds) for turn in run_round(client, contenders)]
     alone, *profiled = (
         {name: statistics.median(figures[name] for figures in runs) for name in runs[0]}
