@@ -135,7 +135,8 @@ static bool read_recording(struct sprof_profile *profile, struct sprof_recording
 {
     struct sprof_read_options options = {.size = sizeof(options),
                                          .symfs = profile->input->symfs,
-                                         .skips_histories = !with_histories};
+                                         .skips_histories = !with_histories,
+                                         .is_one_of_many = profile->input->paths.count > 1};
     if (!sprof_read(recording->path, &options, profile->catalog, &recording->run, sink, error))
         return false;
     const struct sprof_tally *end = &recording->run.tallies[SPROF_RUN_END_NS];

@@ -206,9 +206,9 @@ static double pushed_samples(const json_t *profiles)
 /* From the closing line. */
 static double recorded_samples(const char *messages)
 {
-    const char *end = strstr(messages, " samples in ");
-    ck_assert_msg(end, "%s", messages);
-    return strtod(memrchr(messages, ' ', (size_t)(end - messages)), NULL);
+    const char *line = strstr(messages, " lost, ");
+    ck_assert_msg(line, "%s", messages);
+    return strtod((char *)memrchr(messages, ':', (size_t)(line - messages)) + 1, NULL);
 }
 
 START_TEST(each_file_is_pushed_before_it_is_deleted)
@@ -253,8 +253,7 @@ START_TEST(a_killed_recorder_leaves_its_samples_and_cpu_time)
     kill(target.pid, SIGUSR1);
     await_output(&target, "spun");
     double spun_at_ms = (double)sprof_clock_ns(CLOCK_MONOTONIC) / SPROF_NS_PER_MS;
-    while (run_program(SPROF("report")).status != 0 ||
-           tally_ms(read_recorded("sprof.data"), SPROF_RUN_END_NS) < spun_at_ms)
+    while (tally_ms(read_recorded("sprof.data"), SPROF_RUN_END_NS) < spun_at_ms)
         usleep(100000);
     kill(sprof.pid, SIGKILL);
     finish_program(&sprof);
@@ -263,6 +262,18 @@ START_TEST(a_killed_recorder_leaves_its_samples_and_cpu_time)
     ck_assert(has_note(recorded, "incomplete"));
     assert_about_ms(thread_ms(recorded, "spinner"), 200);
     assert_about_ms(tally_ms(recorded, SPROF_RUN_CPU_NS), 200);
+}
+END_TEST
+
+START_TEST(a_newest_file_with_no_sample_yet_does_not_stop_a_report)
+{
+    write_minute(1, 0);
+    struct child target = start_program(ARGV(TASKS, "spin-on-signal", "1"), NULL);
+    await_output(&target, "ready");
+    struct child sprof = start_attached("-p", target.pid, "cpu-clock");
+    assert_contains(run_ok(SPROF("report", "host1.0", "sprof.data")).out, "incomplete");
+    kill(sprof.pid, SIGINT);
+    ck_assert_int_eq(finish_program(&sprof).status, 0);
 }
 END_TEST
 
@@ -314,5 +325,6 @@ void add_tests(TCase *tests)
     /* Elsewhere a limit on file sizes covers the same code, in record.journal. */
     if (system("unshare -rm true 2>/dev/null") == 0) /* NOLINT(cert-env33-c) */
         tcase_add_test(tests, rotation_resumes_when_a_full_disk_has_room);
+    tcase_add_test(tests, a_newest_file_with_no_sample_yet_does_not_stop_a_report);
     tcase_add_test(tests, a_full_device_ends_the_recording_and_not_the_command);
 }
