@@ -1,5 +1,7 @@
 #include "import/sources.h"
 
+#include <stdio.h>
+
 #include "event/names.h"
 #include "import/event_names.h"
 #include "support/clock.h"
@@ -103,6 +105,23 @@ static struct sprof_event_name column_name(const struct sprof_perf_sources *sour
     return name;
 }
 
+/* Events of one name add up, so one that perf was given twice would double the figures. */
+static void number_repeat(const struct sprof_perf_sources *sources,
+                          const struct sprof_perf_source *source, struct sprof_event_name *name)
+{
+    unsigned number = 1;
+    for (const struct sprof_perf_source *other = sources->all.items; other < source; other++) {
+        if (other->attr.type != source->attr.type || other->attr.config != source->attr.config)
+            continue;
+        struct sprof_event_name other_name = column_name(sources, other);
+        number += strcmp(other_name.text, name->text) == 0;
+    }
+    if (number == 1)
+        return;
+    size_t length = strnlen(name->text, sizeof(name->text) - sizeof("#4294967295"));
+    snprintf(name->text + length, sizeof(name->text) - length, "#%u", number);
+}
+
 bool sprof_perf_sources_publish(struct sprof_perf_sources *sources, struct sprof_run *run)
 {
     for (; sources->published < sources->all.count; sources->published++) {
@@ -111,6 +130,7 @@ bool sprof_perf_sources_publish(struct sprof_perf_sources *sources, struct sprof
         if (is_dummy(attr))
             continue;
         struct sprof_event_name name = column_name(sources, source);
+        number_repeat(sources, source, &name);
         /* A filter of 0 would mean no history, and decoded traces give none. */
         uint64_t filter =
             attr->branch_sample_type ? attr->branch_sample_type : PERF_SAMPLE_BRANCH_ANY;

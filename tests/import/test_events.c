@@ -54,6 +54,17 @@ START_TEST(core_types_share_a_name_and_dummies_have_none)
     assert_contains(read->samples, "event=1");
 }
 
+START_TEST(an_event_given_twice_gets_two_columns)
+{
+    perf_add_event(&made, "cycles", (struct perf_event_attr){.config = 4ULL << 32});
+    perf_add_event(&made, "cycles", (struct perf_event_attr){.config = 8ULL << 32});
+    perf_add_event(&made, "cycles", (struct perf_event_attr){.config = 4ULL << 32});
+    const struct sprof_event *events = import_made()->run.events;
+    ck_assert_str_eq(events[0].name, "cycles");
+    ck_assert_str_eq(events[1].name, "cycles");
+    ck_assert_str_eq(events[2].name, "cycles#2");
+}
+
 START_TEST(a_clock_without_periods_weighs_its_interval)
 {
     perf_add_event(&made, NULL,
@@ -200,6 +211,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, unnamed_events_are_named_as_perf_would_be_asked);
     tcase_add_test(tests, names_come_from_records_too);
     tcase_add_test(tests, core_types_share_a_name_and_dummies_have_none);
+    tcase_add_test(tests, an_event_given_twice_gets_two_columns);
     tcase_add_test(tests, a_clock_without_periods_weighs_its_interval);
     tcase_add_test(tests, group_members_weigh_what_they_counted_since_the_last_sample);
     tcase_add_test(tests, each_loss_counts_once);
