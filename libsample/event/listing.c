@@ -17,6 +17,14 @@ static bool matches(const char *pattern, const char *name, const char *source)
            strcasecmp(source, pattern) == 0;
 }
 
+/* perf's short names for two sources. */
+static const char *spelled_out(const char *pattern)
+{
+    if (pattern && strcasecmp(pattern, "hw") == 0)
+        return "hardware";
+    return pattern && strcasecmp(pattern, "sw") == 0 ? "software" : pattern;
+}
+
 static bool try_name(void *context, const char *name, const char *source, const char *description)
 {
     const struct listing *listing = context;
@@ -39,7 +47,7 @@ void sprof_list_events_of(const struct sprof_system *system, const char *pattern
                           void (*take)(void *context, const struct sprof_listed_event *event),
                           void *context)
 {
-    struct listing listing = {system, pattern, take, context};
+    struct listing listing = {system, spelled_out(pattern), take, context};
     struct sprof_pmus pmus;
     /* Should memory run out, each trial says so. */
     sprof_pmus_read(&pmus, system);

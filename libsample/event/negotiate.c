@@ -9,6 +9,7 @@
 enum {
     MIN_CLOCK_PERIOD_NS = 10000,
     MAX_CLOCK_FREQUENCY = 100000,
+    KERNEL_DEFAULT_LIMIT = 100000,
     PRECISION_MASK = 3
 };
 
@@ -194,8 +195,9 @@ static bool limit_rate(const struct sprof_negotiator *negotiator,
                               "sampling %s every %d ns, the kernel's shortest period",
                               request->name, MIN_CLOCK_PERIOD_NS);
     }
-    long limit =
-        sprof_system_number(negotiator->pmus->system, SPROF_SYSCTL("max_sample_rate"), LONG_MAX);
+    long limit = sprof_system_number(negotiator->pmus->system, SPROF_SYSCTL("max_sample_rate"),
+                                     attr->sample_freq == SPROF_MAX_FREQUENCY ? KERNEL_DEFAULT_LIMIT
+                                                                              : LONG_MAX);
     if (is_clock)
         limit = SPROF_MIN(limit, MAX_CLOCK_FREQUENCY);
     if (attr->sample_freq <= (uint64_t)limit)

@@ -71,6 +71,11 @@ static bool add_named(struct planner *planner, const sprof_event_requests *named
         count = sprof_event_part_count(named, i);
         if (add_parts(planner, &named->items[i], count) != 0)
             return false;
+        if (named->items[i].was_grouped &&
+            !sprof_run_note(planner->negotiator.run,
+                            "sampling the members of a group as separate events: they may not "
+                            "be on the counters at the same time"))
+            return sprof_out_of_memory(planner->error);
     }
     return true;
 }

@@ -1,63 +1,14 @@
 #include "event/request.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "event/known_names.h"
 #include "event/libpfm.h"
 #include "event/pmu_terms.h"
+#include "event/spelling.h"
 #include "sprof/run.h"
 #include "support/units.h"
-
-enum {
-    MAX_PRECISION = 3
-};
-
-/* An event's text, cut into its parts. */
-struct spelling {
-    char head[SPROF_MAX_EVENT_NAME]; /* the name or the PMU, with libpfm4's masks and modifiers */
-    char terms[SPROF_MAX_EVENT_NAME];
-    bool user;
-    bool kernel;
-    unsigned precision;
-};
-
-/* False, with `spelling` as it was, unless all of the text is perf's modifiers. As there, a lone P
- * asks for the most precision. */
-static bool take_modifiers(const char *text, struct spelling *spelling)
-{
-    if (*text == '\0' || text[strspn(text, "uUkKpP")] != '\0')
-        return false;
-    spelling->user |= strpbrk(text, "uU") != NULL;
-    spelling->kernel |= strpbrk(text, "kK") != NULL;
-    unsigned count = 0;
-    for (const char *letter = text; *letter; letter++)
-        count += tolower(*letter) == 'p';
-    spelling->precision += count == 1 && strchr(text, 'P') ? MAX_PRECISION : count;
-    return true;
-}
-
-static bool split(const char *name, struct spelling *spelling, struct sprof_error *error)
-{
-    char text[SPROF_MAX_EVENT_NAME];
-    snprintf(text, sizeof(text), "%s", name);
-    char *rest = text;
-    char *head = strsep(&rest, "/");
-    char *end = stpcpy(spelling->head, strsep(&head, ":"));
-    for (const char *part; (part = strsep(&head, ":")) != NULL;)
-        if (!take_modifiers(part, spelling))
-            end = stpcpy(stpcpy(end, ":"), part);
-    if (!rest)
-        return true;
-    snprintf(spelling->terms, sizeof(spelling->terms), "%s", strsep(&rest, "/"));
-    if (!rest)
-        return sprof_fail(error, "%s lacks its closing slash", name);
-    for (const char *part; (part = strsep(&rest, ":")) != NULL;)
-        if (*part != '\0' && !take_modifiers(part, spelling))
-            return sprof_fail(error, "unknown modifier \"%s\" in %s: use u, k or p", part, name);
-    return true;
-}
 
 static bool set_rate(const char *key, const char *text, struct sprof_event_request *request,
                      struct sprof_error *error)
@@ -72,6 +23,17 @@ static bool set_rate(const char *key, const char *text, struct sprof_event_reque
     return true;
 }
 
+static bool set_name(const char *text, struct sprof_event_request *request,
+                     struct sprof_error *error)
+{
+    text += *text == '\'';
+    int length = (int)strcspn(text, "'");
+    if (length == 0)
+        return sprof_fail(error, "name in %s is empty", request->name);
+    snprintf(request->name, sizeof(request->name), "%.*s", length, text);
+    return true;
+}
+
 /* `pmu` is NULL when the terms follow an event's name. */
 static bool apply_term(const struct sprof_pmus *pmus, const struct sprof_pmu *pmu, char *value,
                        struct sprof_event_request *request, struct sprof_error *error)
@@ -79,10 +41,8 @@ static bool apply_term(const struct sprof_pmus *pmus, const struct sprof_pmu *pm
     const char *key = strsep(&value, "=");
     if (strcasecmp(key, "period") == 0 || strcasecmp(key, "freq") == 0)
         return set_rate(key, value, request, error);
-    if (strcasecmp(key, "name") == 0 && value && *value != '\0') {
-        snprintf(request->name, sizeof(request->name), "%s", value);
-        return true;
-    }
+    if (strcasecmp(key, "name") == 0 && value)
+        return set_name(value, request, error);
     if (!pmu)
         return sprof_fail(error, "unknown term \"%s\" in %s: use period=N, freq=HZ or name=TEXT",
                           key, request->name);
@@ -94,11 +54,11 @@ static bool apply_term(const struct sprof_pmus *pmus, const struct sprof_pmu *pm
 }
 
 static bool apply_spelling(const struct sprof_pmus *pmus, const struct sprof_pmu *pmu,
-                           struct spelling spelling, struct sprof_event_request *request,
+                           struct sprof_spelling spelling, struct sprof_event_request *request,
                            struct sprof_error *error)
 {
     char *terms = spelling.terms;
-    for (char *term; (term = strsep(&terms, ", ")) != NULL;)
+    for (char *term; (term = sprof_next_field(&terms, ", ")) != NULL;)
         if (*term != '\0' && !apply_term(pmus, pmu, term, request, error))
             return false;
     struct perf_event_attr *attr = &request->attr;
@@ -109,7 +69,7 @@ static bool apply_spelling(const struct sprof_pmus *pmus, const struct sprof_pmu
     if (attr->exclude_user && attr->exclude_kernel)
         return sprof_fail(error, "%s leaves out both user and kernel mode", request->name);
     if (spelling.precision > 0)
-        attr->precise_ip = SPROF_MIN(spelling.precision, MAX_PRECISION) & MAX_PRECISION;
+        attr->precise_ip = SPROF_MIN(spelling.precision, SPROF_MAX_PRECISION) & SPROF_MAX_PRECISION;
     request->insists_on_kernel = spelling.kernel || attr->exclude_user;
     return true;
 }
@@ -117,7 +77,7 @@ static bool apply_spelling(const struct sprof_pmus *pmus, const struct sprof_pmu
 struct parser {
     const struct sprof_pmus *pmus;
     sprof_event_requests *requests;
-    struct spelling spelling;
+    struct sprof_spelling spelling;
     struct sprof_error *error;
 };
 
@@ -161,6 +121,21 @@ static bool add_on_pmu(const struct parser *parser, struct sprof_event_request r
            push(parser, request, sprof_pmus_core(pmus, pmu->type));
 }
 
+/* Whether an unknown name is at fault only in what follows its last colon. */
+static bool has_bad_modifier(const struct sprof_pmus *pmus, const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    if (!colon)
+        return false;
+    char base[SPROF_MAX_EVENT_NAME];
+    snprintf(base, sizeof(base), "%.*s", (int)(colon - name), name);
+    struct perf_event_attr attr = {0};
+    bool is_known = sprof_encode_generic(base, &attr) || sprof_parse_raw_code(base, &attr.config);
+    for (size_t i = 0; i < pmus->cores.count; i++)
+        is_known |= sprof_pmu_has_alias(pmus, &pmus->cores.items[i], base);
+    return is_known || sprof_asks_for_leader_sampling(colon + 1);
+}
+
 static bool add_from_libpfm(const struct parser *parser, struct sprof_event_request request)
 {
     const char *name = parser->spelling.head;
@@ -170,6 +145,8 @@ static bool add_from_libpfm(const struct parser *parser, struct sprof_event_requ
         return add_encoded(parser, request);
     if (result == SPROF_LIBPFM_REFUSED)
         return sprof_fail(error, "cannot use the event %s: %s", name, error->message);
+    if (has_bad_modifier(parser->pmus, name))
+        return sprof_refuse_modifier(strrchr(name, ':') + 1, request.name, error);
     sprof_error_set(error, "unknown event \"%s\" (%s)", name, error->message);
     sprof_suggest_names(parser->pmus, name, error);
     return false;
@@ -186,6 +163,9 @@ static bool add_parts(const struct parser *parser, struct sprof_event_request re
     struct sprof_pmu pmu;
     if (parser->spelling.terms[0] != '\0' && sprof_pmus_find(pmus, head, &pmu))
         return add_on_pmu(parser, request, &pmu, NULL);
+    if (strcasecmp(head, "cpu") == 0 && pmus->cores.count > 0)
+        return sprof_fail(parser->error, "cannot use the event %s: this CPU's PMU is named %s",
+                          request.name, pmus->cores.items[0].name);
     if (strcasecmp(head, "cpu") == 0)
         return sprof_fail(
             parser->error,
@@ -201,46 +181,39 @@ static bool add_parts(const struct parser *parser, struct sprof_event_request re
     return parser->requests->count > count_before || add_from_libpfm(parser, request);
 }
 
-static bool add_event(const struct sprof_pmus *pmus, const char *text, size_t length,
-                      sprof_event_requests *requests, struct sprof_error *error)
+/* Reports add up events of one name, which would double the figures. Groups often share a leader,
+ * which is sampled once. */
+static bool settle_repeat(sprof_event_requests *requests, size_t first, struct sprof_error *error)
 {
-    for (; length > 0 && isspace((unsigned char)*text); length--)
-        text++;
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
-        length--;
-    if (length == 0)
-        return sprof_fail(error, "an event's name is empty");
-    if (length >= SPROF_MAX_EVENT_NAME)
-        return sprof_fail(error, "an event's name is over %d bytes", SPROF_MAX_EVENT_NAME - 1);
-    if (*text == '{')
-        return sprof_fail(error, "events cannot be grouped: list them without braces");
-
-    struct sprof_event_request request = {0};
-    memcpy(request.name, text, length);
-    struct parser parser = {.pmus = pmus, .requests = requests, .error = error};
-    size_t first = requests->count;
-    if (!split(request.name, &parser.spelling, error) || !add_parts(&parser, request))
-        return false;
-    /* Reports add up events of one name, which would double the figures. */
-    for (size_t i = 0; i < first; i++)
-        if (strcasecmp(requests->items[i].name, requests->items[first].name) == 0)
-            return sprof_fail(error, "the event %s is given twice", requests->items[first].name);
+    const struct sprof_event_request *added = &requests->items[first];
+    for (size_t i = 0; i < first; i++) {
+        const struct sprof_event_request *earlier = &requests->items[i];
+        if (strcasecmp(earlier->name, added->name) != 0)
+            continue;
+        if (!(earlier->was_grouped || added->was_grouped) ||
+            memcmp(&earlier->attr, &added->attr, sizeof(added->attr)) != 0)
+            return sprof_fail(error, "the event %s is given twice", added->name);
+        requests->count = first;
+        break;
+    }
     return true;
+}
+
+static bool add_event(void *context, const char *text, bool is_grouped)
+{
+    struct parser parser = *(const struct parser *)context;
+    struct sprof_event_request request = {.was_grouped = is_grouped};
+    snprintf(request.name, sizeof(request.name), "%s", text);
+    size_t first = parser.requests->count;
+    return sprof_split_event(text, &parser.spelling, parser.error) && add_parts(&parser, request) &&
+           settle_repeat(parser.requests, first, parser.error);
 }
 
 bool sprof_parse_events(const struct sprof_pmus *pmus, const char *list,
                         sprof_event_requests *requests, struct sprof_error *error)
 {
-    for (;;) {
-        size_t length = 0;
-        for (bool in_terms = false; list[length] && (in_terms || list[length] != ','); length++)
-            in_terms ^= list[length] == '/';
-        if (!add_event(pmus, list, length, requests, error))
-            return false;
-        if (list[length] == '\0')
-            return true;
-        list += length + 1;
-    }
+    struct parser parser = {.pmus = pmus, .requests = requests, .error = error};
+    return sprof_split_event_list(list, (struct sprof_event_taker){&parser, add_event}, error);
 }
 
 size_t sprof_event_part_count(const sprof_event_requests *requests, size_t first)

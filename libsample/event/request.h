@@ -1,5 +1,5 @@
 /* Events as the user asks for them: NAME[/TERM,.../][:MODIFIERS] or PMU/TERM,.../[MODIFIERS], in
- * lists with commas. */
+ * lists with commas, which may hold groups in braces. */
 #ifndef SPROF_EVENT_REQUEST_H
 #define SPROF_EVENT_REQUEST_H
 
@@ -15,6 +15,7 @@ struct sprof_event_request {
     const struct sprof_pmu *core; /* NULL when it is for every CPU */
     bool insists_on_kernel;
     bool count_only;
+    bool was_grouped;
 };
 
 typedef SPROF_VEC(struct sprof_event_request) sprof_event_requests;

@@ -179,6 +179,18 @@ START_TEST(rates_are_kept_within_the_kernels_limits)
     assert_contains(notes(), "5000 Hz");
     ck_assert_uint_eq(plan_on(bare_metal, "cpu-clock/period=1/")->sample_period, 10000);
     assert_contains(notes(), "10000 ns");
+    options.frequency = SPROF_MAX_FREQUENCY;
+    ck_assert_uint_eq(plan_on(bare_metal, NULL)->sample_freq, MODEL_MAX_RATE);
+}
+
+START_TEST(members_of_groups_become_separate_events)
+{
+    plan_on(bare_metal, "faults, {cycles, cpu/event=1,period=7/}:u ,{cycles,branches}:u,{cs}");
+    ck_assert_str_eq(events_in_brief(),
+                     "faults@999 cycles:u@999 cpu/event=1,period=7/:u/7 branches:u@999 cs@999");
+    for (size_t i = 0; i < 5; i++)
+        ck_assert_uint_eq(attr_of(i)->exclude_kernel, i >= 1 && i <= 3);
+    assert_contains(notes(), "members of a group as separate events");
 }
 
 START_TEST(one_event_tracks_tasks_and_a_fixed_period_is_not_sampled)
@@ -218,6 +230,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, an_event_of_one_core_type_says_so_and_is_not_scaled, 0,
                         SPROF_COUNT_OF(partial));
     tcase_add_test(tests, rates_are_kept_within_the_kernels_limits);
+    tcase_add_test(tests, members_of_groups_become_separate_events);
     tcase_add_test(tests, one_event_tracks_tasks_and_a_fixed_period_is_not_sampled);
     tcase_add_test(tests, fewer_callers_ask_less_of_the_kernel);
 }

@@ -15,6 +15,8 @@ static const struct {
     {"Cache-Misses:U", HARDWARE(CACHE_MISSES), "u", 0, false},
     {"branches:k", HARDWARE(BRANCH_INSTRUCTIONS), "k", 0, false},
     {"ref-cycles:u:k", HARDWARE(REF_CPU_CYCLES), "uk", 0, false},
+    {"cycles:H", HARDWARE(CPU_CYCLES), "uk", 0, false},
+    {"cycles:uH", HARDWARE(CPU_CYCLES), "u", 0, false},
     {"bus-cycles", HARDWARE(BUS_CYCLES), "uk", 0, false},
     {"stalled-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND), "uk", 0, false},
     {"stalled-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND), "uk", 0, false},
@@ -83,8 +85,22 @@ static const char *const invalid[][2] = {
     {"cpu/event=0x100/", "does not fit"},
     {"cpu/event=-1/", "needs a number"},
     {"cpu/evnt=1/", "unknown term \"evnt\""},
-    {"{cycles,instructions}", "cannot be grouped"},
-    {"cycles:z", "unknown event"},
+    {"{cycles,instructions}:S", "cannot use :S"},
+    {"{cycles,instructions}:uS", "cannot use :S"},
+    {"{cycles:S,instructions}", "cannot use :S"},
+    {"cpu/event=1/S", "cannot use :S"},
+    {"skl::MEM_LOAD_RETIRED.L3_MISS:S", "cannot use :S"},
+    {"{cycles,instructions}:z", "unknown modifier \"z\""},
+    {"{cycles,instructions}u", "must follow a group"},
+    {"{cycles,instructions", "closing brace"},
+    {"{cycles,{faults}}", "another group"},
+    {"{}", "empty"},
+    {"{cycles,}", "empty"},
+    {"{cycles/name=a/,faults/name=a/}", "given twice"},
+    {"cycles:z", "unknown modifier \"z\""},
+    {"r11:D", "unknown modifier \"D\""},
+    {"mem-loads:uI", "unknown modifier \"uI\""},
+    {"cycles/name=''/", "is empty"},
     {"cycles/period=5", "closing slash"},
     {"cycles/period=0/", "above 0"},
     {"cycles/freq/", "above 0"},
@@ -108,6 +124,18 @@ START_TEST(fields_go_where_sysfs_says)
     ck_assert_uint_eq(parsed(NEOVERSE, "L1D_CACHE_REFILL")->type, ARM_TYPE);
 }
 
+START_TEST(a_name_in_quotes_may_hold_separators)
+{
+    ck_assert_uint_eq(parsed(SKYLAKE, "cycles/name='a,b c/d',period=9/")->sample_period, 9);
+    ck_assert_str_eq(requests.items[0].name, "a,b c/d");
+}
+
+START_TEST(the_pmu_that_is_not_named_cpu_is_named)
+{
+    ck_assert(!parse(NEOVERSE, "cpu/event=0x11/"));
+    assert_contains(error.message, pmus.cores.items[0].name);
+}
+
 START_TEST(precision_has_three_spellings)
 {
     ck_assert_uint_eq(parsed(SKYLAKE, "cycles:upp")->precise_ip, 2);
@@ -127,6 +155,8 @@ void add_tests(TCase *tests)
     /* libpfm4 reads it at its first use, which is in each test's own process. */
     setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
     tcase_add_test(tests, fields_go_where_sysfs_says);
+    tcase_add_test(tests, a_name_in_quotes_may_hold_separators);
+    tcase_add_test(tests, the_pmu_that_is_not_named_cpu_is_named);
     tcase_add_test(tests, precision_has_three_spellings);
     tcase_add_test(tests, another_cpus_table_is_refused);
     tcase_add_loop_test(tests, events_parse, 0, SPROF_COUNT_OF(valid));

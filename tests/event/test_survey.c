@@ -62,6 +62,8 @@ START_TEST(the_list_says_what_opens)
 {
     assert_contains(listing(ZEN_4, "CACHE-MISSES"), "cache-misses yes L2 cache misses");
     assert_contains(listing(NO_PMU, "hardware"), "cycles no");
+    assert_contains(listing(NO_PMU, "hw"), "cycles no");
+    assert_contains(listing(NO_PMU, "SW"), "cpu-clock yes");
     assert_contains(listing(SKYLAKE, "stalled-*end"), "stalled-cycles-backend no");
     ck_assert_str_eq(listing(SKYLAKE, "mem-loads"), "mem-loads yes \n");
     ck_assert_str_eq(listing(ALDER_LAKE, "mem-loads"),

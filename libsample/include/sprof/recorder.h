@@ -12,6 +12,7 @@
 #include "sprof/run.h"
 
 #define SPROF_DEFAULT_FREQUENCY 999
+#define SPROF_MAX_FREQUENCY INT64_MAX /* stands for the kernel's limit */
 #define SPROF_WHOLE_STACK UINT32_MAX
 #define SPROF_MAX_STACK_COPY 65528
 #define SPROF_DEFAULT_STEP_SHARE 25
