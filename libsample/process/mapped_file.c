@@ -1,10 +1,14 @@
 #include "process/mapped_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "support/clock.h"
@@ -77,6 +81,47 @@ static bool adopt(struct sprof_image *image, int fd, const struct sprof_record *
     return true;
 }
 
+static bool shares_our_root(const char *root)
+{
+    struct stat theirs;
+    struct stat ours;
+    return stat(root, &theirs) == 0 && stat("/", &ours) == 0 && theirs.st_dev == ours.st_dev &&
+           theirs.st_ino == ours.st_ino;
+}
+
+/* The kernel's paths hold no links, and a mapped file is neither empty nor made up by the kernel.
+ * Without a build id, an inode number means something only on its own device, which overlayfs
+ * hides. */
+static bool may_stand_in(int pinned, const char *handle, const struct sprof_image *image,
+                         uint64_t device, bool same_root)
+{
+    char real_path[PATH_MAX] = "";
+    struct stat status;
+    struct statfs system;
+    return readlink(handle, real_path, sizeof(real_path) - 1) > 0 &&
+           strcmp(real_path, image->module.path) == 0 && fstat(pinned, &status) == 0 &&
+           status.st_size > 0 && fstatfs(pinned, &system) == 0 &&
+           system.f_type != PROC_SUPER_MAGIC && system.f_type != SYSFS_MAGIC &&
+           (image->module.build_id.size > 0 || same_root || status.st_dev == device ||
+            system.f_type == OVERLAYFS_SUPER_MAGIC);
+}
+
+/* The target chose the path, so what it leads to is judged before it is opened. */
+static int open_on_host(const struct sprof_image *image, uint64_t device, bool same_root)
+{
+    int pinned = open(image->module.path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (pinned < 0)
+        return -1;
+    char handle[sizeof("/proc/self/fd/2147483647")];
+    snprintf(handle, sizeof(handle), "/proc/self/fd/%d", pinned);
+    bool fits = may_stand_in(pinned, handle, image, device, same_root);
+    int fd = fits ? sprof_open_regular(handle) : -1;
+    int error_number = fits ? errno : ESTALE;
+    close(pinned);
+    errno = error_number;
+    return fd;
+}
+
 void sprof_open_live_file(struct sprof_image *image, const struct sprof_record *record)
 {
     const struct sprof_raw_mapping *mapping = &record->mapping;
@@ -85,15 +130,17 @@ void sprof_open_live_file(struct sprof_image *image, const struct sprof_record *
     snprintf(handle, sizeof(handle), "/proc/%d/root", record->tid);
     if (adopt(image, sprof_open_in_root(handle, image->module.path), record))
         return;
-    /* A short-lived process has gone by now. */
-    if (adopt(image, sprof_open_regular(image->module.path), record))
-        return;
+    bool same_root = shares_our_root(handle);
     snprintf(handle, sizeof(handle), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, record->tid,
              mapping->start, mapping->start + mapping->length);
     if (adopt(image, sprof_open_regular(handle), record))
         return;
     snprintf(handle, sizeof(handle), "/proc/%d/exe", record->tid);
-    if (!adopt(image, sprof_open_regular(handle), record) && image->module.build_id.size == 0)
+    if (adopt(image, sprof_open_regular(handle), record))
+        return;
+    /* A short-lived process has gone by now. */
+    if (!adopt(image, open_on_host(image, mapping->device, same_root), record) &&
+        image->module.build_id.size == 0)
         image->module.file_size = SPROF_SIZE_OUT_OF_REACH;
 }
 

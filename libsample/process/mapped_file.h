@@ -7,7 +7,8 @@
 /* Both set the image's file and complete its module's identity, or set its `open_errno`: ESTALE
  * when another file has taken the path. */
 
-/* Through the process's own root, or its handles in /proc when the path has been reused. */
+/* Through the process's own root, or its handles in /proc when the path has been reused. Last
+ * of all by the path on this host, which no link may lead elsewhere. */
 void sprof_open_live_file(struct sprof_image *image, const struct sprof_record *record);
 
 /* For a recording made elsewhere or earlier. A file that nothing identifies is taken only if it

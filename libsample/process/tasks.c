@@ -117,7 +117,8 @@ static bool apply_fork(struct sprof_tasks *tasks, struct sprof_task *task,
         sprof_map_find(&tasks->groups, &record->parent.pid, sizeof(record->parent.pid));
     bool id_is_reused = task->exit_number != 0;
     task->exit_number = 0;
-    if (parent && parent != task)
+    /* A parent that ended before /proc was read has no name to pass on. */
+    if (parent && parent != task && parent->name[0] != '\0')
         rename_task(task, parent->name);
     else if (id_is_reused)
         rename_task(task, "");
