@@ -1,8 +1,10 @@
 #include "analysis/coverage.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "analysis/counts.h"
+#include "sprof/recorder.h"
 #include "support/clock.h"
 
 struct span {
@@ -10,9 +12,29 @@ struct span {
     uint64_t end_ns;
 };
 
-static struct sprof_coverage cover_event(const struct sprof_run *run,
+static double delivered_share(const struct sprof_recording *recording)
+{
+    const struct sprof_tally *tallies = recording->run.tallies;
+    double lost = (double)(tallies[SPROF_RUN_LOST].value + tallies[SPROF_RUN_DROPPED].value);
+    double delivered = 0;
+    for (size_t i = 0; i < recording->events.count; i++)
+        delivered += (double)recording->events.items[i].sampled.samples;
+    return lost > 0 ? delivered / (delivered + lost) : 1;
+}
+
+/* Modifiers are the letters that end a name, after a colon or a slash. */
+static bool is_typed_user_only(const char *name)
+{
+    size_t start = strlen(name);
+    while (start > 0 && strchr("ukhpPGH", name[start - 1]))
+        start--;
+    return start > 0 && strchr(":/", name[start - 1]) && strchr(name + start, 'u');
+}
+
+static struct sprof_coverage cover_event(const struct sprof_recording *recording, const char *name,
                                          const struct sprof_event_sum *event)
 {
+    const struct sprof_run *run = &recording->run;
     struct sprof_coverage coverage = {.cpu_ns = (double)run->tallies[SPROF_RUN_CPU_NS].value,
                                       .samples = event->sampled.samples};
     double user_ns = (double)run->tallies[SPROF_RUN_USER_NS].value;
@@ -20,6 +42,10 @@ static struct sprof_coverage cover_event(const struct sprof_run *run,
     double scale = user_ns + kernel_ns > 0 ? coverage.cpu_ns / (user_ns + kernel_ns) : 0;
     coverage.excluded_kernel_ns = event->flags & SPROF_EVENT_NO_KERNEL ? kernel_ns * scale : 0;
     coverage.excluded_user_ns = event->flags & SPROF_EVENT_NO_USER ? user_ns * scale : 0;
+
+    const char *scope = sprof_run_property(run, SPROF_PROPERTY_SCOPE);
+    coverage.follows_threads = !scope || strcmp(scope, "cpu") != 0;
+    coverage.kernel_was_forbidden = coverage.excluded_kernel_ns > 0 && !is_typed_user_only(name);
 
     coverage.sampled_ns = (double)event->sampled.count;
     if (!(event->flags & SPROF_EVENT_IS_CLOCK)) {
@@ -29,7 +55,8 @@ static struct sprof_coverage cover_event(const struct sprof_run *run,
         double on_counter = event->active_ns > 0 ? fmin(1, event->active_ns / coverage.cpu_ns) : 1;
         coverage.sampled_ns *= allowed_ns * on_counter / event->counted;
     }
-    coverage.sampled_ns = fmin(coverage.sampled_ns, coverage.cpu_ns);
+    /* At a frequency the periods vary, and those that were kept can add up to the whole count. */
+    coverage.sampled_ns = fmin(coverage.sampled_ns, coverage.cpu_ns * delivered_share(recording));
     return coverage;
 }
 
@@ -42,7 +69,7 @@ static struct sprof_coverage cover_recording(const struct sprof_recording *recor
         struct sprof_event_sum event = sprof_sum_event(recording, recording->run.events[i].name);
         if (event.flags & SPROF_EVENT_IS_CLOCK ||
             (event.flags & SPROF_EVENT_IS_CYCLES && event.counted > 0))
-            return cover_event(&recording->run, &event);
+            return cover_event(recording, recording->run.events[i].name, &event);
     }
     return (struct sprof_coverage){0};
 }
@@ -57,6 +84,8 @@ struct sprof_coverage sprof_measure_coverage(const struct sprof_profile *profile
         all.excluded_kernel_ns += one.excluded_kernel_ns;
         all.excluded_user_ns += one.excluded_user_ns;
         all.samples += one.samples;
+        all.follows_threads |= one.follows_threads;
+        all.kernel_was_forbidden |= one.kernel_was_forbidden;
     }
     return all;
 }

@@ -11,6 +11,8 @@ struct sprof_coverage {
     double excluded_kernel_ns; /* time in a mode that the event was not allowed to sample */
     double excluded_user_ns;
     uint64_t samples;
+    bool follows_threads;      /* some events were on threads, not CPUs */
+    bool kernel_was_forbidden; /* kernel mode was left out although the user did not ask for that */
 };
 
 struct sprof_coverage sprof_measure_coverage(const struct sprof_profile *profile);

@@ -53,14 +53,20 @@ static double share(uint64_t part, uint64_t whole)
     return whole > 0 ? (double)part / (double)whole : NAN;
 }
 
+static double seconds_of(struct sprof_tally ns)
+{
+    return ns.known ? (double)ns.value / SPROF_NS_PER_S : NAN;
+}
+
 static void add_up_recordings(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
     summary->duration_s = sprof_measure_duration_s(profile, &summary->failed);
     for (size_t i = 0; i < profile->recordings.count; i++) {
         const struct sprof_recording *recording = &profile->recordings.items[i];
         const struct sprof_tally *tallies = recording->run.tallies;
-        const struct sprof_tally *cpu = &tallies[SPROF_RUN_CPU_NS];
-        summary->cpu_time_s += cpu->known ? (double)cpu->value / SPROF_NS_PER_S : NAN;
+        summary->cpu_time_s += seconds_of(tallies[SPROF_RUN_CPU_NS]);
+        summary->user_time_s += seconds_of(tallies[SPROF_RUN_USER_NS]);
+        summary->kernel_time_s += seconds_of(tallies[SPROF_RUN_KERNEL_NS]);
         if (tallies[SPROF_RUN_LOST].known || tallies[SPROF_RUN_DROPPED].known)
             sprof_tally_add(&summary->lost,
                             tallies[SPROF_RUN_LOST].value + tallies[SPROF_RUN_DROPPED].value);
@@ -81,7 +87,7 @@ static void judge_samples(struct sprof_summary *summary)
     else if (summary->kept_samples == 0)
         note(summary,
              "none of the %" PRIu64 " samples passes the filters: without them, --by thread, "
-                                    "module or function lists what there is",
+             "module or function lists what there is",
              summary->recorded_samples);
     else if (summary->kept_samples < summary->recorded_samples)
         note(summary, "the filters keep %" PRIu64 " of %" PRIu64 " samples; shares are of those",
@@ -117,7 +123,7 @@ static bool judge_event(struct sprof_summary *summary, const struct sprof_profil
 
 static void judge_coverage(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
-    bool explained = summary->lost.value > 0 || summary->recorded_samples == 0;
+    bool explained = summary->lost.value > 0;
     for (uint32_t event = 0; event < profile->events.count; event++)
         explained |= judge_event(summary, profile, event);
 
@@ -128,10 +134,11 @@ static void judge_coverage(struct sprof_summary *summary, const struct sprof_pro
     double kernel_ns = fmin(coverage.excluded_kernel_ns, unsampled_ns);
     double user_ns = fmin(coverage.excluded_user_ns, unsampled_ns);
     if (kernel_ns >= notable_ns)
-        note(summary,
-             "%.0f%% of the CPU time was in the kernel, which was not sampled: record without :u, "
-             "as root or with kernel.perf_event_paranoid at 1",
-             100 * kernel_ns / coverage.cpu_ns);
+        note(summary, "%.0f%% of the CPU time was in the kernel, which was not sampled: %s",
+             100 * kernel_ns / coverage.cpu_ns,
+             coverage.kernel_was_forbidden
+                 ? "that takes CAP_PERFMON or kernel.perf_event_paranoid at 1"
+                 : "record without :u");
     if (user_ns >= notable_ns)
         note(summary,
              "%.0f%% of the CPU time was in user code, which was not sampled: record without :k",
@@ -140,10 +147,12 @@ static void judge_coverage(struct sprof_summary *summary, const struct sprof_pro
     double missed_ns = unsampled_ns - kernel_ns - user_ns;
     double period_ns = coverage.samples > 0 ? coverage.sampled_ns / (double)coverage.samples : 0;
     if (!explained && missed_ns >= fmax(notable_ns, USUAL_UNSAMPLED_PERIODS * period_ns))
-        note(summary,
-             "%.0f%% of the CPU time got no samples, as happens to threads that are shorter than "
-             "a few periods: raise the rate (-F)",
-             100 * missed_ns / coverage.cpu_ns);
+        note(summary, "%.0f%% of the CPU time got no samples, as happens %s",
+             100 * missed_ns / coverage.cpu_ns,
+             coverage.follows_threads ? "to threads that are shorter than a few periods: record "
+                                        "with --scope cpu, or raise the rate (-F)"
+                                      : "in the interrupts of idle CPUs, and to a target that "
+                                        "leaves its cgroup: try -a or --scope thread");
 }
 
 static void judge_stacks(struct sprof_summary *summary, const struct sprof_profile *profile)

@@ -9,6 +9,8 @@ struct sprof_summary {
     /* Of the recordings, whatever the filters. */
     double duration_s;
     double cpu_time_s;
+    double user_time_s;
+    double kernel_time_s;
     double cpu_time_covered;
     double ipc;
     double ghz;

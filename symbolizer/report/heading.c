@@ -37,6 +37,9 @@ static void describe_samples(const struct heading *heading, FILE *text)
         fprintf(text, " in %.2f s", heading->summary->duration_s);
     if (!isnan(heading->summary->cpu_time_s))
         fprintf(text, ", with %.2f s of CPU time", heading->summary->cpu_time_s);
+    if (!isnan(heading->summary->kernel_time_s))
+        fprintf(text, " (%.2f user, %.2f kernel)", heading->summary->user_time_s,
+                heading->summary->kernel_time_s);
     if (!isnan(heading->summary->ghz))
         fprintf(text, " at %.2f GHz", heading->summary->ghz);
     if (!isnan(heading->summary->ipc))

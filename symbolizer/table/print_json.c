@@ -109,12 +109,14 @@ static json_t *summary_json(const struct sprof_summary *summary)
     for (size_t i = 0; i < sprof_map_count(&summary->notes); i++)
         failed |= json_array_append_new(notes, text_json(sprof_summary_note(summary, i))) != 0;
     json_t *lost = summary->lost.known ? integer_json(summary->lost.value) : json_null();
-    return json_pack("{so so so so so so so so so}", "duration_s", real_json(summary->duration_s),
-                     "cpu_time_s", real_json(summary->cpu_time_s), "cpu_time_covered",
-                     real_json(summary->cpu_time_covered), "lost", lost, "stacks_complete",
-                     real_json(summary->stacks_complete), "symbols_resolved",
+    return json_pack("{so so so so so so so so so so so}", "duration_s",
+                     real_json(summary->duration_s), "cpu_time_s", real_json(summary->cpu_time_s),
+                     "cpu_time_covered", real_json(summary->cpu_time_covered), "lost", lost,
+                     "stacks_complete", real_json(summary->stacks_complete), "symbols_resolved",
                      real_json(summary->symbols_resolved), "ipc", real_json(summary->ipc), "ghz",
-                     real_json(summary->ghz), "notes", unless_failed(notes, failed));
+                     real_json(summary->ghz), "user_time_s", real_json(summary->user_time_s),
+                     "kernel_time_s", real_json(summary->kernel_time_s), "notes",
+                     unless_failed(notes, failed));
 }
 
 static json_t *event_json(const struct sprof_profile *profile,

@@ -29,7 +29,8 @@ START_TEST(a_sound_profile_has_no_notes)
     ck_assert_str_eq(keep(json_dumps(json_object_get(report, "summary"), JSON_REAL_PRECISION(9))),
                      "{\"duration_s\": 0.99, \"cpu_time_s\": 1.0, \"cpu_time_covered\": 0.99, "
                      "\"lost\": 0, \"stacks_complete\": 1.0, \"symbols_resolved\": 1.0, "
-                     "\"ipc\": null, \"ghz\": null, \"notes\": []}");
+                     "\"ipc\": null, \"ghz\": null, \"user_time_s\": 0.9, \"kernel_time_s\": 0.1, "
+                     "\"notes\": []}");
 }
 
 START_TEST(what_is_unknown_is_null)
@@ -86,6 +87,27 @@ START_TEST(unsampled_time_is_explained)
     ck_assert_double_eq(number_at(report, "summary/cpu_time_covered"), 0.5);
     assert_contains(notes_in(report), "30% of the CPU time was in the kernel");
     assert_contains(notes_in(report), "20% of the CPU time got no samples");
+}
+
+START_TEST(only_who_typed_a_modifier_is_told_to_drop_it)
+{
+    static const char *const names[] = {"task-clock", "cpu/cycles/", "cycles:pu", "cpu/cycles/u"};
+    struct synthetic *recording = start_with_cpu_ms(500, 500);
+    recording->run.events[0].flags |= SPROF_EVENT_COUNT_ONLY;
+    synthetic_event(recording, names[_i], SPROF_EVENT_IS_CLOCK | SPROF_EVENT_NO_KERNEL);
+    synthetic_add(recording, "main", 500);
+    const char *notes = notes_in(finish(recording));
+    ck_assert_int_eq(strstr(notes, "without :u") != NULL, _i >= 2);
+    ck_assert_int_eq(strstr(notes, "CAP_PERFMON") != NULL, _i < 2);
+}
+
+START_TEST(lost_samples_are_not_covered_whatever_the_weights_of_the_rest)
+{
+    struct synthetic *recording = start_with_cpu_ms(1000, 0);
+    sprof_tally_set(&recording->run.tallies[SPROF_RUN_LOST], 750);
+    recording->next.weight = 4 * SPROF_NS_PER_MS;
+    synthetic_add(recording, "main", 250);
+    ck_assert_double_eq(number_at(finish(recording), "summary/cpu_time_covered"), 0.25);
 }
 
 /* As on a hybrid CPU: each core type's event is always enabled, and runs for a part of the time. */
@@ -149,6 +171,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, no_samples_is_no_error);
     tcase_add_test(tests, each_shortfall_has_its_remedy);
     tcase_add_test(tests, unsampled_time_is_explained);
+    tcase_add_loop_test(tests, only_who_typed_a_modifier_is_told_to_drop_it, 0, 4);
+    tcase_add_test(tests, lost_samples_are_not_covered_whatever_the_weights_of_the_rest);
     tcase_add_loop_test(tests, cycles_cover_the_time_that_they_held_a_counter, 0, 2);
     tcase_add_test(tests, only_a_missing_binary_that_matters_is_noted);
     tcase_add_test(tests, overlapping_recordings_count_their_time_once);
