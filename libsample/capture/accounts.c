@@ -113,6 +113,8 @@ bool sprof_accounts_follow_cpus(struct sprof_accounts *accounts, const sprof_cpu
 
 void sprof_accounts_read_targets(struct sprof_accounts *accounts)
 {
+    if (accounts->cgroup)
+        read_shared(accounts);
     for (size_t i = 0; i < accounts->targets.count; i++)
         read_task(&accounts->targets.items[i]);
 }

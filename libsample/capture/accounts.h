@@ -31,7 +31,7 @@ bool sprof_accounts_exclude_elders(struct sprof_accounts *accounts);
 bool sprof_accounts_follow_cgroup(struct sprof_accounts *accounts, const char *folder);
 bool sprof_accounts_follow_cpus(struct sprof_accounts *accounts, const sprof_cpu_list *cpus);
 
-/* Call it now and then, since a target that has gone counts as last read. */
+/* Call it now and then, since a task or cgroup that has gone counts as last read. */
 void sprof_accounts_read_targets(struct sprof_accounts *accounts);
 
 /* Reads all, and returns the sum so far. */

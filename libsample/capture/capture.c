@@ -92,16 +92,26 @@ static void survey(struct sprof_capture *capture, uint64_t now_ns)
     sprof_members_sweep(&capture->members, capture->drained_ns, true);
 }
 
+/* A target can vanish with its accounts. Events on threads need them only for the split into user
+ * and kernel time, for which a reading at each flush will do after the first. False when it is too
+ * early for another glance. */
+static bool glance(struct sprof_capture *capture, uint64_t now_ns)
+{
+    if (now_ns < capture->glance_due_ns)
+        return false;
+    capture->glance_due_ns = now_ns + GLANCE_INTERVAL_NS;
+    uint64_t start_ns = capture->run->tallies[SPROF_RUN_START_NS].value;
+    if (capture->on_cpus || now_ns - start_ns < SPROF_NS_PER_S)
+        sprof_accounts_read_targets(&capture->accounts);
+    return true;
+}
+
 /* Events on CPUs never hang up, so the target has to be looked for. */
-static bool glance_at_target(struct sprof_capture *capture, uint64_t now_ns)
+static bool members_live(struct sprof_capture *capture)
 {
     const char *cgroup = capture->cpu_events.cgroup;
     if (capture->members.takes_all)
         return !capture->command_ended && (!cgroup || access(cgroup, F_OK) == 0);
-    if (now_ns < capture->glance_due_ns && !capture->command_ended)
-        return true;
-    capture->glance_due_ns = now_ns + GLANCE_INTERVAL_NS;
-    sprof_accounts_read_targets(&capture->accounts);
     return sprof_members_sweep(&capture->members, capture->drained_ns, false);
 }
 
@@ -130,6 +140,7 @@ enum sprof_target_state sprof_capture_wait(struct sprof_capture *capture, int wa
 
     uint64_t now_ns = sprof_clock_ns(SPROF_SAMPLE_CLOCK);
     survey(capture, now_ns);
+    bool should_look = glance(capture, now_ns) || awaits_command;
     if (awaits_command) {
         capture->command_ended =
             target->fd >= 0 ? target->revents != 0 : sprof_launch_has_ended(launch);
@@ -137,7 +148,7 @@ enum sprof_target_state sprof_capture_wait(struct sprof_capture *capture, int wa
             return SPROF_TARGET_RUNS;
     }
     bool lives = capture->on_cpus
-                     ? glance_at_target(capture, now_ns)
+                     ? !should_look || members_live(capture)
                      : threads_live(capture, awaits_command || (target->revents & POLLHUP));
     if (!lives)
         return SPROF_TARGET_ENDED;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define ONLINE_CPUS "/sys/devices/system/cpu/online"
-
 bool sprof_cpus_hold(const sprof_cpu_list *cpus, int cpu)
 {
     for (size_t i = 0; i < cpus->count; i++)
@@ -56,13 +54,13 @@ bool sprof_cpus_choose(const char *text, const sprof_cpu_list *online, sprof_cpu
         (keep_named(text ? &named : online, online, chosen, run) || sprof_out_of_memory(error));
     sprof_vec_free(&named);
     return kept && (chosen->count > 0 ||
-                    sprof_fail(error, "no CPU of -C %s is online; see " ONLINE_CPUS, text));
+                    sprof_fail(error, "no CPU of -C %s is online; see " SPROF_ONLINE_CPUS, text));
 }
 
 void sprof_cpus_note_newcomers(const sprof_cpu_list *known, struct sprof_run *run)
 {
     sprof_cpu_list online = {0};
-    sprof_system_cpus(&sprof_this_system, ONLINE_CPUS, &online);
+    sprof_system_cpus(&sprof_this_system, SPROF_ONLINE_CPUS, &online);
     for (size_t i = 0; i < online.count; i++)
         if (!sprof_cpus_hold(known, online.items[i]))
             sprof_run_note(run, "CPU %d came online after the start; a new recording samples it",

@@ -9,7 +9,6 @@
 #include "event/pmu_terms.h"
 #include "event/refusal.h"
 
-#define ONLINE_CPUS "/sys/devices/system/cpu/online"
 #define BRS_EVENT "branch-brs"
 
 enum {
@@ -270,8 +269,8 @@ bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
 {
     if (!sprof_plan_parse(plan, system, options, error))
         return false;
-    if (!sprof_system_cpus(system, ONLINE_CPUS, &plan->cpus))
-        return sprof_fail(error, "cannot list the CPUs from " ONLINE_CPUS ". Mount /sys.");
+    if (!sprof_system_cpus(system, SPROF_ONLINE_CPUS, &plan->cpus))
+        return sprof_fail(error, "cannot list the CPUs from " SPROF_ONLINE_CPUS ". Mount /sys.");
     struct planner planner = {plan, {&plan->pmus, options, plan->branches, run, 0}, error};
     sprof_event_requests named = plan->events;
     plan->events = (sprof_event_requests){0};

@@ -88,11 +88,9 @@ double whole_stack_share(const struct recorded *recorded)
     return whole / (double)recorded->samples.count;
 }
 
-struct child start_attached(const char *flag, pid_t id, const char *event)
+struct child start_recording(const char *const argv[], void (*prepare)(void))
 {
-    char id_text[16];
-    snprintf(id_text, sizeof(id_text), "%d", id);
-    struct child sprof = start_program(SPROF("record", "-e", event, flag, id_text), NULL);
+    struct child sprof = start_program(argv, prepare);
     while (access("sprof.data", F_OK) != 0) {
         siginfo_t ended = {0};
         waitid(P_PID, sprof.pid, &ended, WEXITED | WNOHANG | WNOWAIT);
@@ -101,6 +99,13 @@ struct child start_attached(const char *flag, pid_t id, const char *event)
         usleep(1000);
     }
     return sprof;
+}
+
+struct child start_attached(const char *flag, pid_t id, const char *event)
+{
+    char id_text[16];
+    snprintf(id_text, sizeof(id_text), "%d", id);
+    return start_recording(SPROF("record", "-e", event, flag, id_text), NULL);
 }
 
 static double stolen_before_ms;

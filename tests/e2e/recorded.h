@@ -25,8 +25,10 @@ double tally_ms(const struct recorded *recorded, enum sprof_run_tally tally);
 size_t event_samples(const struct recorded *recorded, uint32_t event);
 double whole_stack_share(const struct recorded *recorded);
 
-/* Starts sprof record on a running task, and returns once its events are open. `flag` is -p or -t,
- * and the recording goes to sprof.data. */
+/* Starts sprof record, and returns once its events are open. The recording goes to sprof.data. */
+struct child start_recording(const char *const argv[], void (*prepare)(void));
+
+/* Likewise on a running task. `flag` is -p or -t. */
 struct child start_attached(const char *flag, pid_t id, const char *event);
 
 /* Time that a hypervisor takes passes for the kernel's event clocks, but not for a workload that

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "e2e/recorded.h"
+#include "e2e/recorded_targets.h"
 #include "harness/files.h"
 #include "harness/suite.h"
 
@@ -20,8 +20,5 @@
 const struct recorded *record_ok(const char *const argv[]);
 
 double event_tally(const struct recorded *recorded, uint32_t event, enum sprof_event_tally tally);
-
-/* Asserts status 1, a message that holds `cause`, and no recording. */
-void assert_refused(struct outcome outcome, const char *cause);
 
 #endif

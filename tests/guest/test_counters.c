@@ -55,8 +55,8 @@ static const char *const absent_events[] = {"cache-misses", "branch-misses"};
 START_TEST(an_absent_event_is_refused_by_name)
 {
     const char *name = absent_events[_i];
-    assert_refused(run_program(SPROF("record", "-e", name, SPLIT("functions"))), name);
-    assert_refused(run_program(SPROF("record", "-e", "cycles", "-e", name, SPLIT("functions"))),
+    assert_refusal(run_program(SPROF("record", "-e", name, SPLIT("functions"))), name);
+    assert_refusal(run_program(SPROF("record", "-e", "cycles", "-e", name, SPLIT("functions"))),
                    name);
 }
 

@@ -58,8 +58,8 @@ START_TEST(a_report_scales_multiplexed_counts)
 
 START_TEST(insisting_on_branches_is_refused)
 {
-    assert_refused(run_program(SPROF("record", "-b", "true")), "cannot record branch history");
-    assert_refused(run_program(SPROF("record", "--unwind", "lbr", "true")), "only Intel");
+    assert_refusal(run_program(SPROF("record", "-b", "true")), "cannot record branch history");
+    assert_refusal(run_program(SPROF("record", "--unwind", "lbr", "true")), "only Intel");
 }
 
 void add_tests(TCase *tests)

@@ -1,8 +1,6 @@
 /* What an ordinary user gets at each level of kernel.perf_event_paranoid. */
-#include <grp.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "guest/guest.h"
 
@@ -14,15 +12,6 @@ static void set_level(int level)
     char text[16];
     snprintf(text, sizeof(text), "%d", level);
     put_text_file("/proc/sys/kernel/perf_event_paranoid", text);
-}
-
-static void become_nobody(void)
-{
-    enum {
-        NOBODY = 65534
-    };
-    if (setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(NOBODY) != 0)
-        _exit(126);
 }
 
 static struct outcome run_as_user(const char *const argv[])
@@ -69,7 +58,7 @@ START_TEST(level_2_samples_user_mode_and_says_so)
 START_TEST(level_2_refuses_kernel_mode_with_the_remedy)
 {
     set_level(2);
-    assert_refused(run_as_user(SPROF("record", "-e", "cycles:k", IN_AND_OUT_OF_KERNEL)),
+    assert_refusal(run_as_user(SPROF("record", "-e", "cycles:k", IN_AND_OUT_OF_KERNEL)),
                    "kernel.perf_event_paranoid=1");
 }
 
@@ -79,14 +68,14 @@ START_TEST(level_2_is_not_blamed_for_an_absent_event)
     set_level(2);
     struct outcome outcome =
         run_as_user(SPROF("record", "-e", "cache-misses", IN_AND_OUT_OF_KERNEL));
-    assert_refused(outcome, "cache-misses");
+    assert_refusal(outcome, "cache-misses");
     ck_assert_ptr_null(strstr(outcome.err, "paranoid"));
 }
 
 START_TEST(level_3_refuses_all_but_root_with_the_remedy)
 {
     set_level(3);
-    assert_refused(run_as_user(SPROF("record", IN_AND_OUT_OF_KERNEL)),
+    assert_refusal(run_as_user(SPROF("record", IN_AND_OUT_OF_KERNEL)),
                    "kernel.perf_event_paranoid=2");
     ck_assert_double_gt(kernel_share(run_program(SPROF("record", IN_AND_OUT_OF_KERNEL))), 0.5);
 }

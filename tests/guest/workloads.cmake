@@ -1,6 +1,7 @@
 # The guest gets the programs in guest/workloads, and these builds of the host's.
 file(GLOB workload_sources CONFIGURE_DEPENDS guest/workloads/*.c)
 sprof_add_workload(tasks workloads/tasks.c)
+sprof_add_workload(crowd workloads/crowd.c)
 sprof_add_workload(hard_stacks workloads/hard_stacks.c -fomit-frame-pointer)
 
 sprof_add_workload(hard_stacks_signed workloads/hard_stacks.c -mbranch-protection=standard)
