@@ -1,36 +1,72 @@
-/* A command is sampled on whichever CPU it runs. */
-#include <stdio.h>
+/* A target is sampled on whichever CPU it runs, as CPUs come and go. */
+#include <signal.h>
+#include <unistd.h>
 
-#include "guest/guest.h"
+#include "guest/smp/machine.h"
 
-enum {
-    CPU_COUNT = 4
-};
+#define SPIN_ON(cpus) "sh", "-c", "for cpu in $1; do taskset -c $cpu $0 spin 60; done", TASKS, cpus
 
-/* Returns the CPUs that have samples, one bit each. */
-static unsigned sampled_cpus(const char *cpus)
+static const char *const scopes[] = {"thread", "cpu"};
+
+START_TEST(samples_name_their_cpus_and_skip_an_offline_one)
 {
-    char script[512];
-    snprintf(script, sizeof(script), "for cpu in %s; do taskset -c $cpu %s spin 60; done", cpus,
-             TASKS);
-    const struct recorded *recorded =
-        record_ok(SPROF("record", "-e", "cycles", "-c", "4000037", "--", "sh", "-c", script));
-    unsigned sampled = 0;
-    for (size_t i = 0; i < recorded->samples.count; i++) {
-        const struct sprof_sample *sample = &recorded->samples.items[i];
-        ck_assert_uint_lt(sample->cpu, CPU_COUNT);
-        if (strcmp(sprof_catalog_thread(recorded->catalog, sample->thread)->name, "spinner") == 0)
-            sampled |= 1U << sample->cpu;
-    }
-    return sampled;
+    set_online(1, false);
+    const struct recorded *recorded = record_ok(
+        SPROF("record", "--scope", scopes[_i], "-e", "cycles", "-c", "4000037", SPIN_ON("0 2 3")));
+    ck_assert_uint_eq(cpus_of(recorded, "spinner"), 1 << 0 | 1 << 2 | 1 << 3);
 }
 
-START_TEST(samples_name_their_cpus)
+/* Long enough for sprof to look at the CPUs once. */
+static void await_survey(void)
 {
-    ck_assert_uint_eq(sampled_cpus("0 2 3"), 1 << 0 | 1 << 2 | 1 << 3);
+    usleep(1400000);
+}
+
+START_TEST(a_cpu_that_returns_is_sampled_and_a_new_one_is_noted)
+{
+    set_online(1, false);
+    struct child sprof = start_recording(
+        RECORD_CLOCK("--scope", scopes[_i], "sh", "-c",
+                     "until [ -e go ]; do sleep 0.2; done; taskset -c 2 $0 spin 100", TASKS),
+        NULL);
+    set_online(2, false);
+    await_survey();
+    set_online(2, true);
+    set_online(1, true);
+    await_survey();
+    put_text_file("go", "");
+    const struct recorded *recorded = finish_recording(&sprof);
+    ck_assert_uint_eq(cpus_of(recorded, "spinner"), 1 << 2);
+    ck_assert(has_note(recorded, "CPU 1 came online"));
+    ck_assert_int_eq(has_note(recorded, "CPU 2 went offline"), _i == 1);
+    ck_assert(!has_note(recorded, "CPU 3"));
+}
+
+START_TEST(only_the_chosen_cpus_are_sampled_but_mappings_come_from_all)
+{
+    set_online(3, false);
+    const struct recorded *recorded = record_ok(
+        RECORD_CLOCK("-C", "2-3", "sh", "-c",
+                     "taskset -c 0 $0 spin 400 & until grep -q spinner /proc/$!/comm; do :; done;"
+                     "taskset -pc 2 $!; wait",
+                     TASKS));
+    ck_assert_uint_eq(cpus_of(recorded, "spinner"), 1 << 2);
+    ck_assert_double_gt(module_ms(recorded, "tasks"), 0.5 * thread_ms(recorded, "spinner"));
+    ck_assert(has_note(recorded, "not online, such as 3"));
+    unlink("sprof.data");
+    assert_refusal(run_program(RECORD_CLOCK("-C", "3", "true")), "no CPU of -C 3 is online");
+}
+
+static void restore_cpus(void)
+{
+    for (int cpu = 1; cpu < 4; cpu++)
+        set_online(cpu, true);
 }
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, samples_name_their_cpus);
+    tcase_add_checked_fixture(tests, restore_cpus, restore_cpus);
+    tcase_add_loop_test(tests, samples_name_their_cpus_and_skip_an_offline_one, 0, 2);
+    tcase_add_loop_test(tests, a_cpu_that_returns_is_sampled_and_a_new_one_is_noted, 0, 2);
+    tcase_add_test(tests, only_the_chosen_cpus_are_sampled_but_mappings_come_from_all);
 }

@@ -1,0 +1,30 @@
+/* The cgroups and CPUs of the guest with four CPUs. */
+#ifndef SPROF_TESTS_GUEST_MACHINE_H
+#define SPROF_TESTS_GUEST_MACHINE_H
+
+#include "guest/guest.h"
+
+#define CGROUPS "/sys/fs/cgroup"
+
+/* Emulation is slow, so samples are few and small. */
+#define RECORD_CLOCK(...) SPROF("record", "-e", "cpu-clock", "-F", "250", __VA_ARGS__)
+
+/* The emulated CPUs share the host's, and one that waits there drops timer ticks while its task's
+ * clock runs on. */
+#define assert_sampled_ms(ms, expected)                                                            \
+    do {                                                                                           \
+        ck_assert_double_ge((ms), 0.4 * (expected));                                               \
+        ck_assert_double_le((ms), 1.5 * (expected));                                               \
+    } while (0)
+
+/* Makes the cgroup if need be. */
+void move_to_cgroup(const char *folder, pid_t pid);
+
+void set_online(int cpu, bool online);
+
+/* The CPUs on which a thread has samples, one bit each. */
+unsigned cpus_of(const struct recorded *recorded, const char *thread_name);
+
+bool has_note(const struct recorded *recorded, const char *part);
+
+#endif
