@@ -1,5 +1,6 @@
 #include "capture/cgroup.h"
 
+#include <fts.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
@@ -13,7 +14,7 @@
 #define CONTROLLER "perf_event"
 
 enum {
-    MAX_STAT_SIZE = 1 << 16,
+    MAX_FILE_SIZE = 16 << 20,
     NS_PER_US = 1000
 };
 
@@ -120,11 +121,41 @@ char *sprof_cgroup_around(const sprof_id_list *ids)
     return folder;
 }
 
-bool sprof_cgroup_cpu_use(const char *folder, struct sprof_cpu_use *use)
+static char *read_in(const char *folder, const char *name)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof(path), "%s/cpu.stat", folder);
-    char *stat = sprof_read_file(path, MAX_STAT_SIZE, NULL);
+    snprintf(path, sizeof(path), "%s/%s", folder, name);
+    return sprof_read_file(path, MAX_FILE_SIZE, NULL);
+}
+
+static bool list_own_processes(const char *folder, sprof_id_list *pids)
+{
+    char *text = read_in(folder, "cgroup.procs");
+    bool listed = true;
+    for (char *rest = text; listed && rest;) {
+        long pid = strtol(strsep(&rest, "\n"), NULL, 10);
+        listed = pid <= 0 || sprof_vec_push(pids, (int32_t)pid);
+    }
+    free(text);
+    return listed;
+}
+
+bool sprof_cgroup_processes(char *folder, sprof_id_list *pids)
+{
+    char *const roots[] = {folder, NULL};
+    FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    if (!tree)
+        return false;
+    bool listed = true;
+    for (const FTSENT *entry; listed && (entry = fts_read(tree)) != NULL;)
+        listed = entry->fts_info != FTS_D || list_own_processes(entry->fts_path, pids);
+    fts_close(tree);
+    return listed;
+}
+
+bool sprof_cgroup_cpu_use(const char *folder, struct sprof_cpu_use *use)
+{
+    char *stat = read_in(folder, "cpu.stat");
     char *user = sprof_procfs_field(stat, "\nuser_usec");
     char *kernel = sprof_procfs_field(stat, "\nsystem_usec");
     bool found = user && kernel;

@@ -15,6 +15,9 @@ char *sprof_cgroup_named(const char *name, struct sprof_error *error);
  * below the root. */
 char *sprof_cgroup_around(const sprof_id_list *ids);
 
+/* Appends those of the cgroup and the cgroups below it. False when memory runs out. */
+bool sprof_cgroup_processes(char *folder, sprof_id_list *pids);
+
 /* With the cgroups below it. False when it has gone, and for version 1. */
 bool sprof_cgroup_cpu_use(const char *folder, struct sprof_cpu_use *use);
 

@@ -11,7 +11,7 @@
 
 enum {
     /* Room for a burst of mappings and forks, however slow the sampling. */
-    MIN_WANTED_SIZE = 512 << 10,
+    MIN_WANTED_SIZE = 1 << 20,
     MIN_SIZE = 64 << 10,
     MAX_SIZE = 16 << 20,
     MAX_TOTAL_SIZE = 256 << 20,

@@ -34,6 +34,12 @@ bool sprof_members_add(struct sprof_members *members, int32_t pid)
     return member != NULL;
 }
 
+bool sprof_members_add_running(struct sprof_members *members, int32_t pid)
+{
+    members->met_forbidden = members->met_forbidden || sprof_procfs_is_forbidden(pid);
+    return sprof_members_add(members, pid);
+}
+
 static bool starts_process(const struct sprof_record *record)
 {
     return record->type == PERF_RECORD_FORK && record->pid != record->parent.pid;
@@ -49,8 +55,7 @@ static bool meet(struct sprof_members *members, int32_t pid, struct sprof_collec
 {
     if (pid <= 0 || find(members, pid))
         return true;
-    members->met_forbidden = members->met_forbidden || sprof_procfs_is_forbidden(pid);
-    return (sprof_members_add(members, pid) || sprof_out_of_memory(error)) &&
+    return (sprof_members_add_running(members, pid) || sprof_out_of_memory(error)) &&
            sprof_collector_scan(collector, pid, error);
 }
 

@@ -24,8 +24,9 @@ struct sprof_members {
 void sprof_members_init(struct sprof_members *members, bool takes_all, const sprof_id_list *tids);
 void sprof_members_clear(struct sprof_members *members);
 
-/* False when memory runs out. */
+/* Both are false when memory runs out. The second also sees whether the mappings can be read. */
 bool sprof_members_add(struct sprof_members *members, int32_t pid);
+bool sprof_members_add_running(struct sprof_members *members, int32_t pid);
 
 /* Takes every record, in time order, and says whether the collector should get it. */
 bool sprof_members_check(struct sprof_members *members, const struct sprof_record *record,

@@ -141,6 +141,18 @@ static bool open_around_tasks(struct sprof_capture *capture, struct sprof_error 
            (account_for_tasks(capture) || sprof_out_of_memory(error));
 }
 
+/* They are read from /proc at the start, since they may have gone when their samples are read. */
+static bool list_residents(struct sprof_capture *capture, char *folder)
+{
+    sprof_id_list *pids = &capture->attached.pids;
+    if (!sprof_cgroup_processes(folder, pids))
+        return false;
+    for (size_t i = 0; i < pids->count; i++)
+        if (!sprof_members_add_running(&capture->members, pids->items[i]))
+            return false;
+    return true;
+}
+
 static bool open_on_cgroup(struct sprof_capture *capture, const char *name,
                            struct sprof_error *error)
 {
@@ -153,7 +165,9 @@ static bool open_on_cgroup(struct sprof_capture *capture, const char *name,
         return false;
     }
     return open_cpu_events(capture, error) &&
-           (sprof_accounts_follow_cgroup(&capture->accounts, folder) || sprof_out_of_memory(error));
+           ((sprof_accounts_follow_cgroup(&capture->accounts, folder) &&
+             list_residents(capture, folder)) ||
+            sprof_out_of_memory(error));
 }
 
 static bool open_on_everything(struct sprof_capture *capture, struct sprof_error *error)

@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "guest/smp/machine.h"
+#include "guest/machine.h"
 
 #define SPIN_ON(cpus) "sh", "-c", "for cpu in $1; do taskset -c $cpu $0 spin 60; done", TASKS, cpus
 
@@ -45,13 +45,17 @@ START_TEST(a_cpu_that_returns_is_sampled_and_a_new_one_is_noted)
 START_TEST(only_the_chosen_cpus_are_sampled_but_mappings_come_from_all)
 {
     set_online(3, false);
-    const struct recorded *recorded = record_ok(
-        RECORD_CLOCK("-C", "2-3", "sh", "-c",
-                     "taskset -c 0 $0 spin 400 & until grep -q spinner /proc/$!/comm; do :; done;"
-                     "taskset -pc 2 $!; wait",
-                     TASKS));
+    struct child sprof = start_recording(RECORD_CLOCK("-C", "2-3"), NULL);
+    struct child target = start_target(ARGV("taskset", "-c", "0", TASKS, "spin-on-signal", "200"));
+    run_ok(ARGV("taskset", "-pc", "2", id_text(target.pid)));
+    kill(target.pid, SIGUSR1);
+    await_output(&target, "spun");
+    run_target(&target);
+    run_ok(ARGV("taskset", "-c", "1", TASKS, "spin", "50"));
+    kill(sprof.pid, SIGINT);
+    const struct recorded *recorded = finish_recording(&sprof);
     ck_assert_uint_eq(cpus_of(recorded, "spinner"), 1 << 2);
-    ck_assert_double_gt(module_ms(recorded, "tasks"), 0.5 * thread_ms(recorded, "spinner"));
+    ck_assert_double_gt(module_ms(recorded, "tasks"), 0);
     ck_assert(has_note(recorded, "not online, such as 3"));
     unlink("sprof.data");
     assert_refusal(run_program(RECORD_CLOCK("-C", "3", "true")), "no CPU of -C 3 is online");

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "guest/smp/machine.h"
+#include "guest/machine.h"
 
 #define NO_CAPABILITY (-1)
 #define BRIEFLY(...) RECORD_CLOCK("--duration", "50ms", __VA_ARGS__)

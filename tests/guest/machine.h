@@ -1,4 +1,4 @@
-/* The cgroups and CPUs of the guest with four CPUs. */
+/* The guest's cgroups and CPUs. */
 #ifndef SPROF_TESTS_GUEST_MACHINE_H
 #define SPROF_TESTS_GUEST_MACHINE_H
 
@@ -8,14 +8,6 @@
 
 /* Emulation is slow, so samples are few and small. */
 #define RECORD_CLOCK(...) SPROF("record", "-e", "cpu-clock", "-F", "250", __VA_ARGS__)
-
-/* The emulated CPUs share the host's, and one that waits there drops timer ticks while its task's
- * clock runs on. */
-#define assert_sampled_ms(ms, expected)                                                            \
-    do {                                                                                           \
-        ck_assert_double_ge((ms), 0.4 * (expected));                                               \
-        ck_assert_double_le((ms), 1.5 * (expected));                                               \
-    } while (0)
 
 /* Makes the cgroup if need be. */
 void move_to_cgroup(const char *folder, pid_t pid);

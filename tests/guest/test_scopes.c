@@ -1,11 +1,11 @@
-/* Events on CPUs, for a process, a cgroup or the whole machine. */
+/* Events on CPUs, for a process, a cgroup or the whole machine. A cycle takes a nanosecond here. */
 #include <signal.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "guest/smp/machine.h"
+#include "guest/machine.h"
 #include "sprof/recorder.h"
 
 static struct child start_bystander(void)
@@ -32,13 +32,13 @@ static bool has_module(const struct recorded *recorded, const char *name)
 static void assert_worker_alone(const struct recorded *recorded)
 {
     ck_assert_str_eq(sprof_run_property(&recorded->run, SPROF_PROPERTY_SCOPE), "cpu");
-    assert_sampled_ms(thread_ms(recorded, "worker"), WORKER_MS);
-    ck_assert_double_gt(module_ms(recorded, "crowd"), 0.5 * thread_ms(recorded, "worker"));
+    assert_about_ms(thread_ms(recorded, "worker"), WORKER_MS);
+    ck_assert_double_gt(module_ms(recorded, "crowd"), 0.9 * thread_ms(recorded, "worker"));
     ck_assert_double_eq(thread_ms(recorded, "spinner"), 0);
     ck_assert(!has_module(recorded, "tasks"));
-    ck_assert_double_ge(tally_ms(recorded, SPROF_RUN_CPU_NS), 0.8 * WORKER_MS);
-    ck_assert_double_lt(tally_ms(recorded, SPROF_RUN_CPU_NS), 1.8 * WORKER_MS);
-    ck_assert_double_gt(tally_ms(recorded, SPROF_RUN_USER_NS), 0.4 * WORKER_MS);
+    /* The accounts come in hundredths of a second, for each mode and process. */
+    ck_assert_double_eq_tol(tally_ms(recorded, SPROF_RUN_CPU_NS), WORKER_MS, 41);
+    ck_assert_double_eq_tol(tally_ms(recorded, SPROF_RUN_USER_NS), WORKER_MS, 41);
 }
 
 /* In the root cgroup, in one with the bystander, and in one of its own. */
@@ -65,17 +65,17 @@ START_TEST(a_thread_is_sampled_without_its_siblings)
         start_recording(RECORD_CLOCK("--scope", "cpu", "-t", id_text(heavy)), NULL);
     run_target(&target);
     const struct recorded *recorded = finish_recording(&sprof);
-    assert_sampled_ms(thread_ms(recorded, "heavy"), 350);
+    assert_about_ms(thread_ms(recorded, "heavy"), 350);
     ck_assert_double_eq(thread_ms(recorded, "light"), 0);
 }
 
 START_TEST(threads_shorter_than_a_period_are_covered)
 {
-    run_ok(SPROF("record", "--scope", "cpu", "-e", _i ? "cycles" : "cpu-clock", "-c", "20000003",
+    run_ok(SPROF("record", "--scope", "cpu", "-e", _i ? "cycles" : "cpu-clock", "-c", "10000019",
                  "--depth", "0", CROWD, "brief"));
     json_t *report = run_json(SPROF("report", "--format", "json"));
     ck_assert_double_ge(number_at(report, "summary/cpu_time_s"), 0.19);
-    ck_assert_double_gt(number_at(report, "summary/cpu_time_covered"), 0.3);
+    ck_assert_double_gt(number_at(report, "summary/cpu_time_covered"), 0.8);
 }
 
 static void limit_descriptors(void)
@@ -85,13 +85,13 @@ static void limit_descriptors(void)
 
 START_TEST(auto_turns_to_cpus_when_descriptors_would_run_out)
 {
-    struct child target = start_target(ARGV(CROWD, "many", "60"));
+    struct child target = start_target(ARGV(CROWD, "many", "100"));
     struct child sprof =
         start_recording(RECORD_CLOCK("-p", id_text(target.pid)), limit_descriptors);
     run_target(&target);
     const struct recorded *recorded = finish_recording(&sprof);
     ck_assert(has_note(recorded, "using --scope cpu"));
-    assert_sampled_ms(thread_ms(recorded, "worker"), WORKER_MS);
+    assert_about_ms(thread_ms(recorded, "worker"), WORKER_MS);
 }
 
 /* The recording ends when the cgroup is removed. */
@@ -108,8 +108,8 @@ static void assert_cgroup_is_sampled(const char *folder, const char *name, bool 
     ck_assert_int_eq(rmdir(folder), 0);
     const struct recorded *recorded = finish_recording(&sprof);
     ck_assert_int_eq(recorded->run.tallies[SPROF_RUN_USER_NS].known, has_split);
-    assert_sampled_ms(tally_ms(recorded, SPROF_RUN_CPU_NS), WORKER_MS + 50);
-    assert_sampled_ms(thread_ms(recorded, "worker"), WORKER_MS);
+    assert_about_ms(tally_ms(recorded, SPROF_RUN_CPU_NS), WORKER_MS);
+    assert_about_ms(thread_ms(recorded, "worker"), WORKER_MS);
     ck_assert(!has_module(recorded, "tasks"));
     if (has_split)
         assert_worker_alone(recorded);
@@ -129,15 +129,15 @@ START_TEST(every_process_is_sampled_but_idle_time_is_not)
 {
     struct child bystander = start_bystander();
     struct child sprof = start_recording(
-        SPROF("record", "-a", "-e", _i ? "cycles" : "cpu-clock", "-c", "8000009"), NULL);
+        SPROF("record", "-a", "-e", _i ? "cycles" : "cpu-clock", "-c", "4000037"), NULL);
     run_bystander(&bystander);
     struct child target = start_target(ARGV(CROWD, "many"));
     run_target(&target);
     kill(sprof.pid, SIGINT);
     const struct recorded *recorded = finish_recording(&sprof);
-    ck_assert_double_gt(module_ms(recorded, "tasks"), 0.2 * WORKER_MS);
-    ck_assert_double_gt(module_ms(recorded, "crowd"), 0.2 * WORKER_MS);
-    ck_assert_double_gt(tally_ms(recorded, SPROF_RUN_USER_NS), 0.5 * WORKER_MS);
+    assert_about_ms(module_ms(recorded, "tasks"), 200);
+    assert_about_ms(module_ms(recorded, "crowd"), WORKER_MS);
+    ck_assert_double_gt(tally_ms(recorded, SPROF_RUN_USER_NS), 0.9 * (200 + WORKER_MS));
     for (size_t i = 0; i < recorded->samples.count; i++)
         ck_assert_int_ne(
             sprof_catalog_thread(recorded->catalog, recorded->samples.items[i].thread)->pid, 0);

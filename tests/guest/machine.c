@@ -1,4 +1,4 @@
-#include "guest/smp/machine.h"
+#include "guest/machine.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
