@@ -77,11 +77,11 @@ static bool try_beside(struct debug_search *search, const char *path, const char
                        const char *name)
 {
     char real_path[PATH_MAX];
-    char folder[PATH_MAX];
+    char root[PATH_MAX];
     if (!path)
         return false;
-    copy_folder(folder, realpath(path, real_path) ? real_path : path);
-    return try_path(search, folder, subfolder, name);
+    copy_folder(root, realpath(path, real_path) ? real_path : path);
+    return try_path(search, root, subfolder, name);
 }
 
 static bool try_debuglink(struct debug_search *search, const struct sprof_object *binary,
