@@ -235,6 +235,35 @@ static int add_ids(char *list, bool are_threads, struct record_arguments *argume
     return 0;
 }
 
+/* The options for what is kept with each sample. */
+static int apply_sample_option(int option, char **argv, struct sprof_record_options *options)
+{
+    switch (option) {
+    case OPTION_DEPTH:
+        return set_depth(optarg, options);
+    case OPTION_UNWIND:
+        return set_unwind(optarg, options);
+    case OPTION_CALL_GRAPH:
+        return set_call_graph(optarg, options);
+    case OPTION_NO_CACHE:
+        options->no_cache = true;
+        return 0;
+    case OPTION_STACK_SIZE:
+        return set_stack_size(optarg, options);
+    case OPTION_BRANCHES:
+        return set_branches(optarg, options);
+    case OPTION_STEP_SHARE:
+        return set_step_share(optarg, options);
+    case 'b':
+        return set_branches("lbr", options);
+    case 'j':
+        options->branch_filter = optarg;
+        return 0;
+    default:
+        return option_error("record", option, argv);
+    }
+}
+
 static int apply_option(int option, char **argv, struct record_arguments *arguments)
 {
     struct sprof_record_options *options = &arguments->options;
@@ -286,28 +315,8 @@ static int apply_option(int option, char **argv, struct record_arguments *argume
         return 0;
     case OPTION_LABEL:
         return sprof_vec_push(&arguments->labels, optarg) ? 0 : failure("out of memory");
-    case OPTION_DEPTH:
-        return set_depth(optarg, options);
-    case OPTION_UNWIND:
-        return set_unwind(optarg, options);
-    case OPTION_CALL_GRAPH:
-        return set_call_graph(optarg, options);
-    case OPTION_NO_CACHE:
-        options->no_cache = true;
-        return 0;
-    case OPTION_STACK_SIZE:
-        return set_stack_size(optarg, options);
-    case OPTION_BRANCHES:
-        return set_branches(optarg, options);
-    case OPTION_STEP_SHARE:
-        return set_step_share(optarg, options);
-    case 'b':
-        return set_branches("lbr", options);
-    case 'j':
-        options->branch_filter = optarg;
-        return 0;
     default:
-        return option_error("record", option, argv);
+        return apply_sample_option(option, argv, options);
     }
 }
 
