@@ -8,7 +8,6 @@
 
 struct replay {
     const char *name;
-    bool is_one_of_many;
     struct sprof_run *run;
     struct sprof_chunk_reader chunks;
     struct sprof_dictionary dictionary;
@@ -117,9 +116,7 @@ static bool get_chunks(struct replay *replay, struct sprof_error *error)
     if (ferror(replay->chunks.file))
         return sprof_fail(error, "cannot read %s: %m", replay->name);
     bool is_damaged = replay->chunks.damaged_bytes > 0;
-    /* The newest file of a rotated recording may have no sample yet. */
-    bool may_be_empty = replay->ended || (replay->is_one_of_many && replay->chunks_read > 0);
-    if (replay->samples.seen == replay->samples.orphans && (is_damaged || !may_be_empty))
+    if (replay->chunks_read == 0)
         return sprof_fail(error, "%s is %s, and no sample in it can be read", replay->name,
                           is_damaged ? "damaged" : "cut short or still being written");
     return true;
@@ -132,6 +129,7 @@ static bool note_shortfalls(const struct replay *replay)
     if (lost > 0)
         sprof_tally_add(&run->tallies[SPROF_RUN_DROPPED], lost);
     bool damaged = replay->chunks.damaged_bytes > 0 || replay->chunks_read < replay->next_sequence;
+    run->is_partial = damaged || !replay->ended;
     if (damaged &&
         !sprof_run_note(run,
                         "%s is partly damaged: %" PRIu64 " bytes were skipped, and %" PRIu64
@@ -166,7 +164,6 @@ bool sprof_replay(FILE *file, const char *name, const struct sprof_read_options 
     if (!replay)
         return sprof_out_of_memory(error);
     replay->name = name;
-    replay->is_one_of_many = options->is_one_of_many;
     replay->run = run;
     replay->chunks.file = file;
     replay->dictionary.catalog = catalog;

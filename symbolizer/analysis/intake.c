@@ -135,8 +135,7 @@ static bool read_recording(struct sprof_profile *profile, struct sprof_recording
 {
     struct sprof_read_options options = {.size = sizeof(options),
                                          .symfs = profile->input->symfs,
-                                         .skips_histories = !with_histories,
-                                         .is_one_of_many = profile->input->paths.count > 1};
+                                         .skips_histories = !with_histories};
     if (!sprof_read(recording->path, &options, profile->catalog, &recording->run, sink, error))
         return false;
     const struct sprof_tally *end = &recording->run.tallies[SPROF_RUN_END_NS];
@@ -179,6 +178,22 @@ static bool find_origin(struct sprof_profile *profile, struct sprof_tally *origi
     return true;
 }
 
+/* One broken file among good ones is only a note, but an empty report would hide the cause. */
+static bool check_something_was_read(const struct sprof_profile *profile, struct sprof_error *error)
+{
+    const struct sprof_recording *partial = NULL;
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        const struct sprof_recording *recording = &profile->recordings.items[i];
+        for (size_t event = 0; event < recording->events.count; event++)
+            if (recording->events.items[event].sampled.samples > 0)
+                return true;
+        partial = recording->run.is_partial ? recording : partial;
+    }
+    return !partial ||
+           sprof_fail(error, "%s is incomplete or damaged, and no sample in it can be read",
+                      partial->path);
+}
+
 bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filter,
                        const struct sprof_profile_needs *needs, struct sprof_error *error)
 {
@@ -197,7 +212,7 @@ bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filte
             !adopt_new_events(&intake, error))
             return false;
     }
-    return true;
+    return check_something_was_read(profile, error);
 }
 
 bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *filter,

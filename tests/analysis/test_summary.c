@@ -164,8 +164,26 @@ START_TEST(overlapping_recordings_count_their_time_once)
     ck_assert_double_eq(number_at(report, "summary/cpu_time_s"), 0.3);
 }
 
+START_TEST(a_file_with_nothing_left_is_an_error_only_on_its_own)
+{
+    struct synthetic *cut = synthetic_start("cut");
+    struct sprof_error error;
+    ck_assert(sprof_writer_flush(cut->writer, &error));
+    synthetic_add(cut, "main", 5);
+    synthetic_finish(cut);
+    run_ok(ARGV("truncate", "--size=-1", "cut"));
+    struct synthetic *whole = synthetic_start("whole");
+    synthetic_add(whole, "main", 5);
+    synthetic_finish(whole);
+    assert_contains(report_error(INPUT(.paths = STRINGS("cut")), OPTIONS()),
+                    "cut is incomplete or damaged");
+    assert_contains(notes_in(report_json(INPUT(.paths = STRINGS("cut", "whole")), OPTIONS())),
+                    "cut is incomplete");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_file_with_nothing_left_is_an_error_only_on_its_own);
     tcase_add_test(tests, a_sound_profile_has_no_notes);
     tcase_add_test(tests, what_is_unknown_is_null);
     tcase_add_test(tests, no_samples_is_no_error);

@@ -10,7 +10,6 @@ struct sprof_read_options {
     size_t size;       /* sizeof(struct sprof_read_options) */
     const char *symfs; /* where binaries are sought when stacks have yet to be unwound; or NULL */
     bool skips_histories; /* samples come without their branches, which is much quicker */
-    bool is_one_of_many;  /* a file that is cut short before its first sample is then no error */
 };
 
 /* Streams the file at `path` ("-" for standard input) into `sink`, adding to `catalog` and filling

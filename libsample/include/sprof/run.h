@@ -97,6 +97,7 @@ struct sprof_run {
     uint32_t property_count;
     const char **notes;
     uint32_t note_count;
+    bool is_partial; /* set by a reader: the file was cut short or damaged */
 };
 
 /* These copy what they are given. They are false past the limits above or when memory runs out. */
