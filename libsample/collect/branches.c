@@ -40,18 +40,36 @@ static uint32_t locate_either_side(struct sprof_locator *locator,
     return sprof_locate(locator, in_kernel ? &locator->kernel : process, runtime_addr, false);
 }
 
+/* A recorder has to stay small, while a large perf.data has a million edges to get through. */
+static bool make_cache(struct sprof_history_builder *builder)
+{
+    enum {
+        LIVE_BITS = 15,
+        IMPORT_BITS = 19
+    };
+    builder->cache_bits = builder->locator->images->live ? LIVE_BITS : IMPORT_BITS;
+    builder->cache = calloc((size_t)1 << builder->cache_bits, sizeof(*builder->cache));
+    return builder->cache != NULL;
+}
+
 static bool is_same_edge(const struct sprof_cached_edge *a, const struct sprof_cached_edge *b)
 {
     return a->id_plus_one != 0 && a->from == b->from && a->to == b->to &&
            a->maps_version == b->maps_version && a->epoch == b->epoch;
 }
 
+static struct sprof_cached_edge *pair_of(struct sprof_history_builder *builder, uint64_t version,
+                                         const struct perf_branch_entry *entry)
+{
+    uint64_t hash = (entry->from * 31 + entry->to + version) * GOLDEN_RATIO;
+    return builder->cache[hash >> (64 - builder->cache_bits)];
+}
+
 static uint32_t edge_of(struct sprof_history_builder *builder, const struct sprof_process *process,
                         uint32_t epoch, const struct perf_branch_entry *entry)
 {
     struct sprof_cached_edge wanted = {entry->from, entry->to, process->maps_version, epoch, 0};
-    uint64_t hash = (entry->from * 31 + entry->to + process->maps_version) * GOLDEN_RATIO;
-    struct sprof_cached_edge *pair = builder->cache[hash >> (64 - SPROF_EDGE_CACHE_BITS)];
+    struct sprof_cached_edge *pair = pair_of(builder, process->maps_version, entry);
     if (is_same_edge(&pair[1], &wanted))
         return pair[1].id_plus_one - 1;
     if (!is_same_edge(&pair[0], &wanted)) {
@@ -80,11 +98,19 @@ bool sprof_build_history(struct sprof_history_builder *builder, const struct spr
     /* In call-stack mode the entries are the callers, and no history. */
     if (raw->branch_count == 0 || (filter & PERF_SAMPLE_BRANCH_CALL_STACK))
         return true;
+    if (!builder->cache && !make_cache(builder))
+        return false;
     uint8_t filter_gap = leaves_branches_out(filter) ? SPROF_BRANCH_AFTER_GAP : 0;
     uint32_t epoch = sprof_catalog_epoch(builder->locator->catalog);
     struct sprof_branch *branches = builder->branches;
     uint32_t count = 0;
     bool after_empty = false;
+    for (size_t i = 0; i < raw->branch_count; i++) {
+        const struct sprof_cached_edge *pair =
+            pair_of(builder, process->maps_version, &raw->branches[i]);
+        __builtin_prefetch(&pair[0]);
+        __builtin_prefetch(&pair[1].id_plus_one);
+    }
     for (size_t i = 0; i < raw->branch_count && count < SPROF_MAX_BRANCHES; i++) {
         const struct perf_branch_entry *entry = &raw->branches[i];
         bool empty = entry->from == 0 && entry->to == 0;

@@ -5,8 +5,6 @@
 #include "collect/locator.h"
 #include "sprof/sample.h"
 
-#define SPROF_EDGE_CACHE_BITS 15
-
 struct sprof_cached_edge {
     uint64_t from;
     uint64_t to;
@@ -19,7 +17,8 @@ struct sprof_cached_edge {
 struct sprof_history_builder {
     struct sprof_locator *locator;
     struct sprof_branch branches[SPROF_MAX_BRANCHES];
-    struct sprof_cached_edge cache[1 << SPROF_EDGE_CACHE_BITS][2];
+    struct sprof_cached_edge (*cache)[2]; /* made for the first history; its owner frees it */
+    unsigned cache_bits;
 };
 
 /* Sets the sample's branches, which last until the next call. `filter` is the event's

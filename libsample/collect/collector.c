@@ -74,6 +74,7 @@ void sprof_collector_free(struct sprof_collector *collector)
     sprof_locator_clear(&collector->locator);
     sprof_sweep_clear(&collector->sweep);
     sprof_tasks_clear(&collector->tasks);
+    free(collector->histories.cache);
     sprof_unwinder_free(collector->stacks.unwinder);
     sprof_map_clear(&collector->throttled_since);
     free(collector);
