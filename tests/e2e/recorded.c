@@ -23,8 +23,7 @@ const struct recorded *read_recorded(const char *path)
     struct recorded *recorded = keep(calloc(1, sizeof(*recorded)));
     recorded->catalog = keep(sprof_catalog_new());
     struct sprof_error error;
-    const struct sprof_read_options options = {.size = sizeof(options), .is_one_of_many = true};
-    bool read = sprof_read(path, &options, recorded->catalog, &recorded->run,
+    bool read = sprof_read(path, NULL, recorded->catalog, &recorded->run,
                            (struct sprof_sink){recorded, take_sample}, &error);
     ck_assert_msg(read, "%s", error.message);
     return recorded;
