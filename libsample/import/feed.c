@@ -163,8 +163,9 @@ static bool take_sample(struct sprof_feed *feed, uint32_t index, struct sprof_re
     feed->saw_kernel_sample |= is_of_kernel(record);
     if (feed->options->skips_histories && !record->sample.branches_are_callers)
         record->sample.branch_count = 0;
-    record->time_ns = time_ns;
-    if (time_ns > 0)
+    /* The times of some events alone would give a wrong duration. */
+    record->time_ns = feed->metadata->sources.has_untimed ? 0 : time_ns;
+    if (record->time_ns > 0)
         mark_time(feed->metadata, time_ns);
     if (record->sample.read_values && (source->layout.read_format & PERF_FORMAT_ID))
         return take_group_sample(feed, source, record, error);

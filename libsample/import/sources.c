@@ -26,6 +26,8 @@ bool sprof_perf_sources_add(struct sprof_perf_sources *sources, struct sprof_cur
         source.layout.fixed_period = sprof_event_is_clock(&source.attr) && source.attr.sample_freq
                                          ? SPROF_NS_PER_S / source.attr.sample_freq
                                          : 1;
+    sources->has_untimed |=
+        !is_dummy(&source.attr) && !(source.attr.sample_type & PERF_SAMPLE_TIME);
     sources->sampling += !is_dummy(&source.attr);
     return sprof_vec_push(&sources->all, source) || sprof_out_of_memory(error);
 }

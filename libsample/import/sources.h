@@ -22,6 +22,7 @@ struct sprof_perf_sources {
     struct sprof_map by_id;
     size_t sampling; /* those that are no dummies */
     size_t published;
+    bool has_untimed; /* some event's samples carry no time */
 };
 
 /* `attr` is of any size. These two fail past the limits, with a message that lacks the file. */

@@ -65,6 +65,21 @@ START_TEST(an_event_given_twice_gets_two_columns)
     ck_assert_str_eq(events[2].name, "cycles#2");
 }
 
+START_TEST(an_event_without_times_leaves_the_duration_unknown)
+{
+    const uint64_t untimed = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP;
+    perf_add_event(&made, "cycles", (struct perf_event_attr){.sample_type = untimed});
+    perf_add_event(
+        &made, "instructions",
+        (struct perf_event_attr){.config = 1, .sample_type = untimed | PERF_SAMPLE_TIME});
+    made.time_ns = 5000;
+    perf_add_sample(&made, (struct perf_sample){.event = 0});
+    perf_add_sample(&made, (struct perf_sample){.event = 1});
+    const struct transcript *read = import_made();
+    assert_contains(read->samples, "event=1");
+    ck_assert(!read->run.tallies[SPROF_RUN_END_NS].known);
+}
+
 START_TEST(a_clock_without_periods_weighs_its_interval)
 {
     perf_add_event(&made, NULL,
@@ -212,6 +227,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, names_come_from_records_too);
     tcase_add_test(tests, core_types_share_a_name_and_dummies_have_none);
     tcase_add_test(tests, an_event_given_twice_gets_two_columns);
+    tcase_add_test(tests, an_event_without_times_leaves_the_duration_unknown);
     tcase_add_test(tests, a_clock_without_periods_weighs_its_interval);
     tcase_add_test(tests, group_members_weigh_what_they_counted_since_the_last_sample);
     tcase_add_test(tests, each_loss_counts_once);
