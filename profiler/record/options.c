@@ -76,7 +76,7 @@ void print_record_help(void)
           "                         NAME:u, :k keep to user or kernel mode; :p is precise;\n"
           "                         NAME/period=N/ and NAME/freq=HZ/ set one event's rate\n"
           "  -c, --count N          take a sample every N occurrences\n"
-          "  -F, --freq HZ          take HZ samples a second of CPU time (default 999)\n"
+          "  -F, --freq HZ          take HZ samples a second of CPU time (default 999), or max\n"
           "  -o, --output FILE      default sprof.data; a file already there becomes FILE.old\n"
           "      --duration TIME    stop sampling after TIME, such as 10s or 5m\n"
           "      --depth N          keep only the last N callers; 0 for no stacks\n"
@@ -111,6 +111,12 @@ static int set_count(const char *flag, const char *text, uint64_t *count)
     if (!sprof_parse_count(text, count) || *count == 0 || *count > INT64_MAX)
         return bad_usage("%s needs a number above 0, not \"%s\"", flag, text);
     return 0;
+}
+
+static int set_frequency(const char *text, uint64_t *frequency)
+{
+    *frequency = SPROF_MAX_FREQUENCY;
+    return strcasecmp(text, "max") == 0 ? 0 : set_count("-F", text, frequency);
 }
 
 static int set_time(const char *flag, const char *text, uint64_t *ns)
@@ -273,7 +279,7 @@ static int apply_option(int option, char **argv, struct record_arguments *argume
     case 'c':
         return set_count("-c", optarg, &options->period);
     case 'F':
-        return set_count("-F", optarg, &options->frequency);
+        return set_frequency(optarg, &options->frequency);
     case 'o':
         options->output = optarg;
         return 0;

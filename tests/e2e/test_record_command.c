@@ -306,8 +306,15 @@ START_TEST(a_plain_user_needs_no_flag)
 }
 END_TEST
 
+START_TEST(the_highest_frequency_is_the_kernels_limit)
+{
+    assert_contains(run_ok(SPROF("record", "-e", "cpu-clock", "-F", "max", "true")).err,
+                    "Hz, the most that the kernel allows");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_highest_frequency_is_the_kernels_limit);
     tcase_add_checked_fixture(tests, start_counting_stolen_time, NULL);
     tcase_add_loop_test(tests, wrong_usage_gets_one_line_and_status_2, 0, SPROF_COUNT_OF(misuses));
     tcase_add_test(tests, the_status_is_the_commands);
