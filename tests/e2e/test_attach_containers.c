@@ -85,11 +85,11 @@ START_TEST(a_target_in_a_pid_namespace_has_its_outer_id)
 
 START_TEST(sprof_attaches_inside_a_pid_namespace)
 {
-    run_ok(ARGV("unshare", "--pid", "--kill-child", "--mount-proc",
-                SHELL("\"$0\" many >out & target=$!; until [ -s out ]; do sleep 0.01; done\n"
-                      "\"$1\" record -e cpu-clock -p $target & sprof=$!\n"
-                      "until [ -e sprof.data ]; do sleep 0.01; done\n"
-                      "kill -USR1 $target; wait $sprof")));
+    const char *script = "\"$0\" many >out & target=$!; until [ -s out ]; do sleep 0.01; done\n"
+                         "\"$1\" record -e cpu-clock -p $target & sprof=$!\n"
+                         "until [ -e sprof.data ]; do sleep 0.01; done\n"
+                         "kill -USR1 $target; wait $sprof";
+    run_ok(ARGV("unshare", "--pid", "--kill-child", "--mount-proc", SHELL(script)));
     assert_about_ms(thread_ms(read_recorded("sprof.data"), "worker"), WORKER_MS);
     ck_assert_double_gt(number_at(known_work(), "total/cpu-clock/percent"), 90);
 }

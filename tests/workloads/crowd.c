@@ -46,7 +46,7 @@ static pthread_t start(void *(*run)(void *))
     return thread;
 }
 
-__attribute__((noinline, noclone)) static void known_work(void)
+__attribute__((noinline)) static void known_work(void)
 {
     spin_ms(WORK_MS);
 }
