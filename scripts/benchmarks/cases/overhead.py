@@ -40,7 +40,8 @@ def run(bench: Bench) -> list[Row]:
     for figures in perf, sprof:
         figures["gaps"] -= alone["gaps"]
         figures["whole"] = figures["gaps"] + figures["recorder"]
-    limit = Target("under 0.5", sprof["whole"] < 0.5)
+    # No time taken at all means that noise has swamped the measurement.
+    limit = Target("under 0.5", sprof["gaps"] > 0 and sprof["whole"] < 0.5)
     return [
         Row("Time taken from the target, %", "perf", perf["gaps"], sprof["gaps"]),
         Row("Recorder CPU, %", "perf", perf["recorder"], sprof["recorder"]),
