@@ -79,13 +79,17 @@ static int add_ids(id_list *list, const char *command, const char *option, const
     }
 }
 
-/* A mistyped folder would otherwise show only as missing names. */
-static int check_folder(const char *option, const char *path)
+int check_folder(const char *option, const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0)
         return failure("cannot use %s %s: %m", option, path);
     return S_ISDIR(status.st_mode) ? KEEP_GOING : failure("%s %s is not a folder", option, path);
+}
+
+int add_folder(string_list *list, const char *option, const char *path)
+{
+    return check_folder(option, path) == KEEP_GOING ? add_string(list, path) : EXIT_FAILURE;
 }
 
 static int take_option(struct input_options *options, const struct reading_command *command,
@@ -123,9 +127,7 @@ static int take_option(struct input_options *options, const struct reading_comma
         options->input.symfs = optarg;
         return check_folder("--symfs", optarg);
     case OPTION_DEBUG_DIR:
-        return check_folder("--debug-dir", optarg) == KEEP_GOING
-                   ? add_string(&options->debug_dirs, optarg)
-                   : EXIT_FAILURE;
+        return add_folder(&options->debug_dirs, "--debug-dir", optarg);
     case OPTION_SOURCE_MAP:
         return add_string(&options->source_maps, optarg);
     case '?':

@@ -46,4 +46,9 @@ int parse_unfiltered_input_options(struct input_options *options,
                                    char **argv);
 void clear_input_options(struct input_options *options);
 
+/* A mistyped folder would otherwise show only as missing names. Both return KEEP_GOING or an exit
+ * status. */
+int check_folder(const char *option, const char *path);
+int add_folder(string_list *list, const char *option, const char *path);
+
 #endif

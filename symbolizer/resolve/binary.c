@@ -1,5 +1,6 @@
 #include "resolve/binary.h"
 
+#include <dwarf.h>
 #include <errno.h>
 
 #include "resolve/cfi.h"
@@ -256,24 +257,33 @@ static struct sprof_function *function_of_symbol(struct sprof_binary *binary,
     return symbol->function;
 }
 
+struct sprof_symbol *sprof_binary_symbol(struct sprof_binary *binary, uint64_t elf_addr)
+{
+    struct sprof_symbol *symbol = sprof_symbols_find(&binary->symbols, elf_addr);
+    if (symbol)
+        return symbol;
+    /* CFI supplies the end of a symbol that has no size. */
+    uint64_t start = function_start(binary, elf_addr);
+    symbol = sprof_symbols_find(&binary->symbols, start);
+    return symbol && symbol->start == start && symbol->size == 0 ? symbol : NULL;
+}
+
 static struct sprof_function *function_without_dwarf(struct sprof_binary *binary, uint64_t address)
 {
-    struct sprof_symbol *symbol = sprof_symbols_find(&binary->symbols, address);
+    struct sprof_symbol *symbol = sprof_binary_symbol(binary, address);
     if (symbol)
         return function_of_symbol(binary, symbol);
-    /* CFI supplies the end of a symbol that has no size. */
-    uint64_t start = function_start(binary, address);
-    symbol = sprof_symbols_find(&binary->symbols, start);
-    if (symbol && symbol->start == start && symbol->size == 0)
-        return function_of_symbol(binary, symbol);
     return sprof_functions_add_unnamed(&binary->functions, sprof_module_name(&binary->module),
-                                       start);
+                                       function_start(binary, address));
 }
 
 /* Leaves `*frame` as the real function's, whose `function` stays NULL if DWARF has no name. */
 static uint32_t find_inlined(struct sprof_binary *binary, struct sprof_unit *unit, uint64_t address,
                              struct sprof_frame *inlined, struct sprof_frame *frame)
 {
+    /* Assemblers describe every alias as a function; the symbol table chooses better. */
+    if (unit->language == DW_LANG_Mips_Assembler)
+        return 0;
     uint32_t count = 0;
     const struct sprof_scope_list *code = &sprof_unit_scopes(&binary->units, unit)->code;
     for (struct sprof_scope *scope = sprof_scope_at(code, address); scope;
@@ -299,7 +309,8 @@ uint32_t sprof_binary_resolve(struct sprof_binary *binary, uint64_t elf_addr,
     struct sprof_frame frame = {0};
     struct sprof_unit *unit = sprof_unit_at(&binary->units, elf_addr);
     if (unit) {
-        sprof_unit_find_line(&binary->units, unit, elf_addr, &frame);
+        struct sprof_source_line at = sprof_unit_line(&binary->units, unit, elf_addr);
+        frame = (struct sprof_frame){.file = at.file, .line = at.line};
         count = find_inlined(binary, unit, elf_addr, frames, &frame);
     }
     if (!frame.function)
@@ -313,4 +324,9 @@ bool sprof_binary_note(const struct sprof_binary *binary, struct sprof_error *no
     if (binary->packed.note || binary->packed.is_corrupt)
         return sprof_note_packed(&binary->module, &binary->packed, note);
     return sprof_note_binary(&binary->module, &binary->condition, note);
+}
+
+struct sprof_binary_parts sprof_binary_parts(struct sprof_binary *binary)
+{
+    return (struct sprof_binary_parts){binary->file.elf, &binary->units, &binary->condition};
 }

@@ -33,11 +33,20 @@ static bool follow(Dwarf_Die *die, unsigned reference)
     return true;
 }
 
-static const char *mangled_name_of(Dwarf_Die *die)
+const char *sprof_die_name(Dwarf_Die *die)
+{
+    return text_of(die, DW_AT_name);
+}
+
+const char *sprof_die_linkage_name(Dwarf_Die *die)
 {
     const char *name = text_of(die, DW_AT_linkage_name);
-    if (!name)
-        name = text_of(die, DW_AT_MIPS_linkage_name);
+    return name ? name : text_of(die, DW_AT_MIPS_linkage_name);
+}
+
+static const char *mangled_name_of(Dwarf_Die *die)
+{
+    const char *name = sprof_die_linkage_name(die);
     /* In C, a linkage name is an internal label such as __GI_memcpy. */
     return name && sprof_symbol_is_mangled(name) ? name : NULL;
 }
@@ -172,9 +181,7 @@ void sprof_describe_scope(struct sprof_describer *describer, struct sprof_scope 
         return;
     scope->is_described = true;
     scope->function = function_of(describer, scope->die);
-    Dwarf_Attribute attribute;
-    scope->call_file =
-        sprof_units_path(describer->units, dwarf_attr(&scope->die, DW_AT_call_file, &attribute));
-    if (scope->call_file)
-        scope->call_line = number_in(dwarf_attr(&scope->die, DW_AT_call_line, &attribute));
+    struct sprof_source_line call = sprof_units_call_line(describer->units, &scope->die);
+    scope->call_file = call.file;
+    scope->call_line = call.line;
 }

@@ -16,4 +16,8 @@ struct sprof_describer {
 /* Fills in the scope, once. Its function stays NULL when the DWARF gives no name. */
 void sprof_describe_scope(struct sprof_describer *describer, struct sprof_scope *scope);
 
+/* A function's names as the compiler wrote them, or NULL. */
+const char *sprof_die_name(Dwarf_Die *die);
+const char *sprof_die_linkage_name(Dwarf_Die *die);
+
 #endif

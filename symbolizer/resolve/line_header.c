@@ -159,18 +159,23 @@ void sprof_line_header_free(struct sprof_line_header *header)
 }
 
 const char *sprof_line_header_path(struct sprof_line_header *header, uint64_t file,
-                                   struct sprof_arena *arena, struct sprof_findings *findings)
+                                   enum sprof_path_form form, struct sprof_arena *arena,
+                                   struct sprof_findings *findings)
 {
     struct sprof_source_file *entry =
         file < header->files.count ? &header->files.items[file] : NULL;
     if (!entry || !entry->name || entry->folder >= header->folders.count)
         return NULL;
-    if (!entry->path) {
-        /* Folder 0 is the working folder itself. */
-        const char *folder = header->folders.items[entry->folder].name;
-        bool is_base = entry->folder == 0 && strcmp(folder, header->base) == 0;
-        entry->path = sprof_source_path(arena, header->base, is_base ? "" : folder, entry->name);
-        sprof_allocated(findings, entry->path);
-    }
-    return entry->path;
+    const char **path = form == SPROF_PATH_RAW ? &entry->raw_path : &entry->path;
+    if (*path)
+        return *path;
+    /* Folder 0 is the working folder itself, which addr2line repeats from DWARF 5 on. */
+    const char *folder = header->folders.items[entry->folder].name;
+    if (entry->folder == 0 && strcmp(folder, header->base) == 0 &&
+        (form == SPROF_PATH_TIDY || header->version < 5))
+        folder = "";
+    *path = form == SPROF_PATH_RAW ? sprof_raw_source_path(arena, header->base, folder, entry->name)
+                                   : sprof_source_path(arena, header->base, folder, entry->name);
+    sprof_allocated(findings, *path);
+    return *path;
 }

@@ -9,7 +9,8 @@
 struct sprof_source_file {
     const char *name;
     uint64_t folder;
-    const char *path; /* made on first use */
+    const char *path; /* this and the next are made on first use */
+    const char *raw_path;
 };
 
 struct sprof_line_header {
@@ -26,9 +27,10 @@ struct sprof_line_header {
 };
 
 struct sprof_line_row {
-    uint64_t address;
+    uint32_t address; /* the low half, which is enough within a sequence */
     uint32_t file;
     uint32_t line;
+    uint32_t discriminator;
 };
 
 struct sprof_line_rows {
@@ -41,9 +43,15 @@ void sprof_line_header_read(struct sprof_line_header *header, const struct sprof
                             uint64_t offset, const char *base, struct sprof_findings *findings);
 void sprof_line_header_free(struct sprof_line_header *header);
 
+enum sprof_path_form {
+    SPROF_PATH_TIDY,
+    SPROF_PATH_RAW /* its parts joined as the compiler wrote them */
+};
+
 /* NULL when the header lists no such file. */
 const char *sprof_line_header_path(struct sprof_line_header *header, uint64_t file,
-                                   struct sprof_arena *arena, struct sprof_findings *findings);
+                                   enum sprof_path_form form, struct sprof_arena *arena,
+                                   struct sprof_findings *findings);
 
 /* Fills zeroed rows, leaving out sequences that start below `code_start`. */
 void sprof_line_rows_read(struct sprof_line_rows *rows, const struct sprof_line_header *header,

@@ -32,18 +32,31 @@ static void normalise(const char *path, char *out)
     *end = '\0';
 }
 
-const char *sprof_source_path(struct sprof_arena *arena, const char *base, const char *folder,
-                              const char *name)
+static void join(char joined[PATH_MAX], const char *base, const char *folder, const char *name)
 {
     if (*name == '/')
         folder = "";
     if (*name == '/' || *folder == '/')
         base = "";
+    (void)snprintf(joined, PATH_MAX, "%s%s%s%s%s", base, *base ? "/" : "", folder,
+                   *folder ? "/" : "", name);
+}
+
+const char *sprof_raw_source_path(struct sprof_arena *arena, const char *base, const char *folder,
+                                  const char *name)
+{
+    char joined[PATH_MAX];
+    join(joined, base, folder, name);
+    return sprof_arena_strdup(arena, joined);
+}
+
+const char *sprof_source_path(struct sprof_arena *arena, const char *base, const char *folder,
+                              const char *name)
+{
     char joined[PATH_MAX];
     char normal[PATH_MAX];
     char real[PATH_MAX];
-    (void)snprintf(joined, sizeof(joined), "%s%s%s%s%s", base, *base ? "/" : "", folder,
-                   *folder ? "/" : "", name);
+    join(joined, base, folder, name);
     normalise(joined, normal);
     /* ".." after a symbolic link, as in /bin/../lib/gcc, leads elsewhere than it reads. */
     bool is_misread = *joined == '/' && strstr(joined, "/../") && access(normal, F_OK) != 0 &&

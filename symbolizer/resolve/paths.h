@@ -8,4 +8,8 @@
 const char *sprof_source_path(struct sprof_arena *arena, const char *base, const char *folder,
                               const char *name);
 
+/* Likewise, with every "." and ".." left in. */
+const char *sprof_raw_source_path(struct sprof_arena *arena, const char *base, const char *folder,
+                                  const char *name);
+
 #endif

@@ -26,9 +26,13 @@ void sprof_symbols_read(struct sprof_symbols *symbols, Elf *elf, Elf_Scn *table,
     Elf_Data *data = elf_getdata(table, NULL);
     findings->corrupt |= !data;
     uint32_t source = 0;
+    const char *file = NULL;
     GElf_Sym entry;
     for (int i = 0; gelf_getsym(data, i, &entry); i++) {
-        source += GELF_ST_TYPE(entry.st_info) == STT_FILE;
+        if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {
+            source++;
+            file = elf_strptr(elf, header.sh_link, entry.st_name);
+        }
         if (!is_code(elf, &entry))
             continue;
         uint8_t binding = GELF_ST_BIND(entry.st_info);
@@ -38,6 +42,8 @@ void sprof_symbols_read(struct sprof_symbols *symbols, Elf *elf, Elf_Scn *table,
                                       .source = binding == STB_LOCAL ? source : 0,
                                       .binding = binding,
                                       .is_ifunc = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC};
+        symbol.listed =
+            (struct sprof_listed_symbol){symbol.name, symbol.source ? file : NULL, (uint32_t)i};
         findings->corrupt |= !symbol.name;
         if (symbol.name && symbol.name[0] &&
             !sprof_allocated(findings, sprof_vec_push(&symbols->all, symbol)))
@@ -91,6 +97,12 @@ static bool note_alias(struct sprof_symbols *symbols, const char *alias, const c
     return public_name;
 }
 
+static bool is_listed_before(const struct sprof_symbol *alias, const struct sprof_symbol *best)
+{
+    return alias->listed.name && alias->size == best->size &&
+           (!best->listed.name || alias->listed.index < best->listed.index);
+}
+
 void sprof_symbols_seal(struct sprof_symbols *symbols, struct sprof_findings *findings)
 {
     sprof_vec_sort(&symbols->all, by_start_then_best);
@@ -102,6 +114,8 @@ void sprof_symbols_seal(struct sprof_symbols *symbols, struct sprof_findings *fi
         struct sprof_symbol *best = kept ? &all[kept - 1] : NULL;
         if (best && best->start == all[i].start && all[i].size <= best->size) {
             best->is_ifunc |= all[i].is_ifunc;
+            if (is_listed_before(&all[i], best))
+                best->listed = all[i].listed;
             ok = note_alias(symbols, all[i].name, best->name);
             continue;
         }

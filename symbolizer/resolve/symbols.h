@@ -6,6 +6,13 @@
 #include "resolve/ranges.h"
 #include "support/map.h"
 
+/* Of a symbol's aliases, the one that comes first in the file's table. */
+struct sprof_listed_symbol {
+    const char *name; /* NULL when the table has none, as for a PLT entry */
+    const char *file; /* the source that the table puts it in, or NULL */
+    uint32_t index;
+};
+
 struct sprof_symbol {
     const char *name; /* as the file has it */
     uint64_t start;
@@ -13,7 +20,8 @@ struct sprof_symbol {
     uint32_t source; /* numbers the source file of a local symbol; 0 for any other */
     uint8_t binding;
     bool is_ifunc;
-    bool is_stub;                    /* a PLT entry that leads to `name` */
+    bool is_stub; /* a PLT entry that leads to `name` */
+    struct sprof_listed_symbol listed;
     struct sprof_function *function; /* for the owner to remember */
 };
 

@@ -59,6 +59,7 @@ static struct sprof_unit *open_unit(struct sprof_units *units, Dwarf_CU *cu)
     if (!sprof_allocated(units->findings, unit))
         return NULL;
     unit->die = die;
+    unit->language = dwarf_srclang(&die);
     unit->skeleton = type == DW_UT_split_compile && other.addr ? other : own;
     return unit;
 }
@@ -83,8 +84,7 @@ struct sprof_unit *sprof_unit_at(struct sprof_units *units, uint64_t address)
 
 const struct sprof_scopes *sprof_unit_scopes(struct sprof_units *units, struct sprof_unit *unit)
 {
-    /* Assemblers describe every alias as a function; the symbol table chooses better. */
-    if (!unit->has_scopes && dwarf_srclang(&unit->die) != DW_LANG_Mips_Assembler)
+    if (!unit->has_scopes)
         sprof_scopes_read(&unit->scopes, &unit->die, units->code_start, units->findings);
     unit->has_scopes = true;
     return &unit->scopes;
@@ -110,19 +110,21 @@ static struct sprof_line_header *header_of(struct sprof_units *units, struct spr
 
 static const char *path_of(struct sprof_units *units, struct sprof_unit *unit, uint64_t file)
 {
-    return sprof_line_header_path(header_of(units, unit), file, &units->paths, units->findings);
+    return sprof_line_header_path(header_of(units, unit), file, units->path_form, &units->paths,
+                                  units->findings);
 }
 
-void sprof_unit_find_line(struct sprof_units *units, struct sprof_unit *unit, uint64_t address,
-                          struct sprof_frame *frame)
+struct sprof_source_line sprof_unit_line(struct sprof_units *units, struct sprof_unit *unit,
+                                         uint64_t address)
 {
     if (!unit->has_rows)
         sprof_line_rows_read(&unit->rows, header_of(units, unit), units->code_start,
                              units->findings);
     unit->has_rows = true;
     const struct sprof_line_row *row = sprof_line_rows_find(&unit->rows, address);
-    frame->file = row ? path_of(units, unit, row->file) : NULL;
-    frame->line = frame->file ? row->line : 0;
+    const char *file = row ? path_of(units, unit, row->file) : NULL;
+    return file ? (struct sprof_source_line){file, row->line, row->discriminator}
+                : (struct sprof_source_line){0};
 }
 
 const char *sprof_units_path(struct sprof_units *units, Dwarf_Attribute *file)
@@ -133,4 +135,14 @@ const char *sprof_units_path(struct sprof_units *units, Dwarf_Attribute *file)
     /* After LTO or dwz, the attribute may come from another unit than the code. */
     struct sprof_unit *unit = sprof_unit_of(units, file->cu);
     return unit ? path_of(units, unit, index) : NULL;
+}
+
+struct sprof_source_line sprof_units_call_line(struct sprof_units *units, Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    const char *file = sprof_units_path(units, dwarf_attr(inlined, DW_AT_call_file, &attribute));
+    Dwarf_Word line;
+    if (!file || dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) != 0)
+        line = 0;
+    return (struct sprof_source_line){.file = file, .line = (uint32_t)line};
 }

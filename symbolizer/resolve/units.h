@@ -9,6 +9,7 @@
 struct sprof_unit {
     Dwarf_Die die;      /* with split DWARF, that of the split unit */
     Dwarf_Die skeleton; /* the DIE that points to the line table; often the same */
+    int language;
     bool has_header;
     bool has_rows;
     bool has_scopes;
@@ -28,6 +29,7 @@ struct sprof_units {
     struct sprof_findings *findings;
     uint64_t code_start;
     /* The caller sets the above and zeroes the rest. */
+    enum sprof_path_form path_form; /* may be changed at any time */
     SPROF_VEC(struct sprof_unit_entry) entries;
     struct sprof_ranges by_address;
     struct sprof_map opened;
@@ -43,9 +45,18 @@ struct sprof_unit *sprof_unit_of(struct sprof_units *units, Dwarf_CU *cu);
 
 const struct sprof_scopes *sprof_unit_scopes(struct sprof_units *units, struct sprof_unit *unit);
 
-/* Sets the frame's file and line, if the unit knows them. */
-void sprof_unit_find_line(struct sprof_units *units, struct sprof_unit *unit, uint64_t address,
-                          struct sprof_frame *frame);
+/* What is unknown is NULL or 0. */
+struct sprof_source_line {
+    const char *file;
+    uint32_t line;
+    uint32_t discriminator;
+};
+
+struct sprof_source_line sprof_unit_line(struct sprof_units *units, struct sprof_unit *unit,
+                                         uint64_t address);
+
+/* Where an inlined function was called. */
+struct sprof_source_line sprof_units_call_line(struct sprof_units *units, Dwarf_Die *inlined);
 
 /* The path that a DW_AT_decl_file or DW_AT_call_file stands for. Both may be NULL. */
 const char *sprof_units_path(struct sprof_units *units, Dwarf_Attribute *file);
