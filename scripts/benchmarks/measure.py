@@ -71,6 +71,11 @@ def cost_of(command: list[str]) -> Cost:
         return Cost(time.perf_counter() - start, int(peak_kib.read()) * 1024 / 1e6)
 
 
+def time_and_memory(command: list[str]) -> Figures:
+    cost = cost_of(command)
+    return {"time": cost.wall_s, "memory": cost.peak_mb}
+
+
 def own_cpu_seconds(pid: int) -> float:
     """User and kernel time of all the threads that a process ever had, without its children."""
     clock = ctypes.c_int()

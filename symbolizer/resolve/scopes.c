@@ -11,6 +11,7 @@ struct walk {
     struct sprof_findings *findings;
     uint64_t code_start;
     bool has_owners;
+    bool is_assembly;
     uintptr_t last_visited;
 };
 
@@ -70,7 +71,9 @@ static uint32_t add_scope(struct walk *walk, struct sprof_scope_list *list, Dwar
 static uint32_t add_code(struct walk *walk, Dwarf_Die *die, uint32_t outer, uint32_t depth)
 {
     struct sprof_scope_list *code = &walk->scopes->code;
-    struct sprof_range model = {.value = (uint32_t)code->all.count, .rank = depth};
+    /* An assembler describes each alias as a function, and addr2line takes the last. */
+    uint32_t index = (uint32_t)code->all.count;
+    struct sprof_range model = {.value = index, .rank = walk->is_assembly ? index : depth};
     if (!sprof_add_die_ranges(&code->innermost, die, model, walk->code_start, walk->findings))
         return SPROF_NO_ID;
     return add_scope(walk, code, die, outer);
@@ -153,7 +156,12 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, struct context c
 void sprof_scopes_read(struct sprof_scopes *scopes, Dwarf_Die *unit, uint64_t code_start,
                        struct sprof_findings *findings)
 {
-    struct walk walk = {scopes, findings, code_start, sprof_has_qualified_names(unit), 0};
+    struct walk walk = {scopes,
+                        findings,
+                        code_start,
+                        sprof_has_qualified_names(unit),
+                        dwarf_srclang(unit) == DW_LANG_Mips_Assembler,
+                        0};
     walk_children(&walk, unit, (struct context){.code = SPROF_NO_ID});
     sprof_allocated(findings, sprof_ranges_seal(&scopes->code.innermost));
     sprof_allocated(findings, sprof_ranges_seal(&scopes->owners.innermost));

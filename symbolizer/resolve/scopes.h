@@ -16,6 +16,7 @@ struct sprof_scope {
     uint32_t call_line;
     const char *call_file;
     struct sprof_function *function;
+    const char *raw_name;
     bool is_described;
 };
 

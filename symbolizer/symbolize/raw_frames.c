@@ -14,15 +14,17 @@ static bool links_by_source_name(int language)
 static const char *name_of(struct sprof_binary *binary, const struct sprof_unit *unit,
                            struct sprof_scope *scope, uint64_t address)
 {
-    const char *name = sprof_die_linkage_name(&scope->die);
-    if (name)
-        return name;
+    if (!scope->raw_name)
+        scope->raw_name = sprof_die_linkage_name(&scope->die);
+    if (scope->raw_name)
+        return scope->raw_name;
     if (scope->outer == SPROF_NO_ID && !links_by_source_name(unit->language)) {
         const struct sprof_symbol *symbol = sprof_binary_symbol(binary, address);
         if (symbol && symbol->listed.name)
             return symbol->listed.name;
     }
-    return sprof_die_name(&scope->die);
+    scope->raw_name = sprof_die_name(&scope->die);
+    return scope->raw_name;
 }
 
 static uint32_t frames_in_unit(struct sprof_binary *binary, struct sprof_unit *unit,
