@@ -14,6 +14,8 @@ enum {
     OPTION_FOCUS,
     OPTION_TIME,
     OPTION_NO_INLINE,
+    OPTION_OWN_CODE,
+    OPTION_OWN_DIR,
     OPTION_SYMFS,
     OPTION_DEBUG_DIR,
     OPTION_SOURCE_MAP,
@@ -28,6 +30,8 @@ static const struct option filter_options[] = {
     {"focus", required_argument, NULL, OPTION_FOCUS},
     {"time", required_argument, NULL, OPTION_TIME},
     {"no-inline", no_argument, NULL, OPTION_NO_INLINE},
+    {"own-code", no_argument, NULL, OPTION_OWN_CODE},
+    {"own-dir", required_argument, NULL, OPTION_OWN_DIR},
     {0},
 };
 
@@ -49,7 +53,9 @@ static const char filter_help[] =
     "      --module NAME         those that landed in this binary or library\n"
     "      --focus REGEX         those with a matching function on their stack\n"
     "      --time FROM,TO        seconds from the start, or ISO 8601; either may be empty\n"
-    "      --no-inline           charge inlined code to the function that holds it\n";
+    "      --no-inline           charge inlined code to the function that holds it\n"
+    "      --own-code            charge library code to your own line that led to it\n"
+    "      --own-dir DIR         likewise, where only sources below DIR are your own\n";
 
 static const char shared_help[] =
     "\nNames and sources:\n"
@@ -123,6 +129,12 @@ static int take_option(struct input_options *options, const struct reading_comma
     case OPTION_NO_INLINE:
         options->input.no_inline = true;
         return KEEP_GOING;
+    case OPTION_OWN_CODE:
+        options->input.own_code = true;
+        return KEEP_GOING;
+    case OPTION_OWN_DIR:
+        options->input.own_code = true;
+        return add_string(&options->own_dirs, optarg);
     case OPTION_SYMFS:
         options->input.symfs = optarg;
         return check_folder("--symfs", optarg);
@@ -190,6 +202,7 @@ static int parse(struct input_options *options, const struct reading_command *co
     input->modules = strings_of(&options->modules);
     input->debug_dirs = strings_of(&options->debug_dirs);
     input->source_maps = strings_of(&options->source_maps);
+    input->own_dirs = strings_of(&options->own_dirs);
     input->pids = (struct sprof_ids){options->pids.items, options->pids.count};
     input->tids = (struct sprof_ids){options->tids.items, options->tids.count};
     struct sprof_error error;
@@ -219,6 +232,7 @@ void clear_input_options(struct input_options *options)
     sprof_vec_free(&options->modules);
     sprof_vec_free(&options->debug_dirs);
     sprof_vec_free(&options->source_maps);
+    sprof_vec_free(&options->own_dirs);
     sprof_vec_free(&options->pids);
     sprof_vec_free(&options->tids);
 }

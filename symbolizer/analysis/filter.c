@@ -117,7 +117,7 @@ bool sprof_filter_focus(struct sprof_filter *filter, const struct sprof_profile 
     bool *focused = filter->focused_stacks.items;
     for (uint32_t stack = SPROF_FIRST_STACK; stack < stack_count; stack++) {
         focused[stack] = focused[sprof_catalog_stack(profile->catalog, stack)->caller];
-        struct sprof_place place = sprof_profile_place(profile, stack);
+        struct sprof_place place = sprof_profile_place_with_libraries(profile, stack);
         for (uint32_t i = 0; i < place.frame_count && !focused[stack]; i++)
             focused[stack] = matches[place.frames[i].function->id];
     }

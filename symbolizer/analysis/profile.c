@@ -32,14 +32,28 @@ uint64_t sprof_profile_samples(const struct sprof_profile *profile, const struct
     return samples;
 }
 
-static struct sprof_place place_of(const struct sprof_profile *profile, uint32_t location)
+static struct sprof_place apply_no_inline(const struct sprof_profile *profile,
+                                          struct sprof_place place)
 {
-    struct sprof_place place = *sprof_resolver_place(profile->resolver, location);
     if (profile->input->no_inline) {
         place.frames += place.frame_count - 1;
         place.frame_count = 1;
     }
     return place;
+}
+
+static struct sprof_place place_of(const struct sprof_profile *profile, uint32_t location)
+{
+    const struct sprof_place *own = sprof_own_place(&profile->own, location);
+    return apply_no_inline(profile,
+                           own ? *own : *sprof_resolver_place(profile->resolver, location));
+}
+
+struct sprof_place sprof_profile_place_with_libraries(const struct sprof_profile *profile,
+                                                      uint32_t stack)
+{
+    uint32_t location = sprof_catalog_stack(profile->catalog, stack)->location;
+    return apply_no_inline(profile, *sprof_resolver_place(profile->resolver, location));
 }
 
 struct sprof_place sprof_profile_place(const struct sprof_profile *profile, uint32_t stack)
@@ -55,7 +69,8 @@ bool sprof_profile_place_at(const struct sprof_profile *profile, uint32_t module
         profile->catalog, (struct sprof_location){.offset = offset, .module = module});
     struct sprof_error out_of_memory;
     if (location == SPROF_NO_ID ||
-        (location >= known && !sprof_resolver_update(profile->resolver, &out_of_memory)))
+        (location >= known && !sprof_resolver_update(profile->resolver, &out_of_memory)) ||
+        !sprof_own_code_update((struct sprof_own_code *)&profile->own, profile->resolver))
         return false;
     *place = place_of(profile, location);
     return true;
@@ -176,6 +191,27 @@ static void drop_unfocused_cells(struct sprof_profile *profile, const struct spr
     }
 }
 
+static bool charge_own_code(struct sprof_profile *profile)
+{
+    if (!sprof_own_code_init(&profile->own, profile->catalog, profile->resolver,
+                             profile->input->own_dirs))
+        return false;
+    struct sprof_map recorded = profile->cells;
+    profile->cells = SPROF_MAP_OF(struct sprof_cost);
+    bool ok = true;
+    for (size_t i = 0; ok && i < sprof_map_count(&recorded); i++) {
+        const struct sprof_cost *cost = sprof_map_at(&recorded, i);
+        struct sprof_cell cell = *(const struct sprof_cell *)sprof_map_key(cost);
+        cell.stack = sprof_own_stack(&profile->own, cell.stack);
+        struct sprof_cost *sum = sprof_map_put(&profile->cells, &cell, sizeof(cell), NULL);
+        if (sum)
+            sprof_costs_add(sum, cost, 1);
+        ok = sum;
+    }
+    sprof_map_clear(&recorded);
+    return ok;
+}
+
 static bool add_up_stacks(struct sprof_profile *profile)
 {
     size_t events = profile->events.count;
@@ -229,7 +265,7 @@ static bool load(struct sprof_profile *profile, struct sprof_filter *filter,
         return false;
     drop_unfocused_cells(profile, filter);
     sprof_scale_cells(profile);
-    if (!add_up_stacks(profile))
+    if ((profile->input->own_code && !charge_own_code(profile)) || !add_up_stacks(profile))
         return sprof_out_of_memory(error);
     profile->window_origin_ns = filter->window.origin_ns;
     return !observe_later || sprof_intake_replay(profile, filter, observer, "--focus", error);
@@ -269,6 +305,7 @@ void sprof_profile_clear(struct sprof_profile *profile)
     sprof_vec_free(&profile->recordings);
     sprof_vec_free(&profile->events);
     sprof_map_clear(&profile->cells);
+    sprof_own_code_clear(&profile->own);
     sprof_links_clear(&profile->links);
     sprof_vec_free(&profile->stack_costs);
     sprof_vec_free(&profile->merged_modules);

@@ -4,6 +4,7 @@
 #define SPROF_ANALYSIS_PROFILE_H
 
 #include "analysis/links.h"
+#include "analysis/own_code.h"
 #include "sprof/input.h"
 #include "sprof/resolver.h"
 #include "sprof/run.h"
@@ -73,6 +74,8 @@ struct sprof_profile {
     uint32_t lead_event; /* the one to sort by or to export */
     struct sprof_map cells;
     struct sprof_links links;
+    /* With own code, cells have its stacks, whereas an observer sees those that were recorded. */
+    struct sprof_own_code own;
 
     /* The rest is reached through the calls below. */
     SPROF_VEC(struct sprof_cost) stack_costs;
@@ -101,10 +104,15 @@ const struct sprof_cost *sprof_profile_total(const struct sprof_profile *profile
 /* Adds up the samples in one cost for each event. */
 uint64_t sprof_profile_samples(const struct sprof_profile *profile, const struct sprof_cost *costs);
 
-/* The frames that a stack adds to its caller, less the inlined ones if the input says so. */
+/* The frames that a stack adds to its caller, less inlined or library ones if the input says so. */
 struct sprof_place sprof_profile_place(const struct sprof_profile *profile, uint32_t stack);
 
-/* Likewise for any offset in a module, sampled or not. False when memory runs out. */
+/* Likewise, but always with library frames. */
+struct sprof_place sprof_profile_place_with_libraries(const struct sprof_profile *profile,
+                                                      uint32_t stack);
+
+/* As sprof_profile_place(), for any offset in a module, sampled or not. False when memory runs out.
+ */
 bool sprof_profile_place_at(const struct sprof_profile *profile, uint32_t module, uint64_t offset,
                             struct sprof_place *place);
 

@@ -8,6 +8,7 @@
 
 #include "analysis/counts.h"
 #include "analysis/coverage.h"
+#include "analysis/own_shares.h"
 #include "analysis/stale_sources.h"
 #include "sprof/stack_end.h"
 #include "support/clock.h"
@@ -244,6 +245,19 @@ static void judge_sources(struct sprof_summary *summary, const struct sprof_prof
         note(summary, "%s", line.message);
 }
 
+static void judge_own_code(struct sprof_summary *summary, const struct sprof_profile *profile)
+{
+    struct sprof_own_shares shares = {0};
+    summary->failed |= profile->input->own_code && !sprof_measure_own_shares(profile, &shares);
+    if (shares.apart >= 1)
+        note(summary, "no sample has a line of your own on its stack: build with -g, or give "
+                      "--own-dir a folder that --by file shows");
+    else if (shares.apart >= NOTABLE_CPU_TIME)
+        note(summary,
+             "%.1f%% of samples have no line of your own on their stack, and keep their names",
+             100 * shares.apart);
+}
+
 bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *profile,
                      struct sprof_error *error)
 {
@@ -256,6 +270,7 @@ bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *
     judge_stacks(summary, profile);
     judge_symbols(summary, profile);
     judge_sources(summary, profile);
+    judge_own_code(summary, profile);
     return !summary->failed || sprof_out_of_memory(error);
 }
 

@@ -76,6 +76,13 @@ const struct sprof_instruction *sprof_routine_instruction(const struct sprof_rou
     return count > 0 && items[count - 1].offset == offset ? &items[count - 1] : NULL;
 }
 
+uint64_t sprof_code_call_before(struct sprof_code *code, uint32_t module, uint64_t offset)
+{
+    const struct sprof_routine *routine = sprof_code_routine(code, module, offset - 1);
+    size_t count = routine ? sprof_vec_count_up_to(&routine->instructions, offset, offset - 1) : 0;
+    return count > 0 ? routine->instructions.items[count - 1].offset : offset - 1;
+}
+
 static void split(struct sprof_routine *routine, uint64_t offset)
 {
     const struct sprof_instruction *found = sprof_routine_instruction(routine, offset);

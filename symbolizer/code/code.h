@@ -48,6 +48,9 @@ const struct sprof_routine *sprof_code_routine(struct sprof_code *code, uint32_t
 const struct sprof_instruction *sprof_routine_instruction(const struct sprof_routine *routine,
                                                           uint64_t offset);
 
+/* The start of the call that returns to `offset`; where there is no code, the call's last byte. */
+uint64_t sprof_code_call_before(struct sprof_code *code, uint32_t module, uint64_t offset);
+
 /* Starts a block at a target that disassembly does not show, such as a case of a jump table. */
 void sprof_code_split(struct sprof_code *code, uint32_t module, uint64_t offset);
 

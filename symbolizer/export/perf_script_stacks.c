@@ -109,7 +109,8 @@ static bool write_sample(void *context, const struct sprof_sample *sample,
     /* A new stack means that the file has grown, which fails the replay at its end. */
     if (sample->event != writer->profile->lead_event || sample->stack >= writer->stack_count)
         return true;
-    return (write_heading(writer, sample) && write_frames(writer, sample->stack)) ||
+    return (write_heading(writer, sample) &&
+            write_frames(writer, sprof_own_stack(&writer->profile->own, sample->stack))) ||
            sprof_out_of_memory(error);
 }
 

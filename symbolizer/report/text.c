@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "analysis/own_shares.h"
 #include "report/heading.h"
 #include "table/call_tree.h"
 #include "table/print.h"
@@ -10,6 +11,7 @@
 enum {
     DEFAULT_ROWS = 40,
     MIN_TREE_PERCENT = 1,
+    DOMINANT_LIBRARY_PERCENT = 50,
     /* Rows of both of the overview's tables together. */
     MIN_OVERVIEW_ROWS = 8,
     MAX_OVERVIEW_ROWS = 40,
@@ -52,6 +54,18 @@ static const char *source_hint(struct sprof_table *table)
                               sources->first_unread_errno == EINVAL
                                   ? "not a regular file"
                                   : strerror(sources->first_unread_errno));
+}
+
+/* NULL unless --own-code would move most of the samples. */
+static const char *own_code_hint(struct sprof_table *table)
+{
+    struct sprof_own_shares shares;
+    table->failed |= !sprof_measure_own_shares(table->profile, &shares);
+    if (100 * shares.called < DOMINANT_LIBRARY_PERCENT)
+        return NULL;
+    return sprof_table_printf(table,
+                              "%.0f%% is in library code: --own-code charges it to your own lines",
+                              100 * shares.called);
 }
 
 static void arrange_tree(struct sprof_table *table, size_t top)
@@ -137,12 +151,14 @@ static bool put_overview(const struct sprof_page *page, struct sprof_table *func
     list_worthy_rows(functions, page->request.order, false);
     list_worthy_rows(lines, page->request.order, true);
     size_t heading_lines = sprof_print_heading(&terminal, page->profile, page->summary);
+    const char *offer = own_code_hint(lines);
     size_t top = page->options->top;
     if (top) {
         functions->rows.count = SPROF_MIN(functions->rows.count, top);
         lines->rows.count = SPROF_MIN(lines->rows.count, top);
     } else {
-        share_rows(overview_rows(page, heading_lines), &functions->rows.count, &lines->rows.count);
+        share_rows(overview_rows(page, heading_lines + !!offer), &functions->rows.count,
+                   &lines->rows.count);
     }
     if (functions->rows.count > 0)
         put_table(functions, &terminal);
@@ -151,6 +167,8 @@ static bool put_overview(const struct sprof_page *page, struct sprof_table *func
     const char *hint = source_hint(lines);
     if (hint)
         put_hint(lines, &terminal, hint);
+    if (offer)
+        put_hint(lines, &terminal, offer);
     return heading_lines > 0;
 }
 

@@ -199,7 +199,11 @@ static void charge_samples(struct filling *filling)
         const struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
         const struct sprof_cell *cell = sprof_map_key(cost);
         uint32_t location = sprof_catalog_stack(profile->catalog, cell->stack)->location;
-        struct sprof_row *row = row_at(filling, sprof_position_of(profile->catalog, location));
+        struct sprof_position at = sprof_position_of(profile->catalog, location);
+        /* With own code, a sample may be charged to a call. */
+        if (sprof_catalog_location(profile->catalog, location)->is_return)
+            at.offset = sprof_code_call_before(filling->code, (uint32_t)at.module, at.offset);
+        struct sprof_row *row = row_at(filling, at);
         if (!row)
             return;
         sprof_charge_cell(filling->table, row, cost);

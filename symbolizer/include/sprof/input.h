@@ -39,6 +39,10 @@ struct sprof_input {
     /* Takes the summary's notes, one line at a time, when the output has no place for them. */
     void (*take_note)(void *context, const char *note);
     void *note_context;
+
+    /* Charges library code to the line of the user's own that led to it. */
+    bool own_code;
+    struct sprof_strings own_dirs; /* the folders of the user's sources; none: a guess */
 };
 
 /* False when a value is malformed. Reads no file. */
