@@ -5,3 +5,7 @@ foreach(name chase chase-prefetch)
     target_link_libraries(${name} PRIVATE Threads::Threads)
 endforeach()
 target_compile_definitions(chase-prefetch PRIVATE PREFETCH)
+
+# embed/ is a project of its own. This target is never built, and shows it to the linter.
+add_executable(hottest EXCLUDE_FROM_ALL embed/hottest.c)
+target_link_libraries(hottest PRIVATE sprof_symbolizer)

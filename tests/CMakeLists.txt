@@ -45,6 +45,7 @@ target_include_directories(sprof_harness PUBLIC
 target_compile_definitions(sprof_harness PUBLIC
     SPROF_PROGRAM="$<TARGET_FILE:sprof>"
     SPROF_WORKLOAD_DIR="${WORKLOAD_DIR}"
+    SPROF_BUILD_DIR="${PROJECT_BINARY_DIR}"
     SPROF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(sprof_harness PUBLIC
     sprof_flags sprof_symbolizer sprof_support PkgConfig::check PkgConfig::jansson

@@ -70,4 +70,4 @@ static int run(int argc, char **argv)
     return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-const struct command doctor_command = {"doctor", "Check what works on this machine", run};
+const struct command doctor_command = {"doctor", "check what works on this machine", run};

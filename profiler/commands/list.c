@@ -66,4 +66,4 @@ static int run(int argc, char **argv)
     return EXIT_SUCCESS;
 }
 
-const struct command list_command = {"list", "List the events that this machine can sample", run};
+const struct command list_command = {"list", "list the events that this machine can sample", run};

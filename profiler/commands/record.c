@@ -91,4 +91,4 @@ static int run(int argc, char **argv)
     return exit_status;
 }
 
-const struct command record_command = {"record", "Sample a command or running processes", run};
+const struct command record_command = {"record", "sample a command or running processes", run};

@@ -8,6 +8,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* No entry. The sprof_catalog_add_* calls return it when memory runs out or a part is SPROF_NO_ID.
  */
 #define SPROF_NO_ID UINT32_MAX
@@ -180,5 +184,9 @@ struct sprof_build_id sprof_build_id_from(const void *bytes, size_t size);
 /* Trailing zeros do not count, since older perf pads short build ids. False when either is absent.
  */
 bool sprof_build_id_equal(const struct sprof_build_id *a, const struct sprof_build_id *b);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

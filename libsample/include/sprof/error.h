@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct sprof_error {
     char message[1024];
 };
@@ -19,5 +23,9 @@ static inline bool sprof_out_of_memory(struct sprof_error *error)
 {
     return sprof_fail(error, "out of memory");
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 #include "sprof/run.h"
 #include "sprof/sample.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct sprof_read_options {
     size_t size;       /* sizeof(struct sprof_read_options) */
     const char *symfs; /* where binaries are sought when stacks have yet to be unwound; or NULL */
@@ -20,5 +24,9 @@ struct sprof_read_options {
 bool sprof_read(const char *path, const struct sprof_read_options *options,
                 struct sprof_catalog *catalog, struct sprof_run *run, struct sprof_sink sink,
                 struct sprof_error *error);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -11,6 +11,10 @@
 #include "sprof/error.h"
 #include "sprof/run.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define SPROF_DEFAULT_FREQUENCY 999
 #define SPROF_MAX_FREQUENCY INT64_MAX /* stands for the kernel's limit */
 #define SPROF_WHOLE_STACK UINT32_MAX
@@ -141,5 +145,9 @@ bool sprof_recorder_exec_failed(const struct sprof_recorder *recorder);
 
 /* A command that is still held ends without having run. */
 void sprof_recorder_free(struct sprof_recorder *recorder);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -7,6 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define SPROF_MAX_EVENTS 256
 #define SPROF_MAX_NOTES 256
 #define SPROF_MAX_PROPERTIES 256
@@ -113,5 +117,9 @@ const char *sprof_run_property(const struct sprof_run *run, const char *key);
 
 /* Frees what the run holds and leaves it empty. */
 void sprof_run_clear(struct sprof_run *run);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -7,6 +7,10 @@
 
 #include "sprof/error.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define SPROF_UNKNOWN_CPU UINT32_MAX
 #define SPROF_MAX_BRANCHES 4096
 
@@ -45,5 +49,9 @@ struct sprof_sink {
     void *context;
     bool (*take)(void *context, const struct sprof_sample *sample, struct sprof_error *error);
 };
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -8,6 +8,10 @@
 
 #include "sprof/error.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct sprof_strings {
     const char *const *items;
     size_t count;
@@ -47,5 +51,9 @@ struct sprof_input {
 
 /* False when a value is malformed. Reads no file. */
 bool sprof_input_check(const struct sprof_input *input, struct sprof_error *error);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 
 #include "sprof/input.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define SPROF_ALL_ROWS SIZE_MAX
 
 /* Zeroed options give the one-screen overview. Names take any letter case. */
@@ -33,5 +37,9 @@ bool sprof_report_check(const struct sprof_report_options *options, struct sprof
 /* The caller checks `out` for write errors. */
 bool sprof_report(const struct sprof_input *input, const struct sprof_report_options *options,
                   FILE *out, struct sprof_error *error);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

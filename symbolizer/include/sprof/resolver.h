@@ -6,6 +6,10 @@
 #include "sprof/catalog.h"
 #include "sprof/error.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Interned: two frames are of one function exactly when they point to the same one of these.
  * A function's inlined copies, cold parts and clones within a module are all that function. */
 struct sprof_function {
@@ -65,5 +69,9 @@ const struct sprof_function *sprof_resolver_function(const struct sprof_resolver
 /* One line that names the module, says why it lacks names or lines and gives the remedy.
  * NULL when nothing is amiss. */
 const char *sprof_resolver_module_note(const struct sprof_resolver *resolver, uint32_t module);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
