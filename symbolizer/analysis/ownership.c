@@ -101,12 +101,12 @@ static void add_go_root(struct sprof_ownership *ownership, const struct sprof_fu
     if (!function->file || strncmp(function->name, "runtime.", strlen("runtime.")) != 0)
         return;
     const char *tail = strstr(function->file, "/src/runtime/");
-    for (size_t i = 0; tail && i < ownership->folders.count; i++) {
+    if (!tail)
+        return;
+    for (size_t i = 0; i < ownership->folders.count; i++) {
         if (is_below(function->file, ownership->folders.items[i]))
             return;
     }
-    if (!tail)
-        return;
     char *root = strndup(function->file, (size_t)(tail - function->file) + strlen("/src"));
     ownership->failed |= !root;
     if (root)

@@ -1,31 +1,11 @@
 #include "resolve/binary.h"
 
-#include <dwarf.h>
 #include <errno.h>
 
-#include "resolve/cfi.h"
+#include "resolve/binary_state.h"
 #include "resolve/debug_files.h"
-#include "resolve/describe.h"
 #include "resolve/mini_debug.h"
-#include "resolve/notes.h"
-#include "resolve/packed.h"
 #include "resolve/stubs.h"
-
-struct sprof_binary {
-    struct sprof_module module;
-    struct sprof_condition condition;
-    struct sprof_object file;
-    struct sprof_object debug_file;
-    struct sprof_object shared_debug_file;
-    struct sprof_object mini_debug_info;
-    struct sprof_functions functions;
-    struct sprof_units units;
-    struct sprof_describer describer;
-    struct sprof_symbols symbols;
-    bool has_bounds;
-    struct sprof_ranges bounds;
-    struct sprof_packed packed;
-};
 
 static void open_file(struct sprof_binary *binary, const struct sprof_search *search)
 {
@@ -208,125 +188,9 @@ bool sprof_binary_code(const struct sprof_binary *binary, uint64_t file_offset,
     return sprof_cursor_bytes(&code->bytes, file_offset) && code->bytes.left > 0;
 }
 
-static const struct sprof_range *cfi_bounds(struct sprof_binary *binary, uint64_t address)
-{
-    if (!binary->has_bounds && binary->file.elf)
-        sprof_allocated(&binary->condition.findings,
-                        sprof_read_function_bounds(&binary->file, &binary->bounds));
-    binary->has_bounds = true;
-    return sprof_ranges_find(&binary->bounds, address);
-}
-
-bool sprof_binary_bounds(struct sprof_binary *binary, uint64_t elf_addr, struct sprof_range *bounds)
-{
-    if (sprof_packed_bounds(&binary->packed, elf_addr, bounds))
-        return true;
-    const struct sprof_symbol *symbol = sprof_symbols_find(&binary->symbols, elf_addr);
-    if (symbol && symbol->size > 0) {
-        *bounds = (struct sprof_range){.start = symbol->start, .end = symbol->start + symbol->size};
-        return true;
-    }
-    const struct sprof_range *found = cfi_bounds(binary, elf_addr);
-    if (!found)
-        return false;
-    *bounds = *found;
-    /* The CFI of a signal trampoline starts a byte early, in the middle of an instruction. */
-    symbol = sprof_symbols_find(&binary->symbols, found->start + 1);
-    if (symbol && symbol->start == found->start + 1)
-        bounds->start++;
-    return true;
-}
-
-/* By CFI, or else the address itself. */
-static uint64_t function_start(struct sprof_binary *binary, uint64_t address)
-{
-    const struct sprof_range *bounds = cfi_bounds(binary, address);
-    return bounds ? bounds->start : address;
-}
-
-static struct sprof_function *function_of_symbol(struct sprof_binary *binary,
-                                                 struct sprof_symbol *symbol)
-{
-    if (!symbol->function) {
-        struct sprof_description description = {
-            .name = symbol->name,
-            .scope = sprof_symbols_scope(&binary->symbols, symbol, &binary->condition.findings)};
-        symbol->function = sprof_functions_add_symbol(&binary->functions, description,
-                                                      symbol->is_stub ? "@plt" : "");
-    }
-    return symbol->function;
-}
-
-struct sprof_symbol *sprof_binary_symbol(struct sprof_binary *binary, uint64_t elf_addr)
-{
-    struct sprof_symbol *symbol = sprof_symbols_find(&binary->symbols, elf_addr);
-    if (symbol)
-        return symbol;
-    /* CFI supplies the end of a symbol that has no size. */
-    uint64_t start = function_start(binary, elf_addr);
-    symbol = sprof_symbols_find(&binary->symbols, start);
-    return symbol && symbol->start == start && symbol->size == 0 ? symbol : NULL;
-}
-
-static struct sprof_function *function_without_dwarf(struct sprof_binary *binary, uint64_t address)
-{
-    struct sprof_symbol *symbol = sprof_binary_symbol(binary, address);
-    if (symbol)
-        return function_of_symbol(binary, symbol);
-    return sprof_functions_add_unnamed(&binary->functions, sprof_module_name(&binary->module),
-                                       function_start(binary, address));
-}
-
-/* Leaves `*frame` as the real function's, whose `function` stays NULL if DWARF has no name. */
-static uint32_t find_inlined(struct sprof_binary *binary, struct sprof_unit *unit, uint64_t address,
-                             struct sprof_frame *inlined, struct sprof_frame *frame)
-{
-    /* Assemblers describe every alias as a function; the symbol table chooses better. */
-    if (unit->language == DW_LANG_Mips_Assembler)
-        return 0;
-    uint32_t count = 0;
-    const struct sprof_scope_list *code = &sprof_unit_scopes(&binary->units, unit)->code;
-    for (struct sprof_scope *scope = sprof_scope_at(code, address); scope;
-         scope = sprof_scope_outer(code, scope)) {
-        sprof_describe_scope(&binary->describer, scope);
-        frame->function = scope->function;
-        if (scope->outer == SPROF_NO_ID)
-            break;
-        if (frame->function && count < SPROF_MAX_INLINE_FRAMES - 1)
-            inlined[count++] = *frame;
-        *frame = (struct sprof_frame){.file = scope->call_file, .line = scope->call_line};
-    }
-    return count;
-}
-
-uint32_t sprof_binary_resolve(struct sprof_binary *binary, uint64_t elf_addr,
-                              struct sprof_frame frames[SPROF_MAX_INLINE_FRAMES])
-{
-    uint32_t count = sprof_packed_resolve(&binary->packed, elf_addr, &binary->functions, frames,
-                                          &binary->condition.findings);
-    if (count > 0)
-        return count;
-    struct sprof_frame frame = {0};
-    struct sprof_unit *unit = sprof_unit_at(&binary->units, elf_addr);
-    if (unit) {
-        struct sprof_source_line at = sprof_unit_line(&binary->units, unit, elf_addr);
-        frame = (struct sprof_frame){.file = at.file, .line = at.line};
-        count = find_inlined(binary, unit, elf_addr, frames, &frame);
-    }
-    if (!frame.function)
-        frame.function = function_without_dwarf(binary, elf_addr);
-    frames[count++] = frame;
-    return frame.function && !binary->condition.findings.out_of_memory ? count : 0;
-}
-
 bool sprof_binary_note(const struct sprof_binary *binary, struct sprof_error *note)
 {
     if (binary->packed.note || binary->packed.is_corrupt)
         return sprof_note_packed(&binary->module, &binary->packed, note);
     return sprof_note_binary(&binary->module, &binary->condition, note);
-}
-
-struct sprof_binary_parts sprof_binary_parts(struct sprof_binary *binary)
-{
-    return (struct sprof_binary_parts){binary->file.elf, &binary->units, &binary->condition};
 }

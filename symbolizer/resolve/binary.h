@@ -58,18 +58,6 @@ uint32_t sprof_binary_resolve(struct sprof_binary *binary, uint64_t elf_addr,
 /* As sprof_resolver_module_note(), for the addresses so far. False when nothing is amiss. */
 bool sprof_binary_note(const struct sprof_binary *binary, struct sprof_error *note);
 
-/* The symbol that provably holds an address, or NULL. */
-struct sprof_symbol *sprof_binary_symbol(struct sprof_binary *binary, uint64_t elf_addr);
-
-/* For reading names in another form than sprof_binary_resolve() gives. */
-struct sprof_binary_parts {
-    struct Elf *elf; /* NULL when the file cannot be used */
-    struct sprof_units *units;
-    struct sprof_condition *condition;
-};
-
-struct sprof_binary_parts sprof_binary_parts(struct sprof_binary *binary);
-
 /* The binary that a resolver has opened for a module. NULL when there is none. */
 struct sprof_binary *sprof_resolver_binary(const struct sprof_resolver *resolver, uint32_t module);
 

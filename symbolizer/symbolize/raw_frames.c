@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "resolve/describe.h"
+#include "resolve/binary_state.h"
 
 /* In other languages, only the symbol table may have a function's full name. */
 static bool links_by_source_name(int language)
@@ -30,7 +30,7 @@ static const char *name_of(struct sprof_binary *binary, const struct sprof_unit 
 static uint32_t frames_in_unit(struct sprof_binary *binary, struct sprof_unit *unit,
                                uint64_t address, struct sprof_raw_frame *frames)
 {
-    struct sprof_units *units = sprof_binary_parts(binary).units;
+    struct sprof_units *units = &binary->units;
     const struct sprof_scope_list *code = &sprof_unit_scopes(units, unit)->code;
     struct sprof_raw_frame *frame = frames;
     frame->at = sprof_unit_line(units, unit, address);
@@ -51,7 +51,7 @@ static uint32_t frames_in_unit(struct sprof_binary *binary, struct sprof_unit *u
 uint32_t sprof_raw_frames(struct sprof_binary *binary, uint64_t elf_addr,
                           struct sprof_raw_frame frames[SPROF_MAX_INLINE_FRAMES])
 {
-    struct sprof_units *units = sprof_binary_parts(binary).units;
+    struct sprof_units *units = &binary->units;
     units->path_form = SPROF_PATH_RAW;
     frames[0] = (struct sprof_raw_frame){0};
     struct sprof_unit *unit = sprof_unit_at(units, elf_addr);

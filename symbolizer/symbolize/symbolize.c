@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "resolve/notes.h"
+#include "resolve/binary_state.h"
 #include "symbolize/wording.h"
 
 enum {
@@ -32,10 +32,10 @@ struct sprof_symbolizer {
 static bool check_file(struct sprof_symbolizer *symbolizer, const char *path, const char *symfs,
                        struct sprof_error *error)
 {
-    struct sprof_binary_parts parts = sprof_binary_parts(symbolizer->binary);
+    const struct sprof_binary *binary = symbolizer->binary;
     GElf_Ehdr header;
-    if (!gelf_getehdr(parts.elf, &header)) {
-        errno = parts.elf ? ENOEXEC : parts.condition->open_errno;
+    if (!gelf_getehdr(binary->file.elf, &header)) {
+        errno = binary->file.elf ? ENOEXEC : binary->condition.open_errno;
         if (errno == ENOEXEC || errno == EINVAL)
             return sprof_fail(error, "%s is not an ELF file: name a program or library", path);
         return sprof_fail(error, "cannot read %s%s%s: %m", path, symfs ? " below " : "",
@@ -127,7 +127,7 @@ static bool find_answers(struct sprof_symbolizer *symbolizer, const uint64_t *ad
         symbolizer->answers.items[question->position] = (struct answer){first, found};
         symbolizer->frames.count += found;
     }
-    return !sprof_binary_parts(symbolizer->binary).condition->findings.out_of_memory;
+    return !symbolizer->binary->condition.findings.out_of_memory;
 }
 
 bool sprof_symbolizer_write(struct sprof_symbolizer *symbolizer, const uint64_t *addresses,
@@ -153,7 +153,7 @@ bool sprof_symbolizer_write(struct sprof_symbolizer *symbolizer, const uint64_t 
 bool sprof_symbolizer_note(const struct sprof_symbolizer *symbolizer, struct sprof_error *note)
 {
     /* The user named this very file, so there is no recording that it could fail to match. */
-    struct sprof_condition condition = *sprof_binary_parts(symbolizer->binary).condition;
+    struct sprof_condition condition = symbolizer->binary->condition;
     condition.match = SPROF_MATCH_VERIFIED;
     return sprof_note_binary(&symbolizer->module, &condition, note);
 }

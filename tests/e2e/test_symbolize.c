@@ -184,7 +184,7 @@ START_TEST(agrees_with_peers_on_libc)
     Dl_info libc;
     ck_assert(dladdr(dlsym(RTLD_NEXT, "getpwnam_r"), &libc));
     const char *share = output_of(text_of("PYTHONPATH='" SPROF_SOURCE_DIR "/scripts' python3 -B -m "
-                                          "benchmarks.agreement \"$0\" '%s' 3000",
+                                          "benchmarks.agreement \"$0\" '%s' 20000",
                                           libc.dli_fname));
     ck_assert_double_ge(strtod(share, NULL), 99.9);
 }
