@@ -29,6 +29,11 @@ class Bench:
     def sprof(self) -> str:
         return str(self.build / "sprof")
 
+    def built_load(self, name: str) -> str:
+        """A program of `loads` that uses sprof's libraries."""
+        output_of(["cmake", "--build", str(self.build), "--target", name])
+        return str(self.build / "scripts/benchmarks" / name)
+
     def interleave(self, *contenders: Callable[[], Figures]) -> list[Figures]:
         """The median of each figure for each contender.
 

@@ -1,40 +1,65 @@
-/* Spins on the clock. For each line of input it prints the ns that it was kept from running in each
- * of the next 20 tenths of a second. */
+/* Spins on the clock under 35 frames. Each line of input is a sampling period in ns: it then spins
+ * for a second, and prints the length of each gap that began one period after another. Those are
+ * the samples, told apart from ticks and from other programs. */
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 enum {
-    SLICES = 20,
-    SLICE_NS = 100000000,
-    /* Ten times a reading of the clock, and less than any interrupt. */
-    SHORTEST_GAP_NS = 400
+    SPIN_NS = 1000000000,
+    /* Many times a reading of the clock, and less than any interrupt. */
+    SHORTEST_GAP_NS = 400,
+    JITTER_NS = 15000,
+    MAX_GAPS = 1 << 18,
+    FRAMES = 35,
+    FRAME_SIZE = 96
 };
 
-static uint64_t now_ns(void)
+static struct {
+    int64_t start_ns;
+    int64_t length_ns;
+} gaps[MAX_GAPS];
+
+static int64_t now_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return now.tv_sec * SPIN_NS + now.tv_nsec;
 }
 
-static uint64_t gaps_in_slice(void)
+static size_t find_gaps(void)
 {
-    uint64_t gaps_ns = 0;
-    uint64_t last_ns = now_ns();
-    for (uint64_t end_ns = last_ns + SLICE_NS; last_ns < end_ns;) {
-        uint64_t step_ns = now_ns() - last_ns;
-        gaps_ns += step_ns >= SHORTEST_GAP_NS ? step_ns : 0;
-        last_ns += step_ns;
+    size_t count = 0;
+    int64_t last_ns = now_ns();
+    for (int64_t end_ns = last_ns + SPIN_NS; last_ns < end_ns && count < MAX_GAPS;) {
+        gaps[count].start_ns = last_ns;
+        gaps[count].length_ns = now_ns() - last_ns;
+        last_ns += gaps[count].length_ns;
+        count += gaps[count].length_ns >= SHORTEST_GAP_NS;
     }
-    return gaps_ns;
+    return count;
+}
+
+static __attribute__((noinline)) size_t descend(int frames)
+{
+    volatile char frame[FRAME_SIZE] = {0};
+    size_t count = frames > 0 ? descend(frames - 1) : find_gaps();
+    return count + frame[0];
 }
 
 int main(void)
 {
-    while (getchar() != EOF) {
-        for (int i = 0; i < SLICES; i++)
-            printf("%llu ", (unsigned long long)gaps_in_slice());
+    for (char line[32]; fgets(line, sizeof(line), stdin);) {
+        int64_t period_ns = strtoll(line, NULL, 10);
+        size_t count = descend(FRAMES);
+        for (size_t i = 0, earlier = 0; i < count; i++) {
+            int64_t wanted_ns = gaps[i].start_ns - period_ns;
+            while (gaps[earlier].start_ns < wanted_ns - JITTER_NS)
+                earlier++;
+            if (gaps[earlier].start_ns <= wanted_ns + JITTER_NS)
+                printf("%lld ", (long long)gaps[i].length_ns);
+        }
         putchar('\n');
         fflush(stdout);
     }
