@@ -70,7 +70,7 @@ bool sprof_is_own(struct sprof_ownership *ownership, const struct sprof_frame *f
     bool added = false;
     bool *verdict = sprof_map_put(&ownership->verdicts, key, sizeof(key), &added);
     ownership->failed |= !verdict;
-    if (added)
+    if (verdict && added)
         *verdict = judge(ownership, file, sprof_catalog_module(ownership->catalog, module)->path);
     return verdict && *verdict;
 }

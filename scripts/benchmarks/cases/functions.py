@@ -27,10 +27,10 @@ def build_program() -> str:
 
 def run(bench: Bench) -> list[Row]:
     program = build_program()
-    for tool in ("perf", bench.sprof):
-        output_of([tool, *RECORD, "--", program])
+    for tool, recording in (("perf", "perf.data"), (bench.sprof, "sprof.data")):
+        output_of([tool, *RECORD, "-o", recording, "--", program])
     perf, sprof = bench.interleave(
-        partial(time_and_memory, ["perf", "report", "--stdio"]),
+        partial(time_and_memory, ["perf", "report", "-i", "perf.data", "--stdio"]),
         partial(time_and_memory, [bench.sprof, "report"]),
     )
     report = json.loads(output_of([bench.sprof, "report", "--format", "json"]))
