@@ -24,6 +24,7 @@ enum sprof_target_state {
 struct sprof_capture {
     struct sprof_run *run;
     const struct sprof_launch *launch; /* NULL when attached */
+    uint64_t last_mapping_ns;          /* when the target last mapped code */
     struct sprof_stepper *stepper;     /* the caller's to set and free; may be NULL */
     bool command_ended;
     struct sprof_plan plan;

@@ -11,16 +11,17 @@
 
 enum {
     /* Room for a burst of mappings and forks, however slow the sampling. */
-    MIN_WANTED_SIZE = 1 << 20,
+    MIN_WANTED_SIZE = 2 << 20,
     MIN_SIZE = 64 << 10,
     MAX_SIZE = 16 << 20,
     MAX_TOTAL_SIZE = 256 << 20,
     /* A ring should outlast a stall of the recorder of a second divided by this. */
-    FILLS_A_SECOND = 8,
-    /* Waking at a quarter leaves the rest for the time until the recorder gets a CPU. */
-    WAKE_UPS_A_FILL = 4,
+    FILLS_A_SECOND = 4,
+    /* Waking with cold caches is most of the recorder's cost, so it waits for a third. The rest is
+     * for the time until it gets a CPU. */
+    WAKE_UPS_A_FILL = 3,
     /* Rings that are this much smaller than wanted get a note. */
-    NOTABLE_SHRINKAGE = 8
+    NOTABLE_SHRINKAGE = 16
 };
 
 static size_t page_size(void)
@@ -35,8 +36,8 @@ static uint64_t wanted_size(const struct sprof_plan *plan)
         const struct perf_event_attr *attr = &plan->events.items[i].attr;
         bytes_a_second += sprof_attr_sample_size(attr) * sprof_attr_sample_rate(attr);
     }
-    uint64_t size = MIN_WANTED_SIZE;
-    while (size < bytes_a_second / FILLS_A_SECOND && size < MAX_SIZE &&
+    uint64_t size = MIN_SIZE;
+    while (size < SPROF_MAX(bytes_a_second / FILLS_A_SECOND, MIN_WANTED_SIZE) && size < MAX_SIZE &&
            2 * size * plan->cpus.count <= MAX_TOTAL_SIZE)
         size *= 2;
     return size;

@@ -37,6 +37,8 @@ static bool deliver(struct sprof_capture *capture, const struct perf_event_heade
         return false;
     if (!is_member)
         return true;
+    if (record.type == PERF_RECORD_MMAP)
+        capture->last_mapping_ns = record.time_ns;
     bool is_duplicate = false;
     if (capture->attached.may_overlap &&
         !sprof_overlap_check(&capture->overlap, &record, event, &is_duplicate))

@@ -12,6 +12,9 @@
 
 /* Short enough to open a brief process's files while it lives, however few its samples. */
 #define MAX_WAIT_NS (100 * SPROF_NS_PER_MS)
+/* Once nothing has been mapped for a while, fewer wake-ups are worth more than that. */
+#define SETTLED_AFTER_NS SPROF_NS_PER_S
+#define SETTLED_WAIT_NS (300 * SPROF_NS_PER_MS)
 #define FLUSH_INTERVAL_NS (SPROF_NS_PER_S - MAX_WAIT_NS)
 #define LEFTOVER_IDLE_NS (500 * SPROF_NS_PER_MS)
 
@@ -189,11 +192,21 @@ static bool follow_leftovers(struct sprof_recorder *recorder, uint64_t now_ns)
                                           "to record what they do later");
 }
 
+static uint64_t wait_limit_ns(const struct sprof_recorder *recorder, uint64_t now_ns)
+{
+    bool is_settled = elapsed_ns(recorder) > SETTLED_AFTER_NS &&
+                      now_ns > recorder->capture.last_mapping_ns + SETTLED_AFTER_NS &&
+                      recorder->options.output && !recorder->capture.stepper;
+    uint64_t until_flush_ns = recorder->flush_due_ns - SPROF_MIN(recorder->flush_due_ns, now_ns);
+    uint64_t due_in_ns = SPROF_MIN(remaining_ns(recorder), until_rotation_ns(recorder));
+    due_in_ns = SPROF_MIN(due_in_ns, until_flush_ns);
+    return SPROF_MIN(due_in_ns, is_settled ? SETTLED_WAIT_NS : MAX_WAIT_NS);
+}
+
 bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sprof_error *error)
 {
     uint64_t wait_began_ns = advance(recorder);
-    uint64_t due_in_ns = SPROF_MIN(remaining_ns(recorder), until_rotation_ns(recorder));
-    uint64_t timeout_ns = recorder->flush_due_ns == 0 ? 0 : SPROF_MIN(MAX_WAIT_NS, due_in_ns);
+    uint64_t timeout_ns = wait_limit_ns(recorder, wait_began_ns);
     enum sprof_target_state target = sprof_capture_wait(&recorder->capture, wake_fd, timeout_ns);
     uint64_t now_ns = advance(recorder);
     recorder->done = target == SPROF_TARGET_ENDED || remaining_ns(recorder) == 0;

@@ -121,7 +121,7 @@ struct sprof_recorder *sprof_recorder_new(const struct sprof_record_options *opt
  * descriptors. A failure leaves no file. */
 bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *error);
 
-/* Waits for samples, for a tenth of a second at most or until `wake_fd` (-1: none) is readable,
+/* Waits for samples, for a third of a second at most or until `wake_fd` (-1: none) is readable,
  * and records them. A thread does the writing. With rotation, a write that fails is no error: the
  * samples are counted as dropped, and a new file is tried every second. */
 bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sprof_error *error);
