@@ -12,7 +12,7 @@ target_link_libraries(sprof PRIVATE sprof_strict_flags sprof_support sprof_sampl
 set_target_properties(sprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # The self-test finds its workload by exported names, which a stripped program keeps.
 target_link_options(sprof PRIVATE -rdynamic)
-target_link_libraries(sprof PRIVATE PkgConfig::jansson)
+target_link_libraries(sprof PRIVATE PkgConfig::jansson PkgConfig::ncurses Threads::Threads)
 
 add_executable(sprof-push ${push_sources} message.c)
 target_include_directories(sprof-push PRIVATE .)
