@@ -97,9 +97,19 @@ static bool prepare_flush(struct sprof_journal *journal, bool is_catalogs_last,
            (sprof_period_update(&journal->period, journal->whole) || sprof_out_of_memory(error));
 }
 
+static bool end_batch(struct sprof_journal *journal, bool is_catalogs_last,
+                      struct sprof_error *error)
+{
+    const struct sprof_record_listener *listener = journal->options->listener;
+    return sprof_collector_save_symbols(journal->collector, is_catalogs_last, error) &&
+           listener->end_batch(listener->sink.context, journal->catalog, journal->whole, error);
+}
+
 static bool write_out(struct sprof_journal *journal, bool is_catalogs_last,
                       struct sprof_error *error)
 {
+    if (journal->options->listener)
+        return end_batch(journal, is_catalogs_last, error);
     return is_stalled(journal) || (prepare_flush(journal, is_catalogs_last, error) &&
                                    sprof_writer_flush(journal->writer, error));
 }
@@ -170,6 +180,12 @@ static bool keep_sample(struct sprof_journal *journal, const struct sprof_sample
 static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
 {
     struct sprof_journal *journal = context;
+    const struct sprof_record_listener *listener = journal->options->listener;
+    if (listener) {
+        journal->samples++;
+        return listener->sink.take(listener->sink.context, sample, error) &&
+               bound_catalog(journal, error);
+    }
     /* A cut file loses a whole chunk, so none holds over a second, however late its drain. */
     if (journal->oldest_unflushed_ns != 0 &&
         sample->time_ns > journal->oldest_unflushed_ns + SPROF_NS_PER_S &&
@@ -204,7 +220,10 @@ struct sprof_journal *sprof_journal_open(const struct sprof_record_options *opti
     }
     journal->options = options;
     journal->whole = run;
-    if (start_collector(journal, error) && start_file(journal, error))
+    bool is_collecting = start_collector(journal, error);
+    if (is_collecting && options->listener)
+        return journal;
+    if (is_collecting && start_file(journal, error))
         journal->spool = sprof_spool_open(options, journal->stamp_ms, error);
     if (journal->spool)
         return journal;
@@ -219,6 +238,8 @@ struct sprof_collector *sprof_journal_collector(struct sprof_journal *journal)
 
 static bool carry_on(struct sprof_journal *journal, bool rotates, struct sprof_error *error)
 {
+    if (journal->options->listener)
+        return sprof_collector_sweep(journal->collector, error);
     if (sprof_spool_backlog(journal->spool) == 0)
         journal->trouble = NULL;
     if (!take_news(journal, error) || !sprof_collector_sweep(journal->collector, error))
@@ -238,6 +259,11 @@ bool sprof_journal_rotate(struct sprof_journal *journal, struct sprof_error *err
     return carry_on(journal, true, error);
 }
 
+bool sprof_journal_end_batch(struct sprof_journal *journal, struct sprof_error *error)
+{
+    return end_batch(journal, false, error);
+}
+
 static bool await_news(struct sprof_journal *journal, struct sprof_error *error)
 {
     sprof_spool_wait(journal->spool);
@@ -246,6 +272,8 @@ static bool await_news(struct sprof_journal *journal, struct sprof_error *error)
 
 bool sprof_journal_finish(struct sprof_journal *journal, struct sprof_error *error)
 {
+    if (journal->options->listener)
+        return end_batch(journal, true, error);
     if (!await_news(journal, error))
         return false;
     /* One more file may find room to say what was dropped. */
@@ -258,6 +286,8 @@ bool sprof_journal_finish(struct sprof_journal *journal, struct sprof_error *err
 
 void sprof_journal_abandon(struct sprof_journal *journal)
 {
+    if (!journal->spool)
+        return;
     sprof_spool_end_file(journal->spool);
     sprof_spool_wait(journal->spool);
 }

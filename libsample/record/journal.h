@@ -1,5 +1,6 @@
 /* The journal takes kernel records to files, in bounded memory and without waiting for the disk:
- * collector, catalog, writer and spool. It changes files when told to, and after a failed write. */
+ * collector, catalog, writer and spool. It changes files when told to, and after a failed write.
+ * With a listener in the options it has no writer, spool or file. */
 #ifndef SPROF_RECORD_JOURNAL_H
 #define SPROF_RECORD_JOURNAL_H
 
@@ -26,6 +27,9 @@ bool sprof_journal_rotate(struct sprof_journal *journal, struct sprof_error *err
 
 /* Completes the file, and waits until it is written. */
 bool sprof_journal_finish(struct sprof_journal *journal, struct sprof_error *error);
+
+/* Gives the listener the catalog for the samples that it has taken. */
+bool sprof_journal_end_batch(struct sprof_journal *journal, struct sprof_error *error);
 
 /* After a failure: waits until the file has all that it will get, and hands it over. */
 void sprof_journal_abandon(struct sprof_journal *journal);

@@ -16,6 +16,10 @@ static bool names_regular_file(const char *path)
 
 static bool check_files(const struct sprof_record_options *options, struct sprof_error *error)
 {
+    if (options->listener && (options->rotate_ns != 0 || options->take_file))
+        return sprof_fail(error, "a recorder with a listener has no files to rotate or hand over");
+    if (!options->listener && (!options->output || options->output[0] == '\0'))
+        return sprof_fail(error, "the output file's name is empty");
     if ((options->rotate_ns != 0 || options->take_file) && !names_regular_file(options->output))
         return sprof_fail(
             error, "with --rotate or --push, -o must name a file, not a folder, device or pipe");
@@ -50,8 +54,6 @@ bool sprof_record_options_check(const struct sprof_record_options *options,
     if (options->command ? !options->command[0]
                          : options->id_count == 0 && !sprof_target_is_wide(options))
         return sprof_fail(error, "nothing to record: give a command, or -p PID");
-    if (!options->output || options->output[0] == '\0')
-        return sprof_fail(error, "the output file's name is empty");
     if (options->period != 0 && options->frequency != 0)
         return sprof_fail(error, "give either a period (-c) or a frequency (-F), not both");
     if (options->stack_copy_size > SPROF_MAX_STACK_COPY)

@@ -29,6 +29,7 @@ struct sprof_recorder {
     uint64_t round_began_ns;
     uint64_t rotations;    /* the periods that had passed at the last one */
     uint64_t flush_due_ns; /* 0 until the first flush, which puts the file in place */
+    uint64_t batch_due_ns;
     struct {
         uint64_t samples;
         uint64_t sampled_ns; /* when that count was first seen */
@@ -47,7 +48,7 @@ static bool hold_command(struct sprof_recorder *recorder, struct sprof_error *er
             return false;
         tracer = sprof_stepper_pid(recorder->capture.stepper);
     }
-    bool records_to_stdout = strcmp(options->output, "-") == 0;
+    bool records_to_stdout = !options->listener && strcmp(options->output, "-") == 0;
     return sprof_launch_hold(&recorder->launch, options->command, records_to_stdout, tracer, error);
 }
 
@@ -161,6 +162,15 @@ static bool flush_if_due(struct sprof_recorder *recorder, uint64_t now_ns,
     return sprof_journal_rotate(recorder->journal, error);
 }
 
+static bool end_batch_if_due(struct sprof_recorder *recorder, uint64_t now_ns,
+                             struct sprof_error *error)
+{
+    if (!recorder->options.listener || now_ns < recorder->batch_due_ns)
+        return true;
+    recorder->batch_due_ns = now_ns + MAX_WAIT_NS;
+    return sprof_journal_end_batch(recorder->journal, error);
+}
+
 static void choose_effort(struct sprof_recorder *recorder, uint64_t wait_began_ns, uint64_t now_ns)
 {
     struct sprof_round round = {.now_ns = now_ns,
@@ -217,7 +227,7 @@ bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sp
         return false;
     if (target == SPROF_TARGET_LEFT_CHILDREN && !follow_leftovers(recorder, now_ns))
         return sprof_out_of_memory(error);
-    return flush_if_due(recorder, now_ns, error);
+    return flush_if_due(recorder, now_ns, error) && end_batch_if_due(recorder, now_ns, error);
 }
 
 bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error)

@@ -8,8 +8,10 @@
 
 #include <stddef.h>
 
+#include "sprof/catalog.h"
 #include "sprof/error.h"
 #include "sprof/run.h"
+#include "sprof/sample.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -47,6 +49,16 @@ enum sprof_scope {
 
 /* The run's property that says which it was: "thread" or "cpu". */
 #define SPROF_PROPERTY_SCOPE "scope"
+
+/* Takes the samples in place of a file, on the thread that steps the recorder, which it must not
+ * hold up. */
+struct sprof_record_listener {
+    struct sprof_sink sink;
+    /* Gets the sink's context, and the catalog that the samples since its last call refer to: about
+     * ten times a second, before each reset of the catalog, and at the finish. */
+    bool (*end_batch)(void *context, const struct sprof_catalog *catalog,
+                      const struct sprof_run *run, struct sprof_error *error);
+};
 
 /* What the pointers refer to must outlive the recorder. */
 struct sprof_record_options {
@@ -95,6 +107,8 @@ struct sprof_record_options {
     void *file_context;
 
     bool no_cache; /* keep no copies of binaries or kernel symbols under XDG_CACHE_HOME */
+
+    const struct sprof_record_listener *listener; /* if not NULL, `output` is not used */
 };
 
 struct sprof_record_progress {
