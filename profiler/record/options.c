@@ -8,7 +8,10 @@
 #include "message.h"
 #include "support/units.h"
 
-#define bad_usage(...) usage_error("record", __VA_ARGS__)
+/* The command being parsed; a global, like the rest of getopt's state. */
+static const struct dialect *dialect;
+
+#define bad_usage(...) usage_error(dialect->command, __VA_ARGS__)
 
 enum {
     OPTION_DURATION = 256,
@@ -27,11 +30,10 @@ enum {
     OPTION_STEP_SHARE
 };
 
-static const struct option long_options[] = {
+static const struct option shared_options[] = {
     {"event", required_argument, NULL, 'e'},
     {"count", required_argument, NULL, 'c'},
     {"freq", required_argument, NULL, 'F'},
-    {"output", required_argument, NULL, 'o'},
     {"pid", required_argument, NULL, 'p'},
     {"tid", required_argument, NULL, 't'},
     {"all-cpus", no_argument, NULL, 'a'},
@@ -44,6 +46,10 @@ static const struct option long_options[] = {
     {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
     {"stack-size", required_argument, NULL, OPTION_STACK_SIZE},
     {"no-cache", no_argument, NULL, OPTION_NO_CACHE},
+    {"help", no_argument, NULL, 'h'}};
+
+static const struct option record_options[] = {
+    {"output", required_argument, NULL, 'o'},
     {"branches", required_argument, NULL, OPTION_BRANCHES},
     {"step-share", required_argument, NULL, OPTION_STEP_SHARE},
     {"branch-any", no_argument, NULL, 'b'},
@@ -54,7 +60,6 @@ static const struct option long_options[] = {
     {"push", required_argument, NULL, OPTION_PUSH},
     {"label", required_argument, NULL, OPTION_LABEL},
     {"quiet", no_argument, NULL, 'q'},
-    {"help", no_argument, NULL, 'h'},
     {0}};
 
 void print_record_help(void)
@@ -119,7 +124,7 @@ static int set_frequency(const char *text, uint64_t *frequency)
     return strcasecmp(text, "max") == 0 ? 0 : set_count("-F", text, frequency);
 }
 
-static int set_time(const char *flag, const char *text, uint64_t *ns)
+int set_time(const char *flag, const char *text, uint64_t *ns)
 {
     if (!sprof_parse_time(text, ns) || *ns == 0)
         return bad_usage("%s needs a time such as 10s or 5m, not \"%s\"", flag, text);
@@ -266,7 +271,7 @@ static int apply_sample_option(int option, char **argv, struct sprof_record_opti
         options->branch_filter = optarg;
         return 0;
     default:
-        return option_error("record", option, argv);
+        return option_error(dialect->command, option, argv);
     }
 }
 
@@ -326,14 +331,22 @@ static int apply_option(int option, char **argv, struct record_arguments *argume
     }
 }
 
-int parse_record_arguments(int argc, char **argv, struct record_arguments *arguments)
+int parse_sampling_arguments(int argc, char **argv, const struct dialect *spoken,
+                             struct record_arguments *arguments)
 {
+    dialect = spoken;
+    struct option long_options[SPROF_COUNT_OF(shared_options) + MAX_OWN_OPTIONS + 1] = {0};
+    memcpy(long_options, shared_options, sizeof(shared_options));
+    for (size_t i = 0; i < MAX_OWN_OPTIONS && dialect->long_options[i].name; i++)
+        long_options[SPROF_COUNT_OF(shared_options) + i] = dialect->long_options[i];
     *arguments = (struct record_arguments){.options = {.size = sizeof(arguments->options),
                                                        .output = "sprof.data",
                                                        .max_callers = SPROF_WHOLE_STACK}};
-    for (int option; (option = getopt_long(argc, argv, "+:e:c:F:o:p:t:j:C:G:abgqh", long_options,
-                                           NULL)) != -1;) {
-        int status = apply_option(option, argv, arguments);
+    for (int option;
+         (option = getopt_long(argc, argv, dialect->short_options, long_options, NULL)) != -1;) {
+        int status = dialect->apply ? dialect->apply(dialect->context, option) : NOT_OWN_OPTION;
+        if (status == NOT_OWN_OPTION)
+            status = apply_option(option, argv, arguments);
         if (status != 0 || arguments->help)
             return status;
     }
@@ -350,6 +363,14 @@ int parse_record_arguments(int argc, char **argv, struct record_arguments *argum
                          options->ids_are_threads ? "-t" : "-p");
     struct sprof_error error;
     return sprof_record_options_check(options, &error) ? 0 : bad_usage("%s", error.message);
+}
+
+int parse_record_arguments(int argc, char **argv, struct record_arguments *arguments)
+{
+    static const struct dialect record = {.command = "record",
+                                          .short_options = SHARED_SHORT_OPTIONS "o:j:bq",
+                                          .long_options = record_options};
+    return parse_sampling_arguments(argc, argv, &record, arguments);
 }
 
 void clear_record_arguments(struct record_arguments *arguments)

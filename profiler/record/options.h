@@ -1,6 +1,8 @@
-/* The command line of sprof record. */
+/* The command line of sprof record, whose targets, events and stack options sprof top shares. */
 #ifndef SPROF_PROFILER_RECORD_OPTIONS_H
 #define SPROF_PROFILER_RECORD_OPTIONS_H
+
+#include <getopt.h>
 
 #include "pusher.h"
 #include "sprof/recorder.h"
@@ -17,7 +19,27 @@ struct record_arguments {
     bool help;
 };
 
-/* 0, or the exit status after a message. Clear the arguments whatever the result. */
+#define SHARED_SHORT_OPTIONS "+:e:c:F:p:t:C:G:agh"
+
+enum {
+    MAX_OWN_OPTIONS = 32,
+    NOT_OWN_OPTION = -1
+};
+
+/* What one command adds to the shared options. */
+struct dialect {
+    const char *command;
+    const char *short_options;               /* starts with SHARED_SHORT_OPTIONS */
+    const struct option *long_options;       /* ends with a zeroed one */
+    int (*apply)(void *context, int option); /* may be NULL, or return NOT_OWN_OPTION */
+    void *context;
+};
+
+/* These three return 0, or the exit status after a message. Clear the arguments whatever the
+ * result. The first is for a dialect's `apply`. */
+int set_time(const char *flag, const char *text, uint64_t *ns);
+int parse_sampling_arguments(int argc, char **argv, const struct dialect *spoken,
+                             struct record_arguments *arguments);
 int parse_record_arguments(int argc, char **argv, struct record_arguments *arguments);
 void clear_record_arguments(struct record_arguments *arguments);
 
