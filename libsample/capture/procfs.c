@@ -21,7 +21,9 @@ enum {
     STAT_KERNEL,
     STAT_CHILDREN_USER,
     STAT_CHILDREN_KERNEL,
-    STAT_THREADS = 20
+    STAT_THREADS = 20,
+    STAT_START_TIME = 22,
+    STAT_END
 };
 
 /* The columns of a CPU's line in /proc/stat. */
@@ -47,6 +49,13 @@ static char *read_task_file(int32_t id, const char *name, size_t *size)
 char *sprof_procfs_read(int32_t id, const char *name)
 {
     return read_task_file(id, name, NULL);
+}
+
+char *sprof_procfs_read_thread(int32_t tid, const char *name)
+{
+    char own_name[PATH_SIZE / 2];
+    snprintf(own_name, sizeof(own_name), "task/%d/%s", tid, name);
+    return sprof_procfs_read(tid, own_name);
 }
 
 char *sprof_procfs_field(char *text, const char *key)
@@ -103,21 +112,23 @@ static uint64_t ticks_as_ns(uint64_t ticks)
 
 bool sprof_procfs_stat(int32_t id, bool is_thread, struct sprof_task_stat *state)
 {
-    char name[PATH_SIZE / 2] = "stat";
-    if (is_thread)
-        snprintf(name, sizeof(name), "task/%d/stat", id);
-    char *stat = sprof_procfs_read(id, name);
+    char *stat = is_thread ? sprof_procfs_read_thread(id, "stat") : sprof_procfs_read(id, "stat");
     /* The task's name, in brackets, may hold anything. A letter for its state follows. */
     char *rest = stat ? strrchr(stat, ')') : NULL;
     bool found = rest && strlen(rest) > strlen(") R");
     if (found) {
-        uint64_t fields[STAT_THREADS + 1];
-        take_numbers(rest + strlen(") R"), &fields[STAT_PARENT], STAT_THREADS + 1 - STAT_PARENT);
+        uint64_t fields[STAT_END];
+        take_numbers(rest + strlen(") R"), &fields[STAT_PARENT], STAT_END - STAT_PARENT);
+        char letter = rest[strlen(") ")];
+        bool has_siblings = fields[STAT_THREADS] > 1;
         uint64_t children_user = is_thread ? 0 : fields[STAT_CHILDREN_USER];
         uint64_t children_kernel = is_thread ? 0 : fields[STAT_CHILDREN_KERNEL];
         *state = (struct sprof_task_stat){
             .parent = (int32_t)fields[STAT_PARENT],
-            .has_ended = rest[strlen(") ")] == 'Z' && (is_thread || fields[STAT_THREADS] <= 1),
+            .is_running = letter == 'R',
+            .has_ended = (letter == 'Z' || letter == 'X') && (is_thread || !has_siblings),
+            .has_siblings = has_siblings,
+            .birth = fields[STAT_START_TIME],
             .use = {ticks_as_ns(fields[STAT_USER] + children_user),
                     ticks_as_ns(fields[STAT_KERNEL] + children_kernel),
                     ticks_as_ns(children_user + children_kernel)}};

@@ -1,4 +1,4 @@
-/* What capture needs to know from /proc. Each call about a task fails when the task has gone. */
+/* What recording needs to know from /proc. Each call about a task fails when the task has gone. */
 #ifndef SPROF_CAPTURE_PROCFS_H
 #define SPROF_CAPTURE_PROCFS_H
 
@@ -18,12 +18,18 @@ struct sprof_cpu_use {
 
 struct sprof_task_stat {
     int32_t parent;
-    bool has_ended; /* and has not been waited for */
+    bool is_running; /* or waiting for a CPU */
+    bool has_ended;  /* and has not been waited for */
+    bool has_siblings;
+    uint64_t birth; /* tells apart the tasks that have had one id */
     struct sprof_cpu_use use;
 };
 
 /* One of a task's files, for the caller to free; or NULL. */
 char *sprof_procfs_read(int32_t id, const char *name);
+
+/* Likewise, from the thread's own folder, where figures are not those of its whole process. */
+char *sprof_procfs_read_thread(int32_t tid, const char *name);
 
 /* What follows `key` in `text`, which may be NULL; or NULL. */
 char *sprof_procfs_field(char *text, const char *key);

@@ -25,9 +25,9 @@ static int compare_threads(const void *left, const void *right)
     return SPROF_COMPARE(a->tid, b->tid);
 }
 
-static bool still_exists(const struct sprof_roster_thread *thread, struct sprof_task_state *state)
+static bool still_exists(const struct sprof_roster_thread *thread, struct sprof_task_stat *state)
 {
-    return sprof_task_state_read(thread->tid, state) && state->birth == thread->birth;
+    return sprof_procfs_stat(thread->tid, true, state) && state->birth == thread->birth;
 }
 
 static bool add_process(struct scan *scan, int32_t pid)
@@ -40,7 +40,7 @@ static bool add_process(struct scan *scan, int32_t pid)
 
 static bool add_children(struct scan *scan, int32_t tid)
 {
-    char *children = sprof_task_file_read(tid, "children");
+    char *children = sprof_procfs_read_thread(tid, "children");
     bool added = true;
     char *next = children;
     for (long pid; added && next && (pid = strtol(next, &next, 10)) > 0;)
@@ -51,8 +51,8 @@ static bool add_children(struct scan *scan, int32_t tid)
 
 static bool add_thread(struct scan *scan, int32_t pid, int32_t tid)
 {
-    struct sprof_task_state state;
-    if (!sprof_task_state_read(tid, &state))
+    struct sprof_task_stat state;
+    if (!sprof_procfs_stat(tid, true, &state))
         return true;
     struct sprof_roster_thread thread = {.pid = pid, .tid = tid, .birth = state.birth};
     const struct sprof_roster_thread *known =
@@ -60,8 +60,8 @@ static bool add_thread(struct scan *scan, int32_t pid, int32_t tid)
                 compare_threads);
     if (known && known->birth == state.birth)
         thread = *known;
-    thread.is_busy = state.is_running || state.user_ns > thread.seen_user_ns;
-    thread.seen_user_ns = state.user_ns;
+    thread.is_busy = state.is_running || state.use.user_ns > thread.seen_user_ns;
+    thread.seen_user_ns = state.use.user_ns;
     return sprof_vec_push(&scan->fresh.threads, thread) && add_children(scan, tid);
 }
 
@@ -81,7 +81,7 @@ static bool find_threads(struct scan *scan)
 {
     for (size_t i = 0; i < scan->old->threads.count; i++) {
         const struct sprof_roster_thread *thread = &scan->old->threads.items[i];
-        struct sprof_task_state state;
+        struct sprof_task_stat state;
         if (thread->tid == thread->pid && still_exists(thread, &state) &&
             !add_process(scan, thread->pid))
             return false;
@@ -113,8 +113,8 @@ static void rescan(struct sprof_roster *roster)
 bool sprof_roster_init(struct sprof_roster *roster, int32_t pid)
 {
     *roster = (struct sprof_roster){0};
-    struct sprof_task_state state;
-    return sprof_task_state_read(pid, &state) &&
+    struct sprof_task_stat state;
+    return sprof_procfs_stat(pid, true, &state) &&
            sprof_vec_push(&roster->threads, (struct sprof_roster_thread){
                                                 .pid = pid, .tid = pid, .birth = state.birth});
 }
@@ -146,10 +146,10 @@ struct sprof_roster_thread *sprof_roster_pick(struct sprof_roster *roster, size_
     struct sprof_roster_thread *thread = roster->threads.items;
     while (!thread->is_busy || to_pass-- > 0)
         thread++;
-    struct sprof_task_state state;
+    struct sprof_task_stat state;
     if (!still_exists(thread, &state) || !state.is_running ||
-        state.user_ns <= thread->weighed_user_ns || is_spared(thread))
+        state.use.user_ns <= thread->weighed_user_ns || is_spared(thread))
         return NULL;
-    thread->seen_user_ns = state.user_ns;
+    thread->seen_user_ns = state.use.user_ns;
     return thread;
 }

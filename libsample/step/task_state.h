@@ -5,13 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct sprof_task_state {
-    bool is_running; /* or waiting for a CPU */
-    bool has_ended;
-    bool has_siblings;
-    uint64_t user_ns;
-    uint64_t birth; /* tells apart the tasks that have had one id */
-};
+#include "capture/procfs.h"
 
 /* Sets of signals, as the kernel keeps them. */
 struct sprof_task_signals {
@@ -26,7 +20,6 @@ static inline uint64_t sprof_signal_bit(int signal_number)
     return UINT64_C(1) << (signal_number - 1);
 }
 
-bool sprof_task_state_read(int32_t tid, struct sprof_task_state *state);
 bool sprof_task_signals_read(int32_t tid, struct sprof_task_signals *signals);
 
 /* The kernel drops an unwanted SIGCHLD only if the parent thread is not traced. Otherwise it may
@@ -36,8 +29,5 @@ bool sprof_task_could_wake_siblings(int32_t tid);
 /* The CPU time that the scheduler has charged to a stopped thread. 0 where the kernel keeps none.
  */
 uint64_t sprof_task_charged_ns(int32_t tid);
-
-/* One of the files in the thread's own folder, for the caller to free; or NULL. */
-char *sprof_task_file_read(int32_t tid, const char *name);
 
 #endif

@@ -115,12 +115,12 @@ static bool arm_timer(int timer_fd, int32_t tid)
 
 static void await_timer(struct sprof_tracee *tracee)
 {
-    struct sprof_task_state task = {.is_running = true};
+    struct sprof_task_stat task = {.is_running = true};
     for (int naps = 0; naps < MAX_NAPS_FOR_TIMER && task.is_running; naps++) {
         nap(tracee);
         if (tracee->owed_signal != 0)
             resume(tracee, PTRACE_CONT);
-        if (tracee->state != SPROF_TRACEE_RUNS || !sprof_task_state_read(tracee->tid, &task))
+        if (tracee->state != SPROF_TRACEE_RUNS || !sprof_procfs_stat(tracee->tid, true, &task))
             return;
     }
 }
@@ -128,10 +128,10 @@ static void await_timer(struct sprof_tracee *tracee)
 static bool may_have_stop_queued(const struct sprof_tracee *tracee)
 {
     struct sprof_task_signals signals;
-    struct sprof_task_state task;
+    struct sprof_task_stat task;
     return sprof_task_signals_read(tracee->tid, &signals) &&
            (signals.pending & sprof_signal_bit(SIGSTOP)) &&
-           sprof_task_state_read(tracee->tid, &task) && !task.has_ended;
+           sprof_procfs_stat(tracee->tid, true, &task) && !task.has_ended;
 }
 
 /* The timer may have fired just before it was closed, and its signal must not outlive the tracer.

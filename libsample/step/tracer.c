@@ -47,10 +47,10 @@ static bool tell(struct tracer *tracer, enum sprof_step_news news)
 
 static void weigh(struct sprof_roster_thread *thread, struct sprof_burst *burst)
 {
-    struct sprof_task_state state;
+    struct sprof_task_stat state;
     uint64_t user_ns = thread->seen_user_ns;
-    if (sprof_task_state_read(thread->tid, &state))
-        user_ns = SPROF_MAX(user_ns, state.user_ns);
+    if (sprof_procfs_stat(thread->tid, true, &state))
+        user_ns = SPROF_MAX(user_ns, state.use.user_ns);
     burst->user_ns = user_ns - thread->seen_user_ns;
     burst->weight_ns = thread->seen_user_ns - thread->weighed_user_ns;
     /* A burst without a sample leaves its weight to the next. */
@@ -78,8 +78,8 @@ static void run_burst(struct tracer *tracer, struct sprof_tracee *tracee)
 
 static bool is_alive(int32_t tid)
 {
-    struct sprof_task_state state;
-    return sprof_task_state_read(tid, &state) && !state.has_ended;
+    struct sprof_task_stat state;
+    return sprof_procfs_stat(tid, true, &state) && !state.has_ended;
 }
 
 static void *attempt_burst(void *context)

@@ -32,8 +32,8 @@ static _Noreturn void hammer(pid_t target)
     sprof_roster_init(&roster, target);
     uint64_t seed = 1;
     bool has_stepped = false;
-    for (struct sprof_task_state state;
-         sprof_task_state_read(target, &state) && !state.has_ended;) {
+    for (struct sprof_task_stat state;
+         sprof_procfs_stat(target, true, &state) && !state.has_ended;) {
         struct sprof_roster_thread *thread = sprof_roster_pick(&roster, next_random(&seed));
         struct sprof_burst burst;
         has_stepped |= thread && attempt_burst(thread->tid, &burst);
@@ -71,7 +71,7 @@ START_TEST(children_are_stepped_and_statuses_pass)
 
 static bool is_in_ptrace_stop(pid_t pid)
 {
-    char *stat = sprof_task_file_read(pid, "stat");
+    char *stat = sprof_procfs_read_thread(pid, "stat");
     ck_assert_ptr_nonnull(stat);
     bool is_held = strstr(stat, ") t ") != NULL;
     free(stat);

@@ -84,7 +84,7 @@ START_TEST(a_sleeper_is_not_woken)
         epoll_ctl(poller, EPOLL_CTL_ADD, ends[0], &event);
         _exit(epoll_wait(poller, &event, 1, -1) == 1 ? 0 : 1);
     }
-    for (struct sprof_task_state state; sprof_task_state_read(child, &state) && state.is_running;)
+    for (struct sprof_task_stat state; sprof_procfs_stat(child, true, &state) && state.is_running;)
         usleep(1000);
     struct sprof_burst burst;
     for (int i = 0; i < 10; i++)
