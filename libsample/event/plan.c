@@ -119,8 +119,23 @@ static bool add_if_possible(struct planner *planner, struct own_event event)
                                              : "the kernel refused it; -e with it says why"));
 }
 
+static bool refuse_branches(const struct planner *planner, const char *cause)
+{
+    if (planner->plan->branches.filter & PERF_SAMPLE_BRANCH_CALL_STACK)
+        return sprof_fail(planner->error,
+                          "cannot record call stacks from the LBR: %s. Leave out --unwind lbr, "
+                          "or run sprof doctor.",
+                          cause);
+    return sprof_fail(planner->error,
+                      "cannot record branch history: %s. In place of -b, -j or --branches lbr, "
+                      "try --branches step (x86-64), or run sprof doctor.",
+                      cause);
+}
+
 static bool add_clock(struct planner *planner, int cycles_refusal)
 {
+    if (planner->plan->branches.insists && sprof_errno_is_no_counter(cycles_refusal))
+        return refuse_branches(planner, SPROF_NO_COUNTERS);
     if (planner->plan->branches.insists)
         return sprof_fail(planner->error,
                           "the branch hardware needs a hardware event, but sprof %s",
@@ -211,10 +226,7 @@ static bool settle_branches(struct planner *planner)
     const char *cause = refusal != 0 ? sprof_branch_refusal_cause(wish.filter, refusal)
                                      : "software events cannot use the branch hardware";
     if (wish.insists)
-        return sprof_fail(planner->error,
-                          "cannot record %s: %s. Leave out %s, or run sprof doctor.",
-                          wants_callers ? "call stacks from the LBR" : "branch history", cause,
-                          wants_callers ? "--unwind lbr" : "-b, -j and --branches lbr");
+        return refuse_branches(planner, cause);
     return refusal == 0 ||
            noted(planner, sprof_run_note(planner->negotiator.run, "no branch history: %s",
                                          has_brs ? "on this CPU it takes one more event; -b adds it"

@@ -58,6 +58,8 @@ static const struct {
     const char *message;
 } refusals[] = {
     {{.cpu = NO_PMU}, NULL, "any", "no hardware counters"},
+    {{.cpu = NO_PMU}, NULL, "any", "try --branches step"},
+    {{.cpu = NO_PMU}, "cpu-clock", "any", "try --branches step"},
     {{.cpu = SKYLAKE}, "cpu-clock", "any", "software events"},
     {{SKYLAKE, .lbr_is_busy = true}, NULL, "any", "another tracer"},
     {{SKYLAKE, .paranoid = 2}, NULL, "any,k", "kernel.perf_event_paranoid=1"},
@@ -85,6 +87,7 @@ START_TEST(only_intel_gives_call_stacks)
     ck_assert_str_eq(notes(), "faults cannot use the LBR, so its stacks are unwound\n");
     for (enum cpu_model cpu = ZEN_3; cpu < CPU_MODEL_COUNT; cpu++)
         assert_contains(refusal_on((struct machine){.cpu = cpu}, NULL), "only Intel");
+    assert_contains(refusal_on((struct machine){.cpu = NO_PMU}, NULL), "Leave out --unwind lbr");
     options.branches = SPROF_BRANCHES_LBR;
     assert_contains(refusal_on((struct machine){.cpu = SKYLAKE}, NULL), "not both");
 }
