@@ -95,6 +95,7 @@ bool sprof_links_add(struct sprof_links *links, const struct sprof_catalog *cata
         if (!link)
             return false;
         link->count++;
+        link->doubled += i == 0 && key_of(sample, 0).older == branch->edge;
         link->judged += (branch->flags & (SPROF_BRANCH_PREDICTED | SPROF_BRANCH_MISPREDICTED)) != 0;
         link->mispredicted += (branch->flags & SPROF_BRANCH_MISPREDICTED) != 0;
         link->timed += branch->cycles > 0;

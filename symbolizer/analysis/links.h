@@ -17,7 +17,8 @@ struct sprof_link_key {
 
 struct sprof_link {
     uint64_t count;
-    uint64_t judged; /* entries that say whether they were predicted */
+    uint64_t doubled; /* times that it was a history's two newest entries, both of one edge */
+    uint64_t judged;  /* entries that say whether they were predicted */
     uint64_t mispredicted;
     uint64_t timed; /* entries with cycles */
     uint64_t cycles;

@@ -94,11 +94,23 @@ static bool add_range(struct sprof_history *history, const struct sprof_link *li
                           sprof_is_in_kernel(catalog, sprof_catalog_edge(catalog, ends->edge)->to));
     }
     range->count += link->count;
+    range->doubled += link->doubled;
     range->timed += link->timed;
     range->cycles += link->cycles;
     range->weight += link->weight;
-    history->range_counts[range->verdict] += link->count;
     return true;
+}
+
+/* Some Intel CPUs write the newest entry twice, which looks like a round of a tight loop. A real
+ * one shows further back in the histories too. */
+static void settle_ranges(struct sprof_history *history)
+{
+    for (size_t i = 0; i < sprof_map_count(&history->ranges); i++) {
+        struct sprof_range_count *range = sprof_map_at(&history->ranges, i);
+        if (range->verdict == SPROF_RANGE_UNCHECKED && range->doubled == range->count)
+            range->verdict = SPROF_RANGE_REJECTED;
+        history->range_counts[range->verdict] += range->count;
+    }
 }
 
 /* Turns counts by edge id into a sorted list of the edges that were taken. */
@@ -141,6 +153,7 @@ bool sprof_history_build(struct sprof_history *history, struct sprof_code *code,
         if (key->older != SPROF_NO_ID && !add_range(history, link))
             return sprof_out_of_memory(error);
     }
+    settle_ranges(history);
     list_edges(history);
     return !code->failed || sprof_out_of_memory(error);
 }

@@ -33,7 +33,8 @@ struct sprof_range_count {
     enum sprof_range_verdict verdict;
     uint32_t branch_count; /* of a valid range: its branch instructions, the last included */
     uint64_t count;
-    uint64_t timed; /* how many of `count` have cycles */
+    uint64_t doubled; /* as in struct sprof_link */
+    uint64_t timed;   /* how many of `count` have cycles */
     uint64_t cycles;
     double weight; /* as in struct sprof_link */
 };

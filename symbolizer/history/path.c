@@ -38,6 +38,14 @@ static void keep_untaken(void *context, struct sprof_position branch)
         &tracer->untaken, (struct sprof_untaken){branch.offset, branch.offset + instruction.size});
 }
 
+/* The hardware may stop recording before the sample is taken. With no code to tell a jump from a
+ * conditional, a branch between the two may well have been taken. */
+static bool may_hide_branches(const struct sprof_history *history, const struct stretch *to_sample)
+{
+    return !history->is_stepped && to_sample->range.verdict == SPROF_RANGE_UNCHECKED &&
+           to_sample->untaken_end > to_sample->first_untaken;
+}
+
 /* NULL when what ran after the entry is unknown. After the newest, it leads to the sample. */
 static const struct stretch *stretch_after(const struct walk *walk, uint32_t index)
 {
@@ -65,6 +73,8 @@ static const struct stretch *stretch_after(const struct walk *walk, uint32_t ind
         stretch->first_untaken = tracer->untaken.count;
         sprof_visit_untaken(tracer->history, &stretch->range, keep_untaken, tracer);
         stretch->untaken_end = tracer->untaken.count;
+        if (index == 0 && may_hide_branches(tracer->history, stretch))
+            stretch->range.verdict = SPROF_RANGE_REJECTED;
     }
     return stretch && stretch->range.verdict != SPROF_RANGE_REJECTED ? stretch : NULL;
 }

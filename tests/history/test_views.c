@@ -169,6 +169,33 @@ START_TEST(branches_and_paths_need_no_binary)
 }
 END_TEST
 
+START_TEST(a_doubled_newest_entry_is_no_loop_unless_seen_further_back)
+{
+    const struct perf_branch_entry back = {.from = leave, .to = start};
+    begin("/no/such/program", 0);
+    add(target, ENTRIES({.from = conditional, .to = target}));
+    add(start, ENTRIES(back, back));
+    if (_i == 1)
+        add(start, ENTRIES(back, back, back));
+    json_t *branch = row_at(report_by("branch"), "from", "address", conditional - BRANCHY_BASE);
+    json_t *not_taken = json_object_get(branch, "not_taken");
+    ck_assert_int_eq(json_integer_value(not_taken), _i == 1 ? 3 : 0);
+    ck_assert_int_eq(strstr(report_text(INPUT(), OPTIONS(.by = "path")), "repeat") != NULL, _i);
+}
+END_TEST
+
+START_TEST(only_code_shows_what_was_not_taken_on_the_way_to_the_sample)
+{
+    begin(_i ? BRANCHY : "/no/such/program", 0);
+    add(target, ENTRIES({.from = conditional, .to = target}));
+    add(leave, ENTRIES(ENTER));
+    report_by("path");
+    const char *paths = report_text(INPUT(), OPTIONS(.by = "path"));
+    ck_assert_int_eq(strstr(paths, "not taken") != NULL, _i);
+    ck_assert_int_eq(strstr(paths, "steps are missing") != NULL, !_i);
+}
+END_TEST
+
 /* Either the file or the recording may be what says so. */
 START_TEST(foreign_code_is_not_disassembled)
 {
@@ -247,6 +274,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, impossible_ranges_and_gaps_count_nothing);
     tcase_add_test(tests, a_filtered_history_does_not_know_what_was_not_taken);
     tcase_add_test(tests, branches_and_paths_need_no_binary);
+    tcase_add_loop_test(tests, a_doubled_newest_entry_is_no_loop_unless_seen_further_back, 0, 2);
+    tcase_add_loop_test(tests, only_code_shows_what_was_not_taken_on_the_way_to_the_sample, 0, 2);
     tcase_add_loop_test(tests, foreign_code_is_not_disassembled, 0, 2);
     tcase_add_test(tests, stepped_history_is_chosen_and_labelled);
     tcase_add_loop_test(tests, only_branch_events_give_a_scale, 0, SPROF_COUNT_OF(scales));
