@@ -124,6 +124,7 @@ static bool take_sample(void *context, const struct sprof_sample *sample, struct
         sums->most_rounds[i] = SPROF_MAX(sums->most_rounds[i], rounds);
     }
     row->rank++;
+    row->costs[0].count += sample->weight;   /* not shown: it orders rows of equal count */
     sums->percent += (double)sample->weight; /* until the whole is known */
     filling->weight += (double)sample->weight;
     return true;

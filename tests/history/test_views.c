@@ -196,6 +196,20 @@ START_TEST(only_code_shows_what_was_not_taken_on_the_way_to_the_sample)
 }
 END_TEST
 
+START_TEST(paths_of_equal_count_are_in_order_of_share)
+{
+    begin(BRANCHY, 0);
+    const struct perf_branch_entry enter = ENTER;
+    for (int i = 0; i < 2; i++)
+        perf_add_sample(&file, (struct perf_sample){.ip = i ? leave : start,
+                                                    .period = i == _i ? 3 : 1,
+                                                    .branches = &enter,
+                                                    .branch_count = 1});
+    json_t *rows = json_object_get(report_by("path"), "rows");
+    ck_assert_double_eq(number_at(json_array_get(rows, 0), "percent"), 75);
+}
+END_TEST
+
 /* Either the file or the recording may be what says so. */
 START_TEST(foreign_code_is_not_disassembled)
 {
@@ -276,6 +290,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, branches_and_paths_need_no_binary);
     tcase_add_loop_test(tests, a_doubled_newest_entry_is_no_loop_unless_seen_further_back, 0, 2);
     tcase_add_loop_test(tests, only_code_shows_what_was_not_taken_on_the_way_to_the_sample, 0, 2);
+    tcase_add_loop_test(tests, paths_of_equal_count_are_in_order_of_share, 0, 2);
     tcase_add_loop_test(tests, foreign_code_is_not_disassembled, 0, 2);
     tcase_add_test(tests, stepped_history_is_chosen_and_labelled);
     tcase_add_loop_test(tests, only_branch_events_give_a_scale, 0, SPROF_COUNT_OF(scales));
