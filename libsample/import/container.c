@@ -1,49 +1,24 @@
 #include "import/container.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "import/stream.h"
+#include "support/spool.h"
 
 enum {
     MAX_ATTR_SIZE = 4096,
-    MAX_SECTION_SIZE = 64 << 20,
-    COPY_STEP = 64 << 10
+    MAX_SECTION_SIZE = 64 << 20
 };
-
-static FILE *open_nameless_file(const char *folder)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof(path), "%s/sprof-XXXXXX", folder);
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    unlink(path);
-    FILE *file = fdopen(fd, "w+b");
-    if (!file)
-        close(fd);
-    return file;
-}
 
 static bool copy_from_pipe(struct sprof_container *container,
                            const struct sprof_perf_header *header, struct sprof_error *error)
 {
-    const char *folder = secure_getenv("TMPDIR");
-    folder = folder && *folder ? folder : P_tmpdir;
-    FILE *copy = container->copy = open_nameless_file(folder);
-    bool copied = copy && fwrite(header, sizeof(*header), 1, copy) == 1;
-    char bytes[COPY_STEP];
-    while (copied && !feof(container->file)) {
-        size_t size = fread(bytes, 1, sizeof(bytes), container->file);
-        if (ferror(container->file))
-            return sprof_fail(error, "%m");
-        copied = fwrite(bytes, 1, size, copy) == size;
-    }
-    if (!copied || fflush(copy) != 0)
-        return sprof_fail(error, "cannot keep a copy in %s: %m. Set TMPDIR, or name the file",
-                          folder);
+    FILE *copy = container->copy = sprof_spool(header, sizeof(*header), container->file);
+    if (!copy)
+        return ferror(container->file)
+                   ? sprof_fail(error, "%m")
+                   : sprof_fail(error, SPROF_SPOOL_FAILURE, sprof_spool_folder());
     container->file = copy;
     container->size = (uint64_t)ftello(copy);
     return true;

@@ -3,8 +3,10 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "sprof/reader.h"
+#include "support/spool.h"
 
 struct intake {
     struct sprof_profile *profile;
@@ -153,6 +155,34 @@ static bool check_rereadable(const char *path, const char *option, struct sprof_
     return true;
 }
 
+/* A pipe is read to its end anyway, so its copy can take its place. */
+static bool keep_standard_input(struct sprof_recording *recording, struct sprof_error *error)
+{
+    if (strcmp(recording->path, "-") != 0 || isatty(STDIN_FILENO))
+        return true;
+    off_t offset = ftello(stdin);
+    recording->stdin_offset =
+        (struct sprof_tally){.known = true, .value = (uint64_t)SPROF_MAX(offset, 0)};
+    if (offset >= 0)
+        return true;
+    FILE *copy = sprof_spool("", 0, stdin);
+    bool is_kept =
+        (copy && dup2(fileno(copy), STDIN_FILENO) >= 0 && fseeko(stdin, 0, SEEK_SET) == 0) ||
+        sprof_fail(error, SPROF_SPOOL_FAILURE, sprof_spool_folder());
+    if (copy)
+        fclose(copy);
+    return is_kept;
+}
+
+static bool prepare_rereading(const struct sprof_recording *recording, const char *option,
+                              struct sprof_error *error)
+{
+    if (!recording->stdin_offset.known)
+        return check_rereadable(recording->path, option, error);
+    return fseeko(stdin, (off_t)recording->stdin_offset.value, SEEK_SET) == 0 ||
+           sprof_fail(error, "cannot read standard input again: %m");
+}
+
 static bool stop_at_first_sample(void *context, const struct sprof_sample *sample,
                                  struct sprof_error *error)
 {
@@ -208,7 +238,8 @@ bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filte
     for (size_t i = 0; i < paths->count; i++) {
         intake.recording = &profile->recordings.items[i];
         intake.recording->path = paths->items[i];
-        if (!read_recording(profile, intake.recording, sink, needs->histories, error) ||
+        if ((needs->replay && !keep_standard_input(intake.recording, error)) ||
+            !read_recording(profile, intake.recording, sink, needs->histories, error) ||
             !adopt_new_events(&intake, error))
             return false;
     }
@@ -226,7 +257,7 @@ bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *fil
         struct sprof_recording again = {.path = profile->recordings.items[i].path};
         intake.recording = &again;
         bool ok =
-            check_rereadable(again.path, purpose, error) &&
+            prepare_rereading(&profile->recordings.items[i], purpose, error) &&
             read_recording(profile, &again, (struct sprof_sink){&intake, take_sample}, true, error);
         sprof_recording_clear(&again);
         if (!ok)

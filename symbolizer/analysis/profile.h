@@ -53,6 +53,7 @@ struct sprof_recording {
     /* In Unix time when the run has a wall clock, else on the samples' clock. */
     struct sprof_tally start_ns;
     struct sprof_tally end_ns;
+    struct sprof_tally stdin_offset; /* where it starts, when it is standard input and was kept */
 };
 
 /* What a view or export wants besides costs by stack. */
@@ -60,6 +61,7 @@ struct sprof_profile_needs {
     bool threads;
     bool cpus;
     bool histories; /* fills `links` */
+    bool replay;    /* may call sprof_profile_replay(), so standard input is kept */
     /* Sees each sample that passes the filters, with `event` an index in the profile's events and
      * the time as in struct sprof_recording. Names are not ready until the profile is. */
     struct sprof_sink observer;

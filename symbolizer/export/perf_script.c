@@ -19,4 +19,6 @@ static bool write_perf_script(const struct sprof_profile *profile, FILE *out,
 }
 
 const struct sprof_export_format sprof_export_perf_script = {
-    .name = "perf-script", .needs.histories = true, .write = write_perf_script};
+    .name = "perf-script",
+    .needs = {.histories = true, .replay = true},
+    .write = write_perf_script};

@@ -269,6 +269,6 @@ static bool fill_blocks(struct sprof_table *table, const char *argument, struct 
 
 const struct sprof_view sprof_view_block = {
     .name = "block",
-    .needs.histories = true,
+    .needs = {.histories = true, .replay = true},
     .fill = fill_blocks,
 };

@@ -282,7 +282,7 @@ static bool fill_paths(struct sprof_table *table, const char *argument, struct s
 
 const struct sprof_view sprof_view_path = {
     .name = "path",
-    .needs.histories = true,
+    .needs = {.histories = true, .replay = true},
     .text_rows = 5,
     .fill = fill_paths,
 };

@@ -210,6 +210,20 @@ START_TEST(paths_of_equal_count_are_in_order_of_share)
 }
 END_TEST
 
+START_TEST(standard_input_serves_what_reads_twice)
+{
+    static const char *const commands[] = {"report --by path", "report --by block",
+                                           "export --format perf-script"};
+    static const char script[] = "\"$0\" $1 >named && \"$0\" $1 - <sprof.data | cmp - named && "
+                                 "cat sprof.data | \"$0\" $1 - | cmp - named";
+    start_branchy_file(&file, BRANCHY, "branches",
+                       (struct perf_event_attr){.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS});
+    add_both_ways();
+    perf_write(&file, "sprof.data");
+    run_ok(ARGV("sh", "-c", script, SPROF_PROGRAM, commands[_i]));
+}
+END_TEST
+
 /* Either the file or the recording may be what says so. */
 START_TEST(foreign_code_is_not_disassembled)
 {
@@ -291,6 +305,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_doubled_newest_entry_is_no_loop_unless_seen_further_back, 0, 2);
     tcase_add_loop_test(tests, only_code_shows_what_was_not_taken_on_the_way_to_the_sample, 0, 2);
     tcase_add_loop_test(tests, paths_of_equal_count_are_in_order_of_share, 0, 2);
+    tcase_add_loop_test(tests, standard_input_serves_what_reads_twice, 0, 3);
     tcase_add_loop_test(tests, foreign_code_is_not_disassembled, 0, 2);
     tcase_add_test(tests, stepped_history_is_chosen_and_labelled);
     tcase_add_loop_test(tests, only_branch_events_give_a_scale, 0, SPROF_COUNT_OF(scales));
