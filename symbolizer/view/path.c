@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_SKIPPED_INSTRUCTIONS = 8
+};
+
 struct filling {
     struct sprof_table *table;
     struct sprof_tracer tracer;
@@ -33,6 +37,25 @@ static struct sprof_subject in_source_terms(struct sprof_subject subject)
     return subject;
 }
 
+static struct sprof_subject target_of(struct filling *filling, const struct sprof_step *step,
+                                      const struct sprof_subject *from)
+{
+    bool is_conditional = step->kind == SPROF_STEP_TAKEN || step->kind == SPROF_STEP_NOT_TAKEN;
+    struct sprof_position at = step->to;
+    struct sprof_instruction instruction;
+    for (int skipped = 0;; skipped++, at.offset += instruction.size) {
+        struct sprof_subject to =
+            in_source_terms(sprof_target_subject(filling->table, from, at, step->branch_kind));
+        /* A conditional's own line does not say which way it went; the next line does. */
+        if (!is_conditional || skipped == MAX_SKIPPED_INSTRUCTIONS ||
+            memcmp(&to, from, sizeof(to)) != 0 ||
+            !sprof_code_decode(filling->tracer.history->code, (uint32_t)at.module, at.offset,
+                               &instruction) ||
+            instruction.flow != SPROF_FLOW_NEXT)
+            return to;
+    }
+}
+
 static void add_steps(struct filling *filling, const struct sprof_path *path,
                       struct sprof_route *route)
 {
@@ -46,8 +69,7 @@ static void add_steps(struct filling *filling, const struct sprof_path *path,
                                            .began_earlier = step->began_earlier};
         if (step->kind != SPROF_STEP_GAP) {
             source.from = in_source_terms(sprof_position_subject(filling->table, step->from));
-            source.to = in_source_terms(
-                sprof_target_subject(filling->table, &source.from, step->to, step->branch_kind));
+            source.to = target_of(filling, step, &source.from);
         }
         route->depths[route->step_count] = (uint8_t)SPROF_MIN(step->depth - outermost, UINT8_MAX);
         route->steps[route->step_count++] = intern(filling, &source, sizeof(source));

@@ -6,6 +6,12 @@
 #include "history/branchy.h"
 #include "history/scale.h"
 
+#ifdef __aarch64__
+#define CONDITIONAL_JUMP "b.eq"
+#else
+#define CONDITIONAL_JUMP "je"
+#endif
+
 /* In descend(): its start, its one conditional and where that leads, and the next return. */
 static uint64_t start, conditional, target, leave;
 static struct perf_file file;
@@ -224,6 +230,23 @@ START_TEST(standard_input_serves_what_reads_twice)
 }
 END_TEST
 
+START_TEST(a_conditional_leads_to_the_next_other_line)
+{
+    static const char code[] =
+        ".file 1 \"two.c\"\n.globl _start\n.type _start, @function\n_start:\n"
+        ".loc 1 7\n" CONDITIONAL_JUMP " _start\nnop\n"
+        ".loc 1 9\nnop\nret\n.size _start, . - _start\n";
+    put_file("two.s", code, strlen(code));
+    run_ok(ARGV("cc", "-g", "-nostdlib", "-static", "-o", "two", "two.s"));
+    listing instructions = list_instructions("two", "-d");
+    begin(keep(realpath("two", NULL)), 0);
+    add(instructions.items[3].address,
+        ENTRIES({.from = instructions.items[3].address, .to = instructions.items[0].address}));
+    report_by("path");
+    assert_contains(report_text(INPUT(), OPTIONS(.by = "path")), "not taken, to line 9");
+}
+END_TEST
+
 /* Either the file or the recording may be what says so. */
 START_TEST(foreign_code_is_not_disassembled)
 {
@@ -306,6 +329,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, only_code_shows_what_was_not_taken_on_the_way_to_the_sample, 0, 2);
     tcase_add_loop_test(tests, paths_of_equal_count_are_in_order_of_share, 0, 2);
     tcase_add_loop_test(tests, standard_input_serves_what_reads_twice, 0, 3);
+    tcase_add_test(tests, a_conditional_leads_to_the_next_other_line);
     tcase_add_loop_test(tests, foreign_code_is_not_disassembled, 0, 2);
     tcase_add_test(tests, stepped_history_is_chosen_and_labelled);
     tcase_add_loop_test(tests, only_branch_events_give_a_scale, 0, SPROF_COUNT_OF(scales));
