@@ -182,7 +182,7 @@ END_TEST
 START_TEST(agrees_with_peers_on_libc)
 {
     Dl_info libc;
-    ck_assert(dladdr(dlsym(RTLD_NEXT, "getpwnam_r"), &libc));
+    ck_assert(dladdr(dlsym(RTLD_NEXT, "gnu_get_libc_version"), &libc));
     const char *share = output_of(text_of("PYTHONPATH='" SPROF_SOURCE_DIR "/scripts' python3 -B -m "
                                           "benchmarks.agreement \"$0\" '%s' 20000",
                                           libc.dli_fname));
