@@ -98,6 +98,14 @@ int add_folder(string_list *list, const char *option, const char *path)
     return check_folder(option, path) == KEEP_GOING ? add_string(list, path) : EXIT_FAILURE;
 }
 
+static int take_operand(struct input_options *options, const char *operand)
+{
+    if (!options->takes_name || options->name)
+        return add_string(&options->paths, operand);
+    options->name = operand;
+    return KEEP_GOING;
+}
+
 static int take_option(struct input_options *options, const struct reading_command *command,
                        void *context, int option, char **argv)
 {
@@ -107,6 +115,7 @@ static int take_option(struct input_options *options, const struct reading_comma
                command->examples);
         return EXIT_SUCCESS;
     case OPERAND:
+        return take_operand(options, optarg);
     case 'i':
         return add_string(&options->paths, optarg);
     case 'e':
@@ -171,7 +180,7 @@ static int take_options(struct input_options *options, const struct reading_comm
                      (option = getopt_long(argc, argv, letters, all.items, NULL)) != -1;)
         status = take_option(options, command, context, option, argv);
     while (status == KEEP_GOING && optind < argc)
-        status = add_string(&options->paths, argv[optind++]);
+        status = take_operand(options, argv[optind++]);
     sprof_vec_free(&all);
     return status;
 }
@@ -222,6 +231,13 @@ int parse_unfiltered_input_options(struct input_options *options,
                                    char **argv)
 {
     *options = (struct input_options){0};
+    return parse(options, command, context, argc, argv);
+}
+
+int parse_named_input_options(struct input_options *options, const struct reading_command *command,
+                              void *context, int argc, char **argv)
+{
+    *options = (struct input_options){.has_filters = true, .takes_name = true};
     return parse(options, command, context, argc, argv);
 }
 

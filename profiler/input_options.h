@@ -33,6 +33,8 @@ struct input_options {
     string_list paths, threads, modules, debug_dirs, source_maps, own_dirs;
     id_list pids, tids;
     bool has_filters;
+    bool takes_name;
+    const char *name; /* NULL when none was given */
 };
 
 /* Parses a whole command line, whose operands are recordings. Returns KEEP_GOING, or the exit
@@ -44,6 +46,10 @@ int parse_input_options(struct input_options *options, const struct reading_comm
 int parse_unfiltered_input_options(struct input_options *options,
                                    const struct reading_command *command, void *context, int argc,
                                    char **argv);
+
+/* Likewise for a command whose first operand is a name. */
+int parse_named_input_options(struct input_options *options, const struct reading_command *command,
+                              void *context, int argc, char **argv);
 void clear_input_options(struct input_options *options);
 
 /* A mistyped folder would otherwise show only as missing names. Both return KEEP_GOING or an exit

@@ -21,6 +21,7 @@ static const char usage[] =
     "\nWhat to write:\n"
     "      --format folded       one line for each stack, for flame graphs\n"
     "      --format pprof        every event, for go tool pprof and Pyroscope\n"
+    "      --format callgrind    every event by line and instruction, for KCachegrind\n"
     "      --format perf-script  branch history for llvm-profgen, or else stacks\n"
     "                            for Firefox Profiler and speedscope\n"
     "      --format bolt         branch history for perf2bolt --pa\n"

@@ -1,11 +1,10 @@
 #include <string.h>
 #include <strings.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "commands.h"
 #include "input_options.h"
 #include "message.h"
+#include "screen.h"
 #include "sprof/report.h"
 #include "support/units.h"
 
@@ -88,24 +87,15 @@ static int take_option(void *context, int option, const char *value)
     return KEEP_GOING;
 }
 
-static void measure_terminal(struct sprof_report_options *options)
-{
-    struct winsize size;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
-        return;
-    const char *no_colour = getenv("NO_COLOR");
-    const char *type = getenv("TERM");
-    options->width = size.ws_col;
-    options->height = size.ws_row;
-    options->colour = !(no_colour && *no_colour) && !(type && strcmp(type, "dumb") == 0);
-}
-
 static int report(const struct sprof_input *input, struct sprof_report_options *options)
 {
     struct sprof_error error;
     if (!sprof_report_check(options, &error))
         return usage_error("report", "%s", error.message);
-    measure_terminal(options);
+    struct screen screen = measure_screen();
+    options->width = screen.width;
+    options->height = screen.height;
+    options->colour = screen.colour;
     return sprof_report(input, options, stdout, &error) ? EXIT_SUCCESS
                                                         : failure("%s", error.message);
 }

@@ -26,6 +26,12 @@ static inline void sprof_costs_add(struct sprof_cost *sums, const struct sprof_c
     }
 }
 
+/* By weight, from 0 to 1. Of nothing, it is 0. */
+static inline double sprof_cost_share(struct sprof_cost part, struct sprof_cost whole)
+{
+    return whole.count ? (double)part.count / (double)whole.count : 0;
+}
+
 /* All sampled events of one name. */
 struct sprof_profile_event {
     const char *name;

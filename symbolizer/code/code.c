@@ -83,6 +83,17 @@ uint64_t sprof_code_call_before(struct sprof_code *code, uint32_t module, uint64
     return count > 0 ? routine->instructions.items[count - 1].offset : offset - 1;
 }
 
+const struct sprof_instruction *sprof_code_instruction_of(struct sprof_code *code,
+                                                          const struct sprof_location *location,
+                                                          const struct sprof_routine **routine)
+{
+    uint64_t offset = location->is_return
+                          ? sprof_code_call_before(code, location->module, location->offset)
+                          : location->offset;
+    *routine = sprof_code_routine(code, location->module, offset);
+    return *routine ? sprof_routine_instruction(*routine, offset) : NULL;
+}
+
 static void split(struct sprof_routine *routine, uint64_t offset)
 {
     const struct sprof_instruction *found = sprof_routine_instruction(routine, offset);

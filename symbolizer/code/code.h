@@ -51,6 +51,12 @@ const struct sprof_instruction *sprof_routine_instruction(const struct sprof_rou
 /* The start of the call that returns to `offset`; where there is no code, the call's last byte. */
 uint64_t sprof_code_call_before(struct sprof_code *code, uint32_t module, uint64_t offset);
 
+/* The instruction that a location stands for, which for a return address is the call. NULL when no
+ * routine has one there; else sets `routine`. */
+const struct sprof_instruction *sprof_code_instruction_of(struct sprof_code *code,
+                                                          const struct sprof_location *location,
+                                                          const struct sprof_routine **routine);
+
 /* Starts a block at a target that disassembly does not show, such as a case of a jump table. */
 void sprof_code_split(struct sprof_code *code, uint32_t module, uint64_t offset);
 

@@ -9,10 +9,8 @@
 #include "export/format.h"
 
 static const struct sprof_export_format *const formats[] = {
-    &sprof_export_folded,
-    &sprof_export_pprof,
-    &sprof_export_perf_script,
-    &sprof_export_bolt,
+    &sprof_export_folded,      &sprof_export_pprof, &sprof_export_callgrind,
+    &sprof_export_perf_script, &sprof_export_bolt,
 };
 
 static const struct sprof_export_format *format_named(const char *name, struct sprof_error *error)

@@ -41,7 +41,7 @@ static void put_hint(struct sprof_table *table, const struct sprof_terminal *ter
 }
 
 /* NULL when every source that was wanted could be read. */
-static const char *source_hint(struct sprof_table *table)
+const char *sprof_source_hint(struct sprof_table *table)
 {
     const struct sprof_sources *sources = &table->sources;
     if (!sources->first_unread)
@@ -102,7 +102,7 @@ bool sprof_print_view(const struct sprof_page *page, struct sprof_table *table,
         put_hint(table, &terminal,
                  sprof_table_printf(table, "%zu smaller %s left out: --top all shows every row",
                                     hidden, hidden == 1 ? "row is" : "rows are"));
-    const char *hint = source_hint(table);
+    const char *hint = sprof_source_hint(table);
     if (hint)
         put_hint(table, &terminal, hint);
     return sprof_table_check(table, error);
@@ -164,7 +164,7 @@ static bool put_overview(const struct sprof_page *page, struct sprof_table *func
         put_table(functions, &terminal);
     if (lines->rows.count > 0)
         put_table(lines, &terminal);
-    const char *hint = source_hint(lines);
+    const char *hint = sprof_source_hint(lines);
     if (hint)
         put_hint(lines, &terminal, hint);
     if (offer)

@@ -22,4 +22,7 @@ bool sprof_print_view(const struct sprof_page *page, struct sprof_table *table,
 bool sprof_print_overview(const struct sprof_page *page, struct sprof_table *functions,
                           struct sprof_error *error);
 
+/* Why some source text was missing, and the remedy. NULL when none was. */
+const char *sprof_source_hint(struct sprof_table *table);
+
 #endif

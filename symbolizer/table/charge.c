@@ -54,7 +54,7 @@ static bool enter(struct walk *walk, uint32_t stack)
     size_t events = profile->events.count;
     struct sprof_place place = sprof_profile_place(profile, stack);
     uint32_t caller = sprof_catalog_stack(profile->catalog, stack)->caller;
-    struct sprof_call call = {.profile = profile, .context = walk->context};
+    struct sprof_call call = {.profile = profile, .context = walk->context, .stack = stack};
     if (caller >= SPROF_FIRST_STACK)
         call.frame = sprof_profile_place(profile, caller).frames;
     if (!sprof_vec_push(&walk->path, NULL))

@@ -10,6 +10,7 @@ struct sprof_call {
     const struct sprof_frame *frame;
     const struct sprof_frame *caller; /* NULL for the outermost */
     const void *context;
+    uint32_t stack; /* whose place has the frame */
 };
 
 /* Fills in the zeroed subject. False: the frame belongs to no row. */

@@ -10,8 +10,6 @@ enum {
     /* However wide the output may be, one long name must not push later columns out of sight. */
     MAX_INNER_WIDTH = 60,
     MAX_NARROW_WIDTH = 24,
-    HOT_PERCENT = 10,
-    WARM_PERCENT = 2,
 };
 
 struct cell {
@@ -64,9 +62,8 @@ static enum sprof_ink ink_for(const struct sprof_column *column, struct sprof_va
     if (column->flags & SPROF_COLUMN_FAINT || value.kind == SPROF_VALUE_UNKNOWN ||
         (is_percent && value.percent == 0))
         return SPROF_INK_FAINT;
-    if (!is_percent || !(column->flags & SPROF_COLUMN_HEAT) || value.percent < WARM_PERCENT)
-        return SPROF_INK_PLAIN;
-    return value.percent < HOT_PERCENT ? SPROF_INK_WARM : SPROF_INK_HOT;
+    return is_percent && column->flags & SPROF_COLUMN_HEAT ? sprof_heat_ink(value.percent)
+                                                           : SPROF_INK_PLAIN;
 }
 
 /* Takes over `text`. */

@@ -6,13 +6,26 @@
 
 #include "support/text.h"
 
+enum {
+    HOT_PERCENT = 10,
+    WARM_PERCENT = 2
+};
+
+enum sprof_ink sprof_heat_ink(double percent)
+{
+    if (percent < WARM_PERCENT)
+        return SPROF_INK_PLAIN;
+    return percent < HOT_PERCENT ? SPROF_INK_WARM : SPROF_INK_HOT;
+}
+
 void sprof_terminal_put(const struct sprof_terminal *terminal, enum sprof_ink ink,
                         const char *format, ...)
 {
     static const char *const codes[] = {[SPROF_INK_BOLD] = "1",
                                         [SPROF_INK_FAINT] = "2",
                                         [SPROF_INK_HOT] = "1;31",
-                                        [SPROF_INK_WARM] = "33"};
+                                        [SPROF_INK_WARM] = "33",
+                                        [SPROF_INK_SOURCE] = "36"};
     bool coloured = terminal->colour && ink != SPROF_INK_PLAIN;
     if (coloured)
         fprintf(terminal->out, "\033[%sm", codes[ink]);

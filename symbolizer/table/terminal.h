@@ -17,7 +17,11 @@ enum sprof_ink {
     SPROF_INK_FAINT,
     SPROF_INK_HOT,
     SPROF_INK_WARM,
+    SPROF_INK_SOURCE,
 };
+
+/* For a share of the samples. */
+enum sprof_ink sprof_heat_ink(double percent);
 
 /* Writes what printf would, which must be printable already. */
 void sprof_terminal_put(const struct sprof_terminal *terminal, enum sprof_ink ink,

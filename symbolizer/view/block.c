@@ -223,17 +223,7 @@ static void add_notes(const struct filling *filling, const struct sprof_history 
                          filling->samples_without_code == 1 ? "sample is" : "samples are");
     if (!filling->has_counts)
         return;
-    const char *event = table->profile->events.items[history->event].name;
-    enum sprof_scale scale = filling->executions.scale;
-    if (scale == SPROF_SCALE_RELATIVE)
-        sprof_table_note(table,
-                         "executions are relative: the times that the histories show a "
-                         "block, which favours code with many samples%s",
-                         history->is_stepped ? "" : "; record with -e branches -b for true counts");
-    else
-        sprof_table_note(
-            table, "executions are absolute estimates, from the period of %s in %s", event,
-            scale == SPROF_SCALE_TAKEN_BRANCHES ? "taken branches" : "branches, taken or not");
+    sprof_note_scale(table, history, filling->executions.scale);
     if (filling->has_shared_timing)
         sprof_table_note(table, "cycles are measured between taken branches, so some figures span "
                                 "several blocks, and say how many");

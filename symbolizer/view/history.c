@@ -29,7 +29,7 @@ static void note_ranges(struct sprof_table *table, const struct sprof_history *h
             unchecked, all, 100 * (double)unchecked / (double)all);
 }
 
-static void note_history(struct sprof_table *table, const struct sprof_history *history)
+void sprof_note_history(struct sprof_table *table, const struct sprof_history *history)
 {
     const struct sprof_profile *profile = table->profile;
     uint64_t samples = profile->links.tallies[history->event].samples;
@@ -44,6 +44,21 @@ static void note_history(struct sprof_table *table, const struct sprof_history *
     note_ranges(table, history);
 }
 
+void sprof_note_scale(struct sprof_table *table, const struct sprof_history *history,
+                      enum sprof_scale scale)
+{
+    const char *event = table->profile->events.items[history->event].name;
+    if (scale == SPROF_SCALE_RELATIVE)
+        sprof_table_note(table,
+                         "executions are relative: the times that the histories show a "
+                         "block, which favours code with many samples%s",
+                         history->is_stepped ? "" : "; record with -e branches -b for true counts");
+    else
+        sprof_table_note(
+            table, "executions are absolute estimates, from the period of %s in %s", event,
+            scale == SPROF_SCALE_TAKEN_BRANCHES ? "taken branches" : "branches, taken or not");
+}
+
 bool sprof_fill_from_history(struct sprof_table *table, sprof_history_filler *fill,
                              struct sprof_error *error)
 {
@@ -51,7 +66,7 @@ bool sprof_fill_from_history(struct sprof_table *table, sprof_history_filler *fi
     struct sprof_history history;
     bool ok = sprof_history_build(&history, &code, error) && fill(table, &history, error);
     if (ok && history.event != SPROF_NO_ID)
-        note_history(table, &history);
+        sprof_note_history(table, &history);
     if (code.saw_foreign_code)
         sprof_table_note(table, "code for another architecture is not disassembled: run the report "
                                 "on a machine of the recorded kind");

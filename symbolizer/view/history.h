@@ -2,7 +2,7 @@
 #ifndef SPROF_VIEW_HISTORY_H
 #define SPROF_VIEW_HISTORY_H
 
-#include "history/history.h"
+#include "history/scale.h"
 #include "view/view.h"
 
 typedef bool sprof_history_filler(struct sprof_table *table, struct sprof_history *history,
@@ -11,6 +11,11 @@ typedef bool sprof_history_filler(struct sprof_table *table, struct sprof_histor
 /* Adds up the profile's histories, if any, for `fill`, then notes how far they can be trusted. */
 bool sprof_fill_from_history(struct sprof_table *table, sprof_history_filler *fill,
                              struct sprof_error *error);
+
+/* For a history that has an event: how far it can be trusted, and what its executions mean. */
+void sprof_note_history(struct sprof_table *table, const struct sprof_history *history);
+void sprof_note_scale(struct sprof_table *table, const struct sprof_history *history,
+                      enum sprof_scale scale);
 
 /* The function, line and address of an instruction. Zeroed when memory runs out. */
 struct sprof_subject sprof_position_subject(struct sprof_table *table, struct sprof_position at);
