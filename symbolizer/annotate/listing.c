@@ -164,18 +164,27 @@ void sprof_listing_clear(struct sprof_listing *listing)
     sprof_vec_free(&listing->parts);
 }
 
+bool sprof_has_column(const struct sprof_listing *listing, size_t event)
+{
+    return !listing->history->is_stepped || event != listing->history->event ||
+           event == listing->table->profile->lead_event;
+}
+
 double sprof_landed_share(const struct sprof_listing *listing, const struct sprof_listed *line,
                           size_t event)
 {
-    return line->costs ? sprof_cost_share(line->costs[event], listing->landed[event]) : 0;
+    return line->costs && sprof_has_column(listing, event)
+               ? sprof_cost_share(line->costs[event], listing->landed[event])
+               : 0;
 }
 
 double sprof_below_share(const struct sprof_listing *listing, const struct sprof_listed *line,
                          size_t event)
 {
     size_t second = sprof_cost_index(listing->table, SPROF_ORDER_TOTAL, event);
-    return line->costs ? sprof_cost_share(line->costs[second], listing->function->costs[second])
-                       : 0;
+    return line->costs && sprof_has_column(listing, event)
+               ? sprof_cost_share(line->costs[second], listing->function->costs[second])
+               : 0;
 }
 
 struct sprof_listed *sprof_part_line(const struct sprof_part *part, uint64_t offset)

@@ -48,7 +48,11 @@ struct sprof_listing {
 void sprof_listing_collect(struct sprof_listing *listing, bool with_cold_parts);
 void sprof_listing_clear(struct sprof_listing *listing);
 
-/* From 0 to 1: of what landed in the function, and of the function's total. */
+/* False for a stepped event beside others: its samples only say where the bursts ended. */
+bool sprof_has_column(const struct sprof_listing *listing, size_t event);
+
+/* From 0 to 1, and 0 without a column: of what landed in the function, and of the function's total.
+ */
 double sprof_landed_share(const struct sprof_listing *listing, const struct sprof_listed *line,
                           size_t event);
 double sprof_below_share(const struct sprof_listing *listing, const struct sprof_listed *line,

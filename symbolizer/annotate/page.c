@@ -28,6 +28,8 @@ static void put_title(const struct sprof_listing *listing, const struct sprof_te
     else
         say(listing, terminal, SPROF_INK_BOLD, "%s (in %s)", function->name, module);
     for (size_t i = 0; i < table->profile->events.count; i++) {
+        if (!sprof_has_column(listing, i))
+            continue;
         const struct sprof_profile_event *event = &table->profile->events.items[i];
         struct sprof_cost landed = listing->landed[i];
         struct sprof_cost total =

@@ -5,6 +5,7 @@
 static const double hot_share = 0.01;
 
 enum {
+    MAX_HOT_BLOCKS = 12,
     /* Of a long block, the instructions on each side of a sample. */
     CONTEXT = 8,
     /* Showing so few takes little more room than saying that they are left out. */
@@ -48,14 +49,26 @@ void sprof_measure_heat(struct sprof_listing *listing)
     }
 }
 
+/* Keeps `hottest` in falling order. */
+static void rank_heat(double hottest[MAX_HOT_BLOCKS], double heat)
+{
+    for (size_t i = 0; i < MAX_HOT_BLOCKS; i++) {
+        double lower = fmin(hottest[i], heat);
+        hottest[i] = fmax(hottest[i], heat);
+        heat = lower;
+    }
+}
+
 /* A function whose samples are spread thin still has its hottest blocks shown. */
 static double least_heat_shown(const struct sprof_listing *listing)
 {
-    double hottest = 0;
-    for (size_t index = 0; index < listing->parts.count; index++)
-        for (size_t i = 0; i < listing->parts.items[index].lines.count; i++)
-            hottest = fmax(hottest, listing->parts.items[index].lines.items[i].heat);
-    return fmin(hot_share, hottest / 2);
+    double hottest[MAX_HOT_BLOCKS] = {0};
+    for (size_t index = 0; index < listing->parts.count; index++) {
+        const struct sprof_part *part = &listing->parts.items[index];
+        for (size_t at = 0; at < part->lines.count; at = block_end(part, at))
+            rank_heat(hottest, part->lines.items[at].heat);
+    }
+    return fmax(fmin(hot_share, hottest[0] / 2), hottest[MAX_HOT_BLOCKS - 1]);
 }
 
 static void show_around(struct sprof_part *part, size_t at)
@@ -90,7 +103,7 @@ void sprof_choose_regions(struct sprof_listing *listing, bool all)
         for (size_t i = 0; i < part->lines.count; i++) {
             struct sprof_listed *line = &part->lines.items[i];
             line->is_shown |= all && line->is_own;
-            if ((line->costs && line->heat >= least) || line->skid_share > 0)
+            if ((line->costs && line->heat > 0 && line->heat >= least) || line->skid_share > 0)
                 show_around(part, i);
         }
         fill_gaps(part);

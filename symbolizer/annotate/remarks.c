@@ -119,20 +119,24 @@ static void remark_on_history(struct remarks *remarks)
         remark(remarks, "mispredicted %s", percent_of(listing->table, mispredicted, judged));
 }
 
-/* Only a kernel can lie on top of an instruction that is no call. */
+/* What lies on top of an instruction that is no call is the kernel, or a signal from it. */
 static void remark_on_cost_below(struct remarks *remarks)
 {
     const struct sprof_listed *line = remarks->line;
     const struct sprof_profile *profile = remarks->listing->table->profile;
     bool is_call =
         line->is_return || (line->instruction && line->instruction->flow == SPROF_FLOW_CALL);
-    const char *where = is_call ? "in the call" : "in the kernel or a handler";
+    const char *where = is_call ? "in the call" : "in the kernel";
+    size_t columns = 0;
+    for (size_t event = 0; event < profile->events.count; event++)
+        columns += sprof_has_column(remarks->listing, event);
     for (size_t event = 0; event < profile->events.count; event++) {
         double percent = 100 * sprof_below_share(remarks->listing, line, event);
-        if (percent < 0.05)
+        /* Interrupts fall on any instruction. */
+        if (percent < (is_call ? 0.05 : 1))
             continue;
-        remark(remarks, "%.1f%% of total%s%s %s", percent, profile->events.count > 1 ? " " : "",
-               profile->events.count > 1 ? profile->events.items[event].name : "", where);
+        remark(remarks, "%.1f%% of total%s%s %s", percent, columns > 1 ? " " : "",
+               columns > 1 ? profile->events.items[event].name : "", where);
     }
 }
 

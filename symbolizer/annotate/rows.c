@@ -90,10 +90,14 @@ static void put_numbers(struct printer *printer, const struct sprof_listed *line
                         const char *runs)
 {
     for (size_t event = 0; event < printer->table->profile->events.count; event++) {
+        if (!sprof_has_column(printer->listing, event))
+            continue;
         double percent = 0;
         for (size_t i = 0; i < count; i++)
             percent += 100 * sprof_landed_share(printer->listing, &lines[i], event);
-        const char *text = percent > 0 ? sprof_table_printf(printer->table, "%.1f%%", percent) : "";
+        const char *text = percent >= 0.05 ? sprof_table_printf(printer->table, "%.1f%%", percent)
+                           : percent > 0   ? "<0.1%"
+                                           : "";
         put_cell(printer, count > 1 ? SPROF_INK_FAINT : sprof_heat_ink(percent), text,
                  event_width(printer, event));
     }
@@ -105,8 +109,9 @@ static void put_headings(struct printer *printer)
 {
     const struct sprof_profile *profile = printer->table->profile;
     for (size_t event = 0; event < profile->events.count; event++)
-        put_cell(printer, SPROF_INK_BOLD, profile->events.items[event].name,
-                 event_width(printer, event));
+        if (sprof_has_column(printer->listing, event))
+            put_cell(printer, SPROF_INK_BOLD, profile->events.items[event].name,
+                     event_width(printer, event));
     if (printer->has_runs)
         put_cell(printer, SPROF_INK_BOLD, "Runs", RUNS_WIDTH);
     end_row(printer);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 static const double peak_share = 0.1;
+static const double clear_majority = 0.75;
 
 enum {
     MIN_PEAK_SAMPLES = 10,
@@ -50,20 +51,23 @@ static bool is_suspect(const struct sprof_listed *line, unsigned suspects)
            line->instruction->flow == SPROF_FLOW_NEXT;
 }
 
-/* Of the instructions that lead to a block, the one whose own block is hottest. */
+/* Of the instructions that lead to a block, the one whose own block is much the hottest. */
 static struct sprof_listed *likeliest_way_in(const struct sprof_part *part,
                                              struct sprof_listed *first)
 {
     struct sprof_listed *best = NULL;
+    double heat = 0;
     for (size_t i = 0; i < part->lines.count; i++) {
         struct sprof_listed *line = &part->lines.items[i];
         bool falls_in = line + 1 == first && (sprof_can_fall_through(line->instruction) ||
                                               line->instruction->flow == SPROF_FLOW_CALL);
-        if ((falls_in || sprof_jump_target(part, line) == first) &&
-            (!best || line->heat > best->heat))
+        if (!falls_in && sprof_jump_target(part, line) != first)
+            continue;
+        heat += line->heat;
+        if (!best || line->heat > best->heat)
             best = line;
     }
-    return best;
+    return best && best->heat >= clear_majority * heat ? best : NULL;
 }
 
 static struct sprof_listed *find_cause(const struct sprof_listing *listing,
