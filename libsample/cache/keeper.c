@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -11,6 +10,7 @@
 
 #include "cache/debug_files.h"
 #include "cache/roots.h"
+#include "support/thread.h"
 #include "support/units.h"
 
 enum {
@@ -76,13 +76,8 @@ static void start_worker(struct sprof_keeper *keeper)
 {
     if (pipe2(keeper->queue, O_CLOEXEC) != 0)
         return;
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     keeper->has_worker = fcntl(keeper->queue[1], F_SETFL, O_NONBLOCK) == 0 &&
-                         pthread_create(&keeper->worker, NULL, work, keeper) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+                         sprof_start_thread(&keeper->worker, work, keeper) == 0;
     if (!keeper->has_worker) {
         close(keeper->queue[0]);
         close(keeper->queue[1]);

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 
 #include "record/series.h"
 #include "store/output.h"
+#include "support/thread.h"
 #include "support/vec.h"
 
 enum {
@@ -142,12 +142,7 @@ static void *work(void *context)
 /* With signals blocked, a closed pipe or a size limit is only a failed write. */
 static bool start_thread(struct sprof_spool *spool, struct sprof_error *error)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int cause = pthread_create(&spool->thread, NULL, work, spool);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int cause = sprof_start_thread(&spool->thread, work, spool);
     return cause == 0 || sprof_fail(error, "cannot start a thread: %s", strerror(cause));
 }
 
