@@ -1,0 +1,154 @@
+#include "live/window.h"
+
+#include <string.h>
+
+static void drop_batches(struct sprof_window *window, struct sprof_era *era, size_t count)
+{
+    if (count == 0)
+        return;
+    struct sprof_batch *batches = era->batches.items;
+    for (size_t i = 0; i < count; i++) {
+        window->hit_count -= batches[i].hits.count;
+        sprof_vec_free(&batches[i].hits);
+    }
+    era->batches.count -= count;
+    memmove(batches, batches + count, era->batches.count * sizeof(*batches));
+}
+
+static void drop_oldest_era(struct sprof_window *window)
+{
+    struct sprof_era *era = window->eras;
+    drop_batches(window, era, era->batches.count);
+    sprof_vec_free(&era->batches);
+    sprof_resolver_free(era->resolver);
+    sprof_mirror_clear(&era->mirror);
+    memmove(era, era + 1, --window->era_count * sizeof(*era));
+}
+
+static struct sprof_era *era_of(struct sprof_window *window, uint32_t epoch)
+{
+    if (window->era_count == 0 || window->eras[window->era_count - 1].epoch != epoch) {
+        if (window->era_count == SPROF_MAX_ERAS)
+            drop_oldest_era(window);
+        window->eras[window->era_count++] = (struct sprof_era){.epoch = epoch};
+    }
+    return &window->eras[window->era_count - 1];
+}
+
+/* The newest batch always stays. */
+static void trim(struct sprof_window *window, uint64_t now_ns)
+{
+    struct sprof_era *oldest = window->eras;
+    while (window->era_count > 1 || oldest->batches.count > 1) {
+        if (oldest->batches.count == 0)
+            drop_oldest_era(window);
+        else if (now_ns - oldest->batches.items[0].end_ns >= window->length_ns ||
+                 window->hit_count > SPROF_MAX_WINDOW_HITS)
+            drop_batches(window, oldest, 1);
+        else
+            return;
+    }
+}
+
+bool sprof_window_add(struct sprof_window *window, struct sprof_batch *batch,
+                      const struct sprof_catalog *catalog, uint32_t epoch)
+{
+    struct sprof_era *era = era_of(window, epoch);
+    if (!sprof_mirror_update(&era->mirror, catalog) || !sprof_vec_push(&era->batches, *batch))
+        return false;
+    for (size_t i = 0; i < batch->hits.count; i++) {
+        struct sprof_hit *hit = &batch->hits.items[i];
+        hit->stack = era->mirror.ids[SPROF_STACKS].items[hit->stack];
+        hit->thread = era->mirror.ids[SPROF_THREADS].items[hit->thread];
+    }
+    window->hit_count += batch->hits.count;
+    uint64_t now_ns = batch->end_ns;
+    *batch = (struct sprof_batch){0};
+    trim(window, now_ns);
+    return true;
+}
+
+bool sprof_window_follow_run(struct sprof_window *window, const struct sprof_run *run)
+{
+    struct sprof_run *own = &window->run;
+    for (uint32_t i = 0; i < run->event_count; i++) {
+        if (i == own->event_count && !sprof_run_add_event(own, &run->events[i]))
+            return false;
+        memcpy(own->events[i].tallies, run->events[i].tallies, sizeof(own->events[i].tallies));
+    }
+    for (uint32_t i = own->note_count; i < run->note_count; i++)
+        if (!sprof_run_note(own, "%s", run->notes[i]))
+            return false;
+    return true;
+}
+
+bool sprof_window_move(struct sprof_window *to, struct sprof_window *from)
+{
+    for (struct sprof_era *era = from->eras; era < from->eras + from->era_count; era++) {
+        for (size_t i = 0; i < era->batches.count; i++) {
+            size_t hit_count = era->batches.items[i].hits.count;
+            if (!sprof_window_add(to, &era->batches.items[i], era->mirror.catalog, era->epoch))
+                return false;
+            from->hit_count -= hit_count;
+        }
+        era->batches.count = 0;
+    }
+    return sprof_window_follow_run(to, &from->run);
+}
+
+static bool is_named_by_new_symbol(const struct sprof_era *era,
+                                   const struct sprof_location *location)
+{
+    const struct sprof_catalog *catalog = era->mirror.catalog;
+    if (sprof_catalog_module(catalog, location->module)->kind == SPROF_MODULE_FILE)
+        return false;
+    uint32_t count = sprof_catalog_count(catalog, SPROF_ATTACHMENTS);
+    for (uint32_t id = era->named_attachments; id < count; id++) {
+        const struct sprof_attachment *symbol = sprof_catalog_attachment(catalog, id);
+        if (symbol->kind == SPROF_ATTACH_SYMBOL && symbol->module == location->module &&
+            location->offset - location->is_return - symbol->start < symbol->length)
+            return true;
+    }
+    return false;
+}
+
+/* The kernel's names may come after its first samples, and a resolver's answers are final. */
+static bool has_late_names(const struct sprof_era *era)
+{
+    for (uint32_t id = 0; id < era->named_locations; id++)
+        if (!sprof_resolver_place(era->resolver, id)->frames[0].function->is_named &&
+            is_named_by_new_symbol(era, sprof_catalog_location(era->mirror.catalog, id)))
+            return true;
+    return false;
+}
+
+bool sprof_window_resolve(struct sprof_window *window, struct sprof_error *error)
+{
+    for (struct sprof_era *era = window->eras; era < window->eras + window->era_count; era++) {
+        const struct sprof_catalog *catalog = era->mirror.catalog;
+        if (!era->resolver || has_late_names(era)) {
+            sprof_resolver_free(era->resolver);
+            era->resolver = sprof_resolver_new(catalog, NULL);
+        }
+        if (!era->resolver)
+            return sprof_out_of_memory(error);
+        if (!sprof_resolver_update(era->resolver, error))
+            return false;
+        era->named_locations = sprof_catalog_count(catalog, SPROF_LOCATIONS);
+        era->named_attachments = sprof_catalog_count(catalog, SPROF_ATTACHMENTS);
+    }
+    return true;
+}
+
+void sprof_window_forget_batches(struct sprof_window *window)
+{
+    for (size_t i = 0; i < window->era_count; i++)
+        drop_batches(window, &window->eras[i], window->eras[i].batches.count);
+}
+
+void sprof_window_clear(struct sprof_window *window)
+{
+    while (window->era_count > 0)
+        drop_oldest_era(window);
+    sprof_run_clear(&window->run);
+}

@@ -1,0 +1,63 @@
+/* A window holds the most recent batches of samples, with its own copy of all that they refer to.
+ * The recorder bounds its catalog by resetting it; an era is the time between two resets. */
+#ifndef SPROF_LIVE_WINDOW_H
+#define SPROF_LIVE_WINDOW_H
+
+#include "live/mirror.h"
+#include "sprof/resolver.h"
+#include "sprof/run.h"
+
+enum {
+    SPROF_MAX_ERAS = 3,
+    SPROF_MAX_WINDOW_HITS = 1 << 20
+};
+
+/* The samples of a batch that share a stack, thread and event. */
+struct sprof_hit {
+    uint32_t stack;
+    uint32_t thread;
+    uint32_t event;
+    uint32_t samples;
+    uint64_t weight;
+};
+
+struct sprof_batch {
+    uint64_t start_ns;
+    uint64_t end_ns;
+    uint64_t lost;
+    SPROF_VEC(struct sprof_hit) hits;
+};
+
+struct sprof_era {
+    uint32_t epoch; /* of the recorder's catalog */
+    struct sprof_mirror mirror;
+    SPROF_VEC(struct sprof_batch) batches; /* oldest first */
+    struct sprof_resolver *resolver;
+    uint32_t named_locations;   /* how many the resolver has seen */
+    uint32_t named_attachments; /* likewise */
+};
+
+/* Zeroed but for its length, it is empty. */
+struct sprof_window {
+    uint64_t length_ns;
+    struct sprof_era eras[SPROF_MAX_ERAS]; /* oldest first */
+    size_t era_count;
+    size_t hit_count;
+    struct sprof_run run; /* the events and notes alone */
+};
+
+/* These three are false when memory runs out. */
+
+/* Takes over the hits of `batch`, whose ids are those of `catalog`, and forgets what is too old. */
+bool sprof_window_add(struct sprof_window *window, struct sprof_batch *batch,
+                      const struct sprof_catalog *catalog, uint32_t epoch);
+bool sprof_window_follow_run(struct sprof_window *window, const struct sprof_run *run);
+bool sprof_window_move(struct sprof_window *to, struct sprof_window *from);
+
+/* Brings each era's resolver up to date. */
+bool sprof_window_resolve(struct sprof_window *window, struct sprof_error *error);
+
+void sprof_window_forget_batches(struct sprof_window *window);
+void sprof_window_clear(struct sprof_window *window);
+
+#endif

@@ -1,0 +1,195 @@
+#include <string.h>
+
+#include "harness/program.h"
+#include "harness/suite.h"
+#include "sprof/live.h"
+#include "support/clock.h"
+
+enum {
+    WINDOW_S = 10
+};
+
+static struct sprof_live *live;
+static struct sprof_catalog *catalog;
+static struct sprof_run run;
+static struct sprof_error error;
+static struct sprof_live_table *table;
+
+static void set_up(void)
+{
+    live = sprof_live_new(WINDOW_S * SPROF_NS_PER_S);
+    catalog = sprof_catalog_new();
+    /* As on a hybrid CPU, two events share a name. */
+    static const char *const names[] = {"cycles", "faults", "cycles"};
+    for (size_t i = 0; i < 3; i++)
+        ck_assert(
+            sprof_run_add_event(&run, &(struct sprof_event){.name = names[i], .meaning = ""}));
+}
+
+static void tear_down(void)
+{
+    sprof_live_table_free(table);
+    sprof_live_free(live);
+    sprof_catalog_free(catalog);
+    sprof_run_clear(&run);
+}
+
+static uint32_t kernel(void)
+{
+    return sprof_catalog_add_module(
+        catalog, &(struct sprof_module){.kind = SPROF_MODULE_KERNEL, .path = "[kernel]"});
+}
+
+/* Each function is one letter, at an address of its own. */
+static void name_functions(const char *letters)
+{
+    for (; *letters; letters++)
+        sprof_catalog_add_attachment(catalog,
+                                     &(struct sprof_attachment){kernel(), SPROF_ATTACH_SYMBOL,
+                                                                (uint64_t)*letters, 1, letters, 1});
+}
+
+/* `calls` starts with the outermost function, or with a '?' for a cut. */
+static void add(const char *calls, uint64_t weight, uint32_t event, int32_t tid)
+{
+    uint32_t stack = *calls == '?' ? SPROF_STACK_CUT_COPY : SPROF_STACK_WHOLE;
+    for (calls += *calls == '?'; *calls; calls++) {
+        struct sprof_location location = {(uint64_t)*calls, kernel(), 0};
+        stack = sprof_catalog_add_stack(
+            catalog, (struct sprof_stack){stack, sprof_catalog_add_location(catalog, location)});
+    }
+    struct sprof_sample sample = {
+        .weight = weight,
+        .event = event,
+        .stack = stack,
+        .thread = sprof_catalog_add_thread(catalog, &(struct sprof_thread){1, tid, "t", "p"})};
+    struct sprof_sink sink = sprof_live_listener(live)->sink;
+    ck_assert(sink.take(sink.context, &sample, &error));
+}
+
+static void end_second(void)
+{
+    const struct sprof_record_listener *listener = sprof_live_listener(live);
+    sprof_tally_add(&run.tallies[SPROF_RUN_END_NS], SPROF_NS_PER_S);
+    ck_assert(listener->end_batch(listener->sink.context, catalog, &run, &error));
+}
+
+static void look(struct sprof_live_query query)
+{
+    ck_assert(sprof_live_update(live, &error));
+    sprof_live_table_free(table);
+    table = sprof_live_tabulate(live, &query, &error);
+    ck_assert_ptr_nonnull(table);
+}
+
+static void assert_row(size_t index, const char *name, double self, double total)
+{
+    ck_assert_uint_gt(table->row_count, index);
+    ck_assert_str_eq(table->rows[index].name, name);
+    ck_assert_double_eq_tol(table->rows[index].self, self, 1e-9);
+    ck_assert_double_eq_tol(table->rows[index].total, total, 1e-9);
+}
+
+static void add_mixture(void)
+{
+    name_functions("mabf");
+    add("maa", 50, 0, 1);
+    add("mab", 30, 2, 2);
+    add("?b", 10, 0, 2);
+    add("m", 10, 0, 1);
+    add("mf", 7, 1, 1);
+    end_second();
+    look((struct sprof_live_query){0});
+}
+
+START_TEST(shares_are_weighted_and_recursion_counts_once)
+{
+    add_mixture();
+    assert_row(0, "a", 0.5, 0.8);
+    assert_row(1, "b", 0.4, 0.4);
+    assert_row(2, "m", 0.1, 0.9);
+    ck_assert_uint_eq(table->samples, 4);
+    ck_assert_double_eq(table->whole_stacks, 0.75);
+    assert_contains(table->notes[0], "25.0% of stacks are deeper");
+    look((struct sprof_live_query){.by_total = true});
+    assert_row(0, "m", 0.1, 0.9);
+}
+
+START_TEST(a_query_chooses_callers_a_thread_or_an_event)
+{
+    add_mixture();
+    look((struct sprof_live_query){SPROF_LIVE_CALLERS, .function = table->rows[1].function});
+    assert_row(0, "a", 0.3, 0.3);
+    assert_row(1, "[truncated]", 0.1, 0.1);
+    look((struct sprof_live_query){.view = SPROF_LIVE_THREADS});
+    assert_row(1, "t", 0.4, 0.4);
+    look((struct sprof_live_query){.tid = table->rows[1].tid});
+    assert_row(0, "b", 1, 1);
+    look((struct sprof_live_query){.event = 3});
+    ck_assert_str_eq(table->event, "faults");
+    ck_assert_uint_eq(table->event_count, 2);
+    assert_row(0, "f", 1, 1);
+}
+
+START_TEST(samples_wait_for_a_late_update_and_leave_with_the_window)
+{
+    name_functions("ab");
+    sprof_tally_add(&run.tallies[SPROF_RUN_LOST], 5);
+    for (int second = 0; second < WINDOW_S; second++) {
+        add(second < 2 ? "a" : "b", 1, 0, 1);
+        end_second();
+    }
+    look((struct sprof_live_query){0});
+    assert_row(1, "a", 0.2, 0.2);
+    ck_assert_uint_eq(table->lost, 5);
+    end_second();
+    end_second();
+    look((struct sprof_live_query){0});
+    assert_row(0, "b", 1, 1);
+    ck_assert_uint_eq(table->span_ns, WINDOW_S * SPROF_NS_PER_S);
+    ck_assert_uint_eq(table->lost, 0);
+    add("a", 1, 0, 1);
+    end_second();
+    sprof_live_reset(live);
+    look((struct sprof_live_query){0});
+    ck_assert_uint_eq(table->samples, 0);
+}
+
+START_TEST(rows_outlast_resets_of_the_catalog_of_which_only_three_are_kept)
+{
+    for (int era = 0; era < 8; era++) {
+        name_functions("ab");
+        add(era % 2 ? "ab" : "b", 1, 0, 1);
+        end_second();
+        if (_i)
+            look((struct sprof_live_query){0});
+        sprof_catalog_reset(catalog);
+    }
+    look((struct sprof_live_query){0});
+    assert_row(0, "b", 1, 1);
+    assert_row(1, "a", 0, 2.0 / 3);
+    ck_assert_uint_eq(table->span_ns, 3 * SPROF_NS_PER_S);
+}
+
+START_TEST(a_name_may_come_after_its_samples)
+{
+    add("a", 1, 0, 1);
+    end_second();
+    look((struct sprof_live_query){0});
+    ck_assert_double_eq(table->named, 0);
+    name_functions("a");
+    end_second();
+    look((struct sprof_live_query){0});
+    assert_row(0, "a", 1, 1);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_test(tests, shares_are_weighted_and_recursion_counts_once);
+    tcase_add_test(tests, a_query_chooses_callers_a_thread_or_an_event);
+    tcase_add_test(tests, samples_wait_for_a_late_update_and_leave_with_the_window);
+    tcase_add_loop_test(tests, rows_outlast_resets_of_the_catalog_of_which_only_three_are_kept, 0,
+                        2);
+    tcase_add_test(tests, a_name_may_come_after_its_samples);
+}
