@@ -1,23 +1,9 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "commands.h"
 #include "message.h"
+#include "record/descriptors.h"
 #include "record/options.h"
 #include "record/signals.h"
 #include "record/status.h"
-
-/* Keeps the recording off a closed standard error, where messages would land in it. The command
- * still finds these descriptors closed. */
-static void occupy_standard_descriptors(void)
-{
-    int fd;
-    do
-        fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    while (fd >= 0 && fd <= STDERR_FILENO);
-    if (fd >= 0)
-        close(fd);
-}
 
 static bool record_until_stopped(struct sprof_recorder *recorder, int signal_fd,
                                  struct status *status, struct sprof_error *error)
