@@ -4,6 +4,7 @@
 #include "record/options.h"
 #include "record/signals.h"
 #include "record/status.h"
+#include "record/watchdog.h"
 
 static bool record_until_stopped(struct sprof_recorder *recorder, int signal_fd,
                                  struct status *status, struct sprof_error *error)
@@ -29,9 +30,13 @@ static int start_pushing(struct record_arguments *arguments)
 static int run_recorder(struct sprof_recorder *recorder, struct record_arguments *arguments,
                         int signal_fd)
 {
+    pid_t command = sprof_recorder_command_pid(recorder);
+    if (!watchdog_start(command))
+        return failure("cannot start a thread: %m");
     struct sprof_error error;
     if (!sprof_recorder_start(recorder, &error)) {
         notice("%s", error.message);
+        watchdog_dismiss();
         return sprof_recorder_exec_failed(recorder) ? SPROF_EXIT_NOT_STARTED : EXIT_FAILURE;
     }
     struct status status = status_new(recorder, arguments->quiet);
@@ -41,9 +46,9 @@ static int run_recorder(struct sprof_recorder *recorder, struct record_arguments
         status_close(&status, &arguments->options);
     else
         notice("%s", error.message);
+    watchdog_dismiss();
     pusher_finish(&arguments->pusher);
 
-    pid_t command = sprof_recorder_command_pid(recorder);
     int exit_status = command != 0 ? await_command(command, signal_fd) : EXIT_SUCCESS;
     return recorded ? exit_status : EXIT_FAILURE;
 }

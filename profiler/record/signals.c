@@ -25,6 +25,12 @@ static sigset_t stop_signals(void)
     return signals;
 }
 
+int open_stop_signals(void)
+{
+    sigset_t signals = stop_signals();
+    return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
 int catch_stop_signals(void)
 {
     /* These two become write errors, with a message. */
@@ -39,13 +45,22 @@ int catch_stop_signals(void)
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child, NULL);
-    return signalfd(-1, &signals, SFD_CLOEXEC);
+    return open_stop_signals();
 }
 
 bool stop_is_requested(int signal_fd)
 {
     struct pollfd watch = {.fd = signal_fd, .events = POLLIN};
     return poll(&watch, 1, 0) > 0;
+}
+
+void pass_on_signal(pid_t pid, int signal_fd)
+{
+    struct signalfd_siginfo received;
+    /* What the terminal sends has reached the command already. */
+    if (read(signal_fd, &received, sizeof(received)) == sizeof(received) &&
+        received.ssi_signo != SIGCHLD && received.ssi_code != SI_KERNEL)
+        kill(pid, (int)received.ssi_signo);
 }
 
 int await_command(pid_t pid, int signal_fd)
@@ -55,13 +70,8 @@ int await_command(pid_t pid, int signal_fd)
     signalfd(signal_fd, &signals, 0);
     int status;
     pid_t ended;
-    while ((ended = waitpid(pid, &status, WNOHANG)) == 0) {
-        struct signalfd_siginfo received;
-        /* What the terminal sends has reached the command already. */
-        if (read(signal_fd, &received, sizeof(received)) == sizeof(received) &&
-            received.ssi_signo != SIGCHLD && received.ssi_code != SI_KERNEL)
-            kill(pid, (int)received.ssi_signo);
-    }
+    while ((ended = waitpid(pid, &status, WNOHANG)) == 0)
+        pass_on_signal(pid, signal_fd);
     if (ended < 0)
         return EXIT_FAILURE;
     return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL_BASE + WTERMSIG(status);
