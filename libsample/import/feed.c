@@ -95,6 +95,10 @@ static bool take_loss(struct sprof_feed *feed, const struct sprof_perf_source *s
     } else if (record->time_ns == 0 && (source->layout.read_format & SPROF_FORMAT_LOST)) {
         feed->lost_at_close += record->lost;
         return true;
+    } else if (record->time_ns != 0) {
+        feed->lost_in_hardware += record->lost;
+        sprof_tally_add(&feed->metadata->run->tallies[SPROF_RUN_DROPPED], record->lost);
+        return true;
     }
     return pass_on(feed, record, error);
 }
@@ -243,6 +247,11 @@ static bool write_notes(const struct sprof_feed *feed)
                                 "kernel; add --buildid-mmap to perf record")) &&
            (feed->malformed == 0 ||
             sprof_run_note(run, "%" PRIu64 " damaged records were left out", feed->malformed)) &&
+           (feed->lost_in_hardware == 0 ||
+            sprof_run_note(run,
+                           "the kernel discarded %" PRIu64 " samples from the CPU, as when precise "
+                           "events coincide; record fewer at once",
+                           feed->lost_in_hardware)) &&
            (feed->late == 0 ||
             sprof_run_note(run,
                            "%" PRIu64 " samples were too far out of order to be put in their "

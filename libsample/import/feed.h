@@ -23,6 +23,7 @@ struct sprof_feed {
     struct sprof_map last_counts; /* of the counters that samples read */
     uint64_t lost_in_rings;
     uint64_t lost_at_close;
+    uint64_t lost_in_hardware;
     uint64_t late;
     uint64_t malformed;
     bool saw_foreign_stack;

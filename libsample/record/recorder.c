@@ -171,15 +171,19 @@ static bool end_batch_if_due(struct sprof_recorder *recorder, uint64_t now_ns,
     return sprof_journal_end_batch(recorder->journal, error);
 }
 
-static void choose_effort(struct sprof_recorder *recorder, uint64_t wait_began_ns, uint64_t now_ns)
+/* False when memory runs out. */
+static bool choose_effort(struct sprof_recorder *recorder, uint64_t wait_began_ns, uint64_t now_ns)
 {
     struct sprof_round round = {.now_ns = now_ns,
                                 .fill = sprof_capture_fullness(&recorder->capture),
                                 .worked_ns = wait_began_ns - recorder->round_began_ns,
                                 .waited_ns = now_ns - wait_began_ns};
     recorder->round_began_ns = now_ns;
-    sprof_collector_set_effort(recorder->collector,
-                               sprof_pressure_effort(&recorder->pressure, round));
+    enum sprof_effort effort = sprof_pressure_effort(&recorder->pressure, round);
+    sprof_collector_set_effort(recorder->collector, effort);
+    return effort != SPROF_EFFORT_DROP ||
+           sprof_run_note(&recorder->run, "samples were dropped because they came faster than they "
+                                          "could be unwound; lower the rate, or use --depth");
 }
 
 /* A command may hand its work to a child and exit, or leave behind a daemon that never ends. So
@@ -222,7 +226,8 @@ bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sp
     recorder->done = target == SPROF_TARGET_ENDED || remaining_ns(recorder) == 0;
     if (recorder->done)
         return true;
-    choose_effort(recorder, wait_began_ns, now_ns);
+    if (!choose_effort(recorder, wait_began_ns, now_ns))
+        return sprof_out_of_memory(error);
     if (!sprof_capture_drain(&recorder->capture, now_ns, recorder->collector, error))
         return false;
     if (target == SPROF_TARGET_LEFT_CHILDREN && !follow_leftovers(recorder, now_ns))

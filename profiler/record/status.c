@@ -86,6 +86,27 @@ void status_update(struct status *status)
     status->line_drawn = true;
 }
 
+/* Only for an event that measures time do no samples mean that the target hardly ran. */
+static void explain_no_samples(const struct sprof_run *run)
+{
+    const struct sprof_event *event = &run->events[0];
+    const struct sprof_tally *counted = &event->tallies[SPROF_EVENT_COUNTED];
+    if (event->flags & (SPROF_EVENT_IS_CLOCK | SPROF_EVENT_IS_CYCLES) ||
+        run->tallies[SPROF_RUN_CPU_NS].value == 0)
+        notice("the target was idle or too brief for this rate; record for longer, or sample "
+               "more often");
+    else if (!counted->known)
+        notice("the target ran, but %s gave no sample; lower -c, or choose another event",
+               event->name);
+    else if (counted->value == 0)
+        notice("the target ran, but %s was never counted; record for longer, or choose another "
+               "event",
+               event->name);
+    else
+        notice("the count of %s reached only %" PRIu64 "; sample more often, with a lower -c",
+               event->name, counted->value);
+}
+
 void status_close(struct status *status, const struct sprof_record_options *options)
 {
     if (status->quiet)
@@ -95,9 +116,10 @@ void status_close(struct status *status, const struct sprof_record_options *opti
     struct sprof_record_progress progress = sprof_recorder_progress(status->recorder);
     notice("%s, written to %s%s", summarize(progress).text, options->output,
            options->rotate_ns ? ".*Z" : "");
-    if (progress.lost > 0)
+    const struct sprof_run *run = sprof_recorder_run(status->recorder);
+    /* Samples that sprof itself dropped have had a notice of their own. */
+    if (run->tallies[SPROF_RUN_LOST].value > 0)
         notice("to lose fewer samples, lower the rate or --stack-size, or raise ulimit -l");
-    else if (progress.samples == 0)
-        notice("the target was idle or too brief for this rate; record for longer, or sample "
-               "more often");
+    else if (progress.samples + progress.lost == 0)
+        explain_no_samples(run);
 }

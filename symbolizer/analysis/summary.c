@@ -71,6 +71,7 @@ static void add_up_recordings(struct sprof_summary *summary, const struct sprof_
         if (tallies[SPROF_RUN_LOST].known || tallies[SPROF_RUN_DROPPED].known)
             sprof_tally_add(&summary->lost,
                             tallies[SPROF_RUN_LOST].value + tallies[SPROF_RUN_DROPPED].value);
+        summary->dropped += tallies[SPROF_RUN_DROPPED].value;
         for (size_t event = 0; event < recording->events.count; event++)
             summary->recorded_samples += recording->events.items[event].sampled.samples;
         for (uint32_t index = 0; index < recording->run.note_count; index++)
@@ -80,9 +81,17 @@ static void add_up_recordings(struct sprof_summary *summary, const struct sprof_
         summary->kept_samples += profile->events.items[event].kept.samples;
 }
 
+static void note_loss(struct sprof_summary *summary, uint64_t count, const char *fate,
+                      const char *cause)
+{
+    if (count > 0)
+        note(summary, "%" PRIu64 " %s %s (%.1f%%)%s", count,
+             count == 1 ? "sample was" : "samples were", fate,
+             100 * share(count, summary->lost.value + summary->recorded_samples), cause);
+}
+
 static void judge_samples(struct sprof_summary *summary)
 {
-    uint64_t lost = summary->lost.value;
     if (summary->recorded_samples == 0)
         note(summary, "there are no samples: record for longer, or sample more often (-F, -c)");
     else if (summary->kept_samples == 0)
@@ -93,12 +102,11 @@ static void judge_samples(struct sprof_summary *summary)
     else if (summary->kept_samples < summary->recorded_samples)
         note(summary, "the filters keep %" PRIu64 " of %" PRIu64 " samples; shares are of those",
              summary->kept_samples, summary->recorded_samples);
-    if (lost > 0)
-        note(summary,
-             "%" PRIu64 " %s lost (%.1f%%) because the recorder fell behind: lower the rate (-F) "
-             "or the stack copy (--stack-size)",
-             lost, lost == 1 ? "sample was" : "samples were",
-             100 * share(lost, lost + summary->recorded_samples));
+    note_loss(summary, summary->lost.value - summary->dropped, "lost",
+              " because the recorder fell behind: lower the rate (-F) or the stack copy "
+              "(--stack-size)");
+    /* Whatever drops samples notes the cause in the recording's run. */
+    note_loss(summary, summary->dropped, "dropped", "");
 }
 
 /* True when it names a cause of unsampled time. */

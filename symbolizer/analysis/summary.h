@@ -15,6 +15,7 @@ struct sprof_summary {
     double ipc;
     double ghz;
     struct sprof_tally lost;
+    uint64_t dropped; /* those of the lost that found no full buffer */
     uint64_t recorded_samples;
 
     /* Of the samples that the filters kept. */

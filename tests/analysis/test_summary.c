@@ -71,7 +71,8 @@ START_TEST(each_shortfall_has_its_remedy)
     ck_assert_double_eq(number_at(report, "summary/symbols_resolved"), 0.8);
     const char *notes = notes_in(report);
     assert_contains(notes, "a word from the recorder");
-    assert_contains(notes, "25 samples were lost (20.0%)");
+    assert_contains(notes, "15 samples were lost (12.0%) because the recorder fell behind");
+    assert_contains(notes, "10 samples were dropped (8.0%)");
     assert_contains(notes, "throttled cpu-clock 3 times");
     assert_contains(notes, "10.0% of stacks are deeper than the stack copy");
     assert_contains(notes, "--depth");

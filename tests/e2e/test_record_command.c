@@ -216,6 +216,19 @@ START_TEST(at_the_duration_the_file_is_complete_and_the_command_runs_on)
 }
 END_TEST
 
+static const char *const silent_events[][2] = {
+    {"emulation-faults", "the target ran, but emulation-faults was never counted"},
+    {"page-faults", "the count of page-faults reached only"},
+    {"cpu-clock", "the target was idle or too brief"}};
+
+START_TEST(no_samples_are_put_down_to_their_cause)
+{
+    const char *const *event = silent_events[_i];
+    assert_contains(run_ok(SPROF("record", "-e", event[0], "-c", "9000000000", "true")).err,
+                    event[1]);
+}
+END_TEST
+
 START_TEST(an_idle_daemon_does_not_hold_the_recording)
 {
     struct outcome outcome = run_ok(SPROF("record", "sh", "-c", "sleep 100 & echo $!"));
@@ -327,6 +340,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_launched_command_outlives_sprof);
     tcase_add_test(tests, sigterm_completes_the_file_and_reaches_the_command);
     tcase_add_test(tests, at_the_duration_the_file_is_complete_and_the_command_runs_on);
+    tcase_add_loop_test(tests, no_samples_are_put_down_to_their_cause, 0,
+                        SPROF_COUNT_OF(silent_events));
     tcase_add_test(tests, an_idle_daemon_does_not_hold_the_recording);
     tcase_add_test(tests, a_write_error_fails_the_recording_but_not_the_command);
     tcase_add_test(tests, a_recording_on_standard_output_is_kept_apart_from_the_commands);

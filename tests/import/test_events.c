@@ -130,8 +130,11 @@ START_TEST(each_loss_counts_once)
     made.time_ns = 0;
     perf_add_words(&made, PERF_RECORD_LOST_SAMPLES, 0, 45); /* the 40, and 5 that no record told */
     perf_add_words(&made, PERF_RECORD_LOST_SAMPLES, SPROF_PERF_MISC_LOST_BY_FILTER, 1000);
-    const struct sprof_run *run = &import_made()->run;
-    ck_assert_uint_eq(run->tallies[SPROF_RUN_LOST].value, 48);
+    const struct transcript *read = import_made();
+    const struct sprof_run *run = &read->run;
+    ck_assert_uint_eq(run->tallies[SPROF_RUN_LOST].value, 45);
+    ck_assert_uint_eq(run->tallies[SPROF_RUN_DROPPED].value, 3);
+    assert_contains(read->run_text, "discarded 3 samples");
     ck_assert_uint_eq(run->events[0].tallies[SPROF_EVENT_THROTTLES].value, 1);
 }
 
