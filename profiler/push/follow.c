@@ -17,7 +17,8 @@
 #define CLOSING_TIME_NS (10 * SPROF_NS_PER_S)
 
 enum {
-    LOWEST_PRIORITY = 19
+    /* A tenth of the share of a busy thread. With less, a saturated host would send nothing. */
+    NICENESS = 10
 };
 
 /* Sends on a thread of its own, so that a slow server never keeps a recording waiting until
@@ -129,7 +130,7 @@ int push_from_input(struct server *server, const struct queue *queue, struct spr
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
-    setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+    setpriority(PRIO_PROCESS, 0, NICENESS);
     struct sender sender = {server, queue, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                             .closing = false};
     pthread_t thread;
