@@ -28,12 +28,17 @@ static int64_t work_of_others_ns(void)
     return (int64_t)sprof_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - own_ns;
 }
 
-static bool others_go_on_working(void)
+static void await_standstill(void)
 {
-    int64_t before_ns = work_of_others_ns();
-    for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += STEP_MS)
+    int64_t work_ns = work_of_others_ns();
+    for (int waited_ms = 0; waited_ms < PATIENCE_MS && !dismissed;) {
         poll(NULL, 0, STEP_MS);
-    return work_of_others_ns() - before_ns >= LEAST_WORK_NS;
+        waited_ms += STEP_MS;
+        if (work_of_others_ns() - work_ns >= LEAST_WORK_NS) {
+            work_ns = work_of_others_ns();
+            waited_ms = 0;
+        }
+    }
 }
 
 /* Without stdio, whose lock a stuck thread may hold. */
@@ -56,8 +61,7 @@ static void *watch(void *unused)
     struct pollfd stop = {.fd = signal_fd, .events = POLLIN};
     while (poll(&stop, 1, -1) < 0 && errno == EINTR)
         continue;
-    while (!dismissed && others_go_on_working())
-        continue;
+    await_standstill();
     if (dismissed)
         return unused;
     if (watched_command != 0)
