@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/file_list.h"
 #include "sprof/reader.h"
 #include "support/spool.h"
 
@@ -194,8 +195,8 @@ static bool stop_at_first_sample(void *context, const struct sprof_sample *sampl
 static bool find_origin(struct sprof_profile *profile, struct sprof_tally *origin_ns,
                         struct sprof_error *error)
 {
-    for (size_t i = 0; i < profile->input->paths.count; i++) {
-        struct sprof_recording peek = {.path = profile->input->paths.items[i]};
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        struct sprof_recording peek = {.path = profile->recordings.items[i].path};
         struct sprof_sink sink = {&peek, stop_at_first_sample};
         bool ok = check_rereadable(peek.path, "--time", error) &&
                   (read_recording(profile, &peek, sink, false, error) || peek.start_ns.known);
@@ -227,23 +228,22 @@ static bool check_something_was_read(const struct sprof_profile *profile, struct
 bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filter,
                        const struct sprof_profile_needs *needs, struct sprof_error *error)
 {
-    const struct sprof_strings *paths = &profile->input->paths;
-    if (!sprof_vec_resize(&profile->recordings, paths->count))
+    if (!sprof_list_recordings(profile))
         return sprof_out_of_memory(error);
-    if (paths->count > 1 && sprof_time_window_has_offset(&filter->window) &&
+    if (profile->recordings.count > 1 && sprof_time_window_has_offset(&filter->window) &&
         !find_origin(profile, &filter->window.origin_ns, error))
         return false;
     struct intake intake = {.profile = profile, .filter = filter, .needs = *needs};
     struct sprof_sink sink = {&intake, take_sample};
-    for (size_t i = 0; i < paths->count; i++) {
+    for (size_t i = 0; i < profile->recordings.count; i++) {
         intake.recording = &profile->recordings.items[i];
-        intake.recording->path = paths->items[i];
         if ((needs->replay && !keep_standard_input(intake.recording, error)) ||
             !read_recording(profile, intake.recording, sink, needs->histories, error) ||
             !adopt_new_events(&intake, error))
             return false;
     }
-    return check_something_was_read(profile, error);
+    return check_something_was_read(profile, error) &&
+           (sprof_note_odd_files(profile) || sprof_out_of_memory(error));
 }
 
 bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *filter,

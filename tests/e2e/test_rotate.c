@@ -1,5 +1,6 @@
 /* Recordings that are left on: rotation, retention, pushing, and an untimely end. */
 #include <glob.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,13 +8,14 @@
 #include <unistd.h>
 
 #include "e2e/pyroscope_mock.h"
-#include "e2e/recorded.h"
+#include "e2e/recorded_targets.h"
 #include "harness/files.h"
 #include "harness/suite.h"
 #include "sprof/writer.h"
 #include "support/clock.h"
 
-#define CLOCK_RECORD(...) SPROF("record", "-e", "cpu-clock", __VA_ARGS__)
+/* With small samples a buffer holds all of a test's, however long the recorder waits for a CPU. */
+#define CLOCK_RECORD(...) SPROF("record", "-e", "cpu-clock", "--stack-size", "2K", __VA_ARGS__)
 #define REPORT_OF(files)                                                                           \
     run_json(ARGV("sh", "-c", "\"$0\" report --format json $1", SPROF_PROGRAM, files))
 
@@ -67,7 +69,7 @@ END_TEST
 
 START_TEST(each_file_stands_alone_and_together_they_add_up)
 {
-    run_ok(CLOCK_RECORD("--rotate", "100ms", TASKS, "spin", "500"));
+    run_ok(CLOCK_RECORD("--rotate", "100ms", TASKS, "spin", "300"));
     const glob_t *files = files_named("sprof.data.*");
     ck_assert_uint_ge(files->gl_pathc, 3);
     for (size_t i = 0; i < files->gl_pathc; i++) {
@@ -80,8 +82,8 @@ START_TEST(each_file_stands_alone_and_together_they_add_up)
                             number_at(alone, "summary/duration_s") + 0.1);
     }
     json_t *all = REPORT_OF("sprof.data.*");
-    assert_about_ms(number_at(all, "summary/cpu_time_s") * 1000, 500);
-    assert_about_ms(number_at(all, "events/0/count") / SPROF_NS_PER_MS, 500);
+    assert_about_ms(number_at(all, "summary/cpu_time_s") * 1000, 300);
+    assert_about_ms(number_at(all, "events/0/count") / SPROF_NS_PER_MS, 300);
 }
 END_TEST
 
@@ -127,6 +129,21 @@ START_TEST(hundreds_of_files_from_two_hosts_merge_and_are_cut_by_time)
 }
 END_TEST
 
+START_TEST(an_empty_file_is_left_out_and_a_repeated_one_is_pointed_out)
+{
+    write_minute(1, 0);
+    put_text_file("host0", "");
+    json_t *report = REPORT_OF("--time 0,60 host0 host1.0 ./host1.0");
+    ck_assert_double_eq(number_at(report, "events/0/samples"), 2);
+    const char *text = keep(json_dumps(report, 0));
+    assert_contains(text, "host0 is empty, and was left out");
+    assert_contains(text, "./host1.0 is named more than once");
+    struct outcome only_empty = run_program(SPROF("report", "host0", "host0"));
+    assert_contains(only_empty.err, "host0 is empty");
+    ck_assert_int_eq(only_empty.status, 1);
+}
+END_TEST
+
 START_TEST(keep_deletes_only_recordings_of_this_output)
 {
     static const char *const recordings[] = {"out", "out.old", "out.20010101T000000.000Z.saved",
@@ -144,7 +161,7 @@ START_TEST(keep_deletes_only_recordings_of_this_output)
     bool gave_away = chown("out.20010101T000004.000Z", geteuid() + 1, (gid_t)-1) == 0;
     ck_assert_int_eq(chdir(".."), 0);
 
-    run_ok(CLOCK_RECORD("-o", "d/out", "--rotate", "20ms", "--keep", "2", TASKS, "spin", "300"));
+    run_ok(CLOCK_RECORD("-o", "d/out", "--rotate", "20ms", "--keep", "2", TASKS, "spin", "150"));
     ck_assert_int_eq(chdir("d"), 0);
     ck_assert_uint_eq(files_named("out.20[2-9]*")->gl_pathc, 2);
     ck_assert_uint_eq(files_named("out.20010101T000000.000Z")->gl_pathc, 0);
@@ -236,9 +253,9 @@ START_TEST(a_stalled_server_costs_no_sample)
 {
     struct pyroscope_mock mock = start_pyroscope_mock("stall", false);
     struct child sprof = start_program(
-        CLOCK_RECORD("--rotate", "100ms", "--push", mock.url, TASKS, "spin", "400"), NULL);
+        CLOCK_RECORD("--rotate", "50ms", "--push", mock.url, TASKS, "spin", "200"), NULL);
     await_output(&sprof, "written to");
-    assert_about_ms(number_at(REPORT_OF("sprof.data.*Z"), "events/0/count") / SPROF_NS_PER_MS, 400);
+    assert_about_ms(number_at(REPORT_OF("sprof.data.*Z"), "events/0/count") / SPROF_NS_PER_MS, 200);
     stop_pyroscope_mock(&mock);
     ck_assert_int_eq(finish_program(&sprof).status, 0);
     ck_assert_uint_ge(files_named("sprof.data.queue/*")->gl_pathc, 3);
@@ -249,12 +266,12 @@ START_TEST(a_killed_recorder_leaves_its_samples_and_cpu_time)
 {
     struct child target = start_program(ARGV(TASKS, "spin-on-signal", "200"), NULL);
     await_output(&target, "ready");
-    struct child sprof = start_attached("-p", target.pid, "cpu-clock");
+    struct child sprof = start_recording(CLOCK_RECORD("-p", id_text(target.pid)), NULL);
     kill(target.pid, SIGUSR1);
     await_output(&target, "spun");
     double spun_at_ms = (double)sprof_clock_ns(CLOCK_MONOTONIC) / SPROF_NS_PER_MS;
     while (tally_ms(read_recorded("sprof.data"), SPROF_RUN_END_NS) < spun_at_ms)
-        usleep(100000);
+        usleep(20000);
     kill(sprof.pid, SIGKILL);
     finish_program(&sprof);
 
@@ -293,7 +310,8 @@ END_TEST
     "\"$0\" record -e cpu-clock --rotate 50ms -o disk/out sh -c '"                                 \
     "cat /dev/zero >disk/filler 2>/dev/null; until grep -q \"No space\" errors; do \"$0\" spin "   \
     "20; done; "                                                                                   \
-    "rm disk/filler; until grep -q \"being written\" errors; do sleep 0.02; done' \"$1\" "         \
+    "\"$0\" spin 150; rm disk/filler; until grep -q \"being written\" errors; do sleep 0.02; "     \
+    "done' \"$1\" "                                                                                \
     "2>errors; "                                                                                   \
     "cp disk/* ."
 
@@ -309,12 +327,22 @@ START_TEST(rotation_resumes_when_a_full_disk_has_room)
 }
 END_TEST
 
+/* Listing the kernel's symbols costs more than most of these recordings. */
+static void share_one_cache(void)
+{
+    char cache[PATH_MAX];
+    snprintf(cache, sizeof(cache), "%s/../.cache", (char *)keep(getcwd(NULL, 0)));
+    setenv("XDG_CACHE_HOME", cache, 1);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_checked_fixture(tests, share_one_cache, NULL);
     tcase_add_checked_fixture(tests, start_counting_stolen_time, NULL);
     tcase_add_test(tests, every_sample_is_in_exactly_one_file);
     tcase_add_test(tests, each_file_stands_alone_and_together_they_add_up);
     tcase_add_test(tests, hundreds_of_files_from_two_hosts_merge_and_are_cut_by_time);
+    tcase_add_test(tests, an_empty_file_is_left_out_and_a_repeated_one_is_pointed_out);
     tcase_add_test(tests, keep_deletes_only_recordings_of_this_output);
     tcase_add_test(tests, keep_size_deletes_the_oldest_but_never_the_newest);
     tcase_add_loop_test(tests, wrong_usage_runs_nothing, 0, SPROF_COUNT_OF(wrong_usages));
