@@ -7,6 +7,8 @@ if(${CMAKE_CURRENT_SOURCE_DIR}/export/pprof.proto IS_NEWER_THAN ${generated})
 endif()
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -w)
 
+include(export/html/embed.cmake)
+
 sprof_glob_sources(sources)
 add_library(sprof_symbolizer STATIC ${sources} ${generated})
 target_include_directories(sprof_symbolizer SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

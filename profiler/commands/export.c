@@ -25,10 +25,12 @@ static const char usage[] =
     "      --format perf-script  branch history for llvm-profgen, or else stacks\n"
     "                            for Firefox Profiler and speedscope\n"
     "      --format bolt         branch history for perf2bolt --pa\n"
+    "      --format html         one page for a browser: flame graph, tables, source\n"
     "  -o, --output FILE         default: standard output\n"
     "  -e, --event NAME          the event to write (default: the first)\n";
 
 static const char examples[] =
+    "  sprof export --format html -o profile.html\n"
     "  sprof export --format folded | flamegraph.pl > flames.svg\n"
     "  sprof export --format folded --thread worker -o worker.folded monday.data\n";
 

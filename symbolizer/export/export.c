@@ -1,16 +1,16 @@
 #include "sprof/export.h"
 
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/names.h"
 #include "analysis/summary.h"
 #include "export/format.h"
+#include "export/output.h"
 
 static const struct sprof_export_format *const formats[] = {
     &sprof_export_folded,      &sprof_export_pprof, &sprof_export_callgrind,
-    &sprof_export_perf_script, &sprof_export_bolt,
+    &sprof_export_perf_script, &sprof_export_bolt,  &sprof_export_html,
 };
 
 static const struct sprof_export_format *format_named(const char *name, struct sprof_error *error)
@@ -33,39 +33,20 @@ bool sprof_export_check(const struct sprof_export_options *options, struct sprof
     return format_named(options->format, error) != NULL;
 }
 
-static bool check_not_input(const struct sprof_input *input, const char *path,
-                            struct sprof_error *error)
-{
-    struct stat output;
-    if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
-        return true;
-    for (size_t i = 0; i < input->paths.count; i++) {
-        struct stat recording;
-        if (stat(input->paths.items[i], &recording) == 0 && recording.st_dev == output.st_dev &&
-            recording.st_ino == output.st_ino)
-            return sprof_fail(error, "%s is the recording itself: export to another file", path);
-    }
-    return true;
-}
-
 static bool write_file(const struct sprof_export_format *format,
                        const struct sprof_profile *profile, const char *path,
                        struct sprof_error *error)
 {
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return sprof_fail(error, "cannot create %s: %m", path);
-    bool ok = format->write(profile, file, error);
-    bool is_whole = !ferror(file);
-    is_whole &= fclose(file) == 0;
-    return ok && (is_whole || sprof_fail(error, "cannot write %s: %m", path));
+    struct sprof_export_file file;
+    return sprof_export_file_start(&file, path, error) &&
+           sprof_export_file_finish(&file, format->write(profile, file.stream, error), error);
 }
 
 bool sprof_export(const struct sprof_input *input, const struct sprof_export_options *options,
                   FILE *out, struct sprof_error *error)
 {
     const struct sprof_export_format *format = format_named(options->format, error);
-    if (!format || !check_not_input(input, options->path, error))
+    if (!format || !sprof_check_not_input(&input->paths, options->path, error))
         return false;
     if (format->is_binary && !options->path && isatty(fileno(out)))
         return sprof_fail(error, "%s is binary: give -o FILE, or redirect the output",

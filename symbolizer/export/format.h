@@ -17,6 +17,7 @@ struct sprof_export_format {
 extern const struct sprof_export_format sprof_export_bolt;
 extern const struct sprof_export_format sprof_export_callgrind;
 extern const struct sprof_export_format sprof_export_folded;
+extern const struct sprof_export_format sprof_export_html;
 extern const struct sprof_export_format sprof_export_perf_script;
 extern const struct sprof_export_format sprof_export_pprof;
 

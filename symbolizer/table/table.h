@@ -113,6 +113,7 @@ struct sprof_table {
     SPROF_VEC(const char *) notes;      /* for the summary */
     /* For rows that do not read well as columns of text; or NULL. False when memory runs out. */
     bool (*print_text)(struct sprof_table *table, const struct sprof_terminal *terminal);
+    struct sprof_row **location_rows; /* of blocks: the row of each sampled location */
     struct sprof_sources sources;
     struct sprof_map strings;
     struct sprof_arena arena;

@@ -195,7 +195,12 @@ static struct sprof_row *row_at(struct filling *filling, struct sprof_position a
 static void charge_samples(struct filling *filling)
 {
     const struct sprof_profile *profile = filling->table->profile;
-    for (size_t i = 0; i < sprof_map_count(&profile->cells); i++) {
+    size_t locations = sprof_catalog_count(profile->catalog, SPROF_LOCATIONS);
+    struct sprof_row **rows =
+        sprof_arena_alloc(&filling->table->arena, (locations + 1) * sizeof(struct sprof_row *));
+    filling->table->location_rows = rows;
+    filling->table->failed |= !rows;
+    for (size_t i = 0; rows && i < sprof_map_count(&profile->cells); i++) {
         const struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
         const struct sprof_cell *cell = sprof_map_key(cost);
         uint32_t location = sprof_catalog_stack(profile->catalog, cell->stack)->location;
@@ -206,6 +211,7 @@ static void charge_samples(struct filling *filling)
         struct sprof_row *row = row_at(filling, at);
         if (!row)
             return;
+        rows[location] = row;
         sprof_charge_cell(filling->table, row, cost);
         const struct block *block = sprof_row_subject(row)->detail;
         filling->samples_without_code += block->end ? 0 : cost->samples;

@@ -1,0 +1,43 @@
+# Joins the files in page/ into one document, and writes its bytes as a C initializer. That happens
+# when configuring, so that the linter finds it without a build and no tool has to run on the target.
+
+# The digest as a Content-Security-Policy spells it, in base64.
+function(sprof_policy_hash result text)
+    set(alphabet ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/)
+    string(SHA256 digest "${text}")
+    set(encoded "")
+    foreach(bit RANGE 0 255 6)
+        math(EXPR first "${bit} / 4")
+        string(SUBSTRING "${digest}0" ${first} 2 digits)
+        math(EXPR value "(0x${digits} >> (2 - ${bit} % 4)) & 63")
+        string(SUBSTRING ${alphabet} ${value} 1 letter)
+        string(APPEND encoded ${letter})
+    endforeach()
+    set(${result} "sha256-${encoded}=" PARENT_SCOPE)
+endfunction()
+
+function(sprof_join_files result pattern)
+    file(GLOB paths CONFIGURE_DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/page/${pattern})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+    set(joined "")
+    foreach(path ${paths})
+        file(READ ${path} text)
+        string(APPEND joined "${text}")
+    endforeach()
+    set(${result} "${joined}" PARENT_SCOPE)
+endfunction()
+
+function(sprof_embed_page)
+    sprof_join_files(page *.html)
+    sprof_join_files(STYLE *.css)
+    sprof_join_files(SCRIPT *.js)
+    string(PREPEND SCRIPT "'use strict';\n")
+    sprof_policy_hash(STYLE_HASH "${STYLE}")
+    sprof_policy_hash(SCRIPT_HASH "${SCRIPT}")
+    string(CONFIGURE "${page}" page @ONLY)
+    string(HEX "${page}" bytes)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+    file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/html_page.inc CONTENT "${bytes}\n")
+endfunction()
+
+sprof_embed_page()

@@ -1,0 +1,236 @@
+/* The page of one profile. It gets costs by stack, thread and time, and adds up the rest itself. */
+#include <string.h>
+
+#include "export/format.h"
+#include "export/html/names.h"
+#include "export/html/timeline.h"
+#include "support/clock.h"
+#include "table/print.h"
+#include "view/view.h"
+
+/* The callers of an outermost frame. */
+enum {
+    NO_CALLER = -1,
+    LOST_CALLERS = -2
+};
+
+struct writer {
+    const struct sprof_profile *profile;
+    struct sprof_html_data data;
+    struct sprof_html_names names;
+    struct sprof_table blocks;
+    struct sprof_timeline timeline;
+    SPROF_VEC(int32_t) stack_indexes; /* by catalog id */
+    struct sprof_map places;          /* by location: a stack that ends there */
+    struct sprof_map threads;         /* a set of catalog ids */
+};
+
+static uint32_t thread_index(struct writer *writer, uint32_t id)
+{
+    const void *entry = sprof_map_put(&writer->threads, &id, sizeof(id), NULL);
+    writer->data.failed |= !entry;
+    return entry ? sprof_map_index(entry) : 0;
+}
+
+static uint32_t id_at(const struct sprof_map *set, size_t index)
+{
+    return *(const uint32_t *)sprof_map_key(sprof_map_at(set, index));
+}
+
+static void write_summary(struct writer *writer, const struct sprof_summary *summary)
+{
+    const struct sprof_profile *profile = writer->profile;
+    struct sprof_html_data *data = &writer->data;
+    struct sprof_table no_rows = sprof_table_empty(profile);
+    FILE *stream = sprof_html_raw(data, "report");
+    data->failed |= !sprof_print_json(&no_rows, summary, stream);
+    sprof_table_clear(&no_rows);
+    sprof_html_number(data, "leadEvent", profile->lead_event);
+    sprof_html_open(data, "commands", '[');
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        const struct sprof_recording *recording = &profile->recordings.items[i];
+        const char *command = sprof_run_property(&recording->run, SPROF_PROPERTY_COMMAND);
+        sprof_html_text(data, NULL, command ? command : recording->path);
+    }
+    sprof_html_close(data, ']');
+}
+
+static bool has_cost(const struct sprof_profile *profile, const struct sprof_cost *costs)
+{
+    for (size_t i = 0; i < profile->events.count; i++)
+        if (costs[i].samples > 0 || costs[i].count > 0)
+            return true;
+    return false;
+}
+
+static uint32_t place_index(struct writer *writer, uint32_t stack)
+{
+    uint32_t location = sprof_catalog_stack(writer->profile->catalog, stack)->location;
+    uint32_t *example = sprof_map_put(&writer->places, &location, sizeof(location), NULL);
+    writer->data.failed |= !example;
+    if (!example)
+        return 0;
+    *example = stack;
+    return sprof_map_index(example);
+}
+
+static void write_stacks(struct writer *writer)
+{
+    const struct sprof_profile *profile = writer->profile;
+    int32_t *indexes = writer->stack_indexes.items;
+    int32_t count = 0;
+    for (uint32_t end = 0; end < SPROF_FIRST_STACK; end++)
+        indexes[end] = sprof_stack_is_cut((enum sprof_stack_end)end) ? LOST_CALLERS : NO_CALLER;
+    sprof_html_open(&writer->data, "stacks", '[');
+    for (uint32_t id = SPROF_FIRST_STACK; id < writer->stack_indexes.count; id++) {
+        if (!has_cost(profile, sprof_profile_total(profile, id)))
+            continue;
+        const struct sprof_stack *stack = sprof_catalog_stack(profile->catalog, id);
+        indexes[id] = count++;
+        sprof_html_number(&writer->data, NULL, indexes[stack->caller]);
+        sprof_html_number(&writer->data, NULL, place_index(writer, id));
+    }
+    sprof_html_close(&writer->data, ']');
+}
+
+static void write_places(struct writer *writer)
+{
+    const struct sprof_profile *profile = writer->profile;
+    struct sprof_html_data *data = &writer->data;
+    sprof_html_open(data, "places", '[');
+    for (size_t i = 0; i < sprof_map_count(&writer->places); i++) {
+        const uint32_t *stack = sprof_map_at(&writer->places, i);
+        const struct sprof_row *block = writer->blocks.location_rows[id_at(&writer->places, i)];
+        struct sprof_place place = sprof_profile_place(profile, *stack);
+        sprof_html_open(data, NULL, '[');
+        sprof_html_number(data, NULL, block ? (int64_t)sprof_map_index(block) : -1);
+        for (uint32_t frame = place.frame_count; frame-- > 0;) {
+            struct sprof_subject line = sprof_line_subject(profile, &place.frames[frame]);
+            sprof_html_number(data, NULL, sprof_html_line(&writer->names, &line));
+        }
+        sprof_html_close(data, ']');
+    }
+    sprof_html_close(data, ']');
+}
+
+static bool is_block_field(const char *field)
+{
+    static const char *const fields[] = {
+        "address",           "last_line", "instructions", "executions", "cycles_per_execution",
+        "cycles_span_blocks"};
+    for (size_t i = 0; field && i < SPROF_COUNT_OF(fields); i++)
+        if (strcmp(field, fields[i]) == 0)
+            return true;
+    return false;
+}
+
+static void write_blocks(struct writer *writer)
+{
+    struct sprof_table *table = &writer->blocks;
+    struct sprof_html_data *data = &writer->data;
+    sprof_html_open(data, "blocks", '[');
+    for (size_t i = 0; i < sprof_map_count(&table->all_rows); i++) {
+        const struct sprof_row *row = sprof_map_at(&table->all_rows, i);
+        sprof_html_open(data, NULL, '{');
+        sprof_html_number(data, "line", sprof_html_line(&writer->names, sprof_row_subject(row)));
+        for (size_t at = 0; at < table->columns.count; at++) {
+            const struct sprof_column *column = &table->columns.items[at];
+            if (!is_block_field(column->field[0]))
+                continue;
+            struct sprof_value value = column->get(table, row, column->argument);
+            if (value.kind != SPROF_VALUE_UNKNOWN)
+                sprof_html_value(data, column->field[0], value);
+        }
+        sprof_html_close(data, '}');
+    }
+    sprof_html_close(data, ']');
+    sprof_html_open(data, "blockNotes", '[');
+    for (size_t i = 0; i < table->notes.count; i++)
+        sprof_html_text(data, NULL, table->notes.items[i]);
+    sprof_html_close(data, ']');
+}
+
+static void write_cells(struct writer *writer)
+{
+    const struct sprof_timeline *timeline = &writer->timeline;
+    struct sprof_html_data *data = &writer->data;
+    sprof_html_number(data, "firstBucket", (int64_t)(timeline->first_ns / timeline->bucket_ns));
+    sprof_html_number(data, "bucketMs", (int64_t)(timeline->bucket_ns / SPROF_NS_PER_MS));
+    sprof_html_number(data, "bucketCount",
+                      (int64_t)sprof_timeline_bucket(timeline, timeline->last_ns) + 1);
+    sprof_html_open(data, "cells", '[');
+    for (uint32_t event = 0, at = 0; event < writer->profile->events.count; event++) {
+        sprof_html_open(data, NULL, '[');
+        for (; at < timeline->cells.count && timeline->cells.items[at].event == event; at++) {
+            const struct sprof_timed_cell *cell = &timeline->cells.items[at];
+            if (cell->cost.samples == 0 && cell->cost.count == 0)
+                continue;
+            sprof_html_number(data, NULL, writer->stack_indexes.items[cell->stack]);
+            sprof_html_number(data, NULL, thread_index(writer, cell->thread));
+            sprof_html_number(data, NULL, (int64_t)sprof_timeline_bucket(timeline, cell->time_ns));
+            sprof_html_value(data, NULL, sprof_integer_value(true, cell->cost.samples));
+            sprof_html_value(data, NULL, sprof_integer_value(true, cell->cost.count));
+        }
+        sprof_html_close(data, ']');
+    }
+    sprof_html_close(data, ']');
+}
+
+static void write_threads(struct writer *writer)
+{
+    struct sprof_html_data *data = &writer->data;
+    sprof_html_open(data, "threads", '[');
+    for (size_t i = 0; i < sprof_map_count(&writer->threads); i++) {
+        const struct sprof_thread *thread =
+            sprof_catalog_thread(writer->profile->catalog, id_at(&writer->threads, i));
+        sprof_html_open(data, NULL, '{');
+        sprof_html_number(data, "pid", thread->pid);
+        sprof_html_number(data, "tid", thread->tid);
+        sprof_html_text(data, "name", thread->name);
+        sprof_html_close(data, '}');
+    }
+    sprof_html_close(data, ']');
+}
+
+static bool write_page(struct writer *writer, const struct sprof_summary *summary, FILE *out,
+                       struct sprof_error *error)
+{
+    if (!sprof_html_start(&writer->data, error))
+        return false;
+    write_summary(writer, summary);
+    write_stacks(writer);
+    write_places(writer);
+    write_blocks(writer);
+    write_cells(writer);
+    write_threads(writer);
+    sprof_html_write_names(&writer->data, &writer->names);
+    return sprof_html_finish(&writer->data, out, error);
+}
+
+static bool write_html(const struct sprof_profile *profile, FILE *out, struct sprof_error *error)
+{
+    struct writer writer = {.profile = profile,
+                            .names = sprof_html_names_empty(profile),
+                            .blocks = sprof_table_empty(profile),
+                            .places = SPROF_MAP_OF(uint32_t)};
+    struct sprof_view_request blocks = {.view = &sprof_view_block};
+    struct sprof_summary summary = {0};
+    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
+    bool ok =
+        sprof_summarize(&summary, profile, error) &&
+        sprof_timeline_build(&writer.timeline, profile, error) &&
+        sprof_view_fill(&writer.blocks, &blocks, error) &&
+        (sprof_vec_resize(&writer.stack_indexes, stack_count) || sprof_out_of_memory(error)) &&
+        write_page(&writer, &summary, out, error);
+    sprof_summary_clear(&summary);
+    sprof_html_names_clear(&writer.names);
+    sprof_table_clear(&writer.blocks);
+    sprof_vec_free(&writer.timeline.cells);
+    sprof_vec_free(&writer.stack_indexes);
+    sprof_map_clear(&writer.places);
+    sprof_map_clear(&writer.threads);
+    return ok;
+}
+
+const struct sprof_export_format sprof_export_html = {
+    .name = "html", .needs.histories = true, .write = write_html};

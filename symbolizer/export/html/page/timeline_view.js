@@ -1,0 +1,223 @@
+// Cost over time, a lane for each thread, where a range and threads are selected.
+
+/** @typedef {{name: string, threads: number[], counts: Float64Array, sum: number}} Lane */
+
+const LANE_HEIGHT = 20;
+const AXIS_HEIGHT = 16;
+const MOST_LANES = 100;
+const TICK_SPACING = 90;
+
+/**
+ * The busiest first, after one for them all.
+ * @param {Profile} profile
+ * @returns {Lane[]}
+ */
+function timelineLanes({ data, filter }) {
+    const cells = data.cells[filter.event];
+    const sums = new Float64Array(data.threads.length);
+    for (let at = 0; at < cells.length; at += CELL_SIZE) sums[cells[at + 1]] += cells[at + 4];
+    const busy = [...sums.keys()].filter((thread) => sums[thread] > 0 || filter.threads.has(thread));
+    busy.sort((a, b) => sums[b] - sums[a]);
+    const lane = (/** @type {string} */ name, /** @type {number[]} */ threads) =>
+        ({ name, threads, counts: new Float64Array(data.bucketCount), sum: 0 });
+    const lanes = busy.slice(0, MOST_LANES).map((thread) =>
+        lane(`${data.threads[thread].name} ${data.threads[thread].tid}`, [thread]));
+    const others = busy.slice(MOST_LANES);
+    if (others.length > 0) lanes.push(lane(counted(others.length, 'other thread'), others));
+    const laneOf = new Int32Array(sums.length);
+    busy.forEach((thread, rank) => (laneOf[thread] = Math.min(rank, MOST_LANES)));
+    const all = lane(`All ${counted(busy.length, 'thread')}`, []);
+    for (let at = 0; at < cells.length && lanes.length > 0; at += CELL_SIZE) {
+        all.counts[cells[at + 2]] += cells[at + 4];
+        lanes[laneOf[cells[at + 1]]].counts[cells[at + 2]] += cells[at + 4];
+    }
+    for (const each of [all, ...lanes]) each.sum = each.counts.reduce((a, b) => a + b);
+    return lanes.length > 1 ? [all, ...lanes] : lanes;
+}
+
+class TimelineView {
+    #canvas = /** @type {HTMLCanvasElement} */ (byId('lanes'));
+    /** @type {Lane[]} */
+    #lanes = [];
+    #event = -1;
+    /** @type {{anchor: number, at: number, x: number, hasMoved: boolean} | null} */
+    #drag = null;
+
+    /**
+     * @param {Profile} profile
+     * @param {(change: Partial<Filter>) => void} onSelect
+     */
+    constructor(profile, onSelect) {
+        this.profile = profile;
+        this.onSelect = onSelect;
+        byId('timeline').hidden = false;
+        const canvas = this.#canvas;
+        canvas.addEventListener('pointerdown', (event) => this.#startDrag(event));
+        canvas.addEventListener('pointermove', (event) => this.#move(event));
+        canvas.addEventListener('pointerup', () => this.#endDrag());
+        canvas.addEventListener('pointercancel', () => (this.#drag = null));
+        canvas.addEventListener('pointerleave', (event) => showTooltip(event, []));
+        canvas.addEventListener('keydown', (event) => this.#press(event));
+        byId('clear-selection').addEventListener('click', () => this.clear());
+        new ResizeObserver(() => this.draw()).observe(byId('lanes-scroller'));
+    }
+
+    clear() {
+        this.onSelect({ range: null, threads: new Set() });
+    }
+
+    show() {
+        const { filter, samples } = this.profile;
+        if (filter.event !== this.#event) this.#makeLanes();
+        this.#lanes.forEach((lane, at) => byId('lane-names').children[at]
+            .setAttribute('aria-pressed', String(filter.threads.has(lane.threads[0]))));
+        const parts = [
+            filter.range ? this.#describe(filter.range) : '',
+            filter.threads.size > 0 ? counted(filter.threads.size, 'thread') : '',
+        ].filter(Boolean);
+        byId('clear-selection').hidden = parts.length === 0;
+        byId('selection').replaceChildren(...(parts.length === 0
+            ? ['Drag to select a time, or click a thread.']
+            : [element('b', 'less', `${parts.join(', ')}: ${counted(samples, 'sample')}.`),
+                ' Shares below are of this selection. The summary above is not filtered.']));
+        this.draw();
+    }
+
+    #makeLanes() {
+        this.#event = this.profile.filter.event;
+        this.#lanes = timelineLanes(this.profile);
+        byId('lane-names').replaceChildren(...this.#lanes.map((lane) => {
+            const made = button('lane', (event) => this.#toggle(lane, event), element('span', '', lane.name),
+                element('span', 'faint', formatShare(lane.sum, this.#lanes[0].sum)));
+            made.title = lane.name;
+            return made;
+        }));
+    }
+
+    /**
+     * @param {Lane} lane
+     * @param {MouseEvent} event
+     */
+    #toggle(lane, { ctrlKey, metaKey, shiftKey }) {
+        const old = this.profile.filter.threads;
+        const threads = new Set(ctrlKey || metaKey || shiftKey ? old : []);
+        for (const thread of lane.threads) {
+            if (old.has(thread)) threads.delete(thread);
+            else threads.add(thread);
+        }
+        this.onSelect({ threads });
+    }
+
+    /** @param {number} bucket */
+    #seconds(bucket) {
+        const { firstBucket, bucketMs } = this.profile.data;
+        return ((firstBucket + bucket) * bucketMs) / 1000;
+    }
+
+    /** @param {[number, number]} range */
+    #describe([from, to]) {
+        return `${this.#seconds(from).toFixed(3)} to ${this.#seconds(to).toFixed(3)} s`;
+    }
+
+    /** @returns {[number, number] | null} */
+    #shownRange() {
+        if (!this.#drag?.hasMoved) return this.profile.filter.range;
+        const { anchor, at } = this.#drag;
+        return [Math.min(anchor, at), Math.max(anchor, at) + 1];
+    }
+
+    draw() {
+        const { data, filter } = this.profile;
+        const height = AXIS_HEIGHT + this.#lanes.length * LANE_HEIGHT;
+        const context = freshContext(this.#canvas, height);
+        const step = this.#canvas.clientWidth / data.bucketCount;
+        const edge = (/** @type {number} */ bucket) => Math.round(bucket * step);
+        const range = this.#shownRange();
+        const [from, to] = range ?? [0, data.bucketCount];
+        context.fillStyle = themeValue('chosen');
+        if (range) context.fillRect(edge(from), 0, edge(to) - edge(from), height);
+        this.#drawAxis(context, height);
+        const peaks = this.#lanes.map((lane) => Math.max(...lane.counts));
+        context.fillStyle = themeValue('lane');
+        this.#lanes.forEach((lane, row) => {
+            // Threads share a scale, so that their lanes compare.
+            const peak = row === 0 ? peaks[0] : Math.max(...peaks.slice(1));
+            const isOn = filter.threads.size === 0 || filter.threads.has(lane.threads[0]);
+            lane.counts.forEach((count, bucket) => {
+                const bar = Math.ceil(((LANE_HEIGHT - 3) * count) / peak);
+                context.globalAlpha = isOn && bucket >= from && bucket < to ? 1 : 0.3;
+                context.fillRect(edge(bucket), AXIS_HEIGHT + (row + 1) * LANE_HEIGHT - 1 - bar,
+                    edge(bucket + 1) - edge(bucket), bar);
+            });
+        });
+    }
+
+    /**
+     * @param {CanvasRenderingContext2D} context
+     * @param {number} height
+     */
+    #drawAxis(context, height) {
+        const [start, end] = [this.#seconds(0), this.#seconds(this.profile.data.bucketCount)];
+        const scale = this.#canvas.clientWidth / (end - start);
+        const power = 10 ** Math.floor(Math.log10(TICK_SPACING / scale));
+        const step = power * ([1, 2, 5].find((size) => size * power * scale >= TICK_SPACING) ?? 10);
+        const [rule, faint] = ['rule', 'faint'].map(themeValue);
+        for (let tick = Math.ceil(start / step); tick * step < end; tick++) {
+            const x = Math.round((tick * step - start) * scale);
+            context.fillStyle = rule;
+            context.fillRect(x, 0, 1, height);
+            context.fillStyle = faint;
+            context.fillText(`${Number((tick * step).toPrecision(12))} s`, x + 4, AXIS_HEIGHT / 2);
+        }
+    }
+
+    /** @param {PointerEvent} event */
+    #bucketAt({ offsetX }) {
+        const count = this.profile.data.bucketCount;
+        return clamp(Math.floor((offsetX / this.#canvas.clientWidth) * count), 0, count - 1);
+    }
+
+    /** @param {PointerEvent} event */
+    #startDrag(event) {
+        if (event.button !== 0) return;
+        const at = this.#bucketAt(event);
+        this.#drag = { anchor: at, at, x: event.offsetX, hasMoved: false };
+        this.#canvas.setPointerCapture(event.pointerId);
+    }
+
+    /** @param {PointerEvent} event */
+    #move(event) {
+        const at = this.#bucketAt(event);
+        if (this.#drag) {
+            this.#drag.at = at;
+            this.#drag.hasMoved ||= Math.abs(event.offsetX - this.#drag.x) > 2;
+            this.draw();
+        }
+        showTooltip(event, [this.#describe((this.#drag && this.#shownRange()) ?? [at, at + 1])]);
+    }
+
+    /** A click without a drag selects all times again. */
+    #endDrag() {
+        if (!this.#drag) return;
+        const range = this.#drag.hasMoved ? this.#shownRange() : null;
+        this.#drag = null;
+        this.onSelect({ range });
+    }
+
+    /** @param {KeyboardEvent} event */
+    #press(event) {
+        if ((event.key !== 'ArrowLeft' && event.key !== 'ArrowRight') || event.altKey) return;
+        event.preventDefault();
+        const { data: { bucketCount }, filter: { range } } = this.profile;
+        const stride = Math.ceil(bucketCount / 32);
+        const change = event.key === 'ArrowLeft' ? -stride : stride;
+        if (!range) {
+            this.onSelect({ range: [0, stride] });
+        } else if (event.shiftKey) {
+            this.onSelect({ range: [range[0], clamp(range[1] + change, range[0] + 1, bucketCount)] });
+        } else {
+            const moved = clamp(change, -range[0], bucketCount - range[1]);
+            this.onSelect({ range: [range[0] + moved, range[1] + moved] });
+        }
+    }
+}

@@ -1,0 +1,128 @@
+#include "export/html/timeline.h"
+
+#include "support/clock.h"
+
+enum {
+    MOST_BUCKETS = 256,
+    /* Past this many cells, buckets widen until there are this few. */
+    MOST_CELLS = 1 << 20,
+    FEWEST_BUCKETS = 16,
+    FIRST_MERGE = 1 << 16,
+};
+
+uint64_t sprof_timeline_bucket(const struct sprof_timeline *timeline, uint64_t time_ns)
+{
+    return time_ns / timeline->bucket_ns - timeline->first_ns / timeline->bucket_ns;
+}
+
+static int by_event_and_stack(const struct sprof_timed_cell *a, const struct sprof_timed_cell *b)
+{
+    return a->event != b->event ? SPROF_COMPARE(a->event, b->event)
+                                : SPROF_COMPARE(a->stack, b->stack);
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const struct sprof_timed_cell *a = left;
+    const struct sprof_timed_cell *b = right;
+    int sign = by_event_and_stack(a, b);
+    if (sign != 0)
+        return sign;
+    return a->thread != b->thread ? SPROF_COMPARE(a->thread, b->thread)
+                                  : SPROF_COMPARE(a->time_ns, b->time_ns);
+}
+
+/* Buckets only double, so a wider one holds whole earlier ones, and sorted cells stay sorted. */
+static void merge_neighbours(struct sprof_timeline *timeline)
+{
+    struct sprof_timed_cell *cells = timeline->cells.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < timeline->cells.count; i++) {
+        cells[i].time_ns -= cells[i].time_ns % timeline->bucket_ns;
+        if (kept > 0 && by_key(&cells[kept - 1], &cells[i]) == 0)
+            sprof_costs_add(&cells[kept - 1].cost, &cells[i].cost, 1);
+        else
+            cells[kept++] = cells[i];
+    }
+    timeline->cells.count = kept;
+}
+
+static void merge_cells(struct sprof_timeline *timeline)
+{
+    while (sprof_timeline_bucket(timeline, timeline->last_ns) >= MOST_BUCKETS)
+        timeline->bucket_ns *= 2;
+    sprof_vec_sort(&timeline->cells, by_key);
+    merge_neighbours(timeline);
+    while (timeline->cells.count > MOST_CELLS &&
+           sprof_timeline_bucket(timeline, timeline->last_ns) / 2 >= FEWEST_BUCKETS) {
+        timeline->bucket_ns *= 2;
+        merge_neighbours(timeline);
+    }
+    timeline->merge_at = SPROF_MAX(FIRST_MERGE, 2 * timeline->cells.count);
+}
+
+static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
+{
+    struct sprof_timeline *timeline = context;
+    struct sprof_timed_cell cell = {.time_ns = SPROF_MAX(sample->time_ns, timeline->origin_ns) -
+                                               timeline->origin_ns,
+                                    .stack = sample->stack,
+                                    .event = sample->event,
+                                    .thread = sample->thread,
+                                    .cost = {1, sample->weight}};
+    if (timeline->cells.count == 0 || cell.time_ns < timeline->first_ns)
+        timeline->first_ns = cell.time_ns;
+    timeline->last_ns = SPROF_MAX(timeline->last_ns, cell.time_ns);
+    if (!sprof_vec_push(&timeline->cells, cell))
+        return sprof_out_of_memory(error);
+    if (timeline->cells.count >= timeline->merge_at)
+        merge_cells(timeline);
+    return true;
+}
+
+/* Takes the part of `wanted` that `part` is of `seen`, out of both, so that nothing is left over.
+ */
+static uint64_t take_share(uint64_t part, uint64_t *seen, uint64_t *wanted)
+{
+    uint64_t share = part < *seen ? (uint64_t)((__uint128_t)*wanted * part / *seen) : *wanted;
+    *seen -= part;
+    *wanted -= share;
+    return share;
+}
+
+/* A profile scales counts for time off the counter, and counts no samples for an event that is
+ * read at another's. Dividing its costs among the cells keeps both. */
+static void adopt_costs(struct sprof_timeline *timeline, const struct sprof_profile *profile)
+{
+    struct sprof_timed_cell *cells = timeline->cells.items;
+    for (size_t first = 0, end = 0; first < timeline->cells.count;) {
+        struct sprof_cost seen = {0};
+        struct sprof_cost wanted =
+            sprof_profile_self(profile, cells[first].stack)[cells[first].event];
+        while (end < timeline->cells.count && by_event_and_stack(&cells[first], &cells[end]) == 0)
+            sprof_costs_add(&seen, &cells[end++].cost, 1);
+        for (; first < end; first++) {
+            struct sprof_cost *cost = &cells[first].cost;
+            cost->samples = take_share(cost->samples, &seen.samples, &wanted.samples);
+            cost->count = take_share(cost->count, &seen.count, &wanted.count);
+        }
+    }
+}
+
+bool sprof_timeline_build(struct sprof_timeline *timeline, const struct sprof_profile *profile,
+                          struct sprof_error *error)
+{
+    *timeline = (struct sprof_timeline){
+        .origin_ns = UINT64_MAX, .bucket_ns = SPROF_NS_PER_MS, .merge_at = FIRST_MERGE};
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        const struct sprof_tally *start = &profile->recordings.items[i].start_ns;
+        if (start->known)
+            timeline->origin_ns = SPROF_MIN(timeline->origin_ns, start->value);
+    }
+    if (!sprof_profile_replay(profile, (struct sprof_sink){timeline, take_sample}, "--format html",
+                              error))
+        return false;
+    merge_cells(timeline);
+    adopt_costs(timeline, profile);
+    return true;
+}
