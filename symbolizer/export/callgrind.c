@@ -155,14 +155,19 @@ static void put_position(const struct writer *writer, struct sprof_callgrind_pos
 
 static void put_transfer(const struct writer *writer, const struct sprof_callgrind_row *row)
 {
+    static const char *const keywords[] = {[SPROF_CALLGRIND_CALL] = "calls",
+                                           [SPROF_CALLGRIND_JUMP] = "jump",
+                                           [SPROF_CALLGRIND_CONDITIONAL] = "jcnd"};
     const struct sprof_callgrind_key *key = sprof_map_key(row);
     FILE *out = writer->out;
-    if (key->kind == SPROF_CALLGRIND_CALL)
-        fprintf(out, "cob=(%" PRIu32 ")\ncfi=(%" PRIu32 ")\ncfn=(%" PRIu32 ")\ncalls=",
-                function_with(writer, key->to.function)->object, key->to.file, key->to.function);
-    else
-        fprintf(out, "jfi=(%" PRIu32 ")\njfn=(%" PRIu32 ")\n%s=", key->to.file, key->to.function,
-                key->kind == SPROF_CALLGRIND_JUMP ? "jump" : "jcnd");
+    bool is_call = key->kind == SPROF_CALLGRIND_CALL;
+    if (is_call)
+        fprintf(out, "cob=(%" PRIu32 ")\n", function_with(writer, key->to.function)->object);
+    /* callgrind_annotate shortens the paths in its own folder, but not a callee's. */
+    if (key->to.file != key->from.file)
+        fprintf(out, "%s=(%" PRIu32 ")\n", is_call ? "cfi" : "jfi", key->to.file);
+    fprintf(out, "%s=(%" PRIu32 ")\n%s=", is_call ? "cfn" : "jfn", key->to.function,
+            keywords[key->kind]);
     fprintf(out, "%" PRIu64, row->count);
     /* As Callgrind writes it, which is not as its manual says. */
     if (key->kind == SPROF_CALLGRIND_CONDITIONAL)
