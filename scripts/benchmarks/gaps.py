@@ -4,38 +4,49 @@ import contextlib
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from .attach import attached, compile_load
 from .measure import LOADS, BenchError, Figures
 
 
-@contextlib.contextmanager
-def spinning_target() -> Iterator[subprocess.Popen[str]]:
-    program = compile_load(LOADS / "gaps.c")
-    with subprocess.Popen(
-        [program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as target:
-        yield target
-
-
-def sample_gaps_ns(target: subprocess.Popen[str], hertz: int) -> list[int]:
+def spin(target: subprocess.Popen[str], rates: list[int]) -> list[list[int]]:
     assert target.stdin and target.stdout
-    print(10**9 // hertz, file=target.stdin, flush=True)
-    return [int(gap) for gap in target.stdout.readline().split()]
+    print(*(10**9 // hertz for hertz in rates), file=target.stdin, flush=True)
+    return [[int(gap) for gap in target.stdout.readline().split()] for _ in rates]
 
 
-def sample_cost(target: subprocess.Popen[str], record: list[str], hertz: int, seconds: int) -> Figures:
-    """The mean gap in µs, and the recorder's percentage of a core, once it has loaded its tables."""
-    with attached(record, hertz, target.pid, Path("recording")) as recorder:
-        sample_gaps_ns(target, hertz)
-        start_s, recorder_s = time.perf_counter(), recorder.cpu_seconds()
-        gaps = [gap for _ in range(seconds) for gap in sample_gaps_ns(target, hertz)]
-        share = (recorder.cpu_seconds() - recorder_s) / (time.perf_counter() - start_s)
-    if len(gaps) < hertz * seconds / 4:
+def mean_gap_us(gaps: list[int]) -> float:
+    """Leaves out far shorter gaps, on time by chance, and far longer ones, when another program ran."""
+    if len(gaps) < 50:
         raise BenchError(f"only {len(gaps)} gaps came on time: the machine is too busy")
-    # Far shorter gaps are on time by chance, and in far longer ones another program ran too.
-    usual = statistics.median_high(sorted(gaps)[-hertz * seconds :])
-    kept = [gap for gap in gaps if usual / 4 < gap < usual * 4]
-    return {"gap": statistics.mean(kept) / 1000, "recorder": 100 * share}
+    usual = statistics.median(gaps)
+    return statistics.mean(gap for gap in gaps if usual / 4 < gap < usual * 4) / 1000
+
+
+def sample_costs(records: dict[int, list[str]], seconds: int) -> list[Figures]:
+    """For each rate's recorder: the µs that a sample takes from the target, and from the recorder.
+
+    What an interrupt costs in a VM drifts within seconds, so all of them sample one target at once.
+    """
+    program = compile_load(LOADS / "gaps.c")
+    rates = list(records)
+    with contextlib.ExitStack() as stack:
+        target = stack.enter_context(
+            subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        )
+        recorders = [
+            stack.enter_context(attached(record, hertz, target.pid, Path(f"at-{hertz}")))
+            for hertz, record in records.items()
+        ]
+        spin(target, rates)  # Lets the recorders load their tables.
+        start_s, start_cpu = time.perf_counter(), [r.cpu_seconds() for r in recorders]
+        spins = [spin(target, rates) for _ in range(seconds)]
+        elapsed_s = time.perf_counter() - start_s
+        return [
+            {
+                "gap": mean_gap_us([gap for gaps in spins for gap in gaps[i]]),
+                "recorder": 1e6 * (recorder.cpu_seconds() - start_cpu[i]) / (elapsed_s * rates[i]),
+            }
+            for i, recorder in enumerate(recorders)
+        ]

@@ -1,9 +1,7 @@
 """The whole cost of sampling a CPU-bound target at 99 Hz, beside perf with DWARF stacks."""
 
-from functools import partial
-
 from ..attach import PERF_RECORD
-from ..gaps import sample_cost, spinning_target
+from ..gaps import sample_costs
 from ..measure import Bench
 from ..table import Row, Target
 
@@ -11,11 +9,11 @@ HERTZ = 99
 
 
 def run(bench: Bench) -> list[Row]:
-    records = [[*PERF_RECORD, "--call-graph", "dwarf"], [bench.sprof, "record"]]
-    with spinning_target() as target:
-        perf, sprof = bench.interleave(*(partial(sample_cost, target, r, HERTZ, 3) for r in records))
+    records = {93: [*PERF_RECORD, "--call-graph", "dwarf"], HERTZ: [bench.sprof, "record"]}
+    perf, sprof = sample_costs(records, 3 * bench.rounds)
     for figures in perf, sprof:
         figures["taken"] = 100 * figures["gap"] * HERTZ / 1e6
+        figures["recorder"] *= 100 * HERTZ / 1e6
         figures["whole"] = figures["taken"] + figures["recorder"]
     limit = Target("under 0.5", sprof["whole"] < 0.5)
     return [
