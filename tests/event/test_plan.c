@@ -207,7 +207,7 @@ START_TEST(one_event_tracks_tasks_and_a_fixed_period_is_not_sampled)
 START_TEST(fewer_callers_ask_less_of_the_kernel)
 {
     options.max_callers = 4;
-    ck_assert_uint_eq(plan_on(bare_metal, NULL)->sample_stack_user, 8192);
+    ck_assert_uint_eq(plan_on(bare_metal, NULL)->sample_stack_user, 4096);
     options.stack_copy_size = 1001;
     ck_assert_uint_eq(plan_on(bare_metal, NULL)->sample_stack_user, 1008);
     const uint64_t stack_bits = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CALLCHAIN;
