@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/elf_file.h"
+#include "unwind/pascal.h"
 
 #define SECTION_NAMES "\0.debug_frame"
 
@@ -49,6 +50,9 @@ struct sprof_debug_frame sprof_debug_frame_open(Elf *elf)
     const Elf_Data *data = header ? elf_rawdata(section, NULL) : NULL;
     if (data && data->d_buf)
         opened.bytes = make_excerpt(elf64_getehdr(elf), header->sh_flags, data);
+    opened.is_pascal = sprof_elf_section(elf, ".fpcdata");
+    if (opened.bytes && opened.is_pascal && !(header->sh_flags & SHF_COMPRESSED))
+        sprof_repair_pascal_entries(((struct excerpt *)opened.bytes)->contents, data->d_size);
     if (opened.bytes)
         opened.elf = sprof_elf_from_memory(opened.bytes, sizeof(struct excerpt) + data->d_size);
     if (opened.elf)

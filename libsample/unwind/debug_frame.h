@@ -3,8 +3,10 @@
 #define SPROF_UNWIND_DEBUG_FRAME_H
 
 #include <elfutils/libdw.h>
+#include <stdbool.h>
 
 struct sprof_debug_frame {
+    bool is_pascal; /* written by Free Pascal */
     Dwarf_CFI *cfi; /* NULL when the file has none */
     Dwarf *dwarf;
     Elf *elf;

@@ -26,6 +26,46 @@ static bool may_return_to_record_owner(const struct sprof_walk *walk, uint64_t w
     return rule->keeps_frame_pointer || rule->kind != SPROF_RULE_OFFSETS;
 }
 
+/* Generated code is V8's when its frame records lead, through more such code, to a builtin. */
+static bool is_called_by_v8(const struct sprof_walk *walk)
+{
+    struct record record = {.caller_fp = walk->registers.value[SPROF_REG_FP]};
+    uint8_t kind = SPROF_RULE_JIT;
+    for (uint64_t fp = 0; kind == SPROF_RULE_JIT && record.caller_fp > fp;) {
+        fp = record.caller_fp;
+        if (!read_record(walk, fp, &record))
+            return false;
+        kind = rule_of_caller(walk, record.return_addr)->kind;
+    }
+    return kind == SPROF_RULE_V8_BUILTIN;
+}
+
+static bool returns_to_v8(const struct sprof_walk *walk, uint64_t word)
+{
+    uint8_t kind = rule_of_caller(walk, word)->kind;
+    return kind == SPROF_RULE_JIT || kind == SPROF_RULE_V8_BUILTIN;
+}
+
+/* Until a function that V8 compiled has its record, the top of the stack is a return into V8's own
+ * code, or else the frame pointer and then that. Anything else there is stale. */
+static bool is_framed_v8_leaf(const struct sprof_walk *walk)
+{
+    const uint64_t *value = walk->registers.value;
+    struct record top;
+    if (walk->rule->kind != SPROF_RULE_JIT || !read_record(walk, value[SPROF_REG_SP], &top))
+        return false;
+    bool has_pushed = top.caller_fp == value[SPROF_REG_FP];
+    return !returns_to_v8(walk, has_pushed ? top.return_addr : top.caller_fp) &&
+           is_called_by_v8(walk);
+}
+
+/* V8 walks its own stacks by frame pointer, so its code has a record at every call. */
+static bool is_call_in_v8(const struct sprof_walk *walk)
+{
+    return walk->frame.is_return && (walk->rule->kind == SPROF_RULE_V8_BUILTIN ||
+                                     (walk->rule->kind == SPROF_RULE_JIT && walk->is_in_v8));
+}
+
 /* Beyond the copy nothing can be checked, but a runtime keeps frame pointers at all of its calls
  * or at none. */
 static bool is_trusted_jit_call(const struct sprof_walk *walk)
@@ -42,6 +82,8 @@ static bool owns_frame_pointer(const struct sprof_walk *walk)
     uint64_t fp = walk->registers.value[SPROF_REG_FP];
     if (fp < sp || fp % SPROF_WORD != 0)
         return false;
+    if (is_call_in_v8(walk))
+        return true;
     uint64_t word;
     if (SPROF_HAS_LINK_REGISTER && !walk->frame.is_return &&
         !(sprof_span_word(&walk->stack, fp + SPROF_WORD, &word) &&
@@ -51,7 +93,7 @@ static bool owns_frame_pointer(const struct sprof_walk *walk)
         if (!sprof_span_word(&walk->stack, addr, &word))
             return is_trusted_jit_call(walk);
         if (may_return_to_record_owner(walk, word))
-            return false;
+            return is_framed_v8_leaf(walk);
     }
     return true;
 }
@@ -88,6 +130,7 @@ enum sprof_stack_end sprof_step_by_frame_pointer(struct sprof_walk *walk)
     if (caller->kind == SPROF_RULE_UNMAPPED || !find_caller_sp(caller, &record, &sp))
         return end_for_lack_of(walk->rule);
     walk->jit_keeps_frame_pointers |= walk->rule->kind == SPROF_RULE_JIT;
+    walk->is_in_v8 |= walk->rule->kind == SPROF_RULE_V8_BUILTIN;
     for (size_t i = 0; i < SPROF_REG_COUNT; i++)
         value[i] = SPROF_UNKNOWN_VALUE;
     value[SPROF_REG_SP] = sp;
@@ -144,7 +187,8 @@ enum sprof_stack_end sprof_follow_kernel_chain(struct sprof_walk *walk)
             sprof_walk_add(walk, sprof_return_frame(walk->sample->callchain[index]));
         if (end != SPROF_STEPPED)
             return end;
-        has_record = walk->rule->keeps_frame_pointer || is_trusted_jit_call(walk);
+        has_record =
+            walk->rule->keeps_frame_pointer || is_trusted_jit_call(walk) || is_call_in_v8(walk);
     }
     return SPROF_STACK_CUT_COPY;
 }

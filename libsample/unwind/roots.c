@@ -38,7 +38,8 @@ static bool is_root_name(const char *name)
         if (strcmp(name, names[i]) == 0)
             return true;
     }
-    return false;
+    /* Free Pascal's start-up units, as in SI_PRC_$$__FPC_PROC_START. */
+    return strncmp(name, "SI_", strlen("SI_")) == 0 && strstr(name, "_$$__FPC_PROC_START");
 }
 
 /* Stripping takes the names of glibc's __libc_start_call_main and start_thread. Each is the

@@ -3,8 +3,11 @@
 #include "support/elf_file.h"
 #include "unwind/cfi.h"
 #include "unwind/debug_frame.h"
+#include "unwind/go.h"
+#include "unwind/pascal.h"
 #include "unwind/repair.h"
 #include "unwind/roots.h"
+#include "unwind/v8.h"
 
 /* Rows are kept by block of code, so that adding one moves few others. */
 enum {
@@ -38,6 +41,8 @@ struct sprof_unwind_table {
     bool has_found_roots;
     struct sprof_debug_frame debug_frame;
     struct sprof_roots roots;
+    struct sprof_go_table go;
+    struct sprof_v8_search v8;
 };
 
 static void free_table(void *context)
@@ -66,6 +71,7 @@ static struct sprof_unwind_table *new_table(const struct sprof_image *image)
     table->image = image;
     table->cfi = dwarf_getcfi_elf(elf);
     table->eh_frame = sprof_eh_frame_open(elf);
+    table->go = sprof_go_table_of(elf);
     table->holds_libc = sprof_image_holds_libc(image);
     for (size_t i = 0; i < SPROF_COUNT_OF(plt_names); i++) {
         const Elf64_Shdr *plt = elf64_getshdr(sprof_elf_section(elf, plt_names[i]));
@@ -143,13 +149,25 @@ static bool work_out_rule(struct sprof_unwind_table *table, struct unw_addr_spac
             sprof_repair_resolver_rule(table->cfi, &table->eh_frame, elf_addr, *length, rule);
         return true;
     }
+    if (sprof_go_rule(&table->go, elf_addr, rule, length))
+        return true;
     if (sprof_cfi_rule(debug_frame_cfi(table), elf_addr, rule, length)) {
+        if (table->debug_frame.is_pascal) {
+            sprof_repair_pascal_rule(sprof_image_elf(table->image), table->debug_frame.cfi,
+                                     elf_addr, file_offset, rule);
+            *length = 1;
+        }
         if (rule->kind == SPROF_RULE_LIBUNWIND)
             rule->kind = SPROF_RULE_UNUSABLE;
         return true;
     }
     *rule = (struct sprof_rule){.kind = SPROF_RULE_NO_CFI};
     *length = 1;
+    if (sprof_is_v8_builtin(&table->v8, sprof_image_elf(table->image), &table->eh_frame,
+                            elf_addr)) {
+        rule->kind = SPROF_RULE_V8_BUILTIN;
+        return true;
+    }
     bool examined = examine_code(table, elf_addr, file_offset, rule);
     if (rule->kind == SPROF_RULE_NO_CFI && table->image->module.kind == SPROF_MODULE_VDSO)
         sprof_repair_vdso_rule(sprof_image_elf(table->image), elf_addr, rule, length);

@@ -119,6 +119,8 @@ static enum sprof_stack_end step(struct sprof_walk *walk)
         return step_by_signal_context(walk);
     case SPROF_RULE_UNMAPPED:
         return SPROF_STACK_CUT_NO_FILE;
+    case SPROF_RULE_SWITCHED:
+        return SPROF_STACK_CUT_INVALID;
     case SPROF_RULE_UNUSABLE:
         return SPROF_STACK_CUT_NO_CFI;
     default:
