@@ -31,6 +31,7 @@ struct sprof_collector {
     struct sprof_map throttled_since; /* by stream */
     struct sprof_tasks tasks;
     struct sprof_kernel_names kernel_names;
+    struct sprof_jit jit;
     struct sprof_locator locator;
     struct sprof_stack_builder stacks;
     struct sprof_history_builder histories;
@@ -49,6 +50,14 @@ struct sprof_collector *sprof_collector_new(const struct sprof_collector_options
     collector->live = options->live;
     collector->throttled_since = SPROF_MAP_OF(uint64_t);
     sprof_tasks_init(&collector->tasks, options->live, options->symfs);
+    collector->jit = (struct sprof_jit){
+        .options = {options->live, options->symfs, options->live || options->is_monotonic},
+        .catalog = catalog,
+        .run = run};
+    if (!options->symfs && options->is_local)
+        collector->jit.options.root = "/";
+    if (options->live || collector->jit.options.root)
+        collector->locator.jit = &collector->jit;
     collector->histories.locator = &collector->locator;
     collector->stacks.locator = &collector->locator;
     collector->stacks.unwinder = sprof_unwinder_new();
@@ -71,6 +80,7 @@ void sprof_collector_free(struct sprof_collector *collector)
         return;
     sprof_keeper_free(collector->locator.keeper);
     sprof_kernel_names_clear(&collector->kernel_names);
+    sprof_jit_clear(&collector->jit);
     sprof_locator_clear(&collector->locator);
     sprof_sweep_clear(&collector->sweep);
     sprof_tasks_clear(&collector->tasks);
@@ -116,6 +126,8 @@ static bool take_sample(struct sprof_collector *collector, const struct sprof_re
     }
     if (!task)
         return sprof_out_of_memory(error);
+    collector->jit.birth = task->group->birth;
+    collector->jit.time_ns = record->time_ns;
     bool user_only =
         collector->live && (collector->run->events[event].flags & SPROF_EVENT_NO_KERNEL);
     struct sprof_sample sample = {
@@ -220,6 +232,8 @@ bool sprof_collector_scan(struct sprof_collector *collector, int32_t pid, struct
 bool sprof_collector_save_symbols(struct sprof_collector *collector, bool last,
                                   struct sprof_error *error)
 {
+    if (!sprof_jit_save(&collector->jit, last))
+        return sprof_out_of_memory(error);
     return !collector->live ||
            (sprof_keeper_harvest(collector->locator.keeper, collector->catalog) &&
             sprof_kernel_names_save(&collector->kernel_names, collector->catalog, collector->run,

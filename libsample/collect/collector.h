@@ -17,6 +17,8 @@ struct sprof_collector_options {
     bool no_cache;        /* when live: the cache is neither read nor written */
     const char *symfs;    /* otherwise: the folder that stands for the recorded machine's root */
     bool foreign;         /* the records are of another architecture, so copies are not unwound */
+    bool is_local;        /* they are from this machine, whose perf maps and jitdumps may serve */
+    bool is_monotonic;    /* their times are of CLOCK_MONOTONIC, as live ones always are */
     uint32_t max_callers; /* or SPROF_ALL_CALLERS */
 };
 

@@ -136,6 +136,12 @@ static uint32_t intern(struct sprof_locator *locator, const struct sprof_process
         image = mapping->image;
         offset = runtime_addr - mapping->start + mapping->offset;
     }
+    if (image->module.kind == SPROF_MODULE_JIT && locator->jit) {
+        locator->met_jit = true;
+        uint32_t module = sprof_jit_module(locator->jit, process, runtime_addr - is_return);
+        return sprof_catalog_add_location(locator->catalog,
+                                          (struct sprof_location){offset, module, is_return});
+    }
     if (image->catalog_id == SPROF_NO_ID && locator->keeper &&
         !(note_if_out_of_reach(locator, image) &&
           sprof_keeper_add(locator->keeper, image, process->pid)))
@@ -155,10 +161,13 @@ uint32_t sprof_locate(struct sprof_locator *locator, const struct sprof_process 
     }
     uint64_t hash = (runtime_addr + process->maps_version) * GOLDEN_RATIO;
     struct sprof_cached_location *cached = &locator->cache[hash >> (64 - SPROF_LOCATOR_CACHE_BITS)];
-    if (cached->id_plus_one == 0 || cached->runtime_addr != runtime_addr ||
-        cached->maps_version != process->maps_version || cached->is_return != is_return)
+    locator->met_jit = false;
+    if (cached->id_plus_one != 0 && cached->runtime_addr == runtime_addr &&
+        cached->maps_version == process->maps_version && cached->is_return == is_return)
+        return cached->id_plus_one - 1;
+    uint32_t id = intern(locator, process, runtime_addr, is_return);
+    if (!locator->met_jit)
         *cached =
-            (struct sprof_cached_location){runtime_addr, process->maps_version, is_return,
-                                           intern(locator, process, runtime_addr, is_return) + 1};
-    return cached->id_plus_one - 1;
+            (struct sprof_cached_location){runtime_addr, process->maps_version, is_return, id + 1};
+    return id;
 }

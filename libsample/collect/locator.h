@@ -2,6 +2,7 @@
 #ifndef SPROF_COLLECT_LOCATOR_H
 #define SPROF_COLLECT_LOCATOR_H
 
+#include "jit/jit.h"
 #include "process/images.h"
 #include "process/process.h"
 #include "sprof/run.h"
@@ -24,6 +25,8 @@ struct sprof_locator {
     struct sprof_process kernel;      /* its modules, when the source announces them */
     struct sprof_image *kernel_image; /* for all other kernel addresses */
     struct sprof_image *unknown_image;
+    struct sprof_jit *jit; /* NULL when nothing could name generated code */
+    bool met_jit;          /* the last location holds only for the sample in hand */
     uint32_t cache_epoch;
     struct sprof_cached_location cache[1 << SPROF_LOCATOR_CACHE_BITS];
 };

@@ -163,6 +163,7 @@ static uint32_t intern_user_frames(struct sprof_locator *locator, struct sprof_t
     last->end = frames->end;
 
     uint32_t stack = frames->end;
+    bool is_lasting = true;
     for (uint32_t depth = 0; depth < frames->count && stack != SPROF_NO_ID; depth++) {
         struct sprof_user_frame frame = frames->items[frames->count - 1 - depth];
         struct sprof_known_frame *known = &last->frames.items[depth];
@@ -170,7 +171,10 @@ static uint32_t intern_user_frames(struct sprof_locator *locator, struct sprof_t
             known->is_return != frame.is_return) {
             *known = (struct sprof_known_frame){frame.runtime_addr, frame.is_return,
                                                 push_frame(locator, process, stack, frame)};
-            last->frames.count = depth + (known->stack != SPROF_NO_ID);
+            if (is_lasting) {
+                is_lasting = known->stack != SPROF_NO_ID && !locator->met_jit;
+                last->frames.count = depth + is_lasting;
+            }
         }
         stack = known->stack;
     }

@@ -1,6 +1,7 @@
 #include "import/feed.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 #include "collect/kernel_names.h"
 #include "collect/locator.h"
@@ -40,14 +41,23 @@ static bool take_kernel(struct sprof_feed *feed, struct sprof_raw_mapping kernel
     return pass_on(feed, &record, error);
 }
 
+static bool is_monotonic(const struct sprof_perf_sources *sources)
+{
+    const struct perf_event_attr *attr = sources->all.count ? &sources->all.items[0].attr : NULL;
+    return attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+}
+
 static bool start(struct sprof_feed *feed, struct sprof_error *error)
 {
     struct sprof_run *run = feed->metadata->run;
     const struct sprof_raw_mapping unannounced_kernel = {.path = SPROF_PERF_KERNEL_NAME};
-    const struct sprof_collector_options options = {
-        .symfs = feed->options->symfs,
-        .foreign = sprof_origin_of(run, &unannounced_kernel).foreign,
-        .max_callers = SPROF_ALL_CALLERS};
+    const struct sprof_origin origin = sprof_origin_of(run, &unannounced_kernel);
+    const struct sprof_collector_options options = {.symfs = feed->options->symfs,
+                                                    .foreign = origin.foreign,
+                                                    .is_local = origin.host == SPROF_HOST_THIS,
+                                                    .is_monotonic =
+                                                        is_monotonic(&feed->metadata->sources),
+                                                    .max_callers = SPROF_ALL_CALLERS};
     feed->first_module = sprof_catalog_count(feed->catalog, SPROF_MODULES);
     feed->collector = sprof_collector_new(&options, feed->catalog, run, feed->sink);
     if (!feed->collector)
@@ -269,6 +279,8 @@ bool sprof_feed_finish(struct sprof_feed *feed, struct sprof_error *error)
     struct sprof_run *run = feed->metadata->run;
     sprof_tally_add(&run->tallies[SPROF_RUN_LOST],
                     feed->lost_at_close - SPROF_MIN(feed->lost_at_close, feed->lost_in_rings));
+    if (feed->collector && !sprof_collector_save_symbols(feed->collector, true, error))
+        return false;
     return (sprof_perf_sources_publish(&feed->metadata->sources, run) &&
             attach_late_build_ids(feed) &&
             (!feed->is_running_kernel || name_running_kernel(feed)) && write_notes(feed)) ||

@@ -37,10 +37,10 @@ static struct sprof_function *saved_function(struct sprof_module_resolver *resol
 {
     const struct sprof_range *range =
         sprof_ranges_find(&resolver->saved_ranges, code_offset(location));
-    if (!range)
+    const char *symbol = range ? resolver->saved_symbols.items[range->value]->bytes : "";
+    if (!*symbol)
         return sprof_functions_add_unnamed(&resolver->functions,
                                            sprof_module_name(resolver->module), location->offset);
-    const char *symbol = resolver->saved_symbols.items[range->value]->bytes;
     if (resolver->module->kind != SPROF_MODULE_JIT)
         return sprof_functions_add_symbol(&resolver->functions,
                                           (struct sprof_description){.name = symbol}, "");

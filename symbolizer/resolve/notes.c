@@ -127,7 +127,8 @@ void sprof_note_unsaved_symbols(const struct sprof_module *module, struct sprof_
         why = "the recording holds no kernel symbol for it; "
               "record as a user who sees addresses in /proc/kallsyms";
     else if (module->kind == SPROF_MODULE_JIT)
-        why = "it was generated at run time and the recording holds no symbol for it; "
-              "see its callers with --callers";
+        why = "it was generated at run time and no perf map or jitdump named it; run node with "
+              "--perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+              "or .NET with DOTNET_PerfMapEnabled=1";
     sprof_error_set(note, "%s: some code has no name, since %s", sprof_module_name(module), why);
 }

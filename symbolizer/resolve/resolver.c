@@ -70,7 +70,7 @@ static bool take_modules(struct sprof_resolver *resolver)
             sprof_catalog_attachment(catalog, resolver->attachments_seen++);
         struct sprof_module_resolver *module = &resolver->modules.items[attachment->module];
         if (!sprof_packed_add(&module->packed, attachment) ||
-            (attachment->kind == SPROF_ATTACH_SYMBOL && attachment->size > 0 &&
+            (attachment->kind == SPROF_ATTACH_SYMBOL &&
              !sprof_vec_push(&module->saved_symbols, attachment)))
             return false;
     }

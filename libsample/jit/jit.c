@@ -1,0 +1,230 @@
+#include "jit/jit.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "jit/runtime.h"
+#include "support/clock.h"
+
+/* How long before its first sample a process that has already gone may have written its map. */
+#define BRIEF_LIFE_NS (2 * SPROF_NS_PER_S)
+
+enum {
+    MEMORY_LIMIT = 128 << 20
+};
+
+struct hit_key {
+    uint64_t addr;
+    uint64_t layer;
+};
+
+struct hit {
+    struct sprof_time_span span;
+    uint64_t judged_version; /* of the index; 0: never */
+    uint32_t module;
+    uint32_t name; /* an attachment, or SPROF_NO_ID */
+    bool is_doubtful;
+};
+
+struct jit_process {
+    int32_t pid;
+    uint64_t birth;
+    struct sprof_runtime runtime;
+    uint64_t polled_ns;
+    bool is_active; /* was sampled since the last save */
+    uint32_t epoch;
+    struct sprof_map hits;
+};
+
+static bool note_doubt(const struct sprof_jit *jit)
+{
+    return sprof_run_note(jit->run, "some JIT code has no name, because other code held its "
+                                    "address at about the same time");
+}
+
+/* A name that has been saved is withdrawn by an empty one. */
+static bool judge(const struct sprof_jit *jit, const struct sprof_code_index *index,
+                  struct hit *hit)
+{
+    const struct hit_key *key = sprof_map_key(hit);
+    uint64_t version = sprof_code_index_changed(index, key->addr);
+    if (hit->is_doubtful || version == hit->judged_version)
+        return true;
+    hit->judged_version = version;
+    const struct sprof_jit_code *code =
+        sprof_code_index_owner(index, key->addr, hit->span, &hit->is_doubtful);
+    if (hit->name != SPROF_NO_ID) {
+        const char *saved = sprof_catalog_attachment(jit->catalog, hit->name)->bytes;
+        hit->is_doubtful |= !code || strcmp(code->name, saved) != 0;
+    }
+    if (hit->is_doubtful && !note_doubt(jit))
+        return false;
+    if (hit->name == SPROF_NO_ID ? !code : !hit->is_doubtful)
+        return true;
+    const char *name = hit->is_doubtful ? "" : code->name;
+    struct sprof_attachment attachment = {hit->module, SPROF_ATTACH_SYMBOL, key->addr, 1,
+                                          name,        strlen(name)};
+    hit->name = sprof_catalog_add_attachment(jit->catalog, &attachment);
+    return hit->name != SPROF_NO_ID;
+}
+
+static void follow_epoch(const struct sprof_jit *jit, struct jit_process *process)
+{
+    if (process->epoch != sprof_catalog_epoch(jit->catalog))
+        sprof_map_clear(&process->hits);
+    process->epoch = sprof_catalog_epoch(jit->catalog);
+}
+
+static bool name_hits(const struct sprof_jit *jit, struct jit_process *process)
+{
+    follow_epoch(jit, process);
+    /* What has not been read may replace what has. */
+    if (process->runtime.listing.is_behind || process->runtime.is_abandoned)
+        return true;
+    for (size_t i = 0; i < sprof_map_count(&process->hits); i++)
+        if (!judge(jit, &process->runtime.index, sprof_map_at(&process->hits, i)))
+            return false;
+    return true;
+}
+
+static void forget(struct sprof_jit *jit, struct jit_process *process)
+{
+    sprof_runtime_close(&process->runtime);
+    sprof_map_clear(&process->hits);
+    sprof_map_remove(&jit->processes, process);
+}
+
+static struct sprof_jit_origin find_origin(const struct sprof_jit *jit, int32_t pid)
+{
+    struct sprof_jit_origin origin;
+    if (!jit->options.live)
+        return sprof_jit_origin_assumed(pid, jit->options.root, 0);
+    if (sprof_jit_origin_of(pid, &origin))
+        return origin;
+    uint64_t age_ns = sprof_clock_ns(CLOCK_MONOTONIC) - jit->time_ns;
+    return sprof_jit_origin_assumed(pid, "/",
+                                    sprof_clock_ns(CLOCK_REALTIME) - age_ns - BRIEF_LIFE_NS);
+}
+
+static struct jit_process *find_or_add(struct sprof_jit *jit, int32_t pid)
+{
+    struct jit_process *process = sprof_map_find(&jit->processes, &pid, sizeof(pid));
+    if (process && process->birth == jit->birth)
+        return process;
+    if (process && !name_hits(jit, process))
+        return NULL;
+    if (process)
+        forget(jit, process);
+    jit->processes.value_size = sizeof(*process);
+    process = sprof_map_put(&jit->processes, &pid, sizeof(pid), NULL);
+    if (process)
+        *process = (struct jit_process){
+            .pid = pid,
+            .birth = jit->birth,
+            .runtime = {.origin = find_origin(jit, pid),
+                        .listing = {.fd = -1,
+                                    .is_live = jit->options.live,
+                                    .shares_clock = jit->options.shares_clock}},
+            .hits = SPROF_MAP_OF(struct hit)};
+    return process;
+}
+
+static bool read_more(struct sprof_jit *jit, struct jit_process *process, bool everything)
+{
+    size_t others = 0;
+    for (size_t i = 0; i < sprof_map_count(&jit->processes); i++) {
+        const struct jit_process *other = sprof_map_at(&jit->processes, i);
+        others += other == process ? 0 : other->runtime.index.memory;
+    }
+    return sprof_runtime_read(&process->runtime, everything,
+                              MEMORY_LIMIT - SPROF_MIN(others, MEMORY_LIMIT), jit->run);
+}
+
+/* Once for each batch of live samples, and once in all for an old recording. */
+static bool poll(struct sprof_jit *jit, struct jit_process *process,
+                 const struct sprof_process *mapped)
+{
+    struct sprof_runtime *runtime = &process->runtime;
+    if (jit->time_ns < process->polled_ns)
+        return true;
+    process->polled_ns = jit->options.live ? sprof_clock_ns(CLOCK_MONOTONIC) : UINT64_MAX;
+    return sprof_runtime_find_dump(runtime, mapped, jit->run) &&
+           (runtime->listing.fd >= 0 || sprof_runtime_find_map(runtime, jit->run)) &&
+           read_more(jit, process, !jit->options.live);
+}
+
+static uint32_t module_of_layer(const struct sprof_jit *jit, int32_t pid, uint32_t layer)
+{
+    const uint64_t traits[] = {(uint64_t)pid, jit->birth, layer};
+    struct sprof_module module = {.kind = SPROF_MODULE_JIT,
+                                  .path = "[jit]",
+                                  .generation = XXH3_64bits(traits, sizeof(traits))};
+    return sprof_catalog_add_module(jit->catalog, &module);
+}
+
+uint32_t sprof_jit_module(struct sprof_jit *jit, const struct sprof_process *mapped,
+                          uint64_t runtime_addr)
+{
+    struct jit_process *process = find_or_add(jit, mapped->pid);
+    if (!process || !poll(jit, process, mapped))
+        return SPROF_NO_ID;
+    follow_epoch(jit, process);
+    process->is_active = true;
+    uint32_t layer = SPROF_DOUBTFUL_LAYER;
+    if (!process->runtime.is_abandoned)
+        layer = sprof_code_index_layer(&process->runtime.index, runtime_addr, jit->time_ns);
+    bool added;
+    struct hit_key key = {runtime_addr, layer};
+    struct hit *hit = sprof_map_put(&process->hits, &key, sizeof(key), &added);
+    if (!hit)
+        return SPROF_NO_ID;
+    if (added) {
+        *hit = (struct hit){.span.first_ns = jit->time_ns,
+                            .module = module_of_layer(jit, process->pid, layer),
+                            .name = SPROF_NO_ID,
+                            .is_doubtful = layer == SPROF_DOUBTFUL_LAYER};
+        if (hit->is_doubtful && !process->runtime.is_abandoned && !note_doubt(jit))
+            return SPROF_NO_ID;
+    }
+    hit->span.last_ns = SPROF_MAX(hit->span.last_ns, jit->time_ns);
+    return hit->module;
+}
+
+static bool note_limits(const struct sprof_jit *jit, const struct sprof_listing *listing)
+{
+    if (listing->is_dump && listing->offset != listing->size && !listing->is_corrupt)
+        return sprof_run_note(jit->run,
+                              "a runtime had not yet written all of its jitdump, so names of JIT "
+                              "code may be missing or out of date; record until it exits, or use a "
+                              "perf map");
+    return jit->options.live || listing->fd < 0 || listing->is_dump ||
+           sprof_run_note(jit->run, "JIT code is named from /tmp/perf-PID.map as it is now, which "
+                                    "is unverified");
+}
+
+bool sprof_jit_save(struct sprof_jit *jit, bool last)
+{
+    for (size_t i = sprof_map_count(&jit->processes); i-- > 0;) {
+        struct jit_process *process = sprof_map_at(&jit->processes, i);
+        bool live = jit->options.live;
+        bool has_gone = live && !process->is_active && kill(process->pid, 0) != 0 && errno == ESRCH;
+        process->is_active = false;
+        if ((live && (!sprof_runtime_find_map(&process->runtime, jit->run) ||
+                      !read_more(jit, process, last || has_gone))) ||
+            !name_hits(jit, process) ||
+            ((last || has_gone) && !note_limits(jit, &process->runtime.listing)))
+            return false;
+        if (has_gone)
+            forget(jit, process);
+    }
+    return true;
+}
+
+void sprof_jit_clear(struct sprof_jit *jit)
+{
+    while (sprof_map_count(&jit->processes) > 0)
+        forget(jit, sprof_map_at(&jit->processes, 0));
+    sprof_map_clear(&jit->processes);
+}

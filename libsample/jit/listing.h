@@ -1,0 +1,42 @@
+/* Follows a perf map or a jitdump as it grows, and indexes the code that it names. */
+#ifndef SPROF_JIT_LISTING_H
+#define SPROF_JIT_LISTING_H
+
+#include "jit/code_index.h"
+
+enum {
+    SPROF_LISTING_CHUNK = 64 << 10,
+    SPROF_MAX_JIT_NAME = 4096
+};
+
+/* Set the first four fields, and zero the rest. */
+struct sprof_listing {
+    int fd;
+    bool is_dump;
+    bool is_live;      /* the samples are being taken now */
+    bool shares_clock; /* their times are of CLOCK_MONOTONIC */
+
+    uint64_t offset; /* of the first byte that has not been taken */
+    bool is_behind;  /* the last read ran out of its budget */
+    bool is_corrupt;
+    uint64_t size;                 /* when last looked at */
+    struct sprof_time_span growth; /* when the bytes up to `size` were written */
+    uint64_t looked_ns;
+    uint64_t tail_hash; /* of the bytes before `offset`, to notice a rewritten file */
+
+    bool in_long_line;  /* perf map */
+    bool has_own_clock; /* jitdump */
+};
+
+/* Takes about `budget` more bytes. False when memory runs out. */
+bool sprof_listing_read(struct sprof_listing *listing, struct sprof_code_index *index,
+                        size_t budget);
+
+/* Each takes the whole entries in a chunk that was read at the listing's offset, and advances
+ * that. False when memory runs out. */
+bool sprof_take_map_chunk(struct sprof_listing *listing, struct sprof_code_index *index,
+                          char *chunk, size_t size);
+bool sprof_take_dump_chunk(struct sprof_listing *listing, struct sprof_code_index *index,
+                           const char *chunk, size_t size);
+
+#endif
