@@ -16,6 +16,7 @@ enum {
     OPTION_NO_INLINE,
     OPTION_OWN_CODE,
     OPTION_OWN_DIR,
+    OPTION_FULL_NAMES,
     OPTION_SYMFS,
     OPTION_DEBUG_DIR,
     OPTION_SOURCE_MAP,
@@ -29,6 +30,7 @@ static const struct option filter_options[] = {
     {"module", required_argument, NULL, OPTION_MODULE},
     {"focus", required_argument, NULL, OPTION_FOCUS},
     {"time", required_argument, NULL, OPTION_TIME},
+    {"full-names", no_argument, NULL, OPTION_FULL_NAMES},
     {"no-inline", no_argument, NULL, OPTION_NO_INLINE},
     {"own-code", no_argument, NULL, OPTION_OWN_CODE},
     {"own-dir", required_argument, NULL, OPTION_OWN_DIR},
@@ -55,7 +57,8 @@ static const char filter_help[] =
     "      --time FROM,TO        seconds from the start, or ISO 8601; either may be empty\n"
     "      --no-inline           charge inlined code to the function that holds it\n"
     "      --own-code            charge library code to your own line that led to it\n"
-    "      --own-dir DIR         likewise, where only sources below DIR are your own\n";
+    "      --own-dir DIR         likewise, where only sources below DIR are your own\n"
+    "      --full-names          keep all template arguments and parameters in text\n";
 
 static const char shared_help[] =
     "\nNames and sources:\n"
@@ -134,6 +137,9 @@ static int take_option(struct input_options *options, const struct reading_comma
         return KEEP_GOING;
     case OPTION_TIME:
         options->input.time = optarg;
+        return KEEP_GOING;
+    case OPTION_FULL_NAMES:
+        options->input.full_names = true;
         return KEEP_GOING;
     case OPTION_NO_INLINE:
         options->input.no_inline = true;

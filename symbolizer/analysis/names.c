@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "resolve/names.h"
+
 enum {
     MAX_CANDIDATES = 5,
     MAX_COMPARED_SIZE = 64
@@ -49,14 +51,34 @@ static bool is_called(const char *whole, const char *name, compare_text *compare
             (whole[size] == '<' && !strstr(whole + size, ">::")));
 }
 
+static void erase_all(char *text, const char *part)
+{
+    for (char *at = text; (at = strstr(at, part));)
+        memmove(at, at + strlen(part), strlen(at + strlen(part)) + 1);
+}
+
+/* As people type it: whole, as tables show it, or without template arguments. */
+static bool is_typed_as(const struct sprof_function *function, const char *name,
+                        compare_text *compare)
+{
+    if (is_called(function->name, name, compare) || is_called(function->short_name, name, compare))
+        return true;
+    struct sprof_name bare;
+    sprof_name_shorten(&bare, function->name, 0);
+    if (is_called(bare.text, name, compare))
+        return true;
+    erase_all(bare.text, "::<...>");
+    erase_all(bare.text, "<...>");
+    return is_called(bare.text, name, compare);
+}
+
 static bool mark(const struct sprof_profile *profile, const uint64_t *weights, const char *name,
                  compare_text *compare, bool *marks)
 {
     bool found = false;
     for (uint32_t id = 0; id < sprof_resolver_function_count(profile->resolver); id++) {
         const struct sprof_function *function = sprof_resolver_function(profile->resolver, id);
-        marks[id] = weights[id] > 0 && (is_called(function->name, name, compare) ||
-                                        is_called(function->short_name, name, compare));
+        marks[id] = weights[id] > 0 && is_typed_as(function, name, compare);
         found |= marks[id];
     }
     return found;
@@ -103,6 +125,11 @@ static bool fail_with_candidates(const struct sprof_profile *profile, const uint
         if (weights[id] == 0)
             continue;
         const char *known = sprof_resolver_function(profile->resolver, id)->short_name;
+        bool is_listed = false;
+        for (size_t i = 0; i < count; i++)
+            is_listed |= strcmp(best[i].name, known) == 0;
+        if (is_listed)
+            continue;
         best[count] = (struct candidate){known, distance_within(name, known), weights[id]};
         qsort(best, count + 1, sizeof(*best), compare_candidates);
         count += count < MAX_CANDIDATES;

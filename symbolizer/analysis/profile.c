@@ -8,6 +8,7 @@
 #include "analysis/intake.h"
 #include "analysis/merge.h"
 #include "analysis/names.h"
+#include "analysis/short_names.h"
 
 static struct sprof_cost *costs_of(const struct sprof_profile *profile, uint32_t stack)
 {
@@ -132,7 +133,8 @@ static bool resolve(struct sprof_profile *profile, struct sprof_error *error)
         return sprof_out_of_memory(error);
     if (!sprof_resolver_update(profile->resolver, error))
         return false;
-    return sprof_merge_builds(profile) || sprof_out_of_memory(error);
+    return (sprof_merge_builds(profile) && sprof_choose_short_names(profile)) ||
+           sprof_out_of_memory(error);
 }
 
 static void drop_unfocused_cells(struct sprof_profile *profile, const struct sprof_filter *filter)
@@ -264,6 +266,7 @@ void sprof_profile_clear(struct sprof_profile *profile)
     sprof_vec_free(&profile->stack_costs);
     sprof_vec_free(&profile->merged_modules);
     sprof_vec_free(&profile->merged_functions);
+    sprof_arena_clear(&profile->short_names);
     if (profile->resolver)
         sprof_resolver_free(profile->resolver);
     sprof_catalog_free(profile->catalog);

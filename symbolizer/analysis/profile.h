@@ -9,6 +9,7 @@
 #include "sprof/resolver.h"
 #include "sprof/run.h"
 #include "sprof/sample.h"
+#include "support/arena.h"
 #include "support/map.h"
 
 struct sprof_cost {
@@ -89,6 +90,7 @@ struct sprof_profile {
     SPROF_VEC(struct sprof_cost) stack_costs;
     SPROF_VEC(uint32_t) merged_modules;
     SPROF_VEC(uint32_t) merged_functions;
+    struct sprof_arena short_names;
     struct sprof_tally window_origin_ns;
 };
 

@@ -33,9 +33,10 @@ static bool read_symbol_table(struct sprof_binary *binary, const struct sprof_ob
 static bool read_stripped_symbols(struct sprof_binary *binary)
 {
     read_symbol_table(binary, &binary->file, SHT_DYNSYM);
-    return sprof_open_mini_debug_info(&binary->file, &binary->mini_debug_info,
-                                      &binary->condition.findings) &&
-           read_symbol_table(binary, &binary->mini_debug_info, SHT_SYMTAB);
+    return sprof_symbols_read_go(&binary->symbols, binary->file.elf, &binary->condition.findings) ||
+           (sprof_open_mini_debug_info(&binary->file, &binary->mini_debug_info,
+                                       &binary->condition.findings) &&
+            read_symbol_table(binary, &binary->mini_debug_info, SHT_SYMTAB));
 }
 
 static void read_symbols(struct sprof_binary *binary)

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "resolve/names.h"
+#include "resolve/pascal.h"
 
 /* Both bound the work on DIEs that refer to each other in a circle. */
 enum {
@@ -112,11 +113,25 @@ static bool add_qualifiers(struct sprof_units *units, Dwarf_Die *function, struc
     return false;
 }
 
+/* Free Pascal's DWARF has neither a routine's unit nor its class. */
+static bool name_pascal_routine(struct sprof_describer *describer, Dwarf_Die *die,
+                                struct sprof_name *name)
+{
+    Dwarf_Die unit;
+    Dwarf_Addr start;
+    if (dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL)) != DW_LANG_Pascal83 ||
+        dwarf_lowpc(die, &start) != 0)
+        return false;
+    const struct sprof_symbol *symbol = sprof_symbols_find(describer->symbols, start);
+    return symbol && sprof_demangle_pascal(name, symbol->name);
+}
+
 /* Returns whether the name is C++ or Rust. It is empty when the DIE has none. */
 static bool name_function(struct sprof_describer *describer, Dwarf_Die die, struct sprof_name *name)
 {
     const char *mangled = mangled_name_of(&die);
-    if (mangled && sprof_name_from_symbol(name, mangled))
+    if (mangled ? sprof_name_from_symbol(name, mangled)
+                : name_pascal_routine(describer, &die, name))
         return true;
     sprof_name_clear(name);
     const char *plain = text_of(&die, DW_AT_name);

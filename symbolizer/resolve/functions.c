@@ -9,7 +9,7 @@
 static const char *short_name_of(struct sprof_functions *functions, const char *name)
 {
     struct sprof_name shortened;
-    sprof_name_shorten(&shortened, name);
+    sprof_name_shorten(&shortened, name, 0);
     return sprof_arena_strdup(&functions->texts, shortened.text);
 }
 

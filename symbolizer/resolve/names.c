@@ -5,9 +5,14 @@
 #include <setjmp.h>
 #include <string.h>
 
+#include "resolve/pascal.h"
 #include "support/vec.h"
 
 #define ELLIPSIS "..."
+
+enum {
+    MAX_SHORT_PARAMETERS = 24
+};
 
 struct demangling {
     struct sprof_name *name;
@@ -102,7 +107,8 @@ bool sprof_name_from_symbol(struct sprof_name *name, const char *symbol)
     struct sprof_name stem;
     sprof_name_clear(&stem);
     sprof_name_append(&stem, symbol, sprof_symbol_stem_length(symbol));
-    if (sprof_symbol_is_mangled(stem.text) && demangle(name, stem.text))
+    if ((sprof_symbol_is_mangled(stem.text) && demangle(name, stem.text)) ||
+        sprof_demangle_pascal(name, stem.text))
         return true;
     sprof_name_clear(name);
     sprof_name_append(name, stem.text, stem.length);
@@ -143,20 +149,32 @@ static const char *skip_brackets(const char *text, char closing)
     return text;
 }
 
-void sprof_name_shorten(struct sprof_name *shortened, const char *name)
+/* Returns what follows the list, once it has appended a stand-in for it; or else NULL. */
+static const char *shorten_list(struct sprof_name *shortened, const char *at, bool is_template)
+{
+    const char *end = skip_brackets(at, is_template ? '>' : ')');
+    if (!is_template && (size_t)(end - at) <= MAX_SHORT_PARAMETERS + strlen("()"))
+        return NULL;
+    sprof_name_append_text(shortened, is_template ? "<...>" : "(...)");
+    return end;
+}
+
+void sprof_name_shorten(struct sprof_name *shortened, const char *name, unsigned depth)
 {
     sprof_name_clear(shortened);
+    unsigned open = 0;
     for (const char *at = name; *at;) {
         size_t literal = literal_length(at);
         /* Rust's "<Type as Trait>" and "<impl Trait>" say whose method it is. */
-        bool opens_arguments = *at == '<' && at > name && !prefix_length(at, "<impl ");
-        if (!literal && (opens_arguments || *at == '(')) {
-            sprof_name_append_text(shortened, opens_arguments ? "<...>" : "(...)");
-            at = skip_brackets(at, opens_arguments ? '>' : ')');
-        } else {
-            size_t length = literal ? literal : 1;
-            sprof_name_append(shortened, at, length);
-            at += length;
+        bool is_template = !literal && *at == '<' && at > name && !prefix_length(at, "<impl ");
+        bool may_go = is_template ? open >= depth : !literal && *at == '(' && depth == 0;
+        const char *end = may_go ? shorten_list(shortened, at, is_template) : NULL;
+        if (!end) {
+            open += is_template;
+            open -= !literal && *at == '>' && open > 0;
+            end = at + (literal ? literal : 1);
+            sprof_name_append(shortened, at, (size_t)(end - at));
         }
+        at = end;
     }
 }

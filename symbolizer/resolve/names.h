@@ -24,10 +24,12 @@ bool sprof_symbol_is_mangled(const char *symbol);
 /* The length of a symbol without its version and its marks of a clone or a cold part. */
 size_t sprof_symbol_stem_length(const char *symbol);
 
-/* Sets `name` to the symbol's stem, demangled if it is C++ or Rust. True when it was. */
+/* Sets `name` to the symbol's stem, demangled if it is C++, Rust or Free Pascal. True when it was.
+ */
 bool sprof_name_from_symbol(struct sprof_name *name, const char *symbol);
 
-/* Replaces the template arguments and parameters of a C++ or Rust name with "...". */
-void sprof_name_shorten(struct sprof_name *shortened, const char *name);
+/* Replaces template arguments with "...", below `depth` levels of them. At a depth of 0, it does
+ * the same to long lists of parameters. */
+void sprof_name_shorten(struct sprof_name *shortened, const char *name, unsigned depth);
 
 #endif

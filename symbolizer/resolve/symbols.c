@@ -1,6 +1,7 @@
 #include "resolve/symbols.h"
 
 #include "resolve/names.h"
+#include "support/go_table.h"
 
 static bool is_code(Elf *elf, const GElf_Sym *symbol)
 {
@@ -49,6 +50,23 @@ void sprof_symbols_read(struct sprof_symbols *symbols, Elf *elf, Elf_Scn *table,
             !sprof_allocated(findings, sprof_vec_push(&symbols->all, symbol)))
             return;
     }
+}
+
+bool sprof_symbols_read_go(struct sprof_symbols *symbols, Elf *elf, struct sprof_findings *findings)
+{
+    struct sprof_go_table table = sprof_go_table_of(elf);
+    for (size_t i = 0; i < table.count; i++) {
+        struct sprof_go_function function;
+        if (!sprof_go_function(&table, i, &function))
+            continue;
+        struct sprof_symbol symbol = {.name = function.name,
+                                      .start = function.start,
+                                      .size = function.end - function.start,
+                                      .binding = STB_GLOBAL};
+        if (!sprof_allocated(findings, sprof_vec_push(&symbols->all, symbol)))
+            break;
+    }
+    return table.count > 0;
 }
 
 /* Lower for the alias that people call a function by. */

@@ -37,6 +37,10 @@ struct sprof_symbols {
 void sprof_symbols_read(struct sprof_symbols *symbols, Elf *elf, Elf_Scn *table,
                         struct sprof_findings *findings);
 
+/* Adds the functions in a Go program's own table. False when it has none. */
+bool sprof_symbols_read_go(struct sprof_symbols *symbols, Elf *elf,
+                           struct sprof_findings *findings);
+
 /* Keeps the best of each set of aliases, and makes all that were added so far searchable. */
 void sprof_symbols_seal(struct sprof_symbols *symbols, struct sprof_findings *findings);
 

@@ -18,16 +18,24 @@ static const struct {
     {"_Znonsense", "_Znonsense", NULL},
     {"_ZNSt6vectorIiSaIiEE9push_backERKi.isra.0",
      "std::vector<int, std::allocator<int> >::push_back(int const&)",
-     "std::vector<...>::push_back(...)"},
-    {"_ZlsIiEvR1ST_", "operator<< <int>(S&, int)", "operator<< <...>(...)"},
+     "std::vector<...>::push_back(int const&)"},
+    {"_ZlsIiEvR1ST_", "operator<< <int>(S&, int)", "operator<< <...>(S&, int)"},
     {"_ZN12_GLOBAL__N_11SclEv", "(anonymous namespace)::S::operator()()",
      "(anonymous namespace)::S::operator()()"},
     {"_ZZ4mainENKUliE_clEi", "main::{lambda(int)#1}::operator()(int) const",
-     "main::{lambda(...)#1}::operator()(...) const"},
+     "main::{lambda(int)#1}::operator()(int) const"},
     {"_ZN4core3fmt5write17h0123456789abcdefE.llvm.42", "core::fmt::write", "core::fmt::write"},
     {"_ZN42_$LT$Vec$LT$T$GT$$u20$as$u20$ops..Drop$GT$4drop17h0123456789abcdefE",
      "<Vec<T> as ops::Drop>::drop", "<Vec<...> as ops::Drop>::drop"},
     {"_RNvNtCs1234_5hello3sub4work", "hello::sub::work", "hello::sub::work"},
+    {"_Z1hyyPKc", "h(unsigned long long, unsigned long long, char const*)", "h(...)"},
+    {"_ZN1VIPFviEE1fEi", "V<void (*)(int)>::f(int)", "V<...>::f(int)"},
+    {"P$H$_$TLIST_$__$$_FIND$LONGINT$$LONGINT", "H.TLIST.FIND", "H.TLIST.FIND"},
+    {"P$H$_$OUTER$TLIST_$$_MIDDLE$$LONGINT", "H.OUTER.MIDDLE", "H.OUTER.MIDDLE"},
+    {"SYSTEM$_$TINTERFACEDOBJECT_$__$$__RELEASE$$LONGINT", "SYSTEM.TINTERFACEDOBJECT._RELEASE",
+     "SYSTEM.TINTERFACEDOBJECT._RELEASE"},
+    {"SYSTEM_$$_$assign$OLEVARIANT$$LONGINT", "SYSTEM.assign", "SYSTEM.assign"},
+    {"_$$_", "_$$_", NULL},
 };
 
 START_TEST(symbols_become_names)
@@ -37,7 +45,7 @@ START_TEST(symbols_become_names)
     bool was_mangled = sprof_name_from_symbol(&name, symbols[_i].symbol);
     ck_assert_str_eq(name.text, symbols[_i].name);
     ck_assert_int_eq(was_mangled, symbols[_i].short_name != NULL);
-    sprof_name_shorten(&shortened, name.text);
+    sprof_name_shorten(&shortened, name.text, 0);
     if (was_mangled)
         ck_assert_str_eq(shortened.text, symbols[_i].short_name);
 }

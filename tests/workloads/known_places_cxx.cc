@@ -6,7 +6,7 @@ namespace shapes
 template <typename T> struct box {
     __attribute__((always_inline)) static void open(const trail *outer)
     {
-        CALL_AS("shapes::box<...>::open(...)", mark, outer);
+        CALL_AS("shapes::box<...>::open(trail_const*)", mark, outer);
     }
 
     SEPARATE bool operator<(const box &) const

@@ -47,6 +47,8 @@ struct sprof_input {
     /* Charges library code to the line of the user's own that led to it. */
     bool own_code;
     struct sprof_strings own_dirs; /* the folders of the user's sources; none: a guess */
+
+    bool full_names; /* text keeps all template arguments and parameters, as CSV and JSON do */
 };
 
 /* False when a value is malformed. Reads no file. */
