@@ -8,6 +8,10 @@ sprof_add_workload(hard_stacks_debug_frame ${source}
 target_link_options(workload_hard_stacks_debug_frame PRIVATE -gz)
 sprof_add_workload(hard_stacks_no_cfi ${source}
     -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables -fno-omit-frame-pointer)
+sprof_add_workload(hard_stacks_lto ${source} -flto)
+target_link_options(workload_hard_stacks_lto PRIVATE -flto)
+sprof_add_workload(hard_stacks_stripped ${source})
+target_link_options(workload_hard_stacks_stripped PRIVATE -s)
 foreach(linker lld mold)
     sprof_add_workload(hard_stacks_${linker} ${source})
     target_link_options(workload_hard_stacks_${linker} PRIVATE -fuse-ld=${linker})

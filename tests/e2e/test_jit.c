@@ -1,0 +1,212 @@
+/* Generated code is named from perf maps and jitdumps, and never by what replaced it. */
+#include <glob.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "e2e/built.h"
+#include "e2e/recorded.h"
+#include "harness/folded.h"
+#include "sprof/resolver.h"
+#include "support/vec.h"
+
+#define RUNTIME (WORKLOAD("jit_runtime"))
+#define CALLS_JS (SPROF_SOURCE_DIR "/tests/workloads/languages/calls.js")
+#define RECORD(...) SPROF("record", "-e", "cpu-clock:u", "-F", "1999", __VA_ARGS__)
+
+enum {
+    UNSUPPORTED = 77
+};
+
+/* The workloads print their pid. */
+static void remove_map(const struct outcome *outcome)
+{
+    char path[64];
+    snprintf(path, sizeof(path), "/tmp/perf-%ld.map", strtol(outcome->out, NULL, 10));
+    unlink(path);
+}
+
+/* False when this user or machine cannot set the scene. */
+static bool record(const char *const argv[])
+{
+    struct outcome outcome = run_program(argv);
+    remove_map(&outcome);
+    if (outcome.status == UNSUPPORTED)
+        fprintf(stderr, "skipped a case that needs root or user namespaces\n");
+    else
+        ck_assert_msg(outcome.status == 0, "%s", outcome.err);
+    return outcome.status == 0;
+}
+
+static const char *folded_of(const char *path)
+{
+    return run_ok(SPROF("export", "--format", "folded", "--no-inline", path)).out;
+}
+
+static const char *notes(void)
+{
+    return report_notes(report_by("function", "sprof.data"));
+}
+
+static const char *const formats[] = {"map", "dump"};
+
+START_TEST(code_is_named_after_its_process_has_gone)
+{
+    record(RECORD(RUNTIME, formats[_i], "hold", "A=a b@c.cold", "B=never_run", "A:100"));
+    assert_share(folded_of("sprof.data"), MAIN "run;a b@c\\.cold$", 0.8);
+    const struct recorded *recorded = read_recorded("sprof.data");
+    for (uint32_t id = 0; id < sprof_catalog_count(recorded->catalog, SPROF_ATTACHMENTS); id++)
+        ck_assert_str_ne(sprof_catalog_attachment(recorded->catalog, id)->bytes, "never_run");
+}
+
+/* Where the samples with one name lie, as fractions of all the samples. */
+struct stretch {
+    double share;
+    double first;
+    double last;
+};
+
+static const char *leaf_name(const struct sprof_resolver *resolver, const struct recorded *recorded,
+                             size_t sample)
+{
+    uint32_t stack = recorded->samples.items[sample].stack;
+    uint32_t location = sprof_catalog_stack(recorded->catalog, stack)->location;
+    return sprof_resolver_place(resolver, location)->frames[0].function->name;
+}
+
+/* By the order of the samples, which a busy machine does not change. */
+static struct stretch stretch_of(const char *name)
+{
+    const struct recorded *recorded = read_recorded("sprof.data");
+    struct sprof_resolver *resolver = sprof_resolver_new(recorded->catalog, NULL);
+    ck_assert(sprof_resolver_update(resolver, &(struct sprof_error){0}));
+    struct stretch stretch = {0};
+    for (size_t i = 0; i < recorded->samples.count; i++) {
+        if (strcmp(leaf_name(resolver, recorded, i), name) != 0)
+            continue;
+        stretch.last = (double)i / (double)recorded->samples.count;
+        stretch.first = stretch.share > 0 ? stretch.first : stretch.last;
+        stretch.share += 1 / (double)recorded->samples.count;
+    }
+    sprof_resolver_free(resolver);
+    return stretch;
+}
+
+START_TEST(a_reused_address_has_each_name_in_its_own_time)
+{
+    record(RECORD(RUNTIME, formats[_i], "A=old", "A:400", "A=new", "A:400"));
+    struct stretch old = stretch_of("old");
+    struct stretch new = stretch_of("new");
+    ck_assert_double_le(old.last, 0.55);
+    ck_assert_double_ge(new.first, 0.45);
+    /* A map has no times, so the batch of samples around the change stays unnamed. */
+    double least = _i == 0 ? 0.15 : 0.42;
+    ck_assert_double_ge(old.share, least);
+    ck_assert_double_ge(new.share, least);
+}
+
+START_TEST(a_name_is_withdrawn_when_a_late_record_disputes_it)
+{
+    record(RECORD(RUNTIME, "dump", "A=old", "hold", "A:100", "A=new", "A:1100"));
+    ck_assert_double_le(stretch_of("old").last, 0.12);
+    assert_contains(notes(), "other code held its address");
+}
+
+START_TEST(moved_code_takes_its_name_along)
+{
+    record(RECORD(RUNTIME, "dump", "A=mover", "A:100", "A>B", "B:100", "A:100"));
+    struct stretch mover = stretch_of("mover");
+    ck_assert_double_ge(mover.share, 0.55);
+    ck_assert_double_le(mover.last, 0.72);
+}
+
+START_TEST(a_container_has_its_own_pid_and_tmp)
+{
+    if (record(RECORD(RUNTIME, "map", "isolate", "hold", "A=inside", "A:400")))
+        assert_share(folded_of("sprof.data"), ";run;inside$", 0.8);
+}
+
+static const char *const spoilt[][2] = {{"fifo", "not a regular file"},
+                                        {"stale", "older than its process"},
+                                        {"foreign", "another user"},
+                                        {"link", "--perf-basic-prof"}};
+
+START_TEST(a_map_that_is_not_the_process_own_is_refused)
+{
+    if (!record(RECORD(RUNTIME, "map", "A=planted", spoilt[_i][0], "A:50")))
+        return;
+    ck_assert_ptr_null(strstr(folded_of("sprof.data"), "planted"));
+    assert_contains(notes(), spoilt[_i][1]);
+}
+
+START_TEST(code_without_a_map_gets_the_remedy)
+{
+    record(RECORD(RUNTIME, "none", "A:50"));
+    assert_share(folded_of("sprof.data"), ";run;\\[jit\\]\\+0x[0-9a-f]+$", 0.8);
+    assert_contains(notes(), "--perf-basic-prof");
+}
+
+START_TEST(each_rotated_file_has_the_names)
+{
+    record(RECORD("--rotate", "200ms", "-o", "part", RUNTIME, "map", "A=steady", "A:500"));
+    glob_t files;
+    ck_assert_int_eq(glob("part.*Z", 0, NULL, &files), 0);
+    ck_assert_uint_ge(files.gl_pathc, 2);
+    size_t named = 0;
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        const char *folded =
+            run_program(SPROF("export", "--format", "folded", files.gl_pathv[i])).out;
+        ck_assert_ptr_null(strstr(folded, "[jit]"));
+        named += strstr(folded, ";run;steady ") != NULL;
+    }
+    ck_assert_uint_ge(named, 2);
+    globfree(&files);
+}
+
+START_TEST(perf_data_from_this_machine_is_named)
+{
+    struct outcome outcome =
+        run_ok(ARGV("perf", "record", "-q", "-N", "-k", "mono", "-e", "cpu-clock:u", RUNTIME,
+                    formats[_i], "B=lone", "B:100", "A=old", "A:100", "A=new", "A:100"));
+    const char *folded = folded_of("perf.data");
+    remove_map(&outcome);
+    assert_share(folded, "^lone$", 0.25);
+    assert_share(folded, _i == 0 ? "^\\[jit\\]" : "^old$", _i == 0 ? 0.5 : 0.25);
+}
+
+static const char *const node_flags[] = {"--perf-basic-prof", "--perf-prof"};
+
+#define JS(name) "[A-Za-z]+:[*^~+]?" name " [^;]*calls\\.js[^;]*"
+
+START_TEST(stacks_pass_between_javascript_and_native_code)
+{
+    record(RECORD("node", node_flags[_i], "--no-turbo-inlining", CALLS_JS, "400"));
+    const char *folded = folded_of("sprof.data");
+    /* A stale return address on top of the leaf's frame may cut either path. */
+    assert_share(folded,
+                 "^_start;.*;node::Start.*;" JS("outer") ";(" JS("middle") "|" JS(
+                     "sorter") ";(" ANY ")+" JS("compare") ");" JS("leaf") "$",
+                 0.1);
+    /* No caller is skipped or invented. */
+    double leaves = share_matching(folded, "^_start;.*;" JS("leaf") "$");
+    double known = share_matching(
+        folded, "^_start;.*;(" JS("(middle|compare|leaf)") "|Builtins_Interpreter[^;]*|[^;]*node[^;"
+                                                           "]*\\+0x[0-9a-f]+);" JS("leaf") "$");
+    ck_assert_double_eq_tol(known, leaves, 1e-9);
+    /* Only a leaf may lack a frame, so no stack is cut further up. */
+    ck_assert_double_le(share_matching(folded, "^\\[truncated\\];" ANY), 0.02);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, code_is_named_after_its_process_has_gone, 0, 2);
+    tcase_add_loop_test(tests, a_reused_address_has_each_name_in_its_own_time, 0, 2);
+    tcase_add_test(tests, a_name_is_withdrawn_when_a_late_record_disputes_it);
+    tcase_add_test(tests, moved_code_takes_its_name_along);
+    tcase_add_test(tests, a_container_has_its_own_pid_and_tmp);
+    tcase_add_loop_test(tests, a_map_that_is_not_the_process_own_is_refused, 0,
+                        SPROF_COUNT_OF(spoilt));
+    tcase_add_test(tests, code_without_a_map_gets_the_remedy);
+    tcase_add_test(tests, each_rotated_file_has_the_names);
+    tcase_add_loop_test(tests, perf_data_from_this_machine_is_named, 0, 2);
+    tcase_add_loop_test(tests, stacks_pass_between_javascript_and_native_code, 0, 2);
+}

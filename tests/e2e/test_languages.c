@@ -1,0 +1,80 @@
+/* Names and stacks of programs from real compilers. */
+#include "e2e/built.h"
+#include "harness/folded.h"
+#include "support/vec.h"
+
+#define SOURCE(name) (SPROF_SOURCE_DIR "/tests/workloads/languages/" name)
+#define RECORD SPROF("record", "-e", "cpu-clock:u", "-F", "1999", "./program")
+
+#define GO "^runtime\\.goexit;" ANY "main\\.outer;main\\.middle;main\\.\\(\\*counter\\)\\.leaf$"
+#define RUST                                                                                       \
+    MAIN ".*;calls::main;calls::outer;calls::middle[^;]*;<calls::Counter as calls::Work>::leaf$"
+#define PASCAL                                                                                     \
+    "^SI_PRC\\._FPC_PROC_START;SYSTEM\\.SYSENTRY;main;H\\.OUTER;H\\.OUTER\\.MIDDLE;H\\.TLIST\\."   \
+    "FIND$"
+
+static const struct {
+    const char *build[8];
+    const char *pattern;
+    double least_share;
+} programs[] = {
+    {{"go", "build", "-o", "program", SOURCE("calls.go")}, GO, 0.4},
+    {{"go", "build", "-ldflags=-s", "-o", "program", SOURCE("calls.go")}, GO, 0.4},
+    {{"rustc", "-Copt-level=1", "-g", "-o", "program", SOURCE("calls.rs")}, RUST, 0.8},
+    {{"rustc", "-Copt-level=1", "-Csymbol-mangling-version=v0", "-o", "program",
+      SOURCE("calls.rs")},
+     RUST,
+     0.8},
+    {{"fpc", "-g", "-FE.", "-oprogram", SOURCE("calls.pas")}, PASCAL, 0.9},
+    {{"fpc", "-O2", "-g", "-FE.", "-oprogram", SOURCE("calls.pas")}, PASCAL, 0.9},
+    {{"fpc", "-O2", "-Xs-", "-FE.", "-oprogram", SOURCE("calls.pas")}, PASCAL, 0.9},
+    {{"gcc", "-O2", "-o", "program", SOURCE("cold.c")}, MAIN "work;rare$", 0.9},
+#ifdef __x86_64__
+    {{"gcc", "-m32", "-nostdlib", "-static", "-Wl,-estart", "-oprogram", SOURCE("bare.c")},
+     "^\\[truncated\\];leaf$",
+     0.9},
+#endif
+};
+
+START_TEST(stacks_and_names_are_right)
+{
+    run_ok(programs[_i].build);
+    assert_share(record_folded(RECORD), programs[_i].pattern, programs[_i].least_share);
+}
+
+/* Most samples fall where the CFI is silent: among the pushes and pops. */
+START_TEST(pascal_prologues_and_epilogues_skip_no_caller)
+{
+    run_ok(ARGV("fpc", _i ? "-O2" : "-O-", "-Xs-", "-FE.", "-oprogram", SOURCE("brief.pas")));
+    const char *folded = record_folded(RECORD);
+    assert_share(folded, "B\\.MIDDLE", 0.5);
+    ck_assert_double_eq_tol(
+        share_matching(folded, "B\\.(OUTER|MIDDLE|LEAF)"),
+        share_matching(folded, "^SI_PRC[^;]*;" ANY "main;B\\.OUTER(;B\\.MIDDLE(;B\\.LEAF)?)?$"),
+        1e-9);
+}
+
+START_TEST(cxx_names_are_short_distinct_and_easy_to_type)
+{
+    run_ok(ARGV("g++", "-O2", "-g", "-o", "program", SOURCE("calls.cc")));
+    assert_share(record_folded(RECORD), MAIN "n::V<void \\(\\*\\)\\(int\\)>::f\\(int\\)$", 0.02);
+    const char *text = run_ok(SPROF("report", "--by", "function")).out;
+    static const char *const shown[] = {"n::V<void (*)(int)>::f(int)", "n::V<n::W<...> >::f(int)",
+                                        "n::Lone<...>::g(...)", "h(int)", "h(double)"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(shown); i++)
+        assert_contains(text, shown[i]);
+
+    const char *whole = "n::Lone<int>::g(unsigned long long, unsigned long long)";
+    assert_contains(run_ok(SPROF("report", "--by", "function", "--full-names")).out, whole);
+    ck_assert_ptr_nonnull(row_with(report_by("function", "sprof.data"), "function", whole));
+    static const char *const typed[] = {"n::V::f", "n::V<...>::f", "n::Lone::g", "h(int)"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(typed); i++)
+        assert_contains(run_ok(SPROF("report", "--callers", typed[i])).out, "main");
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, stacks_and_names_are_right, 0, SPROF_COUNT_OF(programs));
+    tcase_add_loop_test(tests, pascal_prologues_and_epilogues_skip_no_caller, 0, 2);
+    tcase_add_test(tests, cxx_names_are_short_distinct_and_easy_to_type);
+}
