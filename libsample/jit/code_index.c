@@ -62,7 +62,7 @@ static void forget_oldest(struct sprof_code_index *index, struct page *page)
     size_t victim = 0;
     while (victim < page->entries.count && !all[victim]->is_replaced)
         victim++;
-    victim %= page->entries.count;
+    victim = victim < page->entries.count ? victim : 0;
     page->has_gaps = true;
     release(index, all[victim]);
     memmove((void *)&all[victim], (void *)&all[victim + 1],
