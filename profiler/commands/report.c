@@ -1,28 +1,16 @@
-#include <string.h>
-#include <strings.h>
-
 #include "commands.h"
 #include "input_options.h"
 #include "message.h"
-#include "screen.h"
-#include "sprof/report.h"
-#include "support/units.h"
+#include "table_options.h"
 
 enum {
-    OPTION_BY = FIRST_COMMAND_OPTION,
-    OPTION_FORMAT,
-    OPTION_TOP,
-    OPTION_ORDER,
-    OPTION_TREE,
+    OPTION_TREE = FIRST_OPTION_AFTER_TABLE,
     OPTION_CALLERS,
     OPTION_CALLEES,
 };
 
 static const struct option long_options[] = {
-    {"by", required_argument, NULL, OPTION_BY},
-    {"format", required_argument, NULL, OPTION_FORMAT},
-    {"top", required_argument, NULL, OPTION_TOP},
-    {"order", required_argument, NULL, OPTION_ORDER},
+    TABLE_OPTIONS,
     {"tree", no_argument, NULL, OPTION_TREE},
     {"callers", required_argument, NULL, OPTION_CALLERS},
     {"callees", required_argument, NULL, OPTION_CALLEES},
@@ -50,28 +38,10 @@ static const char examples[] = "  sprof report\n"
                                "  sprof report --callers malloc\n"
                                "  sprof report --format json --time 5,10 monday.data\n";
 
-static int take_top(struct sprof_report_options *options, const char *value)
-{
-    uint64_t top = 0;
-    if (strcasecmp(value, "all") != 0 && !sprof_parse_count(value, &top))
-        return usage_error("report", "--top takes a number or \"all\", not \"%s\"", value);
-    options->top = top ? top : SPROF_ALL_ROWS;
-    return KEEP_GOING;
-}
-
 static int take_option(void *context, int option, const char *value)
 {
     struct sprof_report_options *options = context;
     switch (option) {
-    case OPTION_BY:
-        options->by = value;
-        break;
-    case OPTION_FORMAT:
-        options->format = value;
-        break;
-    case OPTION_ORDER:
-        options->order = value;
-        break;
     case OPTION_TREE:
         options->tree = true;
         break;
@@ -82,7 +52,7 @@ static int take_option(void *context, int option, const char *value)
         options->callees = value;
         break;
     default:
-        return take_top(options, value);
+        return take_table_option(options, "report", option, value);
     }
     return KEEP_GOING;
 }
@@ -92,10 +62,7 @@ static int report(const struct sprof_input *input, struct sprof_report_options *
     struct sprof_error error;
     if (!sprof_report_check(options, &error))
         return usage_error("report", "%s", error.message);
-    struct screen screen = measure_screen();
-    options->width = screen.width;
-    options->height = screen.height;
-    options->colour = screen.colour;
+    measure_terminal(options);
     return sprof_report(input, options, stdout, &error) ? EXIT_SUCCESS
                                                         : failure("%s", error.message);
 }

@@ -77,6 +77,17 @@ bool sprof_profile_place_at(const struct sprof_profile *profile, uint32_t module
     return true;
 }
 
+bool sprof_profile_is_clock(const struct sprof_profile *profile, uint32_t event)
+{
+    for (size_t r = 0; r < profile->recordings.count; r++) {
+        const struct sprof_recording *recording = &profile->recordings.items[r];
+        for (size_t i = 0; i < recording->events.count; i++)
+            if (recording->events.items[i].profile_event == event)
+                return recording->run.events[i].flags & SPROF_EVENT_IS_CLOCK;
+    }
+    return false;
+}
+
 const struct sprof_module *sprof_profile_module(const struct sprof_profile *profile, uint32_t id)
 {
     return sprof_catalog_module(profile->catalog, profile->merged_modules.items[id]);

@@ -111,6 +111,9 @@ bool sprof_profile_replay(const struct sprof_profile *profile, struct sprof_sink
 const struct sprof_cost *sprof_profile_self(const struct sprof_profile *profile, uint32_t stack);
 const struct sprof_cost *sprof_profile_total(const struct sprof_profile *profile, uint32_t stack);
 
+/* True when the event's weights are nanoseconds of CPU time. */
+bool sprof_profile_is_clock(const struct sprof_profile *profile, uint32_t event);
+
 /* Adds up the samples in one cost for each event. */
 uint64_t sprof_profile_samples(const struct sprof_profile *profile, const struct sprof_cost *costs);
 

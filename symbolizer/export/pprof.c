@@ -18,17 +18,6 @@ struct encoder {
     Sprof__Pprof__Profile message;
 };
 
-bool sprof_pprof_is_clock(const struct sprof_profile *profile, uint32_t event)
-{
-    for (size_t r = 0; r < profile->recordings.count; r++) {
-        const struct sprof_recording *recording = &profile->recordings.items[r];
-        for (size_t i = 0; i < recording->events.count; i++)
-            if (recording->events.items[i].profile_event == event)
-                return recording->run.events[i].flags & SPROF_EVENT_IS_CLOCK;
-    }
-    return false;
-}
-
 static Sprof__Pprof__ValueType *value_type(struct sprof_pprof_tables *tables, const char *type,
                                            bool is_time)
 {
@@ -51,7 +40,7 @@ static void set_types(struct encoder *encoder)
     for (size_t i = 0; message->sample_types && i < part->event_count; i++) {
         const struct sprof_pprof_event *event = &part->events[i];
         Sprof__Pprof__ValueType *weight = value_type(
-            tables, event->weight_type, sprof_pprof_is_clock(part->profile, event->event));
+            tables, event->weight_type, sprof_profile_is_clock(part->profile, event->event));
         message->sample_types[message->n_sample_types++] =
             value_type(tables, event->samples_type, false);
         message->sample_types[message->n_sample_types++] = weight;

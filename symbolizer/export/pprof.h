@@ -31,7 +31,4 @@ struct sprof_pprof_bytes {
 /* False when memory runs out. */
 bool sprof_pprof_encode(const struct sprof_pprof_part *part, struct sprof_pprof_bytes *bytes);
 
-/* True when the event's weights are nanoseconds of CPU time. */
-bool sprof_pprof_is_clock(const struct sprof_profile *profile, uint32_t event);
-
 #endif

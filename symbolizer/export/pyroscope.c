@@ -191,7 +191,7 @@ bool sprof_pyroscope_bodies(const struct sprof_input *input,
         sprof_profile_load(&profile, input, &(struct sprof_profile_needs){.threads = true}, error);
     bool has_cpu_time = false;
     for (uint32_t event = 0; ok && event < profile.events.count; event++) {
-        bool is_cpu_time = !has_cpu_time && sprof_pprof_is_clock(&profile, event);
+        bool is_cpu_time = !has_cpu_time && sprof_profile_is_clock(&profile, event);
         has_cpu_time |= is_cpu_time;
         ok = push_event(&profile, event, is_cpu_time, options, error);
     }

@@ -40,6 +40,14 @@ static void put_hint(struct sprof_table *table, const struct sprof_terminal *ter
     table->failed |= !hint || !sprof_terminal_paragraph(terminal, SPROF_INK_FAINT, "", hint);
 }
 
+static void explain_rough_shares(struct sprof_table *table, const struct sprof_terminal *terminal)
+{
+    put_hint(table, terminal,
+             sprof_table_printf(table,
+                                "~ rests on fewer than %d samples: record for longer, or raise -F",
+                                SPROF_FIRM_SAMPLES));
+}
+
 /* NULL when every source that was wanted could be read. */
 const char *sprof_source_hint(struct sprof_table *table)
 {
@@ -102,6 +110,8 @@ bool sprof_print_view(const struct sprof_page *page, struct sprof_table *table,
         put_hint(table, &terminal,
                  sprof_table_printf(table, "%zu smaller %s left out: --top all shows every row",
                                     hidden, hidden == 1 ? "row is" : "rows are"));
+    if (table->has_rough_text)
+        explain_rough_shares(table, &terminal);
     const char *hint = sprof_source_hint(table);
     if (hint)
         put_hint(table, &terminal, hint);
@@ -164,6 +174,8 @@ static bool put_overview(const struct sprof_page *page, struct sprof_table *func
         put_table(functions, &terminal);
     if (lines->rows.count > 0)
         put_table(lines, &terminal);
+    if (functions->has_rough_text || lines->has_rough_text)
+        explain_rough_shares(lines, &terminal);
     const char *hint = sprof_source_hint(lines);
     if (hint)
         put_hint(lines, &terminal, hint);

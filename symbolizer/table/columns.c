@@ -149,7 +149,10 @@ struct sprof_value sprof_row_percent(struct sprof_table *table, const struct spr
     if (whole == 0)
         return UNKNOWN;
     double percent = 100 * (double)row->costs[cost_index].count / (double)whole;
-    return (struct sprof_value){.kind = SPROF_VALUE_PERCENT, .percent = percent};
+    uint64_t samples = row->costs[cost_index].samples;
+    return (struct sprof_value){.kind = SPROF_VALUE_PERCENT,
+                                .is_rough = samples > 0 && samples < SPROF_FIRM_SAMPLES,
+                                .percent = percent};
 }
 
 void sprof_table_add_cost_columns(struct sprof_table *table, unsigned shown, enum sprof_order order)

@@ -8,6 +8,12 @@
 #include "table/table.h"
 #include "table/terminal.h"
 
+enum sprof_format {
+    SPROF_FORMAT_TEXT,
+    SPROF_FORMAT_CSV,
+    SPROF_FORMAT_JSON
+};
+
 bool sprof_print_text(struct sprof_table *table, const struct sprof_terminal *terminal);
 bool sprof_print_csv(struct sprof_table *table, FILE *out);
 bool sprof_print_json(struct sprof_table *table, const struct sprof_summary *summary, FILE *out);

@@ -1,17 +1,16 @@
 /* Jansson's calls that take over a value accept NULL and fail, so one check covers both steps. */
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 
 #include "analysis/counts.h"
 #include "support/text.h"
-#include "table/print.h"
+#include "table/json.h"
 
 enum {
     SIGNIFICANT_DIGITS = 10
 };
 
-static json_t *text_json(const char *bytes)
+json_t *sprof_text_json(const char *bytes)
 {
     char *text = sprof_text_utf8(bytes);
     json_t *json = text ? json_string(text) : NULL;
@@ -24,7 +23,7 @@ static json_t *integer_json(uint64_t number)
     return number <= INT64_MAX ? json_integer((json_int_t)number) : json_real((double)number);
 }
 
-static json_t *real_json(double number)
+json_t *sprof_real_json(double number)
 {
     return isfinite(number) ? json_real(number) : json_null();
 }
@@ -33,15 +32,15 @@ static json_t *scalar_json(struct sprof_value value)
 {
     switch (value.kind) {
     case SPROF_VALUE_TEXT:
-        return text_json(value.text);
+        return sprof_text_json(value.text);
     case SPROF_VALUE_INTEGER:
         return integer_json(value.integer);
     case SPROF_VALUE_ADDRESS:
         return json_sprintf("0x%" PRIx64, value.integer);
     case SPROF_VALUE_PERCENT:
-        return real_json(value.percent);
+        return sprof_real_json(value.percent);
     case SPROF_VALUE_REAL:
-        return real_json(value.real);
+        return sprof_real_json(value.real);
     case SPROF_VALUE_UNKNOWN:
     case SPROF_VALUE_LIST:
         break;
@@ -75,7 +74,7 @@ static json_t *value_json(struct sprof_value value)
     const struct sprof_value *next = value.list->values;
     bool failed = false;
     for (size_t i = 0; i < value.list->item_count; i++) {
-        json_t *item = json_object();
+        json_t *item = value.list->fields ? json_object() : scalar_json(*next++);
         for (size_t field = 0; field < value.list->field_count; field++)
             failed |=
                 json_object_set_new(item, value.list->fields[field], scalar_json(*next++)) != 0;
@@ -102,21 +101,28 @@ static json_t *row_json(struct sprof_table *table, const struct sprof_row *row)
     return unless_failed(json, failed);
 }
 
-static json_t *summary_json(const struct sprof_summary *summary)
+json_t *sprof_notes_json(const struct sprof_summary *summary)
 {
     json_t *notes = json_array();
     bool failed = false;
     for (size_t i = 0; i < sprof_map_count(&summary->notes); i++)
-        failed |= json_array_append_new(notes, text_json(sprof_summary_note(summary, i))) != 0;
+        failed |=
+            json_array_append_new(notes, sprof_text_json(sprof_summary_note(summary, i))) != 0;
+    return unless_failed(notes, failed);
+}
+
+static json_t *summary_json(const struct sprof_summary *summary)
+{
     json_t *lost = summary->lost.known ? integer_json(summary->lost.value) : json_null();
     return json_pack("{so so so so so so so so so so so}", "duration_s",
-                     real_json(summary->duration_s), "cpu_time_s", real_json(summary->cpu_time_s),
-                     "cpu_time_covered", real_json(summary->cpu_time_covered), "lost", lost,
-                     "stacks_complete", real_json(summary->stacks_complete), "symbols_resolved",
-                     real_json(summary->symbols_resolved), "ipc", real_json(summary->ipc), "ghz",
-                     real_json(summary->ghz), "user_time_s", real_json(summary->user_time_s),
-                     "kernel_time_s", real_json(summary->kernel_time_s), "notes",
-                     unless_failed(notes, failed));
+                     sprof_real_json(summary->duration_s), "cpu_time_s",
+                     sprof_real_json(summary->cpu_time_s), "cpu_time_covered",
+                     sprof_real_json(summary->cpu_time_covered), "lost", lost, "stacks_complete",
+                     sprof_real_json(summary->stacks_complete), "symbols_resolved",
+                     sprof_real_json(summary->symbols_resolved), "ipc",
+                     sprof_real_json(summary->ipc), "ghz", sprof_real_json(summary->ghz),
+                     "user_time_s", sprof_real_json(summary->user_time_s), "kernel_time_s",
+                     sprof_real_json(summary->kernel_time_s), "notes", sprof_notes_json(summary));
 }
 
 static json_t *event_json(const struct sprof_profile *profile,
@@ -124,10 +130,11 @@ static json_t *event_json(const struct sprof_profile *profile,
 {
     struct sprof_event_sum sum = sprof_measure_event(profile, event->name);
     double on_counter = sum.enabled_ns > 0 ? fmin(1, sum.running_ns / sum.enabled_ns) : NAN;
-    return json_pack("{so so so so so so}", "name", text_json(event->name), "samples",
+    return json_pack("{so so so so so so}", "name", sprof_text_json(event->name), "samples",
                      integer_json(event->kept.samples), "count", integer_json(event->kept.count),
-                     "meaning", *event->meaning ? text_json(event->meaning) : json_null(),
-                     "on_counter", real_json(on_counter), "throttles", integer_json(sum.throttles));
+                     "meaning", *event->meaning ? sprof_text_json(event->meaning) : json_null(),
+                     "on_counter", sprof_real_json(on_counter), "throttles",
+                     integer_json(sum.throttles));
 }
 
 static json_t *events_json(const struct sprof_profile *profile)
@@ -154,10 +161,11 @@ static bool put(const char *before, json_t *json, FILE *out)
     return true;
 }
 
-bool sprof_print_json(struct sprof_table *table, const struct sprof_summary *summary, FILE *out)
+bool sprof_print_json_document(struct sprof_table *table, json_t *summary, json_t *events,
+                               FILE *out)
 {
-    if (!put("{\n  \"summary\": ", summary_json(summary), out) ||
-        !put(",\n  \"events\": ", events_json(table->profile), out))
+    bool has_summary = put("{\n  \"summary\": ", summary, out);
+    if (!put(",\n  \"events\": ", events, out) || !has_summary)
         return false;
     fputs(",\n  \"rows\": [", out);
     for (size_t i = 0; i < table->rows.count; i++)
@@ -165,4 +173,10 @@ bool sprof_print_json(struct sprof_table *table, const struct sprof_summary *sum
             return false;
     fputs("\n  ]\n}\n", out);
     return true;
+}
+
+bool sprof_print_json(struct sprof_table *table, const struct sprof_summary *summary, FILE *out)
+{
+    return sprof_print_json_document(table, summary_json(summary), events_json(table->profile),
+                                     out);
 }

@@ -50,7 +50,7 @@ static char *format_value(struct sprof_value value)
     case SPROF_VALUE_PERCENT:
         if (value.percent > 0 && value.percent < 0.05)
             return strdup("<0.1%");
-        snprintf(number, sizeof(number), "%.1f%%", value.percent);
+        snprintf(number, sizeof(number), "%s%.1f%%", value.is_rough ? "~" : "", value.percent);
         break;
     }
     return strdup(number);
@@ -85,6 +85,7 @@ static bool fill_column(struct sprof_table *table, struct shown_column *shown)
     for (size_t i = 0; ok && i < table->rows.count; i++) {
         const struct sprof_row *row = table->rows.items[i];
         struct sprof_value value = column->get(table, row, column->argument);
+        table->has_rough_text |= value.is_rough;
         if (row->guide && column->flags & SPROF_COLUMN_GUIDED)
             value.text = sprof_table_printf(table, "%s%s", row->guide, value.text);
         ok = !table->failed && add_cell(shown, format_value(value), ink_for(column, value));

@@ -41,6 +41,7 @@ struct sprof_value {
         SPROF_VALUE_REAL,
         SPROF_VALUE_LIST, /* not in text */
     } kind;
+    bool is_rough; /* a share that rests on too few samples */
     union {
         const char *text;
         uint64_t integer; /* or address */
@@ -50,7 +51,8 @@ struct sprof_value {
     };
 };
 
-/* Items with the same fields, none of them a list. The first is text, and all that CSV shows. */
+/* Items with the same fields, none of them a list. The first is text, and all that CSV shows.
+ * Without fields it is a list of bare values, for JSON only. */
 struct sprof_list {
     const char *const *fields;
     size_t field_count;
@@ -81,6 +83,9 @@ enum sprof_column_flag {
     SPROF_COLUMN_NARROW = 1 << 6,    /* cut sooner than others */
     SPROF_COLUMN_OPTIONAL = 1 << 7,  /* left out of text when no row knows it */
 };
+
+/* With fewer, a share is likely to be off by a third or more. */
+#define SPROF_FIRM_SAMPLES 10
 
 #define SPROF_MAX_FIELD_DEPTH 3
 
@@ -117,6 +122,7 @@ struct sprof_table {
     struct sprof_sources sources;
     struct sprof_map strings;
     struct sprof_arena arena;
+    bool has_rough_text; /* a share was printed with the mark for too few samples */
     bool failed;
 };
 

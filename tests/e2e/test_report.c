@@ -150,7 +150,7 @@ START_TEST(lines_come_with_their_source)
                      "CALL(mark, outer); 2/2, CALL(mark, outer); 1/1, CALL(middle, NULL); 0/3, "
                      "CALL(inner, outer); 0/2");
     const char *overview = run_ok(SPROF("report")).out;
-    assert_contains(overview, "66.7%  66.7%  known_places.c:");
+    assert_contains(overview, "~66.7%  ~66.7%  known_places.c:");
     assert_contains(overview, "  inner     CALL(mark, outer);\n");
     const char *moved = run_ok(SPROF("report", "--source-map", "/=/absent")).out;
     assert_contains(moved, "No /absent/");

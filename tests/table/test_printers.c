@@ -1,6 +1,8 @@
 #include "analysis/synthetic.h"
 #include "support/text.h"
 
+#define ROUGH_HINT "~ rests on fewer than 10 samples: record for longer, or raise -F\n"
+
 /* What follows the summary. */
 static const char *table_text(struct sprof_report_options options)
 {
@@ -28,10 +30,10 @@ START_TEST(the_overview_starts_with_the_summary)
                      "10 samples of cpu-clock in 0.01 s, with 0.01 s of CPU time\n"
                      "CPU time covered 99.9%, lost 0, whole stacks 100%, symbols resolved 100%\n"
                      "\n"
-                     " Self  Total  Module   Function\n"
-                     "60.0%  60.0%  libc.so  copy\n"
-                     "30.0%  90.0%  app      parse\n"
-                     "10.0%  10.0%  app      emit\n");
+                     "  Self   Total  Module   Function\n"
+                     "~60.0%  ~60.0%  libc.so  copy\n"
+                     "~30.0%  ~90.0%  app      parse\n"
+                     "~10.0%  ~10.0%  app      emit\n" ROUGH_HINT);
 }
 
 START_TEST(each_event_is_a_group_of_columns)
@@ -41,10 +43,10 @@ START_TEST(each_event_is_a_group_of_columns)
     synthetic_add(recording, "main|emit", 1);
     synthetic_finish(recording);
     ck_assert_str_eq(table_text(OPTIONS(.by = "module")),
-                     "    cpu-clock  L1-dcache-load-misses\n"
-                     " Self   Total           Self   Total  Module   Path\n"
-                     "60.0%   60.0%           0.0%    0.0%  libc.so  libc.so\n"
-                     "40.0%  100.0%         100.0%  100.0%  app      /bin/app\n");
+                     "     cpu-clock  L1-dcache-load-misses\n"
+                     "  Self   Total          Self    Total  Module   Path\n"
+                     "~60.0%  ~60.0%          0.0%     0.0%  libc.so  libc.so\n"
+                     "~40.0%  100.0%       ~100.0%  ~100.0%  app      /bin/app\n" ROUGH_HINT);
 }
 
 START_TEST(a_tree_is_drawn)
@@ -54,13 +56,13 @@ START_TEST(a_tree_is_drawn)
     synthetic_add(recording, "deep", 2);
     synthetic_finish(recording);
     ck_assert_str_eq(table_text(OPTIONS(.tree = true)),
-                     " Self  Total  Samples  Module   Function\n"
-                     " 0.0%  83.3%       10  app      main\n"
-                     "25.0%  75.0%        9  app      ├ parse\n"
-                     "50.0%  50.0%        6  libc.so  │ └ copy\n"
-                     " 8.3%   8.3%        1  app      └ emit\n"
-                     " 0.0%  16.7%        2  -        [truncated]\n"
-                     "16.7%  16.7%        2  app      └ deep\n");
+                     "  Self   Total  Samples  Module   Function\n"
+                     "  0.0%   83.3%       10  app      main\n"
+                     "~25.0%  ~75.0%        9  app      ├ parse\n"
+                     "~50.0%  ~50.0%        6  libc.so  │ └ copy\n"
+                     " ~8.3%   ~8.3%        1  app      └ emit\n"
+                     "  0.0%  ~16.7%        2  -        [truncated]\n"
+                     "~16.7%  ~16.7%        2  app      └ deep\n" ROUGH_HINT);
 }
 
 START_TEST(the_deepest_tree_stays_narrow)
@@ -73,7 +75,7 @@ START_TEST(the_deepest_tree_stays_narrow)
     synthetic_add(recording, stack, 1);
     synthetic_finish(recording);
     ck_assert(
-        strstr(table_text(OPTIONS(.tree = true)), "\n100.0%  100.0%        1  app       f\n"));
+        strstr(table_text(OPTIONS(.tree = true)), "\n~100.0%  ~100.0%        1  app       f\n"));
 }
 
 START_TEST(csv_has_a_field_for_each_figure)

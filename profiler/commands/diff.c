@@ -1,0 +1,139 @@
+#include "sprof/diff.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "commands.h"
+#include "message.h"
+#include "table_options.h"
+
+enum {
+    OPTION_BEFORE = FIRST_OPTION_AFTER_TABLE,
+    OPTION_AFTER,
+    OPTION_FAIL_ABOVE
+};
+
+static const struct option long_options[] = {
+    TABLE_OPTIONS,
+    {"before", required_argument, NULL, OPTION_BEFORE},
+    {"after", required_argument, NULL, OPTION_AFTER},
+    {"fail-above", required_argument, NULL, OPTION_FAIL_ABOVE},
+    {0},
+};
+
+static const char usage[] =
+    "Usage: sprof diff [OPTION...] BEFORE AFTER\n"
+    "       sprof diff [OPTION...] --before FILE... --after FILE...\n\n"
+    "Compares absolute cost, in total and row by row, and says which changes are more\n"
+    "than noise. Each file is one run of the same work.\n"
+    "\nWhat to show:\n"
+    "      --by VIEW             function (the default), line, file, module, thread\n"
+    "                            or process\n"
+    "      --format FORMAT       text (the default), csv or json\n"
+    "      --top N|all           how many rows\n"
+    "      --order self|total    compare a row's own cost, or all below it too\n"
+    "  -e, --event NAME          the event to compare (default: the first)\n"
+    "      --fail-above PERCENT  exit with 1 if the total or a row rose, beyond noise,\n"
+    "                            by more than this share of the total before\n";
+
+static const char examples[] =
+    "  sprof diff sprof.data.old sprof.data\n"
+    "  sprof diff --before old-*.data --after new-*.data --fail-above 2\n";
+
+struct request {
+    struct input_options shared;
+    struct sprof_diff_options options;
+    double limit_percent;
+    string_list before, after;
+    string_list *side; /* takes the operands that come next */
+    size_t operands_taken;
+};
+
+static int take_operands(struct request *request)
+{
+    const string_list *operands = &request->shared.paths;
+    if (!request->side && operands->count > 0)
+        return usage_error("diff", "%s is on neither side: put it after --before or --after",
+                           operands->items[0]);
+    for (; request->operands_taken < operands->count; request->operands_taken++)
+        if (!sprof_vec_push(request->side, operands->items[request->operands_taken]))
+            return failure("out of memory");
+    return KEEP_GOING;
+}
+
+static int start_side(struct request *request, string_list *side, const char *first_path)
+{
+    int status = take_operands(request);
+    request->side = side;
+    /* As an operand, so that the default recording is not added. */
+    if (status == KEEP_GOING && !sprof_vec_push(&request->shared.paths, first_path))
+        return failure("out of memory");
+    return status;
+}
+
+static int take_limit(struct request *request, const char *value)
+{
+    char *end;
+    request->limit_percent = strtod(value, &end);
+    if (end == value || (*end && strcmp(end, "%") != 0) || !(request->limit_percent >= 0))
+        return usage_error("diff", "--fail-above takes a percentage, not \"%s\"", value);
+    return KEEP_GOING;
+}
+
+static int take_option(void *context, int option, const char *value)
+{
+    struct request *request = context;
+    if (option == OPTION_BEFORE || option == OPTION_AFTER)
+        return start_side(request, option == OPTION_BEFORE ? &request->before : &request->after,
+                          value);
+    if (option == OPTION_FAIL_ABOVE)
+        return take_limit(request, value);
+    return take_table_option(&request->options.report, "diff", option, value);
+}
+
+static int diff(struct request *request)
+{
+    struct sprof_diff_options *options = &request->options;
+    const struct sprof_input *input = &request->shared.input;
+    if (request->side) {
+        int status = take_operands(request);
+        if (status != KEEP_GOING)
+            return status;
+        options->before = (struct sprof_strings){request->before.items, request->before.count};
+        options->after = (struct sprof_strings){request->after.items, request->after.count};
+    } else if (input->paths.count == 2) {
+        options->before = (struct sprof_strings){&input->paths.items[0], 1};
+        options->after = (struct sprof_strings){&input->paths.items[1], 1};
+    }
+    struct sprof_error error;
+    if (!sprof_diff_check(options, &error))
+        return usage_error("diff", "%s", error.message);
+    measure_terminal(&options->report);
+    double worst_percent;
+    if (!sprof_diff(input, options, stdout, &worst_percent, &error))
+        return failure("%s", error.message);
+    if (worst_percent <= request->limit_percent)
+        return EXIT_SUCCESS;
+    fflush(stdout);
+    return failure("regression: a rise of %.1f%% of the total, above the limit of %g%%",
+                   worst_percent, request->limit_percent);
+}
+
+static int run_diff(int argc, char **argv)
+{
+    static const struct reading_command command = {"diff", usage,        examples,
+                                                   "",     long_options, take_option};
+    struct request request = {
+        .options = {.size = sizeof(request.options), .report.size = sizeof(request.options.report)},
+        .limit_percent = INFINITY};
+    int status = parse_input_options(&request.shared, &command, &request, argc, argv);
+    if (status == KEEP_GOING)
+        status = diff(&request);
+    clear_input_options(&request.shared);
+    sprof_vec_free(&request.before);
+    sprof_vec_free(&request.after);
+    return status;
+}
+
+const struct command diff_command = {"diff", "compare recordings, and tell changes from noise",
+                                     run_diff};

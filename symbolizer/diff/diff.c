@@ -1,0 +1,195 @@
+#include "sprof/diff.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "diff/columns.h"
+#include "report/plan.h"
+#include "table/json.h"
+
+enum {
+    DEFAULT_ROWS = 20,
+    FEW_RUNS = 6
+};
+
+struct comparison {
+    const struct sprof_diff_options *options;
+    struct sprof_view_request request;
+    enum sprof_format format;
+    struct sprof_runs runs;
+    struct sprof_change total;
+    struct sprof_table table;
+    size_t verdicts;
+    double worst_rise;
+};
+
+static bool check_distinct(const struct sprof_diff_options *options, struct sprof_error *error)
+{
+    const struct sprof_strings sides[] = {options->before, options->after};
+    for (size_t side = 0; side < SPROF_SIDES; side++)
+        for (size_t i = 0; i < sides[side].count; i++)
+            for (size_t j = 0; j < i; j++)
+                if (strcmp(sides[side].items[i], sides[side].items[j]) == 0)
+                    return sprof_fail(
+                        error,
+                        "%s is named twice on one side, which would hide the noise between runs",
+                        sides[side].items[i]);
+    return true;
+}
+
+static bool plan(struct comparison *comparison, struct sprof_error *error)
+{
+    static const struct sprof_view *const views[] = {&sprof_view_function, &sprof_view_line,
+                                                     &sprof_view_file,     &sprof_view_module,
+                                                     &sprof_view_thread,   &sprof_view_process};
+    const struct sprof_diff_options *options = comparison->options;
+    if (options->before.count == 0 || options->after.count == 0)
+        return sprof_fail(error, "give two recordings, or --before FILE... --after FILE...");
+    if (!sprof_report_plan(&options->report, &comparison->request, &comparison->format, error))
+        return false;
+    for (size_t i = 0; i < SPROF_COUNT_OF(views); i++)
+        if (comparison->request.view == views[i])
+            return check_distinct(options, error);
+    return sprof_fail(error,
+                      "rows of --by %s cannot be matched across runs: choose from function, line, "
+                      "file, module, thread, process",
+                      comparison->request.view->name);
+}
+
+bool sprof_diff_check(const struct sprof_diff_options *options, struct sprof_error *error)
+{
+    return plan(&(struct comparison){.options = options}, error);
+}
+
+static void count_verdict(struct comparison *comparison, const struct sprof_change *change)
+{
+    if (change->verdict == SPROF_MORE)
+        comparison->worst_rise =
+            fmax(comparison->worst_rise, change->mean[SPROF_AFTER] - change->mean[SPROF_BEFORE]);
+}
+
+/* Rows with a verdict come first, by the size of their change; then the rest, by their cost. */
+static uint64_t rank_of(const struct sprof_change *change)
+{
+    const double highest = 0x1p62;
+    double before = change->mean[SPROF_BEFORE];
+    double after = change->mean[SPROF_AFTER];
+    if (change->verdict == SPROF_NOISE)
+        return (uint64_t)fmin(fmax(before, after), highest);
+    return UINT64_C(1) << 63 | (uint64_t)fmin(fabs(after - before), highest);
+}
+
+static void fill_table(struct comparison *comparison)
+{
+    struct sprof_table *table = &comparison->table;
+    struct sprof_map matches = SPROF_MAP_OF(struct sprof_match);
+    table->failed |= !sprof_match_runs(&comparison->runs, &matches);
+    sprof_diff_add_columns(table, comparison->request.view, comparison->format);
+    for (size_t i = 0; !table->failed && i < sprof_map_count(&matches); i++) {
+        const struct sprof_match *match = sprof_map_at(&matches, i);
+        struct sprof_diff_row detail = {match->label, match->change,
+                                        comparison->runs.event_is_clock};
+        struct sprof_subject subject = {.file = match->label.file, .line = match->label.line};
+        struct sprof_row *row = sprof_table_detailed_row(table, subject, &detail, sizeof(detail));
+        if (row)
+            row->rank = rank_of(&match->change);
+        comparison->verdicts += match->change.verdict != SPROF_NOISE;
+        count_verdict(comparison, &match->change);
+    }
+    sprof_map_clear(&matches);
+
+    size_t top = comparison->options->report.top;
+    size_t usual = comparison->format == SPROF_FORMAT_TEXT
+                       ? SPROF_MAX(comparison->verdicts, DEFAULT_ROWS)
+                       : SPROF_ALL_ROWS;
+    sprof_table_sort(table, SPROF_ORDER_SELF, top ? top : usual);
+}
+
+static bool note_method(struct sprof_runs *runs)
+{
+    size_t count = runs->experiment.runs[SPROF_BEFORE] + runs->experiment.runs[SPROF_AFTER];
+    if (count == SPROF_SIDES)
+        return sprof_summary_add_note(
+            &runs->notes,
+            "with one recording a side only sampling noise is covered, not the variation between "
+            "runs: record several of each, in turns, and use --before and --after");
+    return count >= FEW_RUNS ||
+           sprof_summary_add_note(&runs->notes,
+                                  "so few runs say little about their variation, which makes the "
+                                  "intervals wide: record five a side");
+}
+
+static bool print_text(struct comparison *comparison, FILE *out)
+{
+    const struct sprof_report_options *options = &comparison->options->report;
+    const struct sprof_terminal terminal = {out, options->width ? options->width : SIZE_MAX,
+                                            options->colour};
+    const struct sprof_runs *runs = &comparison->runs;
+    struct sprof_table *table = &comparison->table;
+    const char *total = sprof_diff_describe(table, &comparison->total, runs->event_is_clock);
+    const char *heading =
+        total ? sprof_table_printf(table, "Total %s: %s", runs->event, total) : NULL;
+    const char *counts =
+        sprof_table_printf(table, "Runs: %zu before, %zu after. Rows that changed: %zu of %zu.",
+                           runs->experiment.runs[SPROF_BEFORE], runs->experiment.runs[SPROF_AFTER],
+                           comparison->verdicts, sprof_map_count(&table->all_rows));
+    bool ok = heading && counts &&
+              sprof_terminal_paragraph(&terminal, SPROF_INK_BOLD, "", heading) &&
+              sprof_terminal_paragraph(&terminal, SPROF_INK_PLAIN, "", counts);
+    for (size_t i = 0; ok && i < sprof_map_count(&runs->notes.notes); i++)
+        ok = sprof_terminal_paragraph(&terminal, SPROF_INK_WARM, "! ",
+                                      sprof_summary_note(&runs->notes, i));
+    fputc('\n', out);
+    return ok && (table->rows.count == 0 || sprof_print_text(table, &terminal));
+}
+
+static json_t *summary_json(const struct comparison *comparison)
+{
+    const struct sprof_change *total = &comparison->total;
+    const size_t *runs = comparison->runs.experiment.runs;
+    return json_pack("{s{so so so s[oo] ss} sI sI so}", "total", "before",
+                     sprof_real_json(total->mean[SPROF_BEFORE]), "after",
+                     sprof_real_json(total->mean[SPROF_AFTER]), "change_percent",
+                     sprof_real_json(total->percent), "interval",
+                     sprof_real_json(total->low_percent), sprof_real_json(total->high_percent),
+                     "verdict", sprof_verdict_name(total->verdict), "runs_before",
+                     (json_int_t)runs[SPROF_BEFORE], "runs_after", (json_int_t)runs[SPROF_AFTER],
+                     "notes", sprof_notes_json(&comparison->runs.notes));
+}
+
+static bool print(struct comparison *comparison, FILE *out)
+{
+    if (comparison->format == SPROF_FORMAT_TEXT)
+        return print_text(comparison, out);
+    if (comparison->format == SPROF_FORMAT_JSON)
+        return sprof_print_json_document(
+            &comparison->table, summary_json(comparison),
+            json_pack("[{so}]", "name", sprof_text_json(comparison->runs.event)), out);
+    sprof_summary_hand_over_notes(&comparison->runs.notes, &comparison->runs.last_input);
+    return sprof_print_csv(&comparison->table, out);
+}
+
+bool sprof_diff(const struct sprof_input *input, const struct sprof_diff_options *options,
+                FILE *out, double *worst_percent, struct sprof_error *error)
+{
+    struct comparison comparison = {.options = options};
+    if (!plan(&comparison, error))
+        return false;
+    const struct sprof_strings paths[] = {options->before, options->after};
+    bool ok = sprof_runs_load(&comparison.runs, input, paths, &comparison.request, error);
+    if (ok) {
+        comparison.total = sprof_judge_total(&comparison.runs.experiment);
+        count_verdict(&comparison, &comparison.total);
+        comparison.table = sprof_table_empty(&comparison.runs.last);
+        fill_table(&comparison);
+        comparison.table.failed = comparison.table.failed || !note_method(&comparison.runs) ||
+                                  !print(&comparison, out) || comparison.table.failed;
+        ok = sprof_table_check(&comparison.table, error);
+        *worst_percent = comparison.worst_rise > 0
+                             ? 100 * comparison.worst_rise / comparison.total.mean[SPROF_BEFORE]
+                             : 0;
+        sprof_table_clear(&comparison.table);
+    }
+    sprof_runs_clear(&comparison.runs);
+    return ok;
+}

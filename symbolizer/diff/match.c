@@ -1,0 +1,80 @@
+#include "diff/match.h"
+
+#include <string.h>
+
+#include "support/buffer.h"
+
+#define UNNAMED_CODE "[unnamed code]"
+
+static const char *base_name(const char *path)
+{
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    return slash ? slash + 1 : path;
+}
+
+/* May relabel the row. */
+static void make_key(const struct sprof_runs *runs, struct sprof_run_label *label,
+                     struct sprof_buffer *key)
+{
+    const struct sprof_run_module *module =
+        label->module ? sprof_map_find(&runs->modules, label->module, strlen(label->module)) : NULL;
+    /* A module on one side only may be another's new name, so such modules are matched by what is
+     * in them. */
+    bool may_be_renamed = module && !(module->is_on[SPROF_BEFORE] && module->is_on[SPROF_AFTER]);
+    /* An address means nothing in another build. */
+    if (module && label->is_unnamed && (module->was_rebuilt || may_be_renamed))
+        label->function = label->short_function = UNNAMED_CODE;
+
+    key->bytes.count = 0;
+    sprof_buffer_string(key,
+                        may_be_renamed && (label->function || label->file) ? NULL : label->module);
+    sprof_buffer_string(key, label->function);
+    sprof_buffer_string(key, label->task);
+    /* Counted from the function's start, a line survives edits elsewhere in its file. */
+    sprof_buffer_string(key, label->function_line ? NULL : base_name(label->file));
+    sprof_buffer_u32(key, label->line - label->function_line);
+}
+
+static void settle(struct sprof_match *match)
+{
+    const struct sprof_cost *cost = &match->pending.cost;
+    sprof_runs_cost_add(&match->costs[match->pending.side], (double)cost->count,
+                        (double)cost->samples);
+}
+
+static bool add_row(struct sprof_map *matches, const struct sprof_buffer *key,
+                    const struct sprof_run_row *row)
+{
+    struct sprof_match *match =
+        key->failed ? NULL : sprof_map_put(matches, key->bytes.items, key->bytes.count, NULL);
+    if (!match)
+        return false;
+    if (match->pending.run == row->run) {
+        sprof_costs_add(&match->pending.cost, &row->cost, 1);
+    } else {
+        settle(match);
+        match->pending = *row;
+        match->label = row->label;
+    }
+    return true;
+}
+
+bool sprof_match_runs(const struct sprof_runs *runs, struct sprof_map *matches)
+{
+    struct sprof_buffer key = {0};
+    double rows_cost = 0;
+    bool ok = true;
+    for (size_t i = 0; ok && i < runs->rows.count; i++) {
+        struct sprof_run_row row = runs->rows.items[i];
+        make_key(runs, &row.label, &key);
+        ok = add_row(matches, &key, &row);
+        rows_cost += (double)row.cost.count;
+    }
+    sprof_buffer_free(&key);
+    for (size_t i = 0; ok && i < sprof_map_count(matches); i++) {
+        struct sprof_match *match = sprof_map_at(matches, i);
+        settle(match);
+        match->change = sprof_judge_row(&runs->experiment, match->costs, rows_cost);
+    }
+    return ok;
+}

@@ -1,0 +1,19 @@
+/* Matches rows across runs whose binaries may have been rebuilt, edited or renamed. */
+#ifndef SPROF_DIFF_MATCH_H
+#define SPROF_DIFF_MATCH_H
+
+#include "diff/runs.h"
+
+struct sprof_match {
+    struct sprof_run_label label; /* as the latest run that has it shows it */
+    struct sprof_runs_cost costs[SPROF_SIDES];
+    struct sprof_change change;
+
+    /* Several rows of one run may match, and count as one value. */
+    struct sprof_run_row pending;
+};
+
+/* Fills a map of struct sprof_match, judged. False when memory runs out. */
+bool sprof_match_runs(const struct sprof_runs *runs, struct sprof_map *matches);
+
+#endif

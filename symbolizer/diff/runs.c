@@ -1,0 +1,135 @@
+#include "diff/runs.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+/* Below this, what a run failed to sample could pass for a change. */
+static const double FAIR_COVERAGE = 0.9;
+
+static const char *intern(struct sprof_runs *runs, const char *text)
+{
+    const void *entry = text ? sprof_map_put(&runs->strings, text, strlen(text), NULL) : NULL;
+    runs->notes.failed |= text && !entry;
+    return entry ? sprof_map_key(entry) : NULL;
+}
+
+static void meet_module(struct sprof_runs *runs, const struct sprof_module *module,
+                        enum sprof_side side)
+{
+    const char *name = sprof_module_name(module);
+    bool added;
+    struct sprof_run_module *known = sprof_map_put(&runs->modules, name, strlen(name), &added);
+    runs->notes.failed |= !known;
+    if (!known)
+        return;
+    if (added)
+        *known = (struct sprof_run_module){.build_id = module->build_id,
+                                           .modified_ns = module->modified_ns};
+    known->is_on[side] = true;
+    known->was_rebuilt |=
+        module->build_id.size
+            ? !sprof_build_id_equal(&known->build_id, &module->build_id)
+            : known->modified_ns != module->modified_ns || module->kind == SPROF_MODULE_JIT;
+}
+
+static struct sprof_run_label label_of(struct sprof_runs *runs, const struct sprof_subject *subject)
+{
+    const struct sprof_function *function = subject->function;
+    struct sprof_run_label label = {
+        .module = intern(runs, subject->module ? sprof_module_name(subject->module) : NULL),
+        .file = intern(runs, subject->file),
+        .task = intern(runs, subject->thread ? subject->thread : subject->process),
+        .line = subject->line};
+    if (function) {
+        label.function = intern(runs, function->name);
+        label.short_function = intern(runs, function->short_name);
+        label.function_line = function->file == subject->file ? function->line : 0;
+        label.is_unnamed = !function->is_named;
+    }
+    return label;
+}
+
+static bool copy_rows(struct sprof_runs *runs, const struct sprof_view_request *request,
+                      enum sprof_side side, struct sprof_error *error)
+{
+    struct sprof_table table = sprof_table_empty(&runs->last);
+    bool ok = sprof_view_fill(&table, request, error);
+    for (size_t i = 0; ok && i < sprof_map_count(&table.all_rows); i++) {
+        const struct sprof_row *row = sprof_map_at(&table.all_rows, i);
+        const struct sprof_subject *subject = sprof_row_subject(row);
+        struct sprof_cost cost = sprof_row_lead_cost(&table, row, request->order);
+        if (subject->module)
+            meet_module(runs, subject->module, side);
+        size_t run = runs->experiment.runs[SPROF_BEFORE] + runs->experiment.runs[SPROF_AFTER];
+        if (cost.count > 0)
+            table.failed |= !sprof_vec_push(
+                &runs->rows, (struct sprof_run_row){label_of(runs, subject), side, run, cost});
+    }
+    ok = ok && sprof_table_check(&table, error);
+    sprof_table_clear(&table);
+    return ok;
+}
+
+/* The recorder's notices, and the whole summary of a run whose faults could pass for a change. */
+static bool note_shortfalls(struct sprof_runs *runs, const char *path, struct sprof_error *error)
+{
+    struct sprof_summary summary;
+    bool ok = sprof_summarize(&summary, &runs->last, error);
+    bool falls_short = summary.lost.value > 0 || summary.cpu_time_covered < FAIR_COVERAGE ||
+                       summary.symbols_resolved < FAIR_COVERAGE || summary.kept_samples == 0;
+    const struct sprof_run *run = &runs->last.recordings.items[0].run;
+    for (size_t i = 0; ok && !falls_short && i < run->note_count; i++)
+        ok = sprof_summary_add_note(&runs->notes, run->notes[i]) || sprof_out_of_memory(error);
+    for (size_t i = 0; ok && falls_short && i < sprof_map_count(&summary.notes); i++) {
+        char note[sizeof(error->message)];
+        snprintf(note, sizeof(note), "%s: %s", path, sprof_summary_note(&summary, i));
+        ok = sprof_summary_add_note(&runs->notes, note) || sprof_out_of_memory(error);
+    }
+    sprof_summary_clear(&summary);
+    return ok;
+}
+
+static bool add_run(struct sprof_runs *runs, const char *const *path,
+                    const struct sprof_view_request *request, enum sprof_side side,
+                    struct sprof_error *error)
+{
+    sprof_profile_clear(&runs->last);
+    runs->last_input.paths = (struct sprof_strings){path, 1};
+    if (!sprof_profile_load(&runs->last, &runs->last_input, &request->view->needs, error))
+        return runs->last.recordings.count > 0 && runs->last.recordings.items[0].events.count > 0
+                   ? sprof_fail(error, "%s: %s", *path, error->message)
+                   : false;
+    const struct sprof_profile_event *event = &runs->last.events.items[runs->last.lead_event];
+    if (runs->event && strcasecmp(runs->event, event->name) != 0)
+        return sprof_fail(error, "%s sampled %s, which cannot be compared with %s", *path,
+                          event->name, runs->event);
+    runs->last_input.event = runs->event = intern(runs, event->name);
+    runs->event_is_clock = sprof_profile_is_clock(&runs->last, runs->last.lead_event);
+    runs->experiment.runs[side]++;
+    sprof_runs_cost_add(&runs->experiment.total[side], (double)event->kept.count,
+                        (double)event->kept.samples);
+    return copy_rows(runs, request, side, error) && note_shortfalls(runs, *path, error);
+}
+
+bool sprof_runs_load(struct sprof_runs *runs, const struct sprof_input *input,
+                     const struct sprof_strings paths[SPROF_SIDES],
+                     const struct sprof_view_request *request, struct sprof_error *error)
+{
+    *runs =
+        (struct sprof_runs){.modules = SPROF_MAP_OF(struct sprof_run_module), .last_input = *input};
+    for (enum sprof_side side = SPROF_BEFORE; side < SPROF_SIDES; side++)
+        for (size_t i = 0; i < paths[side].count; i++)
+            if (!add_run(runs, &paths[side].items[i], request, side, error))
+                return false;
+    return !runs->notes.failed || sprof_out_of_memory(error);
+}
+
+void sprof_runs_clear(struct sprof_runs *runs)
+{
+    sprof_profile_clear(&runs->last);
+    sprof_summary_clear(&runs->notes);
+    sprof_vec_free(&runs->rows);
+    sprof_map_clear(&runs->modules);
+    sprof_map_clear(&runs->strings);
+}

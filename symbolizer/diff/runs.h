@@ -1,0 +1,54 @@
+/* The rows of one view of every run, copied so that only one profile is in memory at a time. */
+#ifndef SPROF_DIFF_RUNS_H
+#define SPROF_DIFF_RUNS_H
+
+#include "analysis/summary.h"
+#include "diff/statistics.h"
+#include "view/view.h"
+
+/* Strings are interned, and NULL where the view has no such part. */
+struct sprof_run_label {
+    const char *function;
+    const char *short_function;
+    const char *module;
+    const char *file;
+    const char *task; /* a thread's or a process's name */
+    uint32_t line;
+    uint32_t function_line; /* where the function starts, if that is in `file`; else 0 */
+    bool is_unnamed;
+};
+
+struct sprof_run_row {
+    struct sprof_run_label label;
+    enum sprof_side side;
+    size_t run; /* counts both sides, from 1 */
+    struct sprof_cost cost;
+};
+
+/* By base name. */
+struct sprof_run_module {
+    bool is_on[SPROF_SIDES];
+    bool was_rebuilt;
+    struct sprof_build_id build_id;
+    uint64_t modified_ns;
+};
+
+struct sprof_runs {
+    struct sprof_experiment experiment;
+    const char *event;
+    bool event_is_clock;
+    SPROF_VEC(struct sprof_run_row) rows;
+    struct sprof_map modules;
+    struct sprof_map strings;
+    struct sprof_summary notes;
+    struct sprof_input last_input;
+    struct sprof_profile last; /* stays loaded, for its sources */
+};
+
+/* `input` gives everything but the paths. The caller clears `runs` whatever the result. */
+bool sprof_runs_load(struct sprof_runs *runs, const struct sprof_input *input,
+                     const struct sprof_strings paths[SPROF_SIDES],
+                     const struct sprof_view_request *request, struct sprof_error *error);
+void sprof_runs_clear(struct sprof_runs *runs);
+
+#endif

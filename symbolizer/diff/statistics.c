@@ -1,0 +1,112 @@
+#include "diff/statistics.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+/* The chances of a false verdict. They add up to less than 1%, as run times are not quite normal.
+ */
+static const double TOTAL_RISK = 0.001;
+static const double ROWS_RISK = 0.005;
+
+enum {
+    BISECTIONS = 20,
+    LARGEST_EXPONENT = 32
+};
+
+/* For whole degrees of freedom the distribution is a finite series in the angle atan(t / sqrt(n)).
+ */
+static double tail_of_t(double t, size_t degrees)
+{
+    if (degrees == 0)
+        return erfc(t / M_SQRT2);
+    double angle = atan(t / sqrt((double)degrees));
+    double cosine = cos(angle);
+    bool is_odd = degrees % 2;
+    double term = is_odd ? cosine : 1;
+    double series = 0;
+    for (size_t power = is_odd; power + 2 <= degrees; power += 2) {
+        series += term;
+        term *= cosine * cosine * (double)(power + 1) / (double)(power + 2);
+    }
+    return 1 - (is_odd ? M_2_PI * (angle + sin(angle) * series) : sin(angle) * series);
+}
+
+double sprof_critical_value(double risk, size_t degrees_of_freedom)
+{
+    double low = 0;
+    double high = LARGEST_EXPONENT;
+    for (int i = 0; i < BISECTIONS; i++) {
+        double middle = (low + high) / 2;
+        *(tail_of_t(exp2(middle), degrees_of_freedom) > risk ? &low : &high) = middle;
+    }
+    return exp2(high);
+}
+
+static double mean_weight(const struct sprof_runs_cost *cost)
+{
+    return cost->samples > 0 ? cost->sum / cost->samples : 0;
+}
+
+/* The squared margin of each side's mean: from the spread between runs, but never less than
+ * sampling alone would give, since a few runs can agree by luck. */
+static void find_margins(const struct sprof_experiment *experiment,
+                         const struct sprof_runs_cost *row, const double *mean, double risk,
+                         double *margin)
+{
+    size_t degrees = experiment->runs[SPROF_BEFORE] + experiment->runs[SPROF_AFTER] - 2;
+    double deviations = 0;
+    for (int side = 0; side < SPROF_SIDES; side++)
+        deviations += fmax(0, row[side].sum_of_squares - row[side].sum * mean[side]);
+    double between_runs =
+        degrees ? pow(sprof_critical_value(risk, degrees), 2) * deviations / (double)degrees : 0;
+    double z = sprof_critical_value(risk, 0);
+    for (int side = 0; side < SPROF_SIDES; side++) {
+        /* A side with few samples or none may just have missed them. */
+        double expected = fmax(mean[side], (mean[SPROF_BEFORE] + mean[SPROF_AFTER]) / 2);
+        double weight = fmax(mean_weight(&row[side]), mean_weight(&experiment->total[side]));
+        margin[side] =
+            fmax(between_runs, z * z * weight * expected) / (double)experiment->runs[side];
+    }
+}
+
+/* The interval is Fieller's: every ratio that the data do not reject. So it leaves out 0% exactly
+ * when there is a verdict. */
+static struct sprof_change judge(const struct sprof_experiment *experiment,
+                                 const struct sprof_runs_cost *row, double risk)
+{
+    struct sprof_change change = {.percent = NAN, .low_percent = NAN, .high_percent = NAN};
+    for (int side = 0; side < SPROF_SIDES; side++)
+        change.mean[side] = row[side].sum / (double)experiment->runs[side];
+    double before = change.mean[SPROF_BEFORE];
+    double after = change.mean[SPROF_AFTER];
+    if (before + after <= 0)
+        return change;
+    double margin[SPROF_SIDES];
+    find_margins(experiment, row, change.mean, risk, margin);
+    if (pow(after - before, 2) > margin[SPROF_BEFORE] + margin[SPROF_AFTER])
+        change.verdict = after > before ? SPROF_MORE : SPROF_LESS;
+    if (before > 0)
+        change.percent = 100 * (after / before - 1);
+
+    double sure_before = before * before - margin[SPROF_BEFORE];
+    double sure_after = after * after - margin[SPROF_AFTER];
+    double outer = before * after + sqrt(pow(before * after, 2) - sure_before * sure_after);
+    change.low_percent = sure_after > 0 ? 100 * (sure_after / outer - 1) : -100;
+    if (sure_before > 0)
+        change.high_percent = 100 * (outer / sure_before - 1);
+    return change;
+}
+
+struct sprof_change sprof_judge_total(const struct sprof_experiment *experiment)
+{
+    return judge(experiment, experiment->total, TOTAL_RISK);
+}
+
+/* The rows share the risk in proportion to their cost, so a thousand cold ones do not hide a change
+ * in a hot one. */
+struct sprof_change sprof_judge_row(const struct sprof_experiment *experiment,
+                                    const struct sprof_runs_cost row[SPROF_SIDES], double rows_cost)
+{
+    return judge(experiment, row,
+                 ROWS_RISK * (row[SPROF_BEFORE].sum + row[SPROF_AFTER].sum) / rows_cost);
+}

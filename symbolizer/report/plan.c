@@ -1,0 +1,65 @@
+#include "report/plan.h"
+
+#include <strings.h>
+
+#include "analysis/names.h"
+
+/* `names` ends with NULL. Leaves `index` alone when nothing was typed. */
+static bool choose(const char *option, const char *typed, const char *const *names, unsigned *index,
+                   struct sprof_error *error)
+{
+    if (!typed)
+        return true;
+    struct sprof_name_list known = {0};
+    for (*index = 0; names[*index]; ++*index) {
+        if (strcasecmp(typed, names[*index]) == 0)
+            return true;
+        sprof_name_list_add(&known, names[*index]);
+    }
+    return sprof_fail(error, "there is no %s \"%s\": choose from %s", option, typed, known.text);
+}
+
+static const struct sprof_view *choose_view(const struct sprof_report_options *options,
+                                            struct sprof_error *error)
+{
+    const struct sprof_view *by = sprof_view_named(options->by ? options->by : "function", error);
+    if (!by)
+        return NULL;
+    if ((by != &sprof_view_function) + options->tree + !!options->callers + !!options->callees >
+        1) {
+        sprof_error_set(error, "give only one of --by, --tree, --callers and --callees");
+        return NULL;
+    }
+    if (options->callers || options->callees)
+        return options->callers ? &sprof_view_callers : &sprof_view_callees;
+    return options->tree ? &sprof_view_tree : by;
+}
+
+bool sprof_report_plan(const struct sprof_report_options *options,
+                       struct sprof_view_request *request, enum sprof_format *format,
+                       struct sprof_error *error)
+{
+    static const char *const formats[] = {[SPROF_FORMAT_TEXT] = "text",
+                                          [SPROF_FORMAT_CSV] = "csv",
+                                          [SPROF_FORMAT_JSON] = "json",
+                                          NULL};
+    static const char *const orders[] = {
+        [SPROF_ORDER_SELF] = "self", [SPROF_ORDER_TOTAL] = "total", NULL};
+    const struct sprof_view *view = choose_view(options, error);
+    if (!view)
+        return false;
+    unsigned format_index = SPROF_FORMAT_TEXT;
+    unsigned order = view->order;
+    if (!choose("--format", options->format, formats, &format_index, error) ||
+        !choose("--order", options->order, orders, &order, error))
+        return false;
+    if (view->is_tree && order != SPROF_ORDER_TOTAL)
+        return sprof_fail(error, "a tree is always in order of total: leave out --order self");
+    *format = (enum sprof_format)format_index;
+    *request = (struct sprof_view_request){
+        .view = view,
+        .argument = options->callers ? options->callers : options->callees,
+        .order = (enum sprof_order)order,
+        .is_brief = *format == SPROF_FORMAT_TEXT && view == &sprof_view_function && !options->by};
+    return true;
+}

@@ -1,0 +1,21 @@
+/* The parts of the JSON printer that other documents share. Each is NULL or false when memory runs
+ * out. */
+#ifndef SPROF_TABLE_JSON_H
+#define SPROF_TABLE_JSON_H
+
+#include <jansson.h>
+
+#include "table/print.h"
+
+json_t *sprof_text_json(const char *bytes);
+
+/* null unless it is finite. */
+json_t *sprof_real_json(double number);
+
+json_t *sprof_notes_json(const struct sprof_summary *summary);
+
+/* Takes over `summary` and `events`. */
+bool sprof_print_json_document(struct sprof_table *table, json_t *summary, json_t *events,
+                               FILE *out);
+
+#endif
