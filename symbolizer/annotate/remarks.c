@@ -66,7 +66,8 @@ static struct edges edges_from(const struct sprof_history *history, struct sprof
     size_t first = sprof_history_first_edge(history, from);
     size_t end =
         sprof_history_first_edge(history, (struct sprof_position){from.module, from.offset + 1});
-    return (struct edges){end > first ? &history->edges.items[first] : NULL, end - first};
+    return end > first ? (struct edges){&history->edges.items[first], end - first}
+                       : (struct edges){0};
 }
 
 /* The most taken of the edges that rank after `previous`, which may be NULL. */

@@ -105,6 +105,8 @@ static void mark_part(const struct sprof_listing *listing, const struct sprof_pa
 void sprof_mark_skid(struct sprof_listing *listing)
 {
     const struct sprof_profile *profile = listing->table->profile;
+    if (profile->input->own_code) /* a peak may be the cost of a call or a fault, charged there */
+        return;
     for (size_t event = 0; event < profile->events.count; event++) {
         unsigned suspects = common_suspects(profile, event);
         for (size_t i = 0; suspects && i < listing->parts.count; i++)

@@ -31,9 +31,12 @@ static void put_text(struct writer *writer, const char *bytes)
     free(text);
 }
 
-/* Readers show the first column at first, so the lead event goes there. */
+/* The columns are each event's weight, and then each one's samples. Readers start by showing the
+ * first, so the lead event goes there. */
 static size_t event_in_column(const struct sprof_profile *profile, size_t column)
 {
+    if (column >= profile->events.count)
+        column -= profile->events.count;
     if (column == 0)
         return profile->lead_event;
     return column <= profile->lead_event ? column - 1 : column;
@@ -61,14 +64,13 @@ static const char *add_label(struct sprof_map *labels, const char *name, const c
     }
 }
 
-/* The columns are each event's weight, and then each one's samples. */
 static void put_events(struct writer *writer)
 {
     const struct sprof_profile *profile = writer->profile;
     size_t count = profile->events.count;
     struct sprof_map labels = {0};
     for (size_t i = 0; i < 2 * count; i++) {
-        const char *name = profile->events.items[event_in_column(profile, i % count)].name;
+        const char *name = profile->events.items[event_in_column(profile, i)].name;
         const char *label = add_label(&labels, name, i < count ? "" : "Samples");
         writer->graph.failed |= !label;
         fprintf(writer->out, "event: %s : %s", label ? label : "", i < count ? "" : "samples of ");
@@ -86,7 +88,7 @@ static void put_costs(const struct writer *writer, const struct sprof_cost *cost
 {
     size_t count = writer->profile->events.count;
     for (size_t i = 0; i < 2 * count; i++) {
-        const struct sprof_cost *cost = &costs[event_in_column(writer->profile, i % count)];
+        const struct sprof_cost *cost = &costs[event_in_column(writer->profile, i)];
         fprintf(writer->out, " %" PRIu64, i < count ? cost->count : cost->samples);
     }
     fputc('\n', writer->out);

@@ -113,6 +113,7 @@ START_TEST(a_load_is_blamed_only_where_samples_skid)
         assert_contains(row_at(text, store[-2].address), "◆ likely cause of the 100.0%");
     else
         assert_lacks(text, "◆");
+    assert_lacks(ANNOTATE("target", "--own-code", "--own-dir", SPROF_SOURCE_DIR), "◆");
 }
 
 START_TEST(a_branch_is_blamed_for_the_block_after_it)
