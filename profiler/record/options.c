@@ -265,8 +265,6 @@ static int apply_sample_option(int option, char **argv, struct sprof_record_opti
         return set_branches(optarg, options);
     case OPTION_STEP_SHARE:
         return set_step_share(optarg, options);
-    case 'b':
-        return set_branches("lbr", options);
     case 'j':
         options->branch_filter = optarg;
         return 0;
@@ -304,6 +302,11 @@ static int apply_option(int option, char **argv, struct record_arguments *argume
         return set_scope(optarg, options);
     case 'g':
         /* The default already; as in perf, it does not undo a --call-graph. */
+        return 0;
+    case 'b':
+        arguments->branch_any = true;
+        if (options->branches != SPROF_BRANCHES_STEP)
+            options->branches = SPROF_BRANCHES_LBR;
         return 0;
     case 'q':
         arguments->quiet = true;
@@ -361,6 +364,8 @@ int parse_sampling_arguments(int argc, char **argv, const struct dialect *spoken
     if (options->command && options->id_count > 0)
         return bad_usage("give a command or %s, not both; --duration limits the time",
                          options->ids_are_threads ? "-t" : "-p");
+    if (arguments->branch_any && options->branches == SPROF_BRANCHES_STEP)
+        return bad_usage("-b needs the LBR, so not --branches step");
     struct sprof_error error;
     return sprof_record_options_check(options, &error) ? 0 : bad_usage("%s", error.message);
 }

@@ -15,6 +15,7 @@ struct record_arguments {
     SPROF_VEC(const char *) labels;
     const char *push_url; /* or NULL */
     struct pusher pusher; /* takes the finished files, once started */
+    bool branch_any;      /* -b was given */
     bool quiet;
     bool help;
 };

@@ -110,6 +110,8 @@ START_TEST(what_cannot_be_stepped_is_refused)
     assert_refused(SPROF(STEP, "-p", self), "takes the target with it");
     assert_refused(SPROF(STEP, "-t", self), "takes the target with it");
     assert_refused(SPROF(STEP, "-j", "any_call", "true"), "need the LBR");
+    assert_refused(SPROF(STEP, "-b", "true"), "needs the LBR");
+    assert_refused(SPROF("record", "-b", "--branches", "step", "true"), "needs the LBR");
     assert_refused(SPROF(STEP, "--step-share", "0", "true"), "from 1 to 90");
     assert_refused(SPROF(STEP, "--step-share", "5x", "true"), "from 1 to 90");
     assert_refused(SPROF("record", "--step-share", "5", "true"), "is for --branches step");
