@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+#include "support/hash.h"
 
 #define PARTIAL_FILTERS                                                                            \
     (PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN | PERF_SAMPLE_BRANCH_IND_CALL |   \
@@ -61,8 +61,8 @@ static bool is_same_edge(const struct sprof_cached_edge *a, const struct sprof_c
 static struct sprof_cached_edge *pair_of(struct sprof_history_builder *builder, uint64_t version,
                                          const struct perf_branch_entry *entry)
 {
-    uint64_t hash = (entry->from * 31 + entry->to + version) * GOLDEN_RATIO;
-    return builder->cache[hash >> (64 - builder->cache_bits)];
+    uint64_t key = entry->from * 31 + entry->to + version;
+    return builder->cache[sprof_hash_slot(key, builder->cache_bits)];
 }
 
 static uint32_t edge_of(struct sprof_history_builder *builder, const struct sprof_process *process,

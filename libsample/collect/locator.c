@@ -7,10 +7,10 @@
 
 #include "cache/keeper.h"
 #include "support/file.h"
+#include "support/hash.h"
 
 #define KERNEL_NAME "[kernel]"
 #define ENTRY_TRAMPOLINE_NAME "__entry_SYSCALL_64_trampoline"
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 enum {
     BOOT_ID_LIMIT = 64,
@@ -159,8 +159,9 @@ uint32_t sprof_locate(struct sprof_locator *locator, const struct sprof_process 
         memset(locator->cache, 0, sizeof(locator->cache));
         locator->cache_epoch = epoch;
     }
-    uint64_t hash = (runtime_addr + process->maps_version) * GOLDEN_RATIO;
-    struct sprof_cached_location *cached = &locator->cache[hash >> (64 - SPROF_LOCATOR_CACHE_BITS)];
+    uint64_t key = runtime_addr + process->maps_version;
+    struct sprof_cached_location *cached =
+        &locator->cache[sprof_hash_slot(key, SPROF_LOCATOR_CACHE_BITS)];
     locator->met_jit = false;
     if (cached->id_plus_one != 0 && cached->runtime_addr == runtime_addr &&
         cached->maps_version == process->maps_version && cached->is_return == is_return)

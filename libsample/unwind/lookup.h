@@ -2,6 +2,7 @@
 #ifndef SPROF_UNWIND_LOOKUP_H
 #define SPROF_UNWIND_LOOKUP_H
 
+#include "support/hash.h"
 #include "unwind/table.h"
 #include "unwind/unwind.h"
 
@@ -44,8 +45,9 @@ static inline const struct sprof_rule *sprof_rule_of(struct sprof_unwinder *unwi
 {
     uint64_t addr = sprof_lookup_addr(frame);
     uint64_t version = process->maps_version;
-    uint64_t hash = (addr + (version << 32)) * UINT64_C(0x9e3779b97f4a7c15);
-    struct sprof_recent_rule *recent = &unwinder->recent[hash >> (64 - SPROF_RECENT_RULE_BITS)];
+    uint64_t key = addr + (version << 32);
+    struct sprof_recent_rule *recent =
+        &unwinder->recent[sprof_hash_slot(key, SPROF_RECENT_RULE_BITS)];
     if (recent->runtime_addr != addr || recent->maps_version != version || !recent->rule)
         *recent =
             (struct sprof_recent_rule){addr, version, sprof_rule_in_image(unwinder, process, addr)};

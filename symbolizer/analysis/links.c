@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+#include "support/hash.h"
 
 enum {
     CACHE_BITS = 20
@@ -38,8 +38,8 @@ static struct sprof_link_key key_of(const struct sprof_sample *sample, uint32_t 
 
 static struct sprof_cached_link *slot_of(const struct sprof_links *links, struct sprof_link_key key)
 {
-    uint64_t hash = (((uint64_t)key.edge << 32 | key.older) + key.event) * GOLDEN_RATIO;
-    return &links->cache[hash >> (64 - CACHE_BITS)];
+    uint64_t mixed = ((uint64_t)key.edge << 32 | key.older) + key.event;
+    return &links->cache[sprof_hash_slot(mixed, CACHE_BITS)];
 }
 
 /* A large program's links do not fit the CPU's cache, so let a history's misses overlap. */
