@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "import/stream.h"
-#include "support/spool.h"
+#include "support/pipe_copy.h"
 
 enum {
     MAX_ATTR_SIZE = 4096,
@@ -14,11 +14,11 @@ enum {
 static bool copy_from_pipe(struct sprof_container *container,
                            const struct sprof_perf_header *header, struct sprof_error *error)
 {
-    FILE *copy = container->copy = sprof_spool(header, sizeof(*header), container->file);
+    FILE *copy = container->copy = sprof_pipe_copy(header, sizeof(*header), container->file);
     if (!copy)
         return ferror(container->file)
                    ? sprof_fail(error, "%m")
-                   : sprof_fail(error, SPROF_SPOOL_FAILURE, sprof_spool_folder());
+                   : sprof_fail(error, SPROF_PIPE_COPY_FAILURE, sprof_pipe_copy_folder());
     container->file = copy;
     container->size = (uint64_t)ftello(copy);
     return true;

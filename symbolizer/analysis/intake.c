@@ -7,7 +7,7 @@
 
 #include "analysis/file_list.h"
 #include "sprof/reader.h"
-#include "support/spool.h"
+#include "support/pipe_copy.h"
 
 struct intake {
     struct sprof_profile *profile;
@@ -166,10 +166,10 @@ static bool keep_standard_input(struct sprof_recording *recording, struct sprof_
         (struct sprof_tally){.known = true, .value = (uint64_t)SPROF_MAX(offset, 0)};
     if (offset >= 0)
         return true;
-    FILE *copy = sprof_spool("", 0, stdin);
+    FILE *copy = sprof_pipe_copy("", 0, stdin);
     bool is_kept =
         (copy && dup2(fileno(copy), STDIN_FILENO) >= 0 && fseeko(stdin, 0, SEEK_SET) == 0) ||
-        sprof_fail(error, SPROF_SPOOL_FAILURE, sprof_spool_folder());
+        sprof_fail(error, SPROF_PIPE_COPY_FAILURE, sprof_pipe_copy_folder());
     if (copy)
         fclose(copy);
     return is_kept;

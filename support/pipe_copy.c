@@ -1,4 +1,4 @@
-#include "support/spool.h"
+#include "support/pipe_copy.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@ enum {
     COPY_STEP = 64 << 10
 };
 
-const char *sprof_spool_folder(void)
+const char *sprof_pipe_copy_folder(void)
 {
     const char *folder = secure_getenv("TMPDIR");
     return folder && *folder ? folder : P_tmpdir;
@@ -20,7 +20,7 @@ const char *sprof_spool_folder(void)
 static FILE *open_nameless_file(void)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof(path), "%s/sprof-XXXXXX", sprof_spool_folder());
+    snprintf(path, sizeof(path), "%s/sprof-XXXXXX", sprof_pipe_copy_folder());
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0)
         return NULL;
@@ -31,7 +31,7 @@ static FILE *open_nameless_file(void)
     return file;
 }
 
-FILE *sprof_spool(const void *head, size_t head_size, FILE *source)
+FILE *sprof_pipe_copy(const void *head, size_t head_size, FILE *source)
 {
     FILE *copy = open_nameless_file();
     if (!copy)

@@ -1,0 +1,16 @@
+/* Makes a pipe's content readable more than once. */
+#ifndef SPROF_SUPPORT_PIPE_COPY_H
+#define SPROF_SUPPORT_PIPE_COPY_H
+
+#include <stdio.h>
+
+/* Takes the folder, and errno. */
+#define SPROF_PIPE_COPY_FAILURE "cannot keep a copy in %s: %m. Set TMPDIR, or name the file"
+
+const char *sprof_pipe_copy_folder(void);
+
+/* A nameless file that holds `head` and then the rest of `source`, positioned at its end. The
+ * caller closes it. NULL on failure, with errno set. */
+FILE *sprof_pipe_copy(const void *head, size_t head_size, FILE *source);
+
+#endif
