@@ -2,7 +2,7 @@
 #ifndef SPROF_CAPTURE_ACCOUNTS_H
 #define SPROF_CAPTURE_ACCOUNTS_H
 
-#include "capture/procfs.h"
+#include "procfs/procfs.h"
 
 /* Zeroed, it follows nobody. It follows tasks, a cgroup or CPUs, never a mixture. */
 struct sprof_accounts {

@@ -3,7 +3,7 @@
 #define SPROF_CAPTURE_ATTACH_H
 
 #include "capture/counters.h"
-#include "capture/procfs.h"
+#include "procfs/procfs.h"
 
 struct sprof_thread_name {
     int32_t pid;

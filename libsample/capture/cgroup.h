@@ -3,7 +3,7 @@
 #ifndef SPROF_CAPTURE_CGROUP_H
 #define SPROF_CAPTURE_CGROUP_H
 
-#include "capture/procfs.h"
+#include "procfs/procfs.h"
 #include "sprof/error.h"
 
 /* Both return a folder, for the caller to free. */

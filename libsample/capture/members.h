@@ -3,8 +3,8 @@
 #ifndef SPROF_CAPTURE_MEMBERS_H
 #define SPROF_CAPTURE_MEMBERS_H
 
-#include "capture/procfs.h"
 #include "collect/collector.h"
+#include "procfs/procfs.h"
 #include "support/map.h"
 
 struct sprof_members {

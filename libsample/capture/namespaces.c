@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/procfs.h"
+#include "procfs/procfs.h"
 #include "support/clock.h"
 
 /* Fixed by the kernel. */

@@ -1,6 +1,6 @@
 #include "step/roster.h"
 
-#include "capture/procfs.h"
+#include "procfs/procfs.h"
 #include "support/clock.h"
 #include "support/map.h"
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "capture/procfs.h"
+#include "procfs/procfs.h"
 
 /* Sets of signals, as the kernel keeps them. */
 struct sprof_task_signals {

@@ -1,4 +1,4 @@
-#include "capture/procfs.h"
+#include "procfs/procfs.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* What recording needs to know from /proc. Each call about a task fails when the task has gone. */
-#ifndef SPROF_CAPTURE_PROCFS_H
-#define SPROF_CAPTURE_PROCFS_H
+#ifndef SPROF_PROCFS_PROCFS_H
+#define SPROF_PROCFS_PROCFS_H
 
 #include <stdint.h>
 
