@@ -1,10 +1,9 @@
 #include "resolve/names.h"
 
-#include <libiberty/demangle.h>
 #include <libiberty/safe-ctype.h>
-#include <setjmp.h>
 #include <string.h>
 
+#include "resolve/demanglers.h"
 #include "resolve/pascal.h"
 #include "support/vec.h"
 
@@ -12,11 +11,6 @@
 
 enum {
     MAX_SHORT_PARAMETERS = 24
-};
-
-struct demangling {
-    struct sprof_name *name;
-    jmp_buf when_full;
 };
 
 void sprof_name_clear(struct sprof_name *name)
@@ -80,26 +74,23 @@ size_t sprof_symbol_stem_length(const char *symbol)
     return length;
 }
 
-/* A short symbol can expand exponentially, and the demanglers have no other way to be stopped. */
-static void take_piece(const char *text, size_t length, void *context)
+static void clear_name(void *name)
 {
-    struct demangling *demangling = context;
-    if (!sprof_name_append(demangling->name, text, length))
-        longjmp(demangling->when_full, 1);
+    sprof_name_clear(name);
+}
+
+static bool append_piece(void *name, const char *text, size_t length)
+{
+    return sprof_name_append(name, text, length);
 }
 
 static bool demangle(struct sprof_name *name, const char *symbol)
 {
-    struct demangling demangling = {.name = name};
-    if (setjmp(demangling.when_full))
-        return true;
-    /* Rust goes first, because its older symbols are also valid C++. */
-    sprof_name_clear(name);
-    if (rust_demangle_callback(symbol, 0, take_piece, &demangling))
-        return true;
-    sprof_name_clear(name);
-    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, take_piece,
-                                      &demangling);
+    static const struct sprof_demangling how = {.cxx_options =
+                                                    DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP,
+                                                .clear = clear_name,
+                                                .append = append_piece};
+    return sprof_run_demanglers(&how, name, symbol) != SPROF_NOT_DEMANGLED;
 }
 
 bool sprof_name_from_symbol(struct sprof_name *name, const char *symbol)

@@ -1,44 +1,38 @@
 #include "symbolize/demangle.h"
 
-#include <libiberty/demangle.h>
-#include <setjmp.h>
 #include <string.h>
+
+#include "resolve/demanglers.h"
 
 enum {
     MAX_LENGTH = 256 * 1024
 };
 
-struct output {
-    struct sprof_buffer *name;
-    jmp_buf give_up;
-};
-
-static void append_piece(const char *text, size_t length, void *context)
+static void clear_name(void *buffer)
 {
-    struct output *output = context;
-    sprof_buffer_bytes(output->name, text, length);
-    if (output->name->failed || output->name->bytes.count > MAX_LENGTH)
-        longjmp(output->give_up, 1);
+    struct sprof_buffer *name = buffer;
+    name->bytes.count = 0;
 }
 
-static bool run_demanglers(struct sprof_buffer *name, const char *stem)
+static bool append_piece(void *buffer, const char *text, size_t length)
 {
-    struct output output = {.name = name};
-    if (setjmp(output.give_up))
-        return false;
-    name->bytes.count = 0;
-    if (rust_demangle_callback(stem, DMGL_PARAMS | DMGL_ANSI, append_piece, &output))
-        return true;
-    name->bytes.count = 0;
-    return cplus_demangle_v3_callback(stem, DMGL_PARAMS | DMGL_ANSI, append_piece, &output);
+    struct sprof_buffer *name = buffer;
+    sprof_buffer_bytes(name, text, length);
+    return !name->failed && name->bytes.count <= MAX_LENGTH;
 }
+
+static const struct sprof_demangling like_addr2line = {.rust_options = DMGL_PARAMS | DMGL_ANSI,
+                                                       .cxx_options = DMGL_PARAMS | DMGL_ANSI,
+                                                       .clear = clear_name,
+                                                       .append = append_piece};
 
 bool sprof_demangle_whole(struct sprof_buffer *name, const char *symbol)
 {
     const char *version = strchrnul(symbol, '@');
     char *stem = strndup(symbol, (size_t)(version - symbol));
     name->failed |= !stem;
-    bool is_demangled = stem && run_demanglers(name, stem);
+    bool is_demangled =
+        stem && sprof_run_demanglers(&like_addr2line, name, stem) == SPROF_DEMANGLED;
     free(stem);
     sprof_buffer_string(name, version);
     return is_demangled && !name->failed;
