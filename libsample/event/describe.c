@@ -1,6 +1,7 @@
 #include "event/describe.h"
 
-const char *sprof_event_meaning(enum sprof_vendor vendor, const struct perf_event_attr *attr)
+/* What a generic event counts on a vendor's CPUs. "" when its name says it all. */
+static const char *event_meaning(enum sprof_vendor vendor, const struct perf_event_attr *attr)
 {
     static const struct {
         const char *misses;
@@ -23,7 +24,7 @@ struct sprof_event sprof_describe_event(enum sprof_vendor vendor,
 {
     const struct perf_event_attr *attr = &request->attr;
     struct sprof_event event = {.name = request->name,
-                                .meaning = sprof_event_meaning(vendor, attr),
+                                .meaning = event_meaning(vendor, attr),
                                 .type = attr->type,
                                 .config = attr->config,
                                 .period = attr->freq ? 0 : attr->sample_period,

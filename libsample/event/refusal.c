@@ -35,8 +35,8 @@ bool sprof_has_counters(const struct sprof_system *system)
     return !sprof_errno_is_no_counter(sprof_system_try(system, cycles, SPROF_ANY_CPU));
 }
 
-const char *sprof_refusal_cause(const struct sprof_system *system,
-                                const struct perf_event_attr *attr, int error_number)
+static const char *refusal_cause(const struct sprof_system *system,
+                                 const struct perf_event_attr *attr, int error_number)
 {
     switch (error_number) {
     case EACCES:
@@ -69,7 +69,7 @@ void sprof_explain_refusal(const struct sprof_system *system,
                            struct sprof_error *error)
 {
     sprof_error_set(error, "cannot sample %s: %s", request->name,
-                    sprof_refusal_cause(system, &request->attr, error_number));
+                    refusal_cause(system, &request->attr, error_number));
 }
 
 const char *sprof_branch_refusal_cause(uint64_t filter, int error_number)

@@ -13,8 +13,6 @@
 bool sprof_errno_is_no_counter(int error_number);
 
 /* For an event that sprof could not open even on itself. */
-const char *sprof_refusal_cause(const struct sprof_system *system,
-                                const struct perf_event_attr *attr, int error_number);
 void sprof_explain_refusal(const struct sprof_system *system,
                            const struct sprof_event_request *request, int error_number,
                            struct sprof_error *error);

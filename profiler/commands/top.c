@@ -121,4 +121,4 @@ static int run(int argc, char **argv)
     return exit_status;
 }
 
-const struct command top_command = {"top", "Show the hottest functions live", run};
+const struct command top_command = {"top", "show the hottest functions live", run};
