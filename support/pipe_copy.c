@@ -11,16 +11,10 @@ enum {
     COPY_STEP = 64 << 10
 };
 
-const char *sprof_pipe_copy_folder(void)
-{
-    const char *folder = secure_getenv("TMPDIR");
-    return folder && *folder ? folder : P_tmpdir;
-}
-
 static FILE *open_nameless_file(void)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof(path), "%s/sprof-XXXXXX", sprof_pipe_copy_folder());
+    snprintf(path, sizeof(path), "%s/sprof-XXXXXX", sprof_temporary_folder());
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0)
         return NULL;

@@ -18,7 +18,7 @@ static bool copy_from_pipe(struct sprof_container *container,
     if (!copy)
         return ferror(container->file)
                    ? sprof_fail(error, "%m")
-                   : sprof_fail(error, SPROF_PIPE_COPY_FAILURE, sprof_pipe_copy_folder());
+                   : sprof_fail(error, SPROF_PIPE_COPY_FAILURE, sprof_temporary_folder());
     container->file = copy;
     container->size = (uint64_t)ftello(copy);
     return true;

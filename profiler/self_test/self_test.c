@@ -13,6 +13,7 @@
 #include "sprof/machine.h"
 #include "sprof/recorder.h"
 #include "sprof/report.h"
+#include "support/temporary.h"
 #include "support/vec.h"
 
 enum {
@@ -153,9 +154,8 @@ bool run_self_test(void)
 {
     static const char *const words[] = {
         [PASS] = "pass", [FAIL] = "fail", [UNAVAILABLE] = "unavailable"};
-    const char *parent = getenv("TMPDIR");
     char folder[PATH_MAX];
-    snprintf(folder, sizeof(folder), "%s/sprof-XXXXXX", parent && *parent ? parent : P_tmpdir);
+    snprintf(folder, sizeof(folder), "%s/sprof-XXXXXX", sprof_temporary_folder());
     if (!mkdtemp(folder)) {
         notice("cannot create %s: %m. Set TMPDIR to a writable folder.", folder);
         return false;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "message.h"
+#include "support/temporary.h"
 #include "support/units.h"
 #include "top/thread.h"
 
@@ -19,8 +20,7 @@ enum {
 
 static bool open_file(struct held_output *held, struct sprof_error *error)
 {
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : P_tmpdir;
+    const char *folder = sprof_temporary_folder();
     char *path;
     if (asprintf(&path, "%s/sprof-top-XXXXXX", folder) < 0)
         return sprof_out_of_memory(error);

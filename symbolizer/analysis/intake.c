@@ -169,7 +169,7 @@ static bool keep_standard_input(struct sprof_recording *recording, struct sprof_
     FILE *copy = sprof_pipe_copy("", 0, stdin);
     bool is_kept =
         (copy && dup2(fileno(copy), STDIN_FILENO) >= 0 && fseeko(stdin, 0, SEEK_SET) == 0) ||
-        sprof_fail(error, SPROF_PIPE_COPY_FAILURE, sprof_pipe_copy_folder());
+        sprof_fail(error, SPROF_PIPE_COPY_FAILURE, sprof_temporary_folder());
     if (copy)
         fclose(copy);
     return is_kept;

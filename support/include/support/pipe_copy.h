@@ -4,10 +4,10 @@
 
 #include <stdio.h>
 
-/* Takes the folder, and errno. */
-#define SPROF_PIPE_COPY_FAILURE "cannot keep a copy in %s: %m. Set TMPDIR, or name the file"
+#include "support/temporary.h"
 
-const char *sprof_pipe_copy_folder(void);
+/* Takes sprof_temporary_folder(), and errno. */
+#define SPROF_PIPE_COPY_FAILURE "cannot keep a copy in %s: %m. Set TMPDIR, or name the file"
 
 /* A nameless file that holds `head` and then the rest of `source`, positioned at its end. The
  * caller closes it. NULL on failure, with errno set. */
