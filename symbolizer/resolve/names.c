@@ -22,7 +22,8 @@ void sprof_name_clear(struct sprof_name *name)
 bool sprof_name_append(struct sprof_name *name, const char *text, size_t length)
 {
     size_t taken = SPROF_MIN(length, SPROF_MAX_NAME - name->length);
-    memcpy(name->text + name->length, text, taken);
+    if (taken > 0) /* The Rust demangler gives NULL for an empty part. */
+        memcpy(name->text + name->length, text, taken);
     name->length += taken;
     name->text[name->length] = '\0';
     if (taken < length)
@@ -84,6 +85,21 @@ static bool append_piece(void *name, const char *text, size_t length)
     return sprof_name_append(name, text, length);
 }
 
+/* The Rust demangler counts through the lifetimes that "FG" or "DG" binds, even where it prints
+ * nothing, and a number of a few digits takes years. The same letters can be part of a name or a
+ * hash, so this makes them an error in the first case only. False when there are none. */
+static bool spoil_long_binders(char *symbol)
+{
+    bool has_any = false;
+    for (char *at = symbol + 1; (at = strchr(at, 'G')) != NULL; at++) {
+        if ((at[-1] == 'F' || at[-1] == 'D') && ISALNUM(at[1]) && ISALNUM(at[2])) {
+            *at = 'Z';
+            has_any = true;
+        }
+    }
+    return has_any;
+}
+
 static bool demangle(struct sprof_name *name, const char *symbol)
 {
     static const struct sprof_demangling how = {.cxx_options =
@@ -93,12 +109,22 @@ static bool demangle(struct sprof_name *name, const char *symbol)
     return sprof_run_demanglers(&how, name, symbol) != SPROF_NOT_DEMANGLED;
 }
 
+static bool is_safe_to_demangle(const char *symbol, struct sprof_name *scratch)
+{
+    if (!prefix_length(symbol, "_R"))
+        return true;
+    char probe[SPROF_MAX_NAME + 1];
+    memcpy(probe, symbol, strlen(symbol) + 1);
+    return !spoil_long_binders(probe) || demangle(scratch, probe);
+}
+
 bool sprof_name_from_symbol(struct sprof_name *name, const char *symbol)
 {
     struct sprof_name stem;
     sprof_name_clear(&stem);
     sprof_name_append(&stem, symbol, sprof_symbol_stem_length(symbol));
-    if ((sprof_symbol_is_mangled(stem.text) && demangle(name, stem.text)) ||
+    if ((sprof_symbol_is_mangled(stem.text) && is_safe_to_demangle(stem.text, name) &&
+         demangle(name, stem.text)) ||
         sprof_demangle_pascal(name, stem.text))
         return true;
     sprof_name_clear(name);
