@@ -164,7 +164,7 @@ const char *sprof_line_header_path(struct sprof_line_header *header, uint64_t fi
 {
     struct sprof_source_file *entry =
         file < header->files.count ? &header->files.items[file] : NULL;
-    if (!entry || !entry->name || entry->folder >= header->folders.count)
+    if (!entry || !entry->name || !*entry->name || entry->folder >= header->folders.count)
         return NULL;
     const char **path = form == SPROF_PATH_RAW ? &entry->raw_path : &entry->path;
     if (*path)

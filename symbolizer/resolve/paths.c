@@ -29,6 +29,8 @@ static void normalise(const char *path, char *out)
             removable += !is_parent;
         }
     }
+    if (end == out)
+        *end++ = '.';
     *end = '\0';
 }
 
