@@ -4,6 +4,7 @@
 
 #include "resolve/binary_state.h"
 #include "resolve/debug_files.h"
+#include "resolve/guard.h"
 #include "resolve/mini_debug.h"
 #include "resolve/stubs.h"
 
@@ -87,9 +88,16 @@ static bool has_lost_sections(Elf *elf)
     return !gelf_getehdr(elf, &header) || (header.e_shoff != 0 && !elf_nextscn(elf, NULL));
 }
 
-static void read_files(struct sprof_binary *binary, struct sprof_finder *finder)
+struct opening {
+    struct sprof_binary *binary;
+    struct sprof_finder *finder;
+};
+
+static void read_files(void *context)
 {
-    struct sprof_search search = {finder, &binary->module, &binary->condition.findings,
+    const struct opening *opening = context;
+    struct sprof_binary *binary = opening->binary;
+    struct sprof_search search = {opening->finder, &binary->module, &binary->condition.findings,
                                   .may_download = !binary->packed.has_lines};
     open_file(binary, &search);
     if (!binary->file.elf)
@@ -115,8 +123,12 @@ struct sprof_binary *sprof_binary_open_packed(const struct sprof_module *module,
     binary->packed = *packed;
     *packed = (struct sprof_packed){0};
     /* What was packed is never mixed with a file that cannot prove to be the same. */
-    if (!binary->packed.note || sprof_module_has_identity(module))
-        read_files(binary, finder);
+    if ((!binary->packed.note || sprof_module_has_identity(module)) &&
+        !sprof_run_guarded(&binary->condition.findings, read_files,
+                           &(struct opening){binary, finder})) {
+        sprof_binary_close(binary);
+        return NULL;
+    }
     /* Debug information that was missing then may be here now. */
     if (binary->packed.note && binary->condition.has_dwarf && !binary->condition.findings.corrupt &&
         !binary->packed.has_lines)
@@ -156,6 +168,9 @@ void sprof_binary_close(struct sprof_binary *binary)
 {
     if (!binary)
         return;
+    /* libdw may have been left midway, and a leak is better than a crash. */
+    if (binary->condition.findings.out_of_memory)
+        binary->file.dwarf = binary->debug_file.dwarf = binary->shared_debug_file.dwarf = NULL;
     sprof_map_clear(&binary->describer.by_origin);
     sprof_units_free(&binary->units);
     sprof_ranges_free(&binary->bounds);

@@ -3,6 +3,7 @@
 
 #include "resolve/binary_state.h"
 #include "resolve/cfi.h"
+#include "resolve/guard.h"
 
 static const struct sprof_range *cfi_bounds(struct sprof_binary *binary, uint64_t address)
 {
@@ -95,22 +96,36 @@ static uint32_t find_inlined(struct sprof_binary *binary, struct sprof_unit *uni
     return count;
 }
 
+struct lookup {
+    struct sprof_binary *binary;
+    uint64_t elf_addr;
+    struct sprof_frame *frames;
+    uint32_t count;
+};
+
+static void look_up(void *context)
+{
+    struct lookup *lookup = context;
+    struct sprof_binary *binary = lookup->binary;
+    struct sprof_frame frame = {0};
+    struct sprof_unit *unit = sprof_unit_at(&binary->units, lookup->elf_addr);
+    if (unit) {
+        struct sprof_source_line at = sprof_unit_line(&binary->units, unit, lookup->elf_addr);
+        frame = (struct sprof_frame){.file = at.file, .line = at.line};
+        lookup->count = find_inlined(binary, unit, lookup->elf_addr, lookup->frames, &frame);
+    }
+    if (!frame.function)
+        frame.function = function_without_dwarf(binary, lookup->elf_addr);
+    sprof_allocated(&binary->condition.findings, frame.function);
+    lookup->frames[lookup->count++] = frame;
+}
+
 uint32_t sprof_binary_resolve(struct sprof_binary *binary, uint64_t elf_addr,
                               struct sprof_frame frames[SPROF_MAX_INLINE_FRAMES])
 {
-    uint32_t count = sprof_packed_resolve(&binary->packed, elf_addr, &binary->functions, frames,
-                                          &binary->condition.findings);
-    if (count > 0)
-        return count;
-    struct sprof_frame frame = {0};
-    struct sprof_unit *unit = sprof_unit_at(&binary->units, elf_addr);
-    if (unit) {
-        struct sprof_source_line at = sprof_unit_line(&binary->units, unit, elf_addr);
-        frame = (struct sprof_frame){.file = at.file, .line = at.line};
-        count = find_inlined(binary, unit, elf_addr, frames, &frame);
-    }
-    if (!frame.function)
-        frame.function = function_without_dwarf(binary, elf_addr);
-    frames[count++] = frame;
-    return frame.function && !binary->condition.findings.out_of_memory ? count : 0;
+    struct sprof_findings *findings = &binary->condition.findings;
+    struct lookup lookup = {
+        binary, elf_addr, frames,
+        sprof_packed_resolve(&binary->packed, elf_addr, &binary->functions, frames, findings)};
+    return lookup.count > 0 || sprof_run_guarded(findings, look_up, &lookup) ? lookup.count : 0;
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "resolve/guard.h"
 #include "support/clock.h"
 #include "support/file.h"
 #include "support/vec.h"
@@ -23,6 +24,7 @@ bool sprof_object_open(struct sprof_object *object, const char *path)
     int fd = sprof_open_regular(path);
     if (fd < 0)
         return false;
+    errno = 0;
     *object = (struct sprof_object){.elf = sprof_elf_from_fd(fd, ELF_C_READ_MMAP),
                                     .path = strdup(path),
                                     .holds_fd = true,
@@ -32,7 +34,7 @@ bool sprof_object_open(struct sprof_object *object, const char *path)
         object->modified_ns = sprof_timespec_ns(status.st_mtim);
     if (object->elf && object->path)
         return true;
-    int cause = object->path ? ENOEXEC : ENOMEM;
+    int cause = errno == ENOMEM ? ENOMEM : ENOEXEC;
     sprof_object_close(object);
     errno = cause;
     return false;
@@ -190,6 +192,8 @@ bool sprof_object_load_dwarf(struct sprof_object *object, struct sprof_findings 
     for (size_t i = 0; i < SPROF_COUNT_OF(unused); i++)
         hide_section(debug_section(object, unused[i]));
     object->dwarf = ok ? dwarf_begin_elf(object->elf, DWARF_C_READ, NULL) : NULL;
+    if (object->dwarf)
+        sprof_guard_dwarf(object->dwarf);
     object->debug_line = sprof_section_bytes(debug_section(object, "line"));
     object->debug_line_str = sprof_section_bytes(debug_section(object, "line_str"));
     object->debug_str = sprof_section_bytes(debug_section(object, "str"));

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "resolve/guard.h"
 #include "resolve/split_files.h"
 
 void sprof_units_index(struct sprof_units *units)
@@ -54,6 +55,7 @@ static struct sprof_unit *open_unit(struct sprof_units *units, Dwarf_CU *cu)
         units->findings->lacks_split_unit = true;
         units->findings->has_dwarf_package = sprof_has_dwarf_package(units->debug);
     }
+    sprof_guard_dwarf(dwarf_cu_getdwarf(die.cu));
     uintptr_t key = (uintptr_t)die.cu;
     struct sprof_unit *unit = sprof_map_put(&units->opened, &key, sizeof(key), NULL);
     if (!sprof_allocated(units->findings, unit))

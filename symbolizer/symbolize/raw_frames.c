@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "resolve/binary_state.h"
+#include "resolve/guard.h"
 
 /* In other languages, only the symbol table may have a function's full name. */
 static bool links_by_source_name(int language)
@@ -48,15 +49,33 @@ static uint32_t frames_in_unit(struct sprof_binary *binary, struct sprof_unit *u
     return (uint32_t)(frame - frames) + 1;
 }
 
+struct lookup {
+    struct sprof_binary *binary;
+    uint64_t elf_addr;
+    struct sprof_raw_frame *frames;
+    uint32_t count;
+};
+
+static void look_up(void *context)
+{
+    struct lookup *lookup = context;
+    struct sprof_unit *unit = sprof_unit_at(&lookup->binary->units, lookup->elf_addr);
+    if (unit)
+        lookup->count = frames_in_unit(lookup->binary, unit, lookup->elf_addr, lookup->frames);
+}
+
 uint32_t sprof_raw_frames(struct sprof_binary *binary, uint64_t elf_addr,
                           struct sprof_raw_frame frames[SPROF_MAX_INLINE_FRAMES])
 {
     struct sprof_units *units = &binary->units;
     units->path_form = SPROF_PATH_RAW;
     frames[0] = (struct sprof_raw_frame){0};
-    struct sprof_unit *unit = sprof_unit_at(units, elf_addr);
-    uint32_t count = unit ? frames_in_unit(binary, unit, elf_addr, frames) : 1;
+    struct lookup lookup = {binary, elf_addr, frames, 1};
+    bool is_done = sprof_run_guarded(&binary->condition.findings, look_up, &lookup);
     units->path_form = SPROF_PATH_TIDY;
+    if (!is_done)
+        return 0;
+    uint32_t count = lookup.count;
 
     struct sprof_raw_frame *real = &frames[count - 1];
     const struct sprof_symbol *symbol =
