@@ -129,7 +129,13 @@ static char *make_body(json_t *labels, const struct sprof_pprof_bytes *bytes)
     b64_ntop(bytes->gzipped, bytes->size, base64, base64_size);
     json_t *request = json_pack("{s:[{s:O, s:[{s:s, s:s}]}]}", "series", "labels", labels,
                                 "samples", "ID", id, "rawProfile", base64);
-    char *body = json_dumps(request, JSON_COMPACT);
+    /* Not json_dumps, which drops part of a key when memory runs out. */
+    size_t size = json_dumpb(request, NULL, 0, JSON_COMPACT);
+    char *body = size > 0 ? calloc(1, size + 1) : NULL;
+    if (body && json_dumpb(request, body, size, JSON_COMPACT) != size) {
+        free(body);
+        body = NULL;
+    }
     json_decref(request);
     free(base64);
     return body;

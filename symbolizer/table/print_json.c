@@ -151,14 +151,12 @@ static json_t *events_json(const struct sprof_profile *profile)
 /* Takes over `json`. */
 static bool put(const char *before, json_t *json, FILE *out)
 {
-    char *text = json ? json_dumps(json, JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)) : NULL;
-    json_decref(json);
-    if (!text)
-        return false;
     fputs(before, out);
-    fputs(text, out);
-    free(text);
-    return true;
+    /* Not json_dumps, which drops part of a key when memory runs out. The caller reports a failed
+     * write. */
+    bool ok = json_dumpf(json, out, JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)) == 0 || ferror(out);
+    json_decref(json);
+    return ok;
 }
 
 bool sprof_print_json_document(struct sprof_table *table, json_t *summary, json_t *events,

@@ -130,7 +130,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 void sprof_table_sort(struct sprof_table *table, enum sprof_order order, size_t limit)
 {
     size_t count = sprof_map_count(&table->all_rows);
-    table->failed |= !sprof_vec_resize(&table->rows, count);
+    /* A table that has failed gets no rows, since they would all be NULL. */
+    table->failed = table->failed || !sprof_vec_resize(&table->rows, count);
     if (table->failed || count == 0)
         return;
     for (size_t i = 0; i < count; i++)
