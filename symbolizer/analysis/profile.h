@@ -23,7 +23,9 @@ static inline void sprof_costs_add(struct sprof_cost *sums, const struct sprof_c
 {
     for (size_t i = 0; i < event_count; i++) {
         sums[i].samples += costs[i].samples;
-        sums[i].count += costs[i].count;
+        /* A sum that wrapped would be less than its parts, and put a callee before its caller. */
+        if (__builtin_add_overflow(sums[i].count, costs[i].count, &sums[i].count))
+            sums[i].count = UINT64_MAX;
     }
 }
 

@@ -90,6 +90,16 @@ static void note_loss(struct sprof_summary *summary, uint64_t count, const char 
              100 * share(count, summary->lost.value + summary->recorded_samples), cause);
 }
 
+static void judge_weights(struct sprof_summary *summary, const struct sprof_profile *profile)
+{
+    for (size_t i = 0; i < profile->events.count; i++)
+        if (profile->events.items[i].kept.count == UINT64_MAX)
+            note(summary,
+                 "the samples of %s weigh more than 64 bits can hold, so its counts and shares are "
+                 "wrong",
+                 profile->events.items[i].name);
+}
+
 static void judge_samples(struct sprof_summary *summary)
 {
     if (summary->recorded_samples == 0)
@@ -274,6 +284,7 @@ bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *
     summary->ipc = sprof_measure_ipc(profile);
     summary->ghz = sprof_measure_ghz(profile);
     judge_samples(summary);
+    judge_weights(summary, profile);
     judge_coverage(summary, profile);
     judge_stacks(summary, profile);
     judge_symbols(summary, profile);
