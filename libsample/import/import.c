@@ -80,6 +80,10 @@ static bool read_records(struct import *import, struct sprof_perf_section sectio
         taken = take_record(import, header, error);
     if (end == SPROF_STREAM_UNREADABLE)
         taken = sprof_fail(error, "cannot read %s: %m", import->name);
+    if (end == SPROF_STREAM_EXPANDS_TOO_FAR)
+        taken = sprof_fail(error,
+                           "%s is damaged: it holds more than %d records for each compressed byte",
+                           import->name, SPROF_MAX_UNPACKED_RECORDS);
     import->end = SPROF_MAX(import->end, end);
     sprof_stream_free(stream);
     return taken;

@@ -8,6 +8,7 @@
 
 enum {
     MAX_RECORD_SIZE = 1 << 16,
+    FREE_UNPACKED_RECORDS = 1 << 20,
     WINDOW_SIZE = 4 * MAX_RECORD_SIZE
 };
 
@@ -26,6 +27,7 @@ struct sprof_stream {
     ZSTD_DStream *zstd;
     ZSTD_inBuffer packed; /* points into `outer`, which stands still meanwhile */
     bool unpacking;
+    uint64_t records_allowed; /* of those inside compressed ones */
     struct window outer;
     struct window inner;
     _Alignas(uint64_t) uint8_t aligned[MAX_RECORD_SIZE];
@@ -38,6 +40,7 @@ struct sprof_stream *sprof_stream_new(FILE *file, uint64_t size)
         return NULL;
     stream->file = file;
     stream->unread = size;
+    stream->records_allowed = FREE_UNPACKED_RECORDS;
     stream->zstd = ZSTD_createDStream();
     if (stream->zstd)
         return stream;
@@ -113,6 +116,7 @@ static void begin_unpacking(struct sprof_stream *stream, const struct perf_event
     if (header->type == SPROF_PERF_COMPRESSED2)
         body = sprof_cursor_slice(&body, sprof_cursor_u64(&body));
     stream->packed = (ZSTD_inBuffer){body.at, body.left, 0};
+    stream->records_allowed += body.left * SPROF_MAX_UNPACKED_RECORDS;
     stream->unpacking = body.left > 0;
     stream->damaged = body.failed;
 }
@@ -156,6 +160,10 @@ const struct perf_event_header *sprof_stream_next(struct sprof_stream *stream,
     while (!stream->damaged) {
         struct perf_event_header header;
         const uint8_t *record = cut_record(&stream->inner, &header, &stream->damaged);
+        if (record && stream->records_allowed-- == 0) {
+            *end = SPROF_STREAM_EXPANDS_TOO_FAR;
+            return NULL;
+        }
         if (record)
             return aligned(stream, record, header.size);
         if (stream->damaged)

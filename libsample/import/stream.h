@@ -9,10 +9,14 @@
 
 #define SPROF_TO_END_OF_FILE UINT64_MAX
 
+/* For each compressed byte. Real records differ in their times, and take a byte or more each. */
+#define SPROF_MAX_UNPACKED_RECORDS 64
+
 enum sprof_stream_end {
     SPROF_STREAM_COMPLETE,
     SPROF_STREAM_CUT,
     SPROF_STREAM_DAMAGED,
+    SPROF_STREAM_EXPANDS_TOO_FAR,
     SPROF_STREAM_UNREADABLE /* errno says why */
 };
 
