@@ -1,5 +1,6 @@
 #include "collect/kernel_names.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "collect/kallsyms_cache.h"
@@ -15,7 +16,8 @@ static void *load(void *context)
 {
     struct sprof_kernel_names *names = context;
     char *text = sprof_read_file("/proc/kallsyms", KALLSYMS_SIZE_LIMIT, NULL);
-    if (text && !sprof_kallsyms_parse(&names->loaded, text))
+    names->lacked_memory = text ? !sprof_kallsyms_parse(&names->loaded, text) : errno == ENOMEM;
+    if (names->lacked_memory)
         sprof_kallsyms_clear(&names->loaded);
     if (!names->no_cache && names->table.symbols.count == 0)
         sprof_kallsyms_to_cache(&names->loaded, names->boot);
@@ -115,8 +117,11 @@ bool sprof_kernel_names_save(struct sprof_kernel_names *names, struct sprof_cata
         if (!name_pending(names, catalog))
             return false;
     }
-    return names->loads_done == 0 || names->table.symbols.count > 0 ||
-           sprof_run_note(run,
+    if (names->loads_done == 0 || names->table.symbols.count > 0)
+        return true;
+    if (names->loads_done == names->loads_begun && names->lacked_memory)
+        return sprof_run_note(run, "kernel code has no names, because memory ran out");
+    return sprof_run_note(run,
                           "kernel code has no names, because /proc/kallsyms hides its addresses: "
                           "record with CAP_SYSLOG, "
                           "or set kernel.kptr_restrict to 0 and kernel.perf_event_paranoid to 1");

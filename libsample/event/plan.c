@@ -282,7 +282,9 @@ bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
     if (!sprof_plan_parse(plan, system, options, error))
         return false;
     if (!sprof_system_cpus(system, SPROF_ONLINE_CPUS, &plan->cpus))
-        return sprof_fail(error, "cannot list the CPUs from " SPROF_ONLINE_CPUS ". Mount /sys.");
+        return errno == ENOMEM ? sprof_out_of_memory(error)
+                               : sprof_fail(error, "cannot list the CPUs from " SPROF_ONLINE_CPUS
+                                                   ". Mount /sys.");
     struct planner planner = {plan, {&plan->pmus, options, plan->branches, run, 0}, error};
     sprof_event_requests named = plan->events;
     plan->events = (sprof_event_requests){0};
