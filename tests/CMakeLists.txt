@@ -29,7 +29,7 @@ endforeach()
 
 # Every C file that is neither a suite nor a workload is a helper that any suite may call.
 sprof_glob_sources(helpers)
-list(FILTER helpers EXCLUDE REGEX "/tests/(guest/)?workloads/")
+list(FILTER helpers EXCLUDE REGEX "/tests/((guest/)?workloads/|fuzz/libfuzzer|faults/preload)")
 if(SPROF_GUEST_TESTS)
     list(FILTER helpers INCLUDE REGEX "/tests/(guest/|harness/|e2e/recorded|unwind/tracee)")
 else()
@@ -51,6 +51,10 @@ target_link_libraries(sprof_harness PUBLIC
     sprof_flags sprof_symbolizer sprof_support PkgConfig::check PkgConfig::jansson
     PkgConfig::unwind_ptrace m)
 
+add_library(failing_allocator MODULE EXCLUDE_FROM_ALL faults/preload.c)
+target_compile_definitions(failing_allocator PRIVATE _GNU_SOURCE)
+set_target_properties(failing_allocator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${WORKLOAD_DIR})
+
 # tests/FOLDER/test_NAME.c is the ctest test FOLDER.NAME and the target test_FOLDER_NAME.
 foreach(source ${suites})
     string(REGEX REPLACE ".*/([^/]+)/test_([^/]+)\\.c$" "\\1.\\2" name ${source})
@@ -62,7 +66,9 @@ foreach(source ${suites})
     endif()
     add_test(NAME ${name} COMMAND ${target})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
-    if(source MATCHES "/tests/resolve/")
+    if(source MATCHES "/tests/faults/")
+        add_dependencies(${target} sprof failing_allocator)
+    elseif(source MATCHES "/tests/resolve/")
         add_dependencies(${target} workload_known_places)
     elseif(source MATCHES "/tests/e2e/")
         add_dependencies(${target} sprof sprof-push workloads)
@@ -72,3 +78,11 @@ foreach(source ${suites})
         add_dependencies(${target} workloads)
     endif()
 endforeach()
+
+# scripts/fuzz sets this flag, which only clang has.
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=fuzzer-no-link")
+    add_executable(fuzzer fuzz/libfuzzer.c)
+    target_link_libraries(fuzzer PRIVATE sprof_harness)
+    # libFuzzer's main() comes first, and takes the place of the harness's.
+    target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:-z,muldefs,--defsym=add_tests=0)
+endif()
