@@ -112,9 +112,12 @@ static int diff(struct request *request)
     double worst_percent;
     if (!sprof_diff(input, options, stdout, &worst_percent, &error))
         return failure("%s", error.message);
-    if (worst_percent <= request->limit_percent)
+    if (isinf(request->limit_percent) || worst_percent <= request->limit_percent)
         return EXIT_SUCCESS;
     fflush(stdout);
+    if (isnan(worst_percent))
+        return failure("--fail-above cannot judge a side that has no samples: check the filters "
+                       "and the event, or record for longer");
     return failure("regression: a rise of %.1f%% of the total, above the limit of %g%%",
                    worst_percent, request->limit_percent);
 }

@@ -185,9 +185,10 @@ bool sprof_diff(const struct sprof_input *input, const struct sprof_diff_options
         comparison.table.failed = comparison.table.failed || !note_method(&comparison.runs) ||
                                   !print(&comparison, out) || comparison.table.failed;
         ok = sprof_table_check(&comparison.table, error);
-        *worst_percent = comparison.worst_rise > 0
-                             ? 100 * comparison.worst_rise / comparison.total.mean[SPROF_BEFORE]
-                             : 0;
+        const double *totals = comparison.total.mean;
+        *worst_percent = totals[SPROF_BEFORE] > 0 && totals[SPROF_AFTER] > 0
+                             ? 100 * comparison.worst_rise / totals[SPROF_BEFORE]
+                             : NAN;
         sprof_table_clear(&comparison.table);
     }
     sprof_runs_clear(&comparison.runs);

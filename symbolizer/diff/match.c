@@ -18,9 +18,7 @@ static void make_key(const struct sprof_runs *runs, struct sprof_run_label *labe
 {
     const struct sprof_run_module *module =
         label->module ? sprof_map_find(&runs->modules, label->module, strlen(label->module)) : NULL;
-    /* A module on one side only may be another's new name, so such modules are matched by what is
-     * in them. */
-    bool may_be_renamed = module && !(module->is_on[SPROF_BEFORE] && module->is_on[SPROF_AFTER]);
+    bool may_be_renamed = module && sprof_runs_may_be_renamed(runs, label->module);
     /* An address means nothing in another build. */
     if (module && label->is_unnamed && (module->was_rebuilt || may_be_renamed))
         label->function = label->short_function = UNNAMED_CODE;

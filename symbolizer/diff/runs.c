@@ -4,6 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "diff/renames.h"
+#include "diff/uneven.h"
+
 /* Below this, what a run failed to sample could pass for a change. */
 static const double FAIR_COVERAGE = 0.9;
 
@@ -122,7 +125,18 @@ bool sprof_runs_load(struct sprof_runs *runs, const struct sprof_input *input,
         for (size_t i = 0; i < paths[side].count; i++)
             if (!add_run(runs, &paths[side].items[i], request, side, error))
                 return false;
+    const struct sprof_view *view = request->view;
+    if (view == &sprof_view_module || view == &sprof_view_thread || view == &sprof_view_process)
+        runs->notes.failed |= !sprof_follow_rename(runs);
+    else if (request->order == SPROF_ORDER_SELF)
+        runs->notes.failed |= !sprof_merge_uneven_modules(runs, view != &sprof_view_function);
     return !runs->notes.failed || sprof_out_of_memory(error);
+}
+
+bool sprof_runs_may_be_renamed(const struct sprof_runs *runs, const char *module)
+{
+    const struct sprof_run_module *known = sprof_map_find(&runs->modules, module, strlen(module));
+    return known && !(known->is_on[SPROF_BEFORE] && known->is_on[SPROF_AFTER]);
 }
 
 void sprof_runs_clear(struct sprof_runs *runs)

@@ -51,4 +51,7 @@ bool sprof_runs_load(struct sprof_runs *runs, const struct sprof_input *input,
                      const struct sprof_view_request *request, struct sprof_error *error);
 void sprof_runs_clear(struct sprof_runs *runs);
 
+/* A module on one side only may be another's new name, so it is matched by what is in it. */
+bool sprof_runs_may_be_renamed(const struct sprof_runs *runs, const char *module);
+
 #endif

@@ -64,6 +64,8 @@ static void find_margins(const struct sprof_experiment *experiment,
         /* A side with few samples or none may just have missed them. */
         double expected = fmax(mean[side], (mean[SPROF_BEFORE] + mean[SPROF_AFTER]) / 2);
         double weight = fmax(mean_weight(&row[side]), mean_weight(&experiment->total[side]));
+        if (weight <= 0)
+            weight = mean_weight(&row[side == SPROF_BEFORE ? SPROF_AFTER : SPROF_BEFORE]);
         margin[side] =
             fmax(between_runs, z * z * weight * expected) / (double)experiment->runs[side];
     }

@@ -101,6 +101,69 @@ START_TEST(what_cannot_be_compared_is_refused)
     ck_assert_int_eq(run_program(SPROF("diff", "a", "b", "--by", "instruction")).status, 2);
 }
 
+START_TEST(a_side_without_samples_does_not_pass_the_limit)
+{
+    write_run("a", "old", 2000, 2000, 1);
+    write_run("b", "new", 4000, 2000, 1);
+    static const char *const modules[] = {"old", "new"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(modules); i++) {
+        run_ok(SPROF("diff", "a", "b", "--module", modules[i]));
+        struct outcome gate =
+            run_program(SPROF("diff", "a", "b", "--module", modules[i], "--fail-above", "5"));
+        ck_assert_int_eq(gate.status, 1);
+        assert_contains(gate.err, "no samples");
+    }
+}
+
+START_TEST(a_side_without_samples_may_have_missed_them)
+{
+    write_run("a", "old", 13, 100, 1);
+    write_run("b", "new", 13, 100, 1);
+    json_t *diff = run_json(SPROF("diff", "a", "b", "--module", "old", "--format", "json"));
+    ck_assert_str_eq(json_string_value(json_object_get(
+                         json_object_get(json_object_get(diff, "summary"), "total"), "verdict")),
+                     "noise");
+}
+
+START_TEST(a_renamed_program_is_one_row_in_every_view)
+{
+    static const char *const names[] = {"old", "new"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(names); i++) {
+        struct synthetic *recording = synthetic_start(names[i]);
+        recording->thread.name = recording->thread.process_name = names[i];
+        synthetic_add(recording, i ? "new!parse" : "old!parse", 1000);
+        synthetic_add(recording, i ? "libm.so!sin" : "ld.so!relocate", 1);
+        synthetic_finish(recording);
+    }
+    static const char *const views[] = {"module", "thread", "process"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(views); i++) {
+        json_t *diff = run_json(
+            SPROF("diff", "old", "new", "--by", views[i], "--fail-above", "0", "--format", "json"));
+        ck_assert_double_eq(number_at(diff, "rows/0/change_percent"), 0);
+        ck_assert_uint_eq(json_array_size(json_object_get(diff, "rows")), i ? 1 : 3);
+        assert_contains(notes_in(diff), "old is only before and new only after");
+    }
+}
+
+START_TEST(stripping_one_side_is_no_regression)
+{
+    write_run("named", "app", 1000, 1000, 1);
+    static const char *const stacks[] = {"app!?", "new!?"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(stacks); i++) {
+        struct synthetic *recording = synthetic_start("stripped");
+        recording->next.weight = 1;
+        synthetic_add(recording, stacks[i], 1000);
+        synthetic_add(recording, "libc.so!sort", 1000);
+        synthetic_finish(recording);
+        run_ok(SPROF("diff", "stripped", "named", "--fail-above", "0"));
+        json_t *diff =
+            run_json(SPROF("diff", "named", "stripped", "--fail-above", "0", "--format", "json"));
+        ck_assert_str_eq(verdict_of(diff, "[whole module]"), "noise");
+        ck_assert_str_eq(verdict_of(diff, "sort"), "noise");
+        assert_contains(notes_in(diff), "on one side only");
+    }
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_30_percent_change_is_called_and_its_neighbours_are_not);
@@ -108,4 +171,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_spread_between_runs_widens_the_interval);
     tcase_add_test(tests, a_regression_above_the_limit_fails);
     tcase_add_test(tests, what_cannot_be_compared_is_refused);
+    tcase_add_test(tests, a_side_without_samples_does_not_pass_the_limit);
+    tcase_add_test(tests, a_side_without_samples_may_have_missed_them);
+    tcase_add_test(tests, a_renamed_program_is_one_row_in_every_view);
+    tcase_add_test(tests, stripping_one_side_is_no_regression);
 }

@@ -15,8 +15,8 @@ struct sprof_diff_options {
 bool sprof_diff_check(const struct sprof_diff_options *options, struct sprof_error *error);
 
 /* The paths of `input` are not used. `*worst_percent` becomes the largest rise that is not noise,
- * of the total or of any row, as a percentage of the total before; 0 when there is none. The caller
- * checks `out` for write errors. */
+ * of the total or of any row, as a percentage of the total before; 0 when there is none, and NAN
+ * when a side has no samples. The caller checks `out` for write errors. */
 bool sprof_diff(const struct sprof_input *input, const struct sprof_diff_options *options,
                 FILE *out, double *worst_percent, struct sprof_error *error);
 
