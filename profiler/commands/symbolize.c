@@ -16,6 +16,10 @@ enum {
 static const struct option long_options[] = {
     {"help", no_argument, NULL, 'h'},
     {"demangle", no_argument, NULL, 'C'},
+    {"exe", required_argument, NULL, 'e'},
+    {"addresses", no_argument, NULL, 'a'},
+    {"functions", no_argument, NULL, 'f'},
+    {"inlines", no_argument, NULL, 'i'},
     {"symfs", required_argument, NULL, OPTION_SYMFS},
     {"debug-dir", required_argument, NULL, OPTION_DEBUG_DIR},
     {0},
@@ -27,6 +31,7 @@ static const char usage[] =
     "inlined into, as addr2line -afi does. Addresses are hexadecimal, as objdump shows them.\n"
     "With none given, they are read from standard input, one a line.\n\n"
     "  -C, --demangle            print C++ and Rust names as they were written\n"
+    "  -e, --exe BINARY          name the binary as for addr2line; -a, -f and -i are always on\n"
     "      --symfs DIR           find BINARY and debug files below DIR, as if it were the root\n"
     "      --debug-dir DIR       also find debug files in DIR\n"
     "\nExamples:\n"
@@ -34,6 +39,7 @@ static const char usage[] =
     "  sprof symbolize -C libapp.so < addresses.txt\n";
 
 struct job {
+    const char *binary;
     struct sprof_symbolize_options options;
     string_list debug_dirs;
     address_list addresses;
@@ -50,6 +56,13 @@ static int take_option(struct job *job, int option, char **argv)
     case 'C':
         job->options.demangle = true;
         return KEEP_GOING;
+    case 'e':
+        job->binary = optarg;
+        return KEEP_GOING;
+    case 'a':
+    case 'f':
+    case 'i':
+        return KEEP_GOING;
     case OPTION_SYMFS:
         job->options.symfs = optarg;
         return check_folder("--symfs", optarg);
@@ -60,18 +73,19 @@ static int take_option(struct job *job, int option, char **argv)
     }
 }
 
-/* Leaves `optind` at the binary. */
 static int parse(struct job *job, int argc, char **argv)
 {
-    for (int option; (option = getopt_long(argc, argv, ":hC", long_options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":hCe:afi", long_options, NULL)) != -1;) {
         int status = take_option(job, option, argv);
         if (status != KEEP_GOING)
             return status;
     }
-    if (optind == argc)
+    if (!job->binary && optind < argc)
+        job->binary = argv[optind++];
+    if (!job->binary)
         return usage_error("symbolize", "name the binary that the addresses are in");
     job->options.debug_dirs = (struct sprof_strings){job->debug_dirs.items, job->debug_dirs.count};
-    for (int i = optind + 1; i < argc; i++) {
+    for (int i = optind; i < argc; i++) {
         uint64_t address;
         if (!parse_address(argv[i], strlen(argv[i]), &address))
             return usage_error("symbolize", "\"%s\" is not a hexadecimal address", argv[i]);
@@ -113,10 +127,10 @@ static int answer_input(struct job *job)
     return reader.bad_lines > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int symbolize(struct job *job, const char *path)
+static int symbolize(struct job *job)
 {
     struct sprof_error error;
-    job->symbolizer = sprof_symbolizer_open(path, &job->options, &error);
+    job->symbolizer = sprof_symbolizer_open(job->binary, &job->options, &error);
     if (!job->symbolizer)
         return failure("%s", error.message);
     int status = job->addresses.count > 0 ? answer(job) : answer_input(job);
@@ -129,7 +143,7 @@ static int run_symbolize(int argc, char **argv)
     struct job job = {.options.size = sizeof(job.options)};
     int status = parse(&job, argc, argv);
     if (status == KEEP_GOING)
-        status = symbolize(&job, argv[optind]);
+        status = symbolize(&job);
     sprof_vec_free(&job.debug_dirs);
     sprof_vec_free(&job.addresses);
     return status;

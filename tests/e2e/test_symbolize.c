@@ -190,6 +190,15 @@ START_TEST(agrees_with_peers_on_libc)
 }
 END_TEST
 
+START_TEST(takes_the_command_line_of_addr2line)
+{
+    build("gcc -g");
+    ck_assert_str_eq(output_of("$0 symbolize -afi -e lib.so 1000 1002"),
+                     output_of("addr2line -afi -e lib.so 1000 1002"));
+    ck_assert_str_eq(output_of("$0 symbolize -Cfie lib.so < all"),
+                     output_of("$0 symbolize lib.so < all"));
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, prints_what_addr2line_prints, 0, SPROF_COUNT_OF(builds));
@@ -202,4 +211,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, unusable_files_get_a_cause);
     tcase_add_test(tests, control_characters_in_names_are_escaped);
     tcase_add_test(tests, agrees_with_peers_on_libc);
+    tcase_add_test(tests, takes_the_command_line_of_addr2line);
 }
