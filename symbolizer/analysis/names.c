@@ -9,6 +9,7 @@
 
 enum {
     MAX_CANDIDATES = 5,
+    NOTABLE_UNNAMED_PERCENT = 10,
     MAX_COMPARED_SIZE = 64
 };
 
@@ -116,6 +117,29 @@ static int compare_candidates(const void *left, const void *right)
                                     : strcmp(a->name, b->name);
 }
 
+/* The note on the module with the busiest unnamed code, unless that is too rare to be what the user
+ * seeks. A library that only calls named code does not count. */
+static const char *cause_of_unnamed_code(const struct sprof_profile *profile)
+{
+    uint32_t module_count = sprof_catalog_count(profile->catalog, SPROF_MODULES);
+    uint64_t *unnamed = calloc((size_t)module_count + 1, sizeof(*unnamed));
+    if (!unnamed)
+        return NULL;
+    uint64_t all = 0;
+    uint32_t worst = 0;
+    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
+    for (uint32_t stack = SPROF_FIRST_STACK; stack < stack_count; stack++) {
+        const struct sprof_function *leaf = sprof_profile_place(profile, stack).frames[0].function;
+        uint64_t samples = sprof_profile_samples(profile, sprof_profile_self(profile, stack));
+        all += samples;
+        unnamed[leaf->module] += leaf->is_named ? 0 : samples;
+        worst = unnamed[leaf->module] > unnamed[worst] ? leaf->module : worst;
+    }
+    bool matters = 100 * unnamed[worst] > NOTABLE_UNNAMED_PERCENT * all;
+    free(unnamed);
+    return matters ? sprof_resolver_module_note(profile->resolver, worst) : NULL;
+}
+
 static bool fail_with_candidates(const struct sprof_profile *profile, const uint64_t *weights,
                                  const char *name, struct sprof_error *error)
 {
@@ -136,6 +160,9 @@ static bool fail_with_candidates(const struct sprof_profile *profile, const uint
     }
     if (count == 0)
         return sprof_fail(error, "no function \"%s\" was sampled: there are no samples", name);
+    const char *cause = best[0].distance > 1 ? cause_of_unnamed_code(profile) : NULL;
+    if (cause)
+        return sprof_fail(error, "no function is named \"%s\", but it may be in %s", name, cause);
     struct sprof_name_list nearest = {0};
     for (size_t i = 0; i < count && best[i].distance <= best[0].distance + 1; i++)
         sprof_name_list_add(&nearest, best[i].name);

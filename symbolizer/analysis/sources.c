@@ -96,7 +96,9 @@ static void read_source(struct sprof_sources *sources, struct source_file *file,
         sources->failed |= !index_lines(file, size);
     } else if (!local || errno == ENOMEM) {
         sources->failed = true;
-    } else if (!sources->first_unread) {
+    } else if (!sources->first_unread || (sources->first_unread_errno == ENOENT &&
+                                          *sources->first_unread != '/' && *local == '/')) {
+        /* A relative path is usually a system library's, and must not hide the user's own. */
         sources->first_unread = local;
         sources->first_unread_errno = errno;
     }

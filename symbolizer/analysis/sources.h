@@ -13,7 +13,7 @@ struct sprof_sources {
     struct sprof_map files;
     struct sprof_map path_tails;
     struct sprof_arena arena;
-    const char *first_unread; /* the first file that could not be read, and its errno */
+    const char *first_unread; /* the first unreadable file, by absolute path if any has one */
     int first_unread_errno;
     bool failed;
 };

@@ -174,6 +174,29 @@ static void judge_coverage(struct sprof_summary *summary, const struct sprof_pro
                                         "leaves its cgroup: try -a or --scope thread");
 }
 
+static uint64_t samples_cut_in_jit_code(const struct sprof_profile *profile)
+{
+    const struct sprof_catalog *catalog = profile->catalog;
+    uint64_t samples = 0;
+    uint32_t stack_count = sprof_catalog_count(catalog, SPROF_STACKS);
+    for (uint32_t stack = SPROF_FIRST_STACK; stack < stack_count; stack++) {
+        if (sprof_catalog_stack(catalog, stack)->caller != SPROF_STACK_CUT_NO_CFI)
+            continue;
+        uint32_t module = sprof_profile_place(profile, stack).frames[0].function->module;
+        if (sprof_catalog_module(catalog, module)->kind == SPROF_MODULE_JIT)
+            samples += sprof_profile_samples(profile, sprof_profile_total(profile, stack));
+    }
+    return samples;
+}
+
+static const char *advice_for(const struct sprof_profile *profile, uint32_t end, uint64_t samples)
+{
+    if (end == SPROF_STACK_CUT_NO_CFI && 2 * samples_cut_in_jit_code(profile) > samples)
+        return "end in JIT code with no frame that could be trusted, so its callers' totals are "
+               "low: have the runtime keep frame pointers, if it does not";
+    return sprof_stack_cut_advice((enum sprof_stack_end)end);
+}
+
 static void judge_stacks(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
     uint64_t ends[SPROF_FIRST_STACK];
@@ -199,7 +222,7 @@ static void judge_stacks(struct sprof_summary *summary, const struct sprof_profi
     for (uint32_t end = SPROF_STACK_CUT_COPY; end < SPROF_FIRST_STACK; end++)
         if (share(end == commonest_cut ? cut : ends[end], kept) >= NOTABLE_SAMPLES)
             note(summary, "%.1f%% of stacks %s", 100 * share(ends[end], kept),
-                 sprof_stack_cut_advice((enum sprof_stack_end)end));
+                 advice_for(profile, end, ends[end]));
     if (share(ends[SPROF_STACK_LIMITED], summary->kept_samples) >= NOTABLE_SAMPLES)
         note(summary, "stacks were limited when recording (--depth), so totals leave out the "
                       "outer callers");

@@ -75,6 +75,17 @@ START_TEST(namesakes_keep_the_folders_that_differ)
     sprof_sources_clear(&sources);
 }
 
+START_TEST(a_system_source_does_not_hide_a_missing_one_of_the_user)
+{
+    struct sprof_input input = INPUT();
+    struct sprof_sources sources = sprof_sources_empty(&input);
+    static const char *const paths[] = {"elf/rtld.c", "/absent/a.c", "io/read.c", "/absent/b.c"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(paths); i++)
+        ck_assert_ptr_null(sprof_sources_raw_line(&sources, paths[i], 1));
+    ck_assert_str_eq(sources.first_unread, "/absent/a.c");
+    sprof_sources_clear(&sources);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, any_encoding_of_a_line_reads_the_same, 0, 3);
@@ -82,4 +93,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, what_is_no_source_is_unknown);
     tcase_add_test(tests, a_map_replaces_whole_folders);
     tcase_add_test(tests, namesakes_keep_the_folders_that_differ);
+    tcase_add_test(tests, a_system_source_does_not_hide_a_missing_one_of_the_user);
 }

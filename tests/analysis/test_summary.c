@@ -182,6 +182,15 @@ START_TEST(a_file_with_nothing_left_is_an_error_only_on_its_own)
                     "cut is incomplete");
 }
 
+START_TEST(jit_code_is_not_told_to_use_a_compiler_flag)
+{
+    struct synthetic *recording = synthetic_start("sprof.data");
+    synthetic_add(recording, "main|fib", 75);
+    recording->end = SPROF_STACK_CUT_NO_CFI;
+    synthetic_add(recording, "fib", 25);
+    assert_contains(notes_in(finish(recording)), "25.0% of stacks end in JIT code");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_file_with_nothing_left_is_an_error_only_on_its_own);
@@ -195,4 +204,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, cycles_cover_the_time_that_they_held_a_counter, 0, 2);
     tcase_add_test(tests, only_a_missing_binary_that_matters_is_noted);
     tcase_add_test(tests, overlapping_recordings_count_their_time_once);
+    tcase_add_test(tests, jit_code_is_not_told_to_use_a_compiler_flag);
 }

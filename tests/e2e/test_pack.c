@@ -179,6 +179,13 @@ START_TEST(branch_histories_pack_smaller_than_zstd)
     ck_assert_int_lt(size_of("sprof.data"), (off_t)compressed);
 }
 
+START_TEST(a_name_that_stripping_hides_gets_the_cause)
+{
+    record_app("-s");
+    assert_contains(run_program(SPROF("report", "--callers", "hidden_work")).err, "it is stripped");
+    assert_contains(run_program(SPROF("annotate", "hidden_work")).err, "it is stripped");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_view_is_the_same_without_the_files, 0, SPROF_COUNT_OF(builds));
@@ -196,4 +203,5 @@ void add_tests(TCase *tests)
                             SPROF_COUNT_OF(large_lbr_files));
     else
         puts("skipped the public recordings: SPROF_RECORDINGS is unset");
+    tcase_add_test(tests, a_name_that_stripping_hides_gets_the_cause);
 }
