@@ -1,5 +1,6 @@
 #include "capture/namespaces.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +14,8 @@
 bool sprof_check_own_procfs(struct sprof_error *error)
 {
     char *status = sprof_procfs_read(SPROF_PROCFS_SELF, "status");
+    if (!status && errno == ENOMEM)
+        return sprof_out_of_memory(error);
     /* One id for each namespace, from that of /proc down to sprof's. */
     char *ids = sprof_procfs_field(status, "\nNSpid:");
     bool is_own = status && (!ids || (strtol(ids, &ids, 10) == getpid() && *ids == '\n'));
