@@ -89,7 +89,8 @@ static void put_zeros(struct sprof_buffer *out, size_t count)
 /* One sample in one place. The writer itself refuses to pass a limit. */
 static void put_items(struct sprof_buffer *payload, const unsigned counts[COUNTED_KINDS])
 {
-    struct sprof_buffer body = {0}, sample = {0};
+    struct sprof_buffer body = {0};
+    struct sprof_buffer sample = {0};
     put_item(payload, SPROF_ITEM_POSITION, &body, LITERAL("\0\0\0\0\0\40\0\0"));
     for (unsigned i = 0; i < counts[EVENTS]; i++) {
         sprof_buffer_varint(&body, i);
@@ -123,7 +124,8 @@ static void save_recording(enum counted kind, unsigned count)
 {
     unsigned counts[COUNTED_KINDS] = {1, 1, 1, 1};
     counts[kind] = count;
-    struct sprof_buffer payload = {0}, file = {0};
+    struct sprof_buffer payload = {0};
+    struct sprof_buffer file = {0};
     put_items(&payload, counts);
     sprof_buffer_bytes(&file, LITERAL(FILE_HEADER));
     ZSTD_CCtx *compressor = ZSTD_createCCtx();

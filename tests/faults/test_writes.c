@@ -28,7 +28,9 @@ static atomic_ulong writes, first_failed, last_failed;
 static bool may_fail(const struct seccomp_notif *call)
 {
     char path[64];
-    struct stat file, program, sprof;
+    struct stat file;
+    struct stat program;
+    struct stat sprof;
     snprintf(path, sizeof(path), "/proc/%u/fd/%d", call->pid, (int)call->data.args[0]);
     if (call->data.args[0] == STDERR_FILENO || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return false;

@@ -51,7 +51,8 @@ static bool resolve_all(const struct sprof_module *module)
 static void unwind_all(const struct sprof_module *module, const void *bytes, size_t size)
 {
     const uint64_t stack_start = 0x7000000;
-    uint64_t stack[32], registers[SPROF_REG_COUNT];
+    uint64_t stack[32];
+    uint64_t registers[SPROF_REG_COUNT];
     for (size_t i = 0; i < SPROF_COUNT_OF(stack); i++)
         stack[i] = stack_start + sizeof(stack) / 2;
     struct mapped mapped;

@@ -6,7 +6,8 @@
 static bool run(const uint8_t *data, size_t size)
 {
     char *symbol = text_copy(data, size);
-    struct sprof_name name, shortened;
+    struct sprof_name name;
+    struct sprof_name shortened;
     bool was_mangled = sprof_name_from_symbol(&name, symbol);
     sprof_name_shorten(&shortened, name.text, size % 3);
     promise(name.length == strlen(name.text) && name.length <= SPROF_MAX_NAME);

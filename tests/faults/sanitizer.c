@@ -1,0 +1,8 @@
+#include "faults/sanitizer.h"
+
+#include <dlfcn.h>
+
+bool is_sanitized(void)
+{
+    return dlsym(RTLD_DEFAULT, "__sanitizer_get_allocated_size");
+}
