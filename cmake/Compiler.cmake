@@ -26,7 +26,7 @@ target_link_libraries(sprof_strict_flags INTERFACE sprof_flags)
 target_compile_options(sprof_strict_flags INTERFACE -Wconversion -Wformat=2)
 if(SPROF_SANITIZE)
     target_compile_options(sprof_flags INTERFACE
-        -fsanitize=${SPROF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+        -fsanitize=${SPROF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
     target_link_options(sprof_flags INTERFACE -fsanitize=${SPROF_SANITIZE})
 endif()
 

@@ -43,10 +43,11 @@ def sample_costs(records: dict[int, list[str]], seconds: int) -> list[Figures]:
         start_s, start_cpu = time.perf_counter(), [r.cpu_seconds() for r in recorders]
         spins = [spin(target, rates) for _ in range(seconds)]
         elapsed_s = time.perf_counter() - start_s
-        return [
+        costs = [
             {
                 "gap": mean_gap_us([gap for gaps in spins for gap in gaps[i]]),
                 "recorder": 1e6 * (recorder.cpu_seconds() - start_cpu[i]) / (elapsed_s * rates[i]),
             }
             for i, recorder in enumerate(recorders)
         ]
+    return costs

@@ -110,6 +110,8 @@ static void remark_on_history(struct remarks *remarks)
                percent_of(listing->table, outcomes->taken_in_ranges, runs), runs);
     else if (!instruction->has_target && instruction->flow != SPROF_FLOW_RETURN)
         remark_on_targets(remarks, edges, outcomes->taken);
+    if (!edges.items)
+        return;
     uint64_t mispredicted = 0;
     uint64_t judged = 0;
     for (size_t i = 0; i < edges.count; i++) {

@@ -232,8 +232,8 @@ START_TEST(each_file_is_pushed_before_it_is_deleted)
 {
     struct pyroscope_mock mock = start_pyroscope_mock("200", false);
     const char *messages =
-        run_ok(CLOCK_RECORD("--rotate", "30ms", "--keep", "1", "--push", mock.url, "--label",
-                            "env=prod", TASKS, "spin", "150"))
+        run_ok(CLOCK_RECORD("--depth", "0", "--rotate", "30ms", "--keep", "1", "--push", mock.url,
+                            "--label", "env=prod", TASKS, "spin", "150"))
             .err;
     ck_assert_double_eq(pushed_samples(stop_pyroscope_mock(&mock)), recorded_samples(messages));
     ck_assert_uint_eq(files_named("sprof.data.*Z")->gl_pathc, 1);
@@ -253,7 +253,8 @@ START_TEST(a_stalled_server_costs_no_sample)
 {
     struct pyroscope_mock mock = start_pyroscope_mock("stall", false);
     struct child sprof = start_program(
-        CLOCK_RECORD("--rotate", "50ms", "--push", mock.url, TASKS, "spin", "200"), NULL);
+        CLOCK_RECORD("--depth", "0", "--rotate", "50ms", "--push", mock.url, TASKS, "spin", "200"),
+        NULL);
     await_output(&sprof, "written to");
     assert_about_ms(number_at(REPORT_OF("sprof.data.*Z"), "events/0/count") / SPROF_NS_PER_MS, 200);
     stop_pyroscope_mock(&mock);

@@ -79,7 +79,7 @@ START_TEST(optimisers_see_the_counts_of_the_report)
 
     const char *stacks = run_ok(SPROF("export", "--format", "perf-script", "-e", "cpu-clock")).out;
     assert_contains(stacks, " play (");
-    remove("odds");
+    run_ok(ARGV("rm", "-rf", "odds", ".cache"));
     assert_contains(run_program(SPROF("export", "--format", "bolt", "--module", "odds")).err,
                     "give --symfs");
 }

@@ -1,4 +1,5 @@
-/* Three functions that take 60 ms of CPU time each, of which one can be built to take longer. */
+/* Three functions that take 60 ms of CPU time each, of which one can be built to take longer.
+ * Their assembly comments keep the compiler from merging them. */
 #include "tasks_spin.h"
 
 #ifndef SECOND_MS
@@ -7,16 +8,19 @@
 
 static __attribute__((noinline)) void first(void)
 {
+    __asm__ volatile("/* first */");
     spin_ms(60);
 }
 
 static __attribute__((noinline)) void second(void)
 {
+    __asm__ volatile("/* second */");
     spin_ms(SECOND_MS);
 }
 
 static __attribute__((noinline)) void third(void)
 {
+    __asm__ volatile("/* third */");
     spin_ms(60);
 }
 
