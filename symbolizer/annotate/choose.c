@@ -67,9 +67,11 @@ static bool fail_with_candidates(struct sprof_table *table, const char *typed,
         const struct sprof_row *row = table->rows.items[i];
         const struct sprof_subject *subject = sprof_row_subject(row);
         struct sprof_cost self = sprof_row_lead_cost(table, row, SPROF_ORDER_SELF);
-        const char *note =
-            sprof_table_printf(table, "%5.1f%%  %s  (%s)", 100 * sprof_cost_share(self, all),
-                               subject->function->name, sprof_module_name(subject->module));
+        struct sprof_cost total = sprof_row_lead_cost(table, row, SPROF_ORDER_TOTAL);
+        const char *note = sprof_table_printf(
+            table, "self %5.1f%%, total %5.1f%%  %s  (%s)", 100 * sprof_cost_share(self, all),
+            100 * sprof_cost_share(total, all), subject->function->name,
+            sprof_module_name(subject->module));
         if (!note)
             return sprof_out_of_memory(error);
         input->take_note(input->note_context, note);

@@ -209,7 +209,7 @@ START_TEST(names_match_by_their_parts)
     struct outcome ambiguous = run_program(SPROF("annotate", "pars"));
     ck_assert_int_eq(ambiguous.status, 1);
     ck_assert_str_eq(ambiguous.out, "");
-    assert_contains(ambiguous.err, "60.0%  parse_body  (app)");
+    assert_contains(ambiguous.err, "self  60.0%, total  60.0%  parse_body  (app)");
     assert_contains(ambiguous.err, "matches 3 functions");
     assert_contains(run_program(SPROF("annotate", "prase")).err, "nearest: ");
     ck_assert_int_eq(run_program(SPROF("annotate")).status, 2);
