@@ -33,12 +33,10 @@ static struct outcome run_failing(const struct scene *scene, unsigned long numbe
     return finish_program(&child);
 }
 
-/* libdw does not check the tables of its hash maps, as docs/limits.md says. */
+/* libdw does not check the hash table that it makes for each unit, as docs/limits.md says. */
 static bool is_libdw_crash(struct outcome outcome, const char *callers)
 {
-    const char *allocator = strstr(callers, "(calloc+");
-    const char *caller = allocator ? strchr(allocator, '\n') + 1 : "";
-    return outcome.status == 128 + SIGSEGV && memmem(caller, strcspn(caller, "\n"), "/libdw", 6);
+    return outcome.status == 128 + SIGSEGV && strstr(callers, "(dwarf_get_units+");
 }
 
 static bool survives(const struct scene *scene, unsigned long number, bool stays)
