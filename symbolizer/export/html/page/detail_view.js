@@ -1,6 +1,6 @@
 // All about one function: its costs, callers, callees and source.
 
-const CALLS_SHOWN = 5;
+const SHORT_LIST = 5;
 
 /**
  * @param {Profile} profile
@@ -19,7 +19,7 @@ function callList(profile, title, tally, onChoose) {
         ],
         rows,
         order: { title: 'Total', isDescending: true },
-        pageSize: CALLS_SHOWN,
+        pageSize: SHORT_LIST,
         onChoose: (fn) => {
             onChoose({ fn, file: -1, line: 0 });
             /** @type {HTMLElement | null} */ (byId('detail').querySelector('[tabindex]'))?.focus();
@@ -48,7 +48,7 @@ function showDetail(profile, chosen, onChoose) {
         element('p', 'facts', cost('self'), cost('total')),
         ...callList(profile, 'Callers', profile.callersOf(fn), onChoose),
         ...callList(profile, 'Callees', profile.calleesOf(fn), onChoose),
-        ...(counts.total[fn] > 0 ? annotatedSource(profile, chosen) : []));
+        ...(counts.total[fn] > 0 ? annotatedSource(profile, chosen, onChoose) : []));
     detail.scrollTop = 0;
     const line = detail.querySelector('.source [aria-current]')?.getBoundingClientRect();
     const box = detail.getBoundingClientRect();

@@ -12,7 +12,8 @@
 
 const FLAME_ROW = 19;
 const NARROWEST_BOX = 1;
-const NARROWEST_LABEL = 26;
+const NARROWEST_LABEL = 30;
+const TRUNK_SHARE = 0.9;
 
 class FlameView {
     #canvas = /** @type {HTMLCanvasElement} */ (byId('flame'));
@@ -56,6 +57,13 @@ class FlameView {
         this.#matches = matches;
         if (!isAlike) this.#scroller.scrollTop = 0;
         this.#arrange();
+    }
+
+    /** Scrolls past the callers that nearly all stacks share, if they would fill the view. */
+    skipTrunk() {
+        const fork = this.#rows.findIndex(([{ width }]) => width < TRUNK_SHARE * this.#canvas.clientWidth);
+        const spareRows = Math.floor(this.#scroller.clientHeight / 4 / FLAME_ROW);
+        this.#scroller.scrollTop = (fork - spareRows) * FLAME_ROW;
     }
 
     /** False when it was not zoomed. */
@@ -112,9 +120,10 @@ class FlameView {
                 context.fillText(fitText(context, this.#nameOf(box).label, width - 8), x + 4, y + FLAME_ROW / 2);
             if (box === this.#cursor) context.strokeRect(x + 0.5, y + 0.5, width - 2, FLAME_ROW - 2);
         }
+        const hint = this.tree.root.sums[0] > 0 ? this.style.hint : 'There are no samples to show.';
         byId('flame-status').textContent = this.#cursor
             ? `${this.#nameOf(this.#cursor).label}: ${this.style.describe(this.#cursor)}`
-            : this.style.hint;
+            : hint;
     }
 
     /** @param {FlameBox} box */

@@ -14,6 +14,9 @@ const LOST_CALLERS = -2;
 const TRUNCATED = { name: '[truncated]', label: '[truncated]', module: null };
 
 class Profile {
+    /** @type {{functions?: Tally, lines?: Tally}} Of the present selection. */
+    #known = {};
+
     /** @param {ProfileData} data */
     constructor(data) {
         this.data = data;
@@ -54,6 +57,7 @@ class Profile {
     /** @param {Partial<Filter>} change */
     setFilter(change) {
         this.filter = { ...this.filter, ...change };
+        this.#known = {};
         this.frames = this.#select();
     }
 
@@ -91,11 +95,12 @@ class Profile {
     }
 
     byFunction() {
-        return this.#charge(this.data.functions.length, (frame) => this.#functionOf(frame));
+        const rowOf = (/** @type {number} */ frame) => this.#functionOf(frame);
+        return (this.#known.functions ??= this.#charge(this.data.functions.length, rowOf));
     }
 
     byLine() {
-        return this.#charge(this.data.lines.length, (frame) => this.frameLines[frame]);
+        return (this.#known.lines ??= this.#charge(this.data.lines.length, (frame) => this.frameLines[frame]));
     }
 
     /** @param {number} fn */

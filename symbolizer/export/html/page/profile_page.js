@@ -8,19 +8,21 @@ const PROFILE_TABLES = [
     { title: 'Blocks', list: listBlocks },
 ];
 const KERNEL_HUE = 205;
-const MODULE_HUES = [24, 46, 150, 350, 85, 178, 255];
+const MODULE_HUES = [24, 46, 95, 350, 165, 255, 68];
 
 /**
- * A hue for each module, with the first for the one of most functions, and a shade for each name.
+ * A hue for each module, costliest first, and a shade for each name.
  * @param {FunctionName[]} names
+ * @param {Float64Array} costs By function.
  * @returns {FlameStyle['color']}
  */
-function colorByModule(names) {
+function colorByModule(names, costs) {
     /** @type {Map<string | null, number>} */
-    const sizes = new Map();
-    for (const { module } of names)
-        if (module && !module.startsWith('[kernel')) sizes.set(module, (sizes.get(module) ?? 0) + 1);
-    const ranked = [...sizes].sort((a, b) => b[1] - a[1]);
+    const sums = new Map();
+    names.forEach(({ module }, fn) => {
+        if (module && !module.startsWith('[kernel')) sums.set(module, (sums.get(module) ?? 0) + costs[fn]);
+    });
+    const ranked = [...sums].sort((a, b) => b[1] - a[1]);
     const hues = new Map(ranked.map(([module], rank) => [module, MODULE_HUES[rank % MODULE_HUES.length]]));
     return ({ fn }, saturation, lightness) => {
         const { label, module } = names[fn];
@@ -50,16 +52,17 @@ class ProfilePage {
         this.controls = new Controls(this, [...FLAME_TABS, ...PROFILE_TABLES.map(({ title }) => title)],
             { label: 'Event', options: report.events.map(({ name }) => name), chosen: data.leadEvent });
         this.timeline = new TimelineView(profile, (change) => this.#select(change));
+        const { self } = profile.byFunction().counts;
         this.flame = new FlameView(this.#flameTree(0), {
-            color: colorByModule(profile.names),
+            color: colorByModule(profile.names, self),
             describe: ({ sums }) => `${formatShare(sums[0], profile.count)}, ${counted(sums[1], 'sample')}`,
             onChoose: (fn) => data.functions[fn] && this.#showFunction({ fn, file: -1, line: 0 }),
             hint: 'Click a frame for its callers and source. Double-click to zoom. Colours are modules.',
         });
-        const { self } = profile.byFunction().counts;
         const hottest = self.reduce((best, count, fn) => (count > self[best] ? fn : best), 0);
         if (self.length > 0) this.#chosen = { fn: hottest, file: -1, line: 0 };
         this.#showAll();
+        this.flame.skipTrunk();
     }
 
     /** @param {number} tab */

@@ -27,7 +27,7 @@ function linesToShow(source, costly, start) {
  * @param {SourceLine} chosen
  */
 function sourceOfFile(profile, tally, rows, chosen) {
-    const { files, functions, lines } = profile.data;
+    const { functions, lines } = profile.data;
     const { file } = lines[rows[0]];
     const source = profile.sources[file];
     const rowAt = new Map(rows.map((row) => [lines[row].line, row]));
@@ -46,30 +46,60 @@ function sourceOfFile(profile, tally, rows, chosen) {
         body.append(made);
     });
     const titles = ['Self', 'Total', 'Line', ''].map((title) => element('th', title && 'number', title));
-    const heading = element('h3', '', files[file].name);
-    heading.title = files[file].path;
-    const absence = `${files[file].path} could not be read: export with --source-map OLD=NEW`;
-    return [
-        heading,
-        source.size > 0 ? '' : element('p', 'faint', absence),
-        element('div', 'source', element('table', '', element('thead', '', element('tr', '', ...titles)), body)),
-    ];
+    return element('div', 'source', element('table', '', element('thead', '', element('tr', '', ...titles)), body));
+}
+
+/**
+ * The way into a long function, and all there is to show of one without source.
+ * @param {Profile} profile
+ * @param {Tally} tally By line.
+ * @param {number[]} rows
+ * @param {(chosen: SourceLine) => void} onChoose
+ */
+function hottestLines(profile, tally, rows, onChoose) {
+    const { lines } = profile.data;
+    return new TableView({
+        columns: [
+            shareColumn(profile, tally, 'self'),
+            shareColumn(profile, tally, 'total'),
+            numberColumn('Line', (row) => lines[row].line),
+            sourceColumn(profile, (row) => lines[row]),
+        ],
+        rows,
+        order: { title: 'Self', isDescending: true },
+        pageSize: SHORT_LIST,
+        onChoose: (row) => onChoose(lines[row]),
+    }).element;
 }
 
 /**
  * @param {Profile} profile
  * @param {SourceLine} chosen
+ * @param {(chosen: SourceLine) => void} onChoose
  */
-function annotatedSource(profile, chosen) {
-    const { lines } = profile.data;
+function annotatedSource(profile, chosen, onChoose) {
+    const { files, lines } = profile.data;
     const tally = profile.byLine();
     const own = rowsWithCost(tally).filter((row) => lines[row].fn === chosen.fn);
-    const placed = own.filter((row) => lines[row].file >= 0 && lines[row].line > 0);
-    const unplaced = own.reduce((sum, row) => sum + (placed.includes(row) ? 0 : tally.counts.self[row]), 0);
-    const parts = [...new Set(placed.map((row) => lines[row].file))].flatMap((file) =>
-        sourceOfFile(profile, tally, placed.filter((row) => lines[row].file === file), chosen));
+    const isPlaced = (/** @type {number} */ row) => lines[row].file >= 0 && lines[row].line > 0;
+    const placed = own.filter(isPlaced);
     if (placed.length === 0)
         return [element('h3', '', 'Source'), element('p', 'faint', 'There is no line information.')];
+    /** @type {HTMLElement[]} */
+    const parts = [];
+    for (const file of new Set(placed.map((row) => lines[row].file))) {
+        const rows = placed.filter((row) => lines[row].file === file);
+        const hasSource = profile.sources[file].size > 0;
+        const heading = element('h3', '', files[file].name);
+        heading.title = files[file].path;
+        parts.push(heading);
+        if (!hasSource || rows.length > 2 * SHORT_LIST)
+            parts.push(hottestLines(profile, tally, rows, hasSource ? onChoose : () => {}));
+        parts.push(hasSource
+            ? sourceOfFile(profile, tally, rows, chosen)
+            : element('p', 'faint', `${files[file].path} could not be read: export with --source-map OLD=NEW`));
+    }
+    const unplaced = own.reduce((sum, row) => sum + (isPlaced(row) ? 0 : tally.counts.self[row]), 0);
     if (unplaced > 0)
         parts.push(element('p', 'faint', `${formatShare(unplaced, profile.count)} is on no known line.`));
     return parts;
