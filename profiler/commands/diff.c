@@ -18,6 +18,7 @@ static const struct option long_options[] = {
     {"before", required_argument, NULL, OPTION_BEFORE},
     {"after", required_argument, NULL, OPTION_AFTER},
     {"fail-above", required_argument, NULL, OPTION_FAIL_ABOVE},
+    {"output", required_argument, NULL, 'o'},
     {0},
 };
 
@@ -29,7 +30,9 @@ static const char usage[] =
     "\nWhat to show:\n"
     "      --by VIEW             function (the default), line, file, module, thread\n"
     "                            or process\n"
-    "      --format FORMAT       text (the default), csv or json\n"
+    "      --format FORMAT       text (the default), csv, json, or html: a page with\n"
+    "                            a differential flame graph\n"
+    "  -o, --output FILE         default: standard output\n"
     "      --top N|all           how many rows\n"
     "      --order self|total    compare a row's own cost, or all below it too\n"
     "  -e, --event NAME          the event to compare (default: the first)\n"
@@ -38,6 +41,7 @@ static const char usage[] =
 
 static const char examples[] =
     "  sprof diff sprof.data.old sprof.data\n"
+    "  sprof diff --format html -o diff.html sprof.data.old sprof.data\n"
     "  sprof diff --before old-*.data --after new-*.data --fail-above 2\n";
 
 struct request {
@@ -88,6 +92,10 @@ static int take_option(void *context, int option, const char *value)
                           value);
     if (option == OPTION_FAIL_ABOVE)
         return take_limit(request, value);
+    if (option == 'o') {
+        request->options.path = strcmp(value, "-") == 0 ? NULL : value;
+        return KEEP_GOING;
+    }
     return take_table_option(&request->options.report, "diff", option, value);
 }
 
@@ -108,7 +116,8 @@ static int diff(struct request *request)
     struct sprof_error error;
     if (!sprof_diff_check(options, &error))
         return usage_error("diff", "%s", error.message);
-    measure_terminal(&options->report);
+    if (!options->path)
+        measure_terminal(&options->report);
     double worst_percent;
     if (!sprof_diff(input, options, stdout, &worst_percent, &error))
         return failure("%s", error.message);
@@ -125,7 +134,7 @@ static int diff(struct request *request)
 static int run_diff(int argc, char **argv)
 {
     static const struct reading_command command = {"diff", usage,        examples,
-                                                   "",     long_options, take_option};
+                                                   "o:",   long_options, take_option};
     struct request request = {
         .options = {.size = sizeof(request.options), .report.size = sizeof(request.options.report)},
         .limit_percent = INFINITY};

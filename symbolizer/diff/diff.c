@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
-#include "diff/columns.h"
+#include "diff/page.h"
+#include "export/output.h"
 #include "report/plan.h"
 #include "table/json.h"
 
@@ -16,6 +18,7 @@ struct comparison {
     const struct sprof_diff_options *options;
     struct sprof_view_request request;
     enum sprof_format format;
+    bool is_page;
     struct sprof_runs runs;
     struct sprof_change total;
     struct sprof_table table;
@@ -45,8 +48,14 @@ static bool plan(struct comparison *comparison, struct sprof_error *error)
     const struct sprof_diff_options *options = comparison->options;
     if (options->before.count == 0 || options->after.count == 0)
         return sprof_fail(error, "give two recordings, or --before FILE... --after FILE...");
-    if (!sprof_report_plan(&options->report, &comparison->request, &comparison->format, error))
+    /* A page has the rows and columns of JSON. */
+    struct sprof_report_options report = options->report;
+    comparison->is_page = report.format && strcasecmp(report.format, "html") == 0;
+    report.format = comparison->is_page ? "json" : report.format;
+    if (!sprof_report_plan(&report, &comparison->request, &comparison->format, error))
         return false;
+    if (comparison->is_page && comparison->request.view != &sprof_view_function)
+        return sprof_fail(error, "--format html compares functions: leave out --by");
     for (size_t i = 0; i < SPROF_COUNT_OF(views); i++)
         if (comparison->request.view == views[i])
             return check_distinct(options, error);
@@ -159,6 +168,9 @@ static json_t *summary_json(const struct comparison *comparison)
 
 static bool print(struct comparison *comparison, FILE *out)
 {
+    if (comparison->is_page)
+        return sprof_diff_print_page(&comparison->runs, comparison->options, &comparison->total,
+                                     &comparison->table, out);
     if (comparison->format == SPROF_FORMAT_TEXT)
         return print_text(comparison, out);
     if (comparison->format == SPROF_FORMAT_JSON)
@@ -169,14 +181,15 @@ static bool print(struct comparison *comparison, FILE *out)
     return sprof_print_csv(&comparison->table, out);
 }
 
-bool sprof_diff(const struct sprof_input *input, const struct sprof_diff_options *options,
-                FILE *out, double *worst_percent, struct sprof_error *error)
+static bool compare(const struct sprof_input *input, const struct sprof_diff_options *options,
+                    FILE *out, double *worst_percent, struct sprof_error *error)
 {
     struct comparison comparison = {.options = options};
     if (!plan(&comparison, error))
         return false;
     const struct sprof_strings paths[] = {options->before, options->after};
-    bool ok = sprof_runs_load(&comparison.runs, input, paths, &comparison.request, error);
+    bool ok = sprof_runs_load(&comparison.runs, input, paths, &comparison.request,
+                              comparison.is_page, error);
     if (ok) {
         comparison.total = sprof_judge_total(&comparison.runs.experiment);
         count_verdict(&comparison, &comparison.total);
@@ -193,4 +206,17 @@ bool sprof_diff(const struct sprof_input *input, const struct sprof_diff_options
     }
     sprof_runs_clear(&comparison.runs);
     return ok;
+}
+
+bool sprof_diff(const struct sprof_input *input, const struct sprof_diff_options *options,
+                FILE *out, double *worst_percent, struct sprof_error *error)
+{
+    if (!options->path)
+        return compare(input, options, out, worst_percent, error);
+    struct sprof_export_file file;
+    return sprof_check_not_input(&options->before, options->path, error) &&
+           sprof_check_not_input(&options->after, options->path, error) &&
+           sprof_export_file_start(&file, options->path, error) &&
+           sprof_export_file_finish(
+               &file, compare(input, options, file.stream, worst_percent, error), error);
 }

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "support/buffer.h"
-
 #define UNNAMED_CODE "[unnamed code]"
 
 static const char *base_name(const char *path)
@@ -12,8 +10,7 @@ static const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-/* May relabel the row. */
-static void make_key(const struct sprof_runs *runs, struct sprof_run_label *label,
+void sprof_match_key(const struct sprof_runs *runs, struct sprof_run_label *label,
                      struct sprof_buffer *key)
 {
     const struct sprof_run_module *module =
@@ -64,7 +61,7 @@ bool sprof_match_runs(const struct sprof_runs *runs, struct sprof_map *matches)
     bool ok = true;
     for (size_t i = 0; ok && i < runs->rows.count; i++) {
         struct sprof_run_row row = runs->rows.items[i];
-        make_key(runs, &row.label, &key);
+        sprof_match_key(runs, &row.label, &key);
         ok = add_row(matches, &key, &row);
         rows_cost += (double)row.cost.count;
     }

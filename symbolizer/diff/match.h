@@ -3,6 +3,7 @@
 #define SPROF_DIFF_MATCH_H
 
 #include "diff/runs.h"
+#include "support/buffer.h"
 
 struct sprof_match {
     struct sprof_run_label label; /* as the latest run that has it shows it */
@@ -12,6 +13,10 @@ struct sprof_match {
     /* Several rows of one run may match, and count as one value. */
     struct sprof_run_row pending;
 };
+
+/* Sets `key` to what rows that match have in common. May relabel the row. */
+void sprof_match_key(const struct sprof_runs *runs, struct sprof_run_label *label,
+                     struct sprof_buffer *key);
 
 /* Fills a map of struct sprof_match, judged. False when memory runs out. */
 bool sprof_match_runs(const struct sprof_runs *runs, struct sprof_map *matches);

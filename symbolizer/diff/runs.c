@@ -6,6 +6,7 @@
 
 #include "diff/renames.h"
 #include "diff/uneven.h"
+#include "table/call_tree.h"
 
 /* Below this, what a run failed to sample could pass for a change. */
 static const double FAIR_COVERAGE = 0.9;
@@ -74,6 +75,38 @@ static bool copy_rows(struct sprof_runs *runs, const struct sprof_view_request *
     return ok;
 }
 
+/* A row's mark becomes what its callees have as `caller`. */
+static bool copy_frame(struct sprof_runs *runs, struct sprof_row *row, enum sprof_side side,
+                       uint64_t self)
+{
+    const struct sprof_subject *subject = sprof_row_subject(row);
+    struct sprof_run_label label = label_of(runs, subject);
+    uint32_t caller = subject->parent ? subject->parent->mark : 0;
+    const uintptr_t key[] = {caller, (uintptr_t)label.function, (uintptr_t)label.module};
+    struct sprof_run_frame *frame = sprof_map_put(&runs->frames, key, sizeof(key), NULL);
+    if (!frame)
+        return false;
+    frame->label = label;
+    frame->caller = caller;
+    frame->self[side] += self;
+    row->mark = sprof_map_index(frame) + 1;
+    return true;
+}
+
+static bool copy_stacks(struct sprof_runs *runs, enum sprof_side side, struct sprof_error *error)
+{
+    struct sprof_table tree = sprof_table_empty(&runs->last);
+    sprof_charge_call_tree(&tree, false);
+    for (size_t i = 0; !tree.failed && i < sprof_map_count(&tree.all_rows); i++) {
+        struct sprof_row *row = sprof_map_at(&tree.all_rows, i);
+        tree.failed =
+            !copy_frame(runs, row, side, sprof_row_lead_cost(&tree, row, SPROF_ORDER_SELF).count);
+    }
+    bool ok = sprof_table_check(&tree, error);
+    sprof_table_clear(&tree);
+    return ok;
+}
+
 /* The recorder's notices, and the whole summary of a run whose faults could pass for a change. */
 static bool note_shortfalls(struct sprof_runs *runs, const char *path, struct sprof_error *error)
 {
@@ -112,15 +145,20 @@ static bool add_run(struct sprof_runs *runs, const char *const *path,
     runs->experiment.runs[side]++;
     sprof_runs_cost_add(&runs->experiment.total[side], (double)event->kept.count,
                         (double)event->kept.samples);
-    return copy_rows(runs, request, side, error) && note_shortfalls(runs, *path, error);
+    return copy_rows(runs, request, side, error) &&
+           (!runs->keeps_stacks || copy_stacks(runs, side, error)) &&
+           note_shortfalls(runs, *path, error);
 }
 
 bool sprof_runs_load(struct sprof_runs *runs, const struct sprof_input *input,
                      const struct sprof_strings paths[SPROF_SIDES],
-                     const struct sprof_view_request *request, struct sprof_error *error)
+                     const struct sprof_view_request *request, bool keeps_stacks,
+                     struct sprof_error *error)
 {
-    *runs =
-        (struct sprof_runs){.modules = SPROF_MAP_OF(struct sprof_run_module), .last_input = *input};
+    *runs = (struct sprof_runs){.keeps_stacks = keeps_stacks,
+                                .frames = SPROF_MAP_OF(struct sprof_run_frame),
+                                .modules = SPROF_MAP_OF(struct sprof_run_module),
+                                .last_input = *input};
     for (enum sprof_side side = SPROF_BEFORE; side < SPROF_SIDES; side++)
         for (size_t i = 0; i < paths[side].count; i++)
             if (!add_run(runs, &paths[side].items[i], request, side, error))
@@ -144,6 +182,7 @@ void sprof_runs_clear(struct sprof_runs *runs)
     sprof_profile_clear(&runs->last);
     sprof_summary_clear(&runs->notes);
     sprof_vec_free(&runs->rows);
+    sprof_map_clear(&runs->frames);
     sprof_map_clear(&runs->modules);
     sprof_map_clear(&runs->strings);
 }

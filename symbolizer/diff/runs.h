@@ -25,6 +25,13 @@ struct sprof_run_row {
     struct sprof_cost cost;
 };
 
+/* A node in the call tree of all the runs. */
+struct sprof_run_frame {
+    struct sprof_run_label label;
+    uint32_t caller; /* 1 more than its index; 0 for none */
+    uint64_t self[SPROF_SIDES];
+};
+
 /* By base name. */
 struct sprof_run_module {
     bool is_on[SPROF_SIDES];
@@ -38,6 +45,8 @@ struct sprof_runs {
     const char *event;
     bool event_is_clock;
     SPROF_VEC(struct sprof_run_row) rows;
+    bool keeps_stacks;
+    struct sprof_map frames; /* callers first */
     struct sprof_map modules;
     struct sprof_map strings;
     struct sprof_summary notes;
@@ -48,7 +57,8 @@ struct sprof_runs {
 /* `input` gives everything but the paths. The caller clears `runs` whatever the result. */
 bool sprof_runs_load(struct sprof_runs *runs, const struct sprof_input *input,
                      const struct sprof_strings paths[SPROF_SIDES],
-                     const struct sprof_view_request *request, struct sprof_error *error);
+                     const struct sprof_view_request *request, bool keeps_stacks,
+                     struct sprof_error *error);
 void sprof_runs_clear(struct sprof_runs *runs);
 
 /* A module on one side only may be another's new name, so it is matched by what is in it. */

@@ -17,7 +17,7 @@ bool sprof_check_not_input(const struct sprof_strings *recordings, const char *p
         struct stat recording;
         if (stat(recordings->items[i], &recording) == 0 && recording.st_dev == output.st_dev &&
             recording.st_ino == output.st_ino)
-            return sprof_fail(error, "%s is the recording itself: export to another file", path);
+            return sprof_fail(error, "%s is the recording itself: write to another file", path);
     }
     return true;
 }

@@ -22,6 +22,14 @@ function search(text) {
     return textOf('#matches');
 }
 
+function hueAt(id, widthShare, y) {
+    const canvas = byId(id);
+    const copy = new OffscreenCanvas(1, 1).getContext('2d');
+    copy.drawImage(canvas, -Math.round(canvas.width * widthShare), -y);
+    const [red, , blue] = copy.getImageData(0, 0, 1, 1).data;
+    return red > blue + 30 ? 'red' : blue > red + 30 ? 'blue' : 'grey';
+}
+
 // Every row of a table, as objects by column title.
 function cellsOf(selector) {
     const more = document.querySelector(`${selector} .show-more`);

@@ -180,6 +180,44 @@ START_TEST(hostile_names_stay_text)
     browser_quit();
 }
 
+static void record_run(const char *path, const char *hot_stack, unsigned hot_samples)
+{
+    struct synthetic *recording = synthetic_start(path);
+    synthetic_add(recording, hot_stack, hot_samples);
+    synthetic_add(recording, "main|steady", 400);
+    synthetic_finish(recording);
+}
+
+START_TEST(a_diff_shows_absolute_costs_and_verdicts)
+{
+    record_run("a1", "main|</script>", 995);
+    record_run("a2", "main|</script>", 1005);
+    record_run("b1", "main|new", 200);
+    record_run("b2", "main|new", 200);
+    record_run("b3", "main|new", 200);
+    run_ok(SPROF("diff", "--format", "html", "-o", "diff.html", "--before", "a1", "a2", "--after",
+                 "b1", "b2", "b3"));
+    browser_open("diff.html");
+    assert_contains(browser_text("textOf('#summary')"), "1.40 s → 600 ms, -57.1%");
+    assert_page_has("rowsOf('#detail', 'Function', 'Before', 'After', 'Verdict')",
+                    "</script> 1.00 s 0 less, new 0 200 ms more, steady 400 ms 400 ms noise");
+    browser_drag("flame", 0.1, 0.1, 45);
+    assert_page_has(FLAME_STATUS, "</script>: 1 s → 0, -1 s (-100.0%)");
+    browser_press("ArrowRight");
+    assert_page_has(FLAME_STATUS, "steady: 400 ms → 400 ms, +0 (+0.0%)");
+    assert_page_has("textOf('#detail [aria-current] .rest')", "steady");
+    assert_page_has("hueAt('flame', 0.45, 45) + hueAt('flame', 0.98, 45)", "bluered");
+    browser_press("e");
+    browser_drag("flame", 0.7, 0.7, 45);
+    assert_page_has(FLAME_STATUS, "new: 0 → 200 ms, +200 ms (new)");
+    browser_quit();
+
+    assert_contains(run_program(SPROF("diff", "--format", "html", "-o", "a1", "a1", "b1")).err,
+                    "a1 is the recording itself");
+    ck_assert_int_eq(
+        run_program(SPROF("diff", "--format", "html", "--by", "line", "a1", "b1")).status, 2);
+}
+
 START_TEST(a_refusal_leaves_the_old_file)
 {
     record_two_threads();
@@ -200,5 +238,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, every_view_shows_the_known_costs);
     tcase_add_test(tests, a_real_profile_has_the_numbers_of_the_report);
     tcase_add_test(tests, hostile_names_stay_text);
+    tcase_add_test(tests, a_diff_shows_absolute_costs_and_verdicts);
     tcase_add_test(tests, a_refusal_leaves_the_old_file);
 }

@@ -9,6 +9,7 @@ from ..measure import LOADS, Bench, Figures, cost_of, output_of
 from ..table import Row, Target
 
 SAMPLES = 1_000_000
+BROWSER_START_S = 2  # it stays busy for a while after it first answers
 RECORD = ["record", "-e", "cpu-clock", "-F", "40000"]
 LOAD = ["--", "python3.11d", "-I", str(LOADS / "python_mix.py")]
 
@@ -28,6 +29,7 @@ def export_and_open(sprof: str, inputs: list[str]) -> Figures:
     page = Path("page.html")
     cost = cost_of([sprof, "export", "--format", "html", "-o", str(page), *inputs])
     with browser() as chromium:
+        time.sleep(BROWSER_START_S)
         start = time.perf_counter()
         chromium.open(page)
         opening = time.perf_counter() - start

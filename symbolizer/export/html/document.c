@@ -127,10 +127,13 @@ static bool compress_and_write(const struct sprof_html_data *data, FILE *out)
 bool sprof_html_finish(struct sprof_html_data *data, FILE *out, struct sprof_error *error)
 {
     sprof_html_close(data, '}');
+    size_t size = data->bulk.bytes.count;
+    data->failed |= data->bulk.failed || fputc('\0', data->stream) < 0 ||
+                    (size > 0 && fwrite(data->bulk.bytes.items, size, 1, data->stream) != 1);
+    sprof_buffer_free(&data->bulk);
     data->failed |= ferror(data->stream) != 0;
     data->failed |= fclose(data->stream) != 0 || !data->text;
-    bool ok =
-        out && ((!data->failed && compress_and_write(data, out)) || sprof_out_of_memory(error));
+    bool ok = (!data->failed && compress_and_write(data, out)) || sprof_out_of_memory(error);
     free(data->text);
     return ok;
 }

@@ -4,21 +4,23 @@
 
 #include <stdio.h>
 
+#include "support/buffer.h"
 #include "table/table.h"
 
-/* JSON, streamed into memory: millions of numbers would not fit in a tree of values. Running out
- * of memory sets `failed` for good. It must not move once it is started. */
+/* JSON, streamed into memory, and then bulk numbers, which a browser reads faster as LEB128.
+ * Running out of memory sets `failed` for good. It must not move once it is started. */
 struct sprof_html_data {
     FILE *stream;
     char *text;
     size_t size;
+    struct sprof_buffer bulk;
     bool needs_comma;
     bool failed;
 };
 
 bool sprof_html_start(struct sprof_html_data *data, struct sprof_error *error);
 
-/* Frees the data. Writes the page first, unless `out` is NULL, which also makes it false. */
+/* Writes the page and frees the data. */
 bool sprof_html_finish(struct sprof_html_data *data, FILE *out, struct sprof_error *error);
 
 /* In each of these, `key` is NULL for an item of an array. `bracket` is one of {}[]. */
@@ -30,5 +32,10 @@ void sprof_html_value(struct sprof_html_data *data, const char *key, struct spro
 
 /* The caller writes one JSON value to the result. */
 FILE *sprof_html_raw(struct sprof_html_data *data, const char *key);
+
+static inline void sprof_html_bulk(struct sprof_html_data *data, uint64_t number)
+{
+    sprof_buffer_varint(&data->bulk, number);
+}
 
 #endif

@@ -81,16 +81,15 @@ static void write_stacks(struct writer *writer)
     int32_t count = 0;
     for (uint32_t end = 0; end < SPROF_FIRST_STACK; end++)
         indexes[end] = sprof_stack_is_cut((enum sprof_stack_end)end) ? LOST_CALLERS : NO_CALLER;
-    sprof_html_open(&writer->data, "stacks", '[');
     for (uint32_t id = SPROF_FIRST_STACK; id < writer->stack_indexes.count; id++) {
         if (!has_cost(profile, sprof_profile_total(profile, id)))
             continue;
         const struct sprof_stack *stack = sprof_catalog_stack(profile->catalog, id);
+        sprof_html_bulk(&writer->data, (uint64_t)(count - indexes[stack->caller]));
+        sprof_html_bulk(&writer->data, place_index(writer, id));
         indexes[id] = count++;
-        sprof_html_number(&writer->data, NULL, indexes[stack->caller]);
-        sprof_html_number(&writer->data, NULL, place_index(writer, id));
     }
-    sprof_html_close(&writer->data, ']');
+    sprof_html_number(&writer->data, "stackCount", count);
 }
 
 static void write_places(struct writer *writer)
@@ -158,20 +157,24 @@ static void write_cells(struct writer *writer)
     sprof_html_number(data, "bucketMs", (int64_t)(timeline->bucket_ns / SPROF_NS_PER_MS));
     sprof_html_number(data, "bucketCount",
                       (int64_t)sprof_timeline_bucket(timeline, timeline->last_ns) + 1);
-    sprof_html_open(data, "cells", '[');
+    sprof_html_open(data, "cellCounts", '[');
     for (uint32_t event = 0, at = 0; event < writer->profile->events.count; event++) {
-        sprof_html_open(data, NULL, '[');
+        int64_t count = 0;
+        int32_t previous = 0;
         for (; at < timeline->cells.count && timeline->cells.items[at].event == event; at++) {
             const struct sprof_timed_cell *cell = &timeline->cells.items[at];
             if (cell->cost.samples == 0 && cell->cost.count == 0)
                 continue;
-            sprof_html_number(data, NULL, writer->stack_indexes.items[cell->stack]);
-            sprof_html_number(data, NULL, thread_index(writer, cell->thread));
-            sprof_html_number(data, NULL, (int64_t)sprof_timeline_bucket(timeline, cell->time_ns));
-            sprof_html_value(data, NULL, sprof_integer_value(true, cell->cost.samples));
-            sprof_html_value(data, NULL, sprof_integer_value(true, cell->cost.count));
+            int32_t stack = writer->stack_indexes.items[cell->stack];
+            sprof_html_bulk(data, (uint64_t)(stack - previous));
+            sprof_html_bulk(data, thread_index(writer, cell->thread));
+            sprof_html_bulk(data, sprof_timeline_bucket(timeline, cell->time_ns));
+            sprof_html_bulk(data, cell->cost.samples);
+            sprof_html_bulk(data, cell->cost.count);
+            previous = stack;
+            count++;
         }
-        sprof_html_close(data, ']');
+        sprof_html_number(data, NULL, count);
     }
     sprof_html_close(data, ']');
 }

@@ -8,7 +8,8 @@ struct sprof_diff_options {
     size_t size;                 /* sizeof(struct sprof_diff_options) */
     struct sprof_strings before; /* one recording for each run; at least one a side */
     struct sprof_strings after;
-    struct sprof_report_options report; /* without a tree, callers or callees */
+    struct sprof_report_options report; /* without a tree, callers or callees; also "html" */
+    const char *path;                   /* the file to write in place of `out`; or NULL */
 };
 
 /* False when the options make no sense. Reads no file. */

@@ -1,4 +1,4 @@
-/** What the C files in the folder above put in a page. An index of -1 stands for none. */
+/** A page's data: JSON, a NUL, then bulk numbers in LEB128. An index of -1 stands for none. */
 
 interface FunctionName {
     name: string;
@@ -49,16 +49,44 @@ interface ProfileData {
     files: { path: string; name: string; source: [number, string][] }[];
     /** An address: its block, then its lines, with the outermost first. */
     places: number[][];
-    /** Two numbers each: an earlier stack that calls it (-2 if that was lost), and its place. */
-    stacks: number[];
+    /** In bulk, two numbers each: how far back its caller is (at -2 if lost), and its place. */
+    stackCount: number;
     blocks: Block[];
     blockNotes: string[];
     threads: { pid: number; tid: number; name: string }[];
     firstBucket: number;
     bucketMs: number;
     bucketCount: number;
-    /** For each event, five numbers a cell: stack, thread, bucket, samples and count. */
-    cells: number[][];
+    /** By event. In bulk, five numbers each: the rise in stack, thread, bucket, samples, count. */
+    cellCounts: number[];
+}
+
+/** The capitalised fields are as `sprof diff` prints them. */
+interface DiffRow {
+    fn: number;
+    before: number;
+    after: number;
+    change_percent?: number;
+    Before: string;
+    After: string;
+    Change: string;
+    Interval: string;
+    Verdict: string;
+}
+
+interface DiffData {
+    /** The recordings. */
+    before: string[];
+    after: string[];
+    event: string;
+    isTime: number;
+    total: string;
+    verdict: string;
+    notes: string[];
+    /** From 1. In bulk, four numbers each: caller, function, and self in all runs of each side. */
+    frameCount: number;
+    rows: DiffRow[];
+    functions: FunctionName[];
 }
 
 /** Newer than the compiler's own declarations. */

@@ -38,6 +38,7 @@ function showDetail(profile, chosen, onChoose) {
     const { fn } = chosen;
     const about = profile.data.functions[fn];
     const { counts, samples } = profile.byFunction();
+    const { callers, callees } = profile.callsOf(fn);
     const cost = (/** @type {'self' | 'total'} */ side) =>
         element('span', '', element('b', '', formatShare(counts[side][fn], profile.count)), ` ${side} `,
             element('span', 'faint', `(${counted(samples[side][fn], 'sample')})`));
@@ -46,8 +47,8 @@ function showDetail(profile, chosen, onChoose) {
         element('h2', '', about.name),
         element('p', 'faint', [about.module, profile.where(about)].filter(Boolean).join(' · ')),
         element('p', 'facts', cost('self'), cost('total')),
-        ...callList(profile, 'Callers', profile.callersOf(fn), onChoose),
-        ...callList(profile, 'Callees', profile.calleesOf(fn), onChoose),
+        ...callList(profile, 'Callers', callers, onChoose),
+        ...callList(profile, 'Callees', callees, onChoose),
         ...(counts.total[fn] > 0 ? annotatedSource(profile, chosen, onChoose) : []));
     detail.scrollTop = 0;
     const line = detail.querySelector('.source [aria-current]')?.getBoundingClientRect();

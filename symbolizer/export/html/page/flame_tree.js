@@ -8,7 +8,7 @@
  * @property {number} start
  * @property {number[]} sums One for each measure. The first is its width.
  * @property {number[]} frames Those that it stands for.
- * @property {number[]} owners Beside `frames`: the frames whose costs they carry.
+ * @property {number[]} owners When inverted, beside `frames`: the frames whose costs they carry.
  * @property {FlameBox[] | null} children
  */
 
@@ -36,11 +36,10 @@ class FlameTree {
      * @param {(frame: number, owner: number) => void} visit
      */
     #visitNextFrames(box, visit) {
-        const { firstChild, nextSibling, parents, size } = this.tree;
+        const { ends, parents, size } = this.tree;
         if (!this.isInverted) {
             for (const frame of box.frames)
-                for (let child = firstChild[frame]; child; child = nextSibling[child])
-                    visit(child, child);
+                for (let child = frame + 1; child < ends[frame]; child = ends[child]) visit(child, child);
         } else if (box.parent) {
             box.frames.forEach((frame, at) => {
                 if (parents[frame]) visit(parents[frame], box.owners[at]);
@@ -71,7 +70,7 @@ class FlameTree {
                 found.set(fn, child);
             }
             child.frames.push(frame);
-            child.owners.push(owner);
+            if (this.isInverted) child.owners.push(owner);
             for (let at = 0; at < this.weights.length; at++) child.sums[at] += this.weights[at][owner];
         });
         box.children = [...found.values()].filter((child) => child.sums[0] > 0);

@@ -26,6 +26,16 @@ function formatShare(part, whole) {
 }
 
 /**
+ * @param {number} cost
+ * @param {boolean} isTime In nanoseconds.
+ */
+function formatCost(cost, isTime) {
+    const units = isTime ? [' ns', ' us', ' ms', ' s'] : ['', 'k', 'M', 'G'];
+    const unit = clamp(Math.floor(Math.log10(cost) / 3), 0, units.length - 1);
+    return cost > 0 ? `${Number((cost / 1000 ** unit).toPrecision(3))}${units[unit]}` : '0';
+}
+
+/**
  * @param {number} value
  * @param {number} low
  * @param {number} high

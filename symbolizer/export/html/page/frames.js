@@ -2,21 +2,30 @@
 
 /** @typedef {{self: Float64Array, total: Float64Array}} Costs */
 
-/** Frame 0 is the root, which is no function's. Any other comes after its parent. */
+/**
+ * Frame 0 is the root, which is no function's. All that lies below a frame directly follows it, up
+ * to its end, so that a walk is a scan of memory.
+ */
 class FrameTree {
     /**
-     * @param {number[]} parents
-     * @param {number[]} functions
+     * @param {Int32Array} parents Of nodes, in any order that puts a parent before its children.
+     * @param {Int32Array} functions Of the same nodes.
      */
     constructor(parents, functions) {
-        this.size = parents.length;
-        this.parents = Int32Array.from(parents);
-        this.functions = Int32Array.from(functions);
-        this.firstChild = new Int32Array(this.size);
-        this.nextSibling = new Int32Array(this.size);
-        for (let frame = this.size - 1; frame > 0; frame--) {
-            this.nextSibling[frame] = this.firstChild[parents[frame]];
-            this.firstChild[parents[frame]] = frame;
+        const size = (this.size = parents.length);
+        const sizes = new Int32Array(size).fill(1);
+        for (let node = size - 1; node > 0; node--) sizes[parents[node]] += sizes[node];
+        const frameOfNode = (this.frameOfNode = new Int32Array(size));
+        this.parents = new Int32Array(size);
+        this.functions = new Int32Array(size).fill(-1);
+        const ends = (this.ends = new Int32Array(size).fill(1));
+        for (let node = 1; node < size; node++) {
+            const parent = frameOfNode[parents[node]];
+            const frame = (frameOfNode[node] = ends[parent]);
+            ends[parent] += sizes[node];
+            ends[frame] = frame + 1;
+            this.parents[frame] = parent;
+            this.functions[frame] = functions[node];
         }
     }
 
@@ -35,30 +44,20 @@ class FrameTree {
      * Turns costs by frame into costs by row. A total counts a stack once, however it recurses.
      * @param {Costs} costs
      * @param {number} rowCount
-     * @param {(frame: number) => number} rowOf Negative for a frame of no row.
+     * @param {Int32Array} rows By frame, and negative for a frame of no row.
      * @returns {Costs}
      */
-    charge(costs, rowCount, rowOf) {
+    charge(costs, rowCount, rows) {
         const self = new Float64Array(rowCount);
         const total = new Float64Array(rowCount);
-        const open = new Int32Array(rowCount);
-        /** @type {number[]} */
-        const path = [];
-        for (let frame = this.firstChild[0]; frame; ) {
-            const hasCost = costs.total[frame] > 0;
-            const row = hasCost ? rowOf(frame) : -1;
-            path.push(row);
-            if (row >= 0) {
-                self[row] += costs.self[frame];
-                if (open[row]++ === 0) total[row] += costs.total[frame];
-            }
-            let next = hasCost ? this.firstChild[frame] : 0;
-            for (; !next && frame; frame = this.parents[frame]) {
-                const left = path.pop() ?? -1;
-                if (left >= 0) open[left]--;
-                next = this.nextSibling[frame];
-            }
-            frame = next;
+        const countedUpTo = new Int32Array(rowCount);
+        for (let frame = 1; frame < this.size; frame++) {
+            const row = rows[frame];
+            if (row < 0) continue;
+            self[row] += costs.self[frame];
+            if (frame < countedUpTo[row]) continue;
+            total[row] += costs.total[frame];
+            countedUpTo[row] = this.ends[frame];
         }
         return { self, total };
     }
@@ -69,6 +68,6 @@ class FrameTree {
      * @param {boolean[]} isWanted By function.
      */
     costUnder(costs, isWanted) {
-        return this.charge(costs, 1, (frame) => (isWanted[this.functions[frame]] ? 0 : -1)).total[0];
+        return this.charge(costs, 1, this.functions.map((fn) => (isWanted[fn] ? 0 : -1))).total[0];
     }
 }

@@ -1,18 +1,44 @@
 // Unpacks the data and starts the page. The other scripts only declare things, in any order.
 
-/** @returns {Promise<ProfileData>} */
-function readData() {
+/** Reads the LEB128 numbers that follow the JSON. */
+class BulkReader {
+    #at = 0;
+
+    /** @param {Uint8Array} bytes */
+    constructor(bytes) {
+        this.bytes = bytes;
+    }
+
+    next() {
+        let byte = this.bytes[this.#at++];
+        let number = byte & 0x7f;
+        for (let scale = 0x80; byte >= 0x80; scale *= 0x80) {
+            byte = this.bytes[this.#at++];
+            number += (byte & 0x7f) * scale;
+        }
+        return number;
+    }
+}
+
+async function unpackData() {
     const text = atob(byId('data').textContent ?? '');
     const bytes = new Uint8Array(text.length);
     for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
     const packed = /** @type {ReadableStream<Uint8Array>} */ (new Response(bytes).body);
-    return new Response(packed.pipeThrough(new DecompressionStream('gzip'))).json();
+    const unpacked = new Response(packed.pipeThrough(new DecompressionStream('gzip')));
+    return new Uint8Array(await unpacked.arrayBuffer());
 }
 
 document.addEventListener('DOMContentLoaded', async () => {
     setTheme(DARK_SCHEME.matches);
     try {
-        new ProfilePage(await readData());
+        const bytes = await unpackData();
+        const end = bytes.indexOf(0);
+        /** @type {ProfileData | DiffData} */
+        const data = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
+        const bulk = new BulkReader(bytes.subarray(end + 1));
+        if ('report' in data) new ProfilePage(data, bulk);
+        else new DiffPage(data, bulk);
         document.body.dataset.state = 'ready';
     } catch (error) {
         byId('title').textContent = `This page is damaged, or the browser is older than 2023: ${error}`;

@@ -8,39 +8,82 @@
  */
 /** @typedef {{counts: Costs, samples: Costs}} Tally */
 
-const CELL_SIZE = 5;
 const LOST_CALLERS = -2;
 /** @type {FunctionName} */
 const TRUNCATED = { name: '[truncated]', label: '[truncated]', module: null };
 
+/**
+ * The costs of one event by stack, thread and bucket.
+ * @param {BulkReader} bulk
+ * @param {number} size
+ */
+function readCells(bulk, size) {
+    const [stacks, threads, buckets] = [0, 1, 2].map(() => new Int32Array(size));
+    const [samples, counts] = [0, 1].map(() => new Float64Array(size));
+    for (let at = 0, stack = 0; at < size; at++) {
+        stacks[at] = stack += bulk.next();
+        threads[at] = bulk.next();
+        buckets[at] = bulk.next();
+        samples[at] = bulk.next();
+        counts[at] = bulk.next();
+    }
+    return { size, stacks, threads, buckets, samples, counts };
+}
+
+/**
+ * Expands each stack into a frame for each function inlined at its place.
+ * @param {ProfileData} data
+ * @param {BulkReader} bulk
+ */
+function readStacks({ stackCount, places, lines, functions }, bulk) {
+    const [callers, stackPlaces, stackNodes] = [0, 1, 2].map(() => new Int32Array(stackCount));
+    // Node 1 stands for the callers that were lost. It has no line, and is in no table.
+    let size = 2;
+    for (let stack = 0; stack < stackCount; stack++) {
+        callers[stack] = stack - bulk.next();
+        stackPlaces[stack] = bulk.next();
+        size += places[stackPlaces[stack]].length - 1;
+    }
+    const [parents, nodeFunctions, nodeLines] = [0, 1, 2].map(() => new Int32Array(size));
+    nodeFunctions[1] = functions.length;
+    for (let stack = 0, node = 2; stack < stackCount; stack++) {
+        const caller = callers[stack];
+        const place = places[stackPlaces[stack]];
+        for (let at = 1; at < place.length; at++, node++) {
+            parents[node] = at > 1 ? node - 1 : caller >= 0 ? stackNodes[caller] : Number(caller === LOST_CALLERS);
+            nodeFunctions[node] = lines[place[at]].fn;
+            nodeLines[node] = place[at];
+        }
+        stackNodes[stack] = node - 1;
+    }
+    const tree = new FrameTree(parents, nodeFunctions);
+    const frameLines = new Int32Array(size).fill(-1);
+    const frameFunctions = frameLines.slice();
+    for (let node = 2; node < size; node++) {
+        frameLines[tree.frameOfNode[node]] = nodeLines[node];
+        frameFunctions[tree.frameOfNode[node]] = nodeFunctions[node];
+    }
+    const stackFrames = stackNodes.map((node) => tree.frameOfNode[node]);
+    return { tree, frameLines, frameFunctions, stackFrames, stackPlaces };
+}
+
 class Profile {
+    #stacks;
     /** @type {{functions?: Tally, lines?: Tally}} Of the present selection. */
     #known = {};
 
-    /** @param {ProfileData} data */
-    constructor(data) {
+    /**
+     * @param {ProfileData} data
+     * @param {BulkReader} bulk
+     */
+    constructor(data, bulk) {
         this.data = data;
         /** @type {FunctionName[]} */
         this.names = [...data.functions, TRUNCATED];
         this.sources = data.files.map((file) => new Map(file.source));
-        this.stackFrames = new Int32Array(data.stacks.length / 2);
-
-        // Frame 1 stands for the callers that were lost. It has no line, and is in no table.
-        const parents = [0, 0];
-        const functions = [-1, data.functions.length];
-        this.frameLines = [-1, -1];
-        for (let stack = 0; stack < this.stackFrames.length; stack++) {
-            const caller = data.stacks[2 * stack];
-            const place = data.places[data.stacks[2 * stack + 1]];
-            let frame = caller >= 0 ? this.stackFrames[caller] : Number(caller === LOST_CALLERS);
-            for (let at = 1; at < place.length; at++) {
-                frame = parents.push(frame) - 1;
-                functions.push(data.lines[place[at]].fn);
-                this.frameLines.push(place[at]);
-            }
-            this.stackFrames[stack] = frame;
-        }
-        this.tree = new FrameTree(parents, functions);
+        this.#stacks = readStacks(data, bulk);
+        this.tree = this.#stacks.tree;
+        this.cells = data.cellCounts.map((size) => readCells(bulk, size));
         /** @type {Filter} */
         this.filter = { event: data.leadEvent, range: null, threads: new Set() };
         this.frames = this.#select();
@@ -64,65 +107,62 @@ class Profile {
     /** @returns {Tally} */
     #select() {
         const { event, range, threads } = this.filter;
-        const cells = this.data.cells[event];
-        const [from, to] = range ?? [0, Infinity];
+        const cells = this.cells[event];
+        const [from, to] = range ?? [0, this.data.bucketCount];
+        const isWanted = this.data.threads.map((_, thread) => threads.size === 0 || threads.has(thread));
+        const { stackFrames } = this.#stacks;
         const samples = new Float64Array(this.tree.size);
         const counts = new Float64Array(this.tree.size);
-        for (let at = 0; at < cells.length; at += CELL_SIZE) {
-            if (cells[at + 2] < from || cells[at + 2] >= to) continue;
-            if (threads.size > 0 && !threads.has(cells[at + 1])) continue;
-            samples[this.stackFrames[cells[at]]] += cells[at + 3];
-            counts[this.stackFrames[cells[at]]] += cells[at + 4];
+        for (let at = 0; at < cells.size; at++) {
+            if (cells.buckets[at] < from || cells.buckets[at] >= to || !isWanted[cells.threads[at]]) continue;
+            samples[stackFrames[cells.stacks[at]]] += cells.samples[at];
+            counts[stackFrames[cells.stacks[at]]] += cells.counts[at];
         }
         return { counts: this.tree.addUp(counts), samples: this.tree.addUp(samples) };
     }
 
     /**
      * @param {number} rowCount
-     * @param {(frame: number) => number} rowOf
+     * @param {Int32Array} rows By frame.
      * @returns {Tally}
      */
-    #charge(rowCount, rowOf) {
+    #charge(rowCount, rows) {
         return {
-            counts: this.tree.charge(this.frames.counts, rowCount, rowOf),
-            samples: this.tree.charge(this.frames.samples, rowCount, rowOf),
+            counts: this.tree.charge(this.frames.counts, rowCount, rows),
+            samples: this.tree.charge(this.frames.samples, rowCount, rows),
         };
     }
 
-    /** @param {number} frame */
-    #functionOf(frame) {
-        return this.frameLines[frame] < 0 ? -1 : this.tree.functions[frame];
-    }
-
     byFunction() {
-        const rowOf = (/** @type {number} */ frame) => this.#functionOf(frame);
-        return (this.#known.functions ??= this.#charge(this.data.functions.length, rowOf));
+        return (this.#known.functions ??= this.#charge(this.data.functions.length, this.#stacks.frameFunctions));
     }
 
     byLine() {
-        return (this.#known.lines ??= this.#charge(this.data.lines.length, (frame) => this.frameLines[frame]));
+        return (this.#known.lines ??= this.#charge(this.data.lines.length, this.#stacks.frameLines));
     }
 
     /** @param {number} fn */
-    callersOf(fn) {
-        return this.#charge(this.data.functions.length, (frame) =>
-            this.tree.functions[frame] === fn ? this.#functionOf(this.tree.parents[frame]) : -1);
-    }
-
-    /** @param {number} fn */
-    calleesOf(fn) {
-        const { functions, parents } = this.tree;
-        return this.#charge(this.data.functions.length, (frame) =>
-            functions[parents[frame]] === fn ? functions[frame] : -1);
+    callsOf(fn) {
+        const { parents, size } = this.tree;
+        const functions = this.#stacks.frameFunctions;
+        const callers = new Int32Array(size).fill(-1);
+        const callees = callers.slice();
+        for (let frame = 1; frame < size; frame++) {
+            if (functions[frame] === fn) callers[frame] = functions[parents[frame]];
+            if (functions[parents[frame]] === fn) callees[frame] = functions[frame];
+        }
+        const rowCount = this.data.functions.length;
+        return { callers: this.#charge(rowCount, callers), callees: this.#charge(rowCount, callees) };
     }
 
     /** @returns {Tally} A block's total is its self. */
     byBlock() {
-        const { blocks, places, stacks } = this.data;
+        const { blocks, places } = this.data;
+        const { stackFrames, stackPlaces } = this.#stacks;
         const sum = (/** @type {Costs} */ costs) => {
             const self = new Float64Array(blocks.length);
-            this.stackFrames.forEach((frame, stack) => {
-                if (costs.self[frame] > 0) self[places[stacks[2 * stack + 1]][0]] += costs.self[frame];
+            stackFrames.forEach((frame, stack) => {
+                if (costs.self[frame] > 0) self[places[stackPlaces[stack]][0]] += costs.self[frame];
             });
             return { self, total: self };
         };

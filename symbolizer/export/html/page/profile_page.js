@@ -42,13 +42,16 @@ class ProfilePage {
     /** @type {SourceLine | null} */
     #chosen = null;
 
-    /** @param {ProfileData} data */
-    constructor(data) {
+    /**
+     * @param {ProfileData} data
+     * @param {BulkReader} bulk
+     */
+    constructor(data, bulk) {
         const { commands, report } = data;
         const merged = commands.length > 1 ? ` (${commands.length} recordings)` : '';
         showSummary([...new Set(commands)].slice(0, 3).join(', ') + merged,
             summaryFacts(report), noteList(report.summary.notes));
-        const profile = (this.profile = new Profile(data));
+        const profile = (this.profile = new Profile(data, bulk));
         this.controls = new Controls(this, [...FLAME_TABS, ...PROFILE_TABLES.map(({ title }) => title)],
             { label: 'Event', options: report.events.map(({ name }) => name), chosen: data.leadEvent });
         this.timeline = new TimelineView(profile, (change) => this.#select(change));

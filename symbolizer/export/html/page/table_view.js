@@ -50,6 +50,17 @@ class TableView {
         this.#sort();
     }
 
+    /**
+     * Marks a row and scrolls to it, if the table has it.
+     * @param {number} row
+     */
+    reveal(row) {
+        const at = this.plan.rows.indexOf(row);
+        while (at >= this.#body.rows.length) this.#addPage();
+        this.#body.rows[at]?.setAttribute('aria-current', 'true');
+        this.#body.rows[at]?.scrollIntoView({ block: 'nearest' });
+    }
+
     /** @param {Column} column */
     #sortBy(column) {
         const { order } = this.plan;

@@ -12,14 +12,14 @@ const TICK_SPACING = 90;
  * @param {Profile} profile
  * @returns {Lane[]}
  */
-function timelineLanes({ data, filter }) {
-    const cells = data.cells[filter.event];
+function timelineLanes({ data, cells, filter }) {
+    const { size, threads, buckets, counts } = cells[filter.event];
     const sums = new Float64Array(data.threads.length);
-    for (let at = 0; at < cells.length; at += CELL_SIZE) sums[cells[at + 1]] += cells[at + 4];
+    for (let at = 0; at < size; at++) sums[threads[at]] += counts[at];
     const busy = [...sums.keys()].filter((thread) => sums[thread] > 0 || filter.threads.has(thread));
     busy.sort((a, b) => sums[b] - sums[a]);
-    const lane = (/** @type {string} */ name, /** @type {number[]} */ threads) =>
-        ({ name, threads, counts: new Float64Array(data.bucketCount), sum: 0 });
+    const lane = (/** @type {string} */ name, /** @type {number[]} */ members) =>
+        ({ name, threads: members, counts: new Float64Array(data.bucketCount), sum: 0 });
     const lanes = busy.slice(0, MOST_LANES).map((thread) =>
         lane(`${data.threads[thread].name} ${data.threads[thread].tid}`, [thread]));
     const others = busy.slice(MOST_LANES);
@@ -27,9 +27,9 @@ function timelineLanes({ data, filter }) {
     const laneOf = new Int32Array(sums.length);
     busy.forEach((thread, rank) => (laneOf[thread] = Math.min(rank, MOST_LANES)));
     const all = lane(`All ${counted(busy.length, 'thread')}`, []);
-    for (let at = 0; at < cells.length && lanes.length > 0; at += CELL_SIZE) {
-        all.counts[cells[at + 2]] += cells[at + 4];
-        lanes[laneOf[cells[at + 1]]].counts[cells[at + 2]] += cells[at + 4];
+    for (let at = 0; at < size && lanes.length > 0; at++) {
+        all.counts[buckets[at]] += counts[at];
+        lanes[laneOf[threads[at]]].counts[buckets[at]] += counts[at];
     }
     for (const each of [all, ...lanes]) each.sum = each.counts.reduce((a, b) => a + b);
     return lanes.length > 1 ? [all, ...lanes] : lanes;
