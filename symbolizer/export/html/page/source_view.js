@@ -62,7 +62,7 @@ function hottestLines(profile, tally, rows, onChoose) {
         columns: [
             shareColumn(profile, tally, 'self'),
             shareColumn(profile, tally, 'total'),
-            numberColumn('Line', (row) => lines[row].line),
+            { title: 'Line', className: 'number faint', value: (row) => lines[row].line },
             sourceColumn(profile, (row) => lines[row]),
         ],
         rows,
