@@ -9,6 +9,15 @@ static uint32_t get_id(struct sprof_cursor *body, const struct sprof_dictionary 
     return sprof_id_map_get(&dictionary->ids[kind], sprof_cursor_varint(body), body);
 }
 
+/* Views go through a name again for each place or row. */
+static const char *get_name(struct sprof_cursor *body)
+{
+    const char *name = sprof_cursor_string(body);
+    if (strlen(name) > SPROF_MAX_STORED_NAME)
+        sprof_cursor_fail(body);
+    return name;
+}
+
 static bool define(struct sprof_dictionary *dictionary, enum sprof_entry_kind kind, uint32_t id)
 {
     return id != SPROF_NO_ID && sprof_id_map_add(&dictionary->ids[kind], id);
@@ -25,7 +34,7 @@ static bool get_module(struct sprof_cursor *body, struct sprof_dictionary *dicti
     struct sprof_module module = {.kind = kind < SPROF_MODULE_KIND_COUNT
                                               ? (enum sprof_module_kind)kind
                                               : SPROF_MODULE_UNKNOWN};
-    module.path = sprof_cursor_string(body);
+    module.path = get_name(body);
     struct sprof_cursor build_id = sprof_get_sized(body);
     module.build_id = sprof_build_id_from(build_id.at, build_id.left);
     module.file_size = sprof_cursor_varint(body);
@@ -91,8 +100,8 @@ static bool get_thread(struct sprof_cursor *body, struct sprof_dictionary *dicti
     struct sprof_thread thread;
     thread.pid = (int32_t)sprof_cursor_varint(body);
     thread.tid = (int32_t)sprof_cursor_varint(body);
-    thread.name = sprof_cursor_string(body);
-    thread.process_name = sprof_cursor_string(body);
+    thread.name = get_name(body);
+    thread.process_name = get_name(body);
     return define(dictionary, SPROF_THREADS,
                   sprof_catalog_add_thread(dictionary->catalog, &thread));
 }

@@ -11,6 +11,7 @@ enum {
     SPROF_CHUNK_HEADER_SIZE = 28,
     SPROF_MAX_CHUNK_SIZE = 16 << 20,
     SPROF_MAX_CHUNK_EXPANSION = 64,
+    SPROF_MAX_STORED_NAME = 64 << 10, /* no kernel record can hold a longer one */
 };
 
 /* A tag is a type shifted left by one. A reader that does not know the type may skip it unless

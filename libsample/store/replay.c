@@ -89,8 +89,12 @@ static bool get_chunk(struct sprof_cursor payload, struct replay *replay, struct
             return sprof_fail(error, "%s holds data that needs a newer sprof", replay->name);
         if (item.body.failed)
             return sprof_fail(error,
-                              "%s is damaged: chunk %" PRIu64 " is malformed or out of place",
-                              replay->name, replay->chunks_read);
+                              "%s is damaged: chunk %" PRIu64
+                              " is malformed, or passes a limit (%d frames, %d branches, %d "
+                              "events, %d properties, names of %d KiB)",
+                              replay->name, replay->chunks_read, SPROF_MAX_STACK_DEPTH,
+                              SPROF_MAX_BRANCHES, SPROF_MAX_EVENTS, SPROF_MAX_PROPERTIES,
+                              SPROF_MAX_STORED_NAME >> 10);
     }
     replay->chunks_read++;
     return true;

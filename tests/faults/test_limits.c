@@ -210,6 +210,17 @@ START_TEST(weights_past_64_bits_keep_a_tree_in_order)
     assert_contains(notes_in(tree), "more than 64 bits");
 }
 
+START_TEST(a_huge_path_is_not_read_again_for_each_place)
+{
+    struct synthetic *recording = synthetic_start("sprof.data");
+    struct sprof_module module = {.kind = SPROF_MODULE_FILE, .path = repeated("x", 8 << 20)};
+    uint32_t id = sprof_catalog_add_module(recording->catalog, &module);
+    for (uint64_t offset = 0; offset < 50000; offset++)
+        synthetic_add_location(recording, (struct sprof_location){offset, id, 0}, 1);
+    synthetic_finish(recording);
+    run_capped(SPROF("report"), 1);
+}
+
 static void build_inline_chain(unsigned depth)
 {
     FILE *source = fopen("chain.c", "we");
@@ -245,5 +256,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, typed_events_are_refused_before_the_command_runs, 0, 2);
     tcase_add_loop_test(tests, a_long_or_explosive_symbol_is_cut, 0, 6);
     tcase_add_test(tests, weights_past_64_bits_keep_a_tree_in_order);
+    tcase_add_test(tests, a_huge_path_is_not_read_again_for_each_place);
     tcase_add_test(tests, a_deep_inline_chain_keeps_both_ends);
 }
