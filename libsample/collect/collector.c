@@ -11,8 +11,6 @@
 #include "support/clock.h"
 #include "support/warm.h"
 
-/* A throttled event restarts at its task's next tick. Any longer, and the task was not running. */
-#define LONGEST_TICK_NS (10 * SPROF_NS_PER_MS)
 #define RESCAN_INTERVAL_NS SPROF_NS_PER_S
 
 enum {
@@ -156,8 +154,9 @@ static bool take_throttle(struct sprof_collector *collector, const struct sprof_
     if (record->type == PERF_RECORD_UNTHROTTLE) {
         uint64_t *since = sprof_map_find(open, &record->stream, sizeof(record->stream));
         if (since) {
+            /* It restarts at its task's next tick. Any longer, and the task was not running. */
             sprof_tally_add(&tallies[SPROF_EVENT_THROTTLED_NS],
-                            SPROF_MIN(record->time_ns - *since, LONGEST_TICK_NS));
+                            SPROF_MIN(record->time_ns - *since, SPROF_LONGEST_TICK_NS));
             sprof_map_remove(open, since);
         }
         return true;

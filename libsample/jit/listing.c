@@ -6,9 +6,6 @@
 
 #include "support/clock.h"
 
-/* A file's time is that of the last tick. */
-#define LONGEST_TICK_NS (10 * SPROF_NS_PER_MS)
-
 enum {
     TAIL_SIZE = 256
 };
@@ -30,7 +27,8 @@ static void look(struct sprof_listing *listing)
         return;
     uint64_t wall_ns = sprof_clock_ns(CLOCK_REALTIME);
     uint64_t now_ns = sprof_clock_ns(CLOCK_MONOTONIC);
-    uint64_t written_ns = sprof_timespec_ns(status.st_ctim) + LONGEST_TICK_NS;
+    /* A file's time is that of the last tick. */
+    uint64_t written_ns = sprof_timespec_ns(status.st_ctim) + SPROF_LONGEST_TICK_NS;
     uint64_t age_ns = wall_ns - SPROF_MIN(wall_ns, written_ns);
     listing->growth = (struct sprof_time_span){0, UINT64_MAX};
     if (listing->is_live) {

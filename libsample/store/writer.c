@@ -29,7 +29,6 @@ struct sprof_writer {
     uint64_t texts_hash; /* of the properties and notes last written in this epoch */
     uint64_t samples;
     uint64_t samples_written;
-    uint64_t bytes;
 };
 
 static void start_epoch(struct sprof_writer *writer)
@@ -116,11 +115,8 @@ static bool write_payload(struct sprof_writer *writer, uint64_t samples, struct 
         return sprof_out_of_memory(error);
     size_t size = writer->sealed.bytes.count;
     writer->sealed.bytes.count = 0;
-    if (!writer->outlet.take(writer->outlet.context, writer->sealed.bytes.items, size, samples,
-                             error))
-        return false;
-    writer->bytes += size;
-    return true;
+    return writer->outlet.take(writer->outlet.context, writer->sealed.bytes.items, size, samples,
+                               error);
 }
 
 /* A large dictionary takes chunks of its own, ahead of the one with the samples. */
@@ -172,16 +168,6 @@ static bool take_sample(void *context, const struct sprof_sample *sample, struct
 struct sprof_sink sprof_writer_sink(struct sprof_writer *writer)
 {
     return (struct sprof_sink){writer, take_sample};
-}
-
-uint64_t sprof_writer_bytes(const struct sprof_writer *writer)
-{
-    return writer->bytes;
-}
-
-uint64_t sprof_writer_samples(const struct sprof_writer *writer)
-{
-    return writer->samples;
 }
 
 void sprof_writer_close(struct sprof_writer *writer)

@@ -6,6 +6,7 @@
 #include <termcap.h>
 #include <unistd.h>
 
+#include "colour.h"
 #include "support/text.h"
 #include "support/vec.h"
 #include "top/lines.h"
@@ -57,9 +58,8 @@ bool screen_open(struct top_screen *screen, struct sprof_error *error)
     nodelay(stdscr, true);
     set_escdelay(ESCAPE_DELAY_MS);
     curs_set(0);
-    const char *no_colour = getenv("NO_COLOR");
-    screen->has_colour = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
-                         use_default_colors() == OK;
+    screen->has_colour =
+        !colour_is_declined() && has_colors() && start_color() == OK && use_default_colors() == OK;
     if (screen->has_colour) {
         init_pair(PAIR_HOT, COLOR_RED, -1);
         init_pair(PAIR_WARM, COLOR_YELLOW, -1);

@@ -24,9 +24,6 @@ bool sprof_writer_flush(struct sprof_writer *writer, struct sprof_error *error);
 /* Flushes, and marks the recording as complete. */
 bool sprof_writer_finish(struct sprof_writer *writer, struct sprof_error *error);
 
-uint64_t sprof_writer_bytes(const struct sprof_writer *writer);
-uint64_t sprof_writer_samples(const struct sprof_writer *writer);
-
 /* Closes the file and frees the writer. Without sprof_writer_finish it reads as incomplete. */
 void sprof_writer_close(struct sprof_writer *writer);
 

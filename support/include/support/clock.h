@@ -6,6 +6,8 @@
 
 #define SPROF_NS_PER_MS UINT64_C(1000000)
 #define SPROF_NS_PER_S UINT64_C(1000000000)
+/* Of a kernel with 100 ticks a second. */
+#define SPROF_LONGEST_TICK_NS (10 * SPROF_NS_PER_MS)
 
 static inline uint64_t sprof_timespec_ns(struct timespec time)
 {
