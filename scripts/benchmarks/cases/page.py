@@ -1,4 +1,4 @@
-"""Opens the HTML page of a million samples of Debian's debug Python in a new Chromium."""
+"""Opens the HTML page of a million samples of Debian's debug Python in Chromium."""
 
 import json
 import time
@@ -9,7 +9,8 @@ from ..measure import LOADS, Bench, Figures, cost_of, output_of
 from ..table import Row, Target
 
 SAMPLES = 1_000_000
-BROWSER_START_S = 2  # it stays busy for a while after it first answers
+BROWSER_START_S = 2  # it stays busy for a while after its first page
+BLANK_PAGE = '<body data-state="ready">'
 RECORD = ["record", "-e", "cpu-clock", "-F", "40000"]
 LOAD = ["--", "python3.11d", "-I", str(LOADS / "python_mix.py")]
 
@@ -28,7 +29,10 @@ def record_enough(sprof: str) -> list[str]:
 def export_and_open(sprof: str, inputs: list[str]) -> Figures:
     page = Path("page.html")
     cost = cost_of([sprof, "export", "--format", "html", "-o", str(page), *inputs])
+    blank = Path("blank.html")
+    blank.write_text(BLANK_PAGE)
     with browser() as chromium:
+        chromium.open(blank)
         time.sleep(BROWSER_START_S)
         start = time.perf_counter()
         chromium.open(page)
