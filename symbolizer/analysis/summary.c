@@ -126,7 +126,11 @@ static bool judge_event(struct sprof_summary *summary, const struct sprof_profil
     const char *name = profile->events.items[event].name;
     struct sprof_event_sum sum = sprof_measure_event(profile, name);
     bool is_multiplexed = sprof_is_multiplexed(&sum);
-    if (is_multiplexed)
+    if (is_multiplexed && sum.running_ns == 0)
+        note(summary,
+             "%s never had a counter, so its counts are unknown: record fewer events at once",
+             name);
+    else if (is_multiplexed)
         note(summary,
              "%s had a counter for only %.0f%% of the time (multiplexing), so its counts are "
              "scaled up: record fewer events at once",

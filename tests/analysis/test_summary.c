@@ -134,6 +134,19 @@ START_TEST(cycles_cover_the_time_that_they_held_a_counter)
            : "");
 }
 
+START_TEST(an_event_that_never_had_a_counter_is_not_said_to_be_scaled)
+{
+    struct synthetic *recording = start_with_cpu_ms(1000, 0);
+    struct sprof_event *event = synthetic_event(recording, "cache-misses", 0);
+    set_ms(&event->tallies[SPROF_EVENT_ENABLED_NS], 1000);
+    set_ms(&event->tallies[SPROF_EVENT_RUNNING_NS], 0);
+    recording->next.event = 0;
+    synthetic_add(recording, "main", 1000);
+    ck_assert_str_eq(notes_in(finish(recording)),
+                     "cache-misses never had a counter, so its counts are "
+                     "unknown: record fewer events at once\n");
+}
+
 START_TEST(only_a_missing_binary_that_matters_is_noted)
 {
     struct synthetic *recording = start_with_cpu_ms(1000, 0);
@@ -202,6 +215,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, only_who_typed_a_modifier_is_told_to_drop_it, 0, 4);
     tcase_add_test(tests, lost_samples_are_not_covered_whatever_the_weights_of_the_rest);
     tcase_add_loop_test(tests, cycles_cover_the_time_that_they_held_a_counter, 0, 2);
+    tcase_add_test(tests, an_event_that_never_had_a_counter_is_not_said_to_be_scaled);
     tcase_add_test(tests, only_a_missing_binary_that_matters_is_noted);
     tcase_add_test(tests, overlapping_recordings_count_their_time_once);
     tcase_add_test(tests, jit_code_is_not_told_to_use_a_compiler_flag);
