@@ -29,7 +29,8 @@ void sprof_map_in_after_copy(const struct sprof_record *sample)
 {
     long page = sysconf(_SC_PAGESIZE);
     uint64_t end = sprof_unwind_copy_end(&sample->sample);
-    if (end % (uint64_t)page == 0)
+    /* An empty copy ends in mid-page: the stack pointer itself is in one that is not mapped in. */
+    if (end % (uint64_t)page == 0 || sample->sample.stack_size == 0)
         read_pages(sample->tid, end, page);
 }
 

@@ -61,6 +61,13 @@ START_TEST(stack_beyond_the_copy_is_marked_and_counted)
                             1 - share_matching(folded, "^\\[truncated\\]"), 0.01);
 }
 
+/* Samples are cut until sprof has read the first of them, after a tenth of a second. */
+START_TEST(pages_that_were_never_touched_are_mapped_in)
+{
+    assert_share(record_folded(SPROF("record", "-e", "cpu-clock", PLAIN, "untouched", "800")),
+                 "^[^[][^;]*;" ANY "untouched_frame$", 0.5);
+}
+
 START_TEST(depth_keeps_the_last_callers_and_is_no_cut)
 {
     const char *folded = record_folded(RECORD("--depth", "4", "--", PLAIN, "too_deep"));
@@ -71,5 +78,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, stacks_are_whole_and_exact, 0, SPROF_COUNT_OF(scenarios));
     tcase_add_test(tests, stack_beyond_the_copy_is_marked_and_counted);
+    tcase_add_test(tests, pages_that_were_never_touched_are_mapped_in);
     tcase_add_test(tests, depth_keeps_the_last_callers_and_is_no_cut);
 }

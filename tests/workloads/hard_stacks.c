@@ -162,6 +162,22 @@ FRAME void run_too_deep(void)
     KEEP(0);
 }
 
+/* In a new thread, and with no call, nothing touches even the page of the stack pointer. */
+FRAME void *untouched_frame(void *unused)
+{
+    char frame[12288];
+    for (;;)
+        KEEP(frame);
+    return unused;
+}
+
+FRAME void run_untouched(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, untouched_frame, NULL);
+    usleep((useconds_t)budget_ms * 1000);
+}
+
 FRAME void run_huge(void)
 {
     huge_frame(4);
@@ -236,7 +252,7 @@ static const struct {
     SCENARIO(qsort),   SCENARIO(signal),   SCENARIO(vdso),          SCENARIO(alloca),
     SCENARIO(realign), SCENARIO(plt),      SCENARIO(kernel),        SCENARIO(noreturn),
     SCENARIO(deep),    SCENARIO(too_deep), SCENARIO(huge),          SCENARIO(thread),
-    SCENARIO(longjmp), SCENARIO(jit),      SCENARIO(frameless_jit),
+    SCENARIO(longjmp), SCENARIO(jit),      SCENARIO(frameless_jit), SCENARIO(untouched),
 };
 
 int main(int argc, char **argv)

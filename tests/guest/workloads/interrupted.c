@@ -7,8 +7,10 @@
 
 static volatile sig_atomic_t handled;
 
-FRAME void handler(int number)
+FRAME void handler(int number, siginfo_t *information, void *context)
 {
+    (void)information;
+    (void)context;
     RUN(20000000L);
     handled = number;
 }
@@ -27,7 +29,8 @@ FRAME int caller(void)
 
 int main(void)
 {
-    signal(SIGALRM, handler);
+    /* The kernel writes the information at the stack pointer, so that its page is in memory. */
+    sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = handler, .sa_flags = SA_SIGINFO}, NULL);
     ualarm(2000, 0);
     _exit(caller());
 }
