@@ -96,6 +96,8 @@ START_TEST(sprof_attaches_inside_a_pid_namespace)
 
 START_TEST(the_proc_of_another_pid_namespace_is_refused)
 {
+    /* The leak checker also looks for its threads in /proc, and complains. */
+    setenv("ASAN_OPTIONS", "detect_leaks=0", 1);
     assert_refusal(
         run_program(ARGV("unshare", "--pid", "--kill-child", SPROF_PROGRAM, "record", "true")),
         "--mount-proc");

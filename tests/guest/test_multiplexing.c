@@ -7,6 +7,11 @@ enum {
     EVENT_COUNT = 14
 };
 
+/* Start-up takes over 2 ms in the kernel, which counts for nothing in the events that hold a
+ * counter then. That skews the scaling by its share of the run, so the run is long. */
+#define INSTRUCTIONS "500000000"
+#define CYCLES 1e9
+
 static const struct recorded *record_too_many_events(void)
 {
     char events[512] = "";
@@ -14,8 +19,8 @@ static const struct recorded *record_too_many_events(void)
         size_t length = strlen(events);
         snprintf(events + length, sizeof(events) - length, "%sr%0*x:u", i ? "," : "", i + 2, 0x11);
     }
-    return record_ok(
-        SPROF("record", "-e", events, "-c", "500009", "--depth", "0", SPLIT("functions")));
+    return record_ok(SPROF("record", "-e", events, "-c", "500009", "--depth", "0",
+                           WORKLOAD("split"), "functions", INSTRUCTIONS));
 }
 
 START_TEST(counts_are_scaled_to_the_whole_run)
@@ -27,9 +32,9 @@ START_TEST(counts_are_scaled_to_the_whole_run)
                          event_tally(recorded, i, SPROF_EVENT_ENABLED_NS);
         ck_assert_double_eq_tol(running, 0.5, 0.1);
         double scaled = event_tally(recorded, i, SPROF_EVENT_COUNTED) / running;
-        ck_assert_double_eq_tol(scaled / SPLIT_CYCLES, 1, 0.01);
+        ck_assert_double_eq_tol(scaled / CYCLES, 1, 0.01);
         json_t *event = json_array_get(json_object_get(report, "events"), i);
-        ck_assert_double_eq_tol(number_at(event, "count") / SPLIT_CYCLES, 1, 0.02);
+        ck_assert_double_eq_tol(number_at(event, "count") / CYCLES, 1, 0.02);
     }
 }
 
