@@ -3,14 +3,15 @@
 #include <string.h>
 
 #include "model/catalog_warm.h"
+#include "model/location_set.h"
 #include "model/stack_tree.h"
 #include "support/buffer.h"
 #include "support/map.h"
-#include "support/warm.h"
 
 /* Entries with strings are keyed by a flat encoding, and point into the map's copy of it. */
 struct sprof_catalog {
-    struct sprof_map entries[SPROF_ENTRY_KIND_COUNT]; /* of every kind but stacks */
+    struct sprof_map entries[SPROF_ENTRY_KIND_COUNT]; /* of the kinds not below */
+    struct sprof_location_set locations;
     struct sprof_stack_tree stacks;
     struct sprof_buffer key;
     uint32_t epoch;
@@ -31,6 +32,7 @@ void sprof_catalog_reset(struct sprof_catalog *catalog)
 {
     for (int kind = 0; kind < SPROF_ENTRY_KIND_COUNT; kind++)
         sprof_map_clear(&catalog->entries[kind]);
+    sprof_location_set_clear(&catalog->locations);
     sprof_stack_tree_clear(&catalog->stacks);
     sprof_buffer_free(&catalog->key);
     catalog->epoch++;
@@ -46,8 +48,8 @@ void sprof_catalog_free(struct sprof_catalog *catalog)
 
 void sprof_catalog_warm(const struct sprof_catalog *catalog)
 {
-    const struct sprof_stack_tree *tree = &catalog->stacks;
-    sprof_warm(tree->forks, tree->fork_slots * sizeof(*tree->forks));
+    sprof_id_index_warm(&catalog->locations.index);
+    sprof_id_index_warm(&catalog->stacks.forks);
 }
 
 uint32_t sprof_catalog_epoch(const struct sprof_catalog *catalog)
@@ -57,6 +59,8 @@ uint32_t sprof_catalog_epoch(const struct sprof_catalog *catalog)
 
 uint32_t sprof_catalog_count(const struct sprof_catalog *catalog, enum sprof_entry_kind kind)
 {
+    if (kind == SPROF_LOCATIONS)
+        return catalog->locations.count;
     if (kind == SPROF_STACKS)
         return SPROF_FIRST_STACK + catalog->stacks.count;
     return (uint32_t)sprof_map_count(&catalog->entries[kind]);
@@ -116,10 +120,7 @@ uint32_t sprof_catalog_add_module(struct sprof_catalog *catalog, const struct sp
 
 uint32_t sprof_catalog_add_location(struct sprof_catalog *catalog, struct sprof_location location)
 {
-    if (location.module == SPROF_NO_ID)
-        return SPROF_NO_ID;
-    return id_of(
-        sprof_map_put(&catalog->entries[SPROF_LOCATIONS], &location, sizeof(location), NULL));
+    return sprof_location_set_add(&catalog->locations, location);
 }
 
 uint32_t sprof_catalog_add_stack(struct sprof_catalog *catalog, struct sprof_stack stack)
@@ -196,7 +197,7 @@ const struct sprof_module *sprof_catalog_module(const struct sprof_catalog *cata
 const struct sprof_location *sprof_catalog_location(const struct sprof_catalog *catalog,
                                                     uint32_t id)
 {
-    return sprof_map_key(sprof_map_at(&catalog->entries[SPROF_LOCATIONS], id));
+    return sprof_location_at(&catalog->locations, id);
 }
 
 const struct sprof_stack *sprof_catalog_stack(const struct sprof_catalog *catalog, uint32_t id)

@@ -3,38 +3,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum {
-    FIRST_FORK_SLOTS = 256
-};
-
-/* The stack's slot, or the free one where it belongs. */
-static struct sprof_stack_fork *fork_slot(struct sprof_stack_fork *forks, size_t slots,
-                                          struct sprof_stack stack)
-{
-    size_t at = (size_t)(XXH3_64bits(&stack, sizeof(stack)) & (slots - 1));
-    while (forks[at].id != 0 &&
-           (forks[at].stack.caller != stack.caller || forks[at].stack.location != stack.location))
-        at = (at + 1) & (slots - 1);
-    return &forks[at];
-}
-
-static bool make_room_for_fork(struct sprof_stack_tree *tree)
-{
-    if (tree->fork_count < tree->fork_slots / 4 * 3)
-        return true;
-    size_t slots = SPROF_MAX(2 * tree->fork_slots, FIRST_FORK_SLOTS);
-    struct sprof_stack_fork *forks = calloc(slots, sizeof(*forks));
-    if (!forks)
-        return false;
-    for (size_t i = 0; i < tree->fork_slots; i++)
-        if (tree->forks[i].id != 0)
-            *fork_slot(forks, slots, tree->forks[i].stack) = tree->forks[i];
-    free(tree->forks);
-    tree->forks = forks;
-    tree->fork_slots = slots;
-    return true;
-}
-
 static bool make_room(struct sprof_stack_tree *tree)
 {
     if (tree->count < tree->pages.count * SPROF_STACKS_A_PAGE)
@@ -59,6 +27,12 @@ static uint32_t append(struct sprof_stack_tree *tree, struct sprof_stack stack)
     return id;
 }
 
+static bool holds(const struct sprof_stack_tree *tree, uint32_t id, struct sprof_stack stack)
+{
+    const struct sprof_stack *held = &sprof_stack_node(tree, id)->stack;
+    return held->caller == stack.caller && held->location == stack.location;
+}
+
 uint32_t sprof_stack_tree_add(struct sprof_stack_tree *tree, struct sprof_stack stack)
 {
     if (stack.caller == SPROF_NO_ID || stack.location == SPROF_NO_ID || !make_room(tree))
@@ -66,19 +40,18 @@ uint32_t sprof_stack_tree_add(struct sprof_stack_tree *tree, struct sprof_stack 
     uint32_t next = stack.caller + 1;
     if (next == SPROF_FIRST_STACK + tree->count)
         return append(tree, stack);
-    if (next >= SPROF_FIRST_STACK) {
-        const struct sprof_stack *neighbour = &sprof_stack_node(tree, next)->stack;
-        if (neighbour->caller == stack.caller && neighbour->location == stack.location)
-            return next;
-    }
-    if (!make_room_for_fork(tree))
+    if (next >= SPROF_FIRST_STACK && holds(tree, next, stack))
+        return next;
+    if (!sprof_id_index_make_room(&tree->forks))
         return SPROF_NO_ID;
-    struct sprof_stack_fork *fork = fork_slot(tree->forks, tree->fork_slots, stack);
-    if (fork->id == 0) {
-        *fork = (struct sprof_stack_fork){stack, append(tree, stack)};
-        tree->fork_count++;
-    }
-    return fork->id;
+    uint32_t hash = (uint32_t)XXH3_64bits(&stack, sizeof(stack));
+    struct sprof_id_slot *slot = NULL;
+    while ((slot = sprof_id_index_next(&tree->forks, hash, slot))->id_plus_one != 0)
+        if (holds(tree, slot->id_plus_one - 1, stack))
+            return slot->id_plus_one - 1;
+    uint32_t id = append(tree, stack);
+    sprof_id_index_fill(&tree->forks, slot, hash, id);
+    return id;
 }
 
 void sprof_stack_tree_clear(struct sprof_stack_tree *tree)
@@ -86,6 +59,6 @@ void sprof_stack_tree_clear(struct sprof_stack_tree *tree)
     for (size_t i = 0; i < tree->pages.count; i++)
         free(tree->pages.items[i]);
     sprof_vec_free(&tree->pages);
-    free(tree->forks);
+    sprof_id_index_clear(&tree->forks);
     *tree = (struct sprof_stack_tree){0};
 }

@@ -1,10 +1,9 @@
 /* The catalog's stacks. Most new stacks are one frame on top of the stack made just before, and are
- * found by their position alone. Only the others, the forks, are hashed. They have a flat table of
- * their own, because the project's map takes several cache misses a look-up, which was a quarter of
- * the recorder's time. */
+ * found by their position alone. Only the others, the forks, are hashed. */
 #ifndef SPROF_MODEL_STACK_TREE_H
 #define SPROF_MODEL_STACK_TREE_H
 
+#include "model/id_index.h"
 #include "sprof/catalog.h"
 #include "support/vec.h"
 
@@ -16,18 +15,11 @@ struct sprof_stack_node {
     uint32_t end : 8;
 };
 
-struct sprof_stack_fork {
-    struct sprof_stack stack;
-    uint32_t id; /* 0: a free slot */
-};
-
 /* A zeroed one is empty. Nodes are kept in pages, so that they never move. */
 struct sprof_stack_tree {
     uint32_t count;
     SPROF_VEC(struct sprof_stack_node *) pages;
-    struct sprof_stack_fork *forks;
-    size_t fork_slots; /* a power of two */
-    size_t fork_count;
+    struct sprof_id_index forks;
 };
 
 static inline struct sprof_stack_node *sprof_stack_node(const struct sprof_stack_tree *tree,
