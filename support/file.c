@@ -11,7 +11,7 @@
 #include "support/vec.h"
 
 enum {
-    READ_STEP = 16 * 1024
+    FIRST_READ_SIZE = 4096
 };
 
 static bool is_regular(const struct stat *status)
@@ -63,7 +63,7 @@ int sprof_open_in_root(const char *root, const char *path)
 static char *read_to_end(int fd, size_t limit, size_t *size)
 {
     SPROF_VEC(char) text = {0};
-    while (sprof_vec_reserve(&text, text.count + READ_STEP)) {
+    while (sprof_vec_reserve(&text, SPROF_MAX(text.count + 1, FIRST_READ_SIZE))) {
         ssize_t got = read(fd, text.items + text.count, text.capacity - text.count);
         if (got == 0) {
             text.items[text.count] = '\0';
