@@ -124,8 +124,8 @@ void sprof_note_unsaved_symbols(const struct sprof_module *module, struct sprof_
     const char *why = "the recording shows no mapping there; "
                       "if it lost records, record again at a lower rate";
     if (module->kind == SPROF_MODULE_KERNEL)
-        why = "the recording holds no kernel symbol for it; "
-              "record as a user who sees addresses in /proc/kallsyms";
+        why = "the recording holds no kernel symbol for it; unless it is a stub that the "
+              "kernel generated, record as a user who sees addresses in /proc/kallsyms";
     else if (module->kind == SPROF_MODULE_JIT)
         why = "it was generated at run time and no perf map or jitdump named it; run node with "
               "--perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
