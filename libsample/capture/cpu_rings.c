@@ -17,9 +17,8 @@ enum {
     MAX_TOTAL_SIZE = 256 << 20,
     /* A ring should outlast a stall of the recorder of a second divided by this. */
     FILLS_A_SECOND = 4,
-    /* Waking with cold caches is most of the recorder's cost, so it waits for a third. The rest is
-     * for the time until it gets a CPU. */
-    WAKE_UPS_A_FILL = 3,
+    /* How long the recorder may have to wait for a CPU once it is woken. */
+    WAKE_UP_DELAY_MS = 150,
     /* Rings that are this much smaller than wanted get a note. */
     NOTABLE_SHRINKAGE = 16
 };
@@ -29,29 +28,41 @@ static size_t page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-static uint64_t wanted_size(const struct sprof_plan *plan)
+static uint64_t bytes_a_second(const struct sprof_plan *plan)
 {
-    uint64_t bytes_a_second = 0;
+    uint64_t bytes = 0;
     for (size_t i = 0; i < plan->events.count; i++) {
         const struct perf_event_attr *attr = &plan->events.items[i].attr;
-        bytes_a_second += sprof_attr_sample_size(attr) * sprof_attr_sample_rate(attr);
+        bytes += sprof_attr_sample_size(attr) * sprof_attr_sample_rate(attr);
     }
+    return bytes;
+}
+
+static uint64_t wanted_size(const struct sprof_plan *plan)
+{
+    uint64_t enough = SPROF_MAX(bytes_a_second(plan) / FILLS_A_SECOND, MIN_WANTED_SIZE);
     uint64_t size = MIN_SIZE;
-    while (size < SPROF_MAX(bytes_a_second / FILLS_A_SECOND, MIN_WANTED_SIZE) && size < MAX_SIZE &&
-           2 * size * plan->cpus.count <= MAX_TOTAL_SIZE)
+    while (size < enough && size < MAX_SIZE && 2 * size * plan->cpus.count <= MAX_TOTAL_SIZE)
         size *= 2;
     return size;
+}
+
+/* Waking with cold caches is costly, so the recorder sleeps for as long as is safe. */
+static uint32_t wake_up_fill(const struct sprof_plan *plan, uint64_t size)
+{
+    bool half_outlasts_delay = size / 2 >= bytes_a_second(plan) * WAKE_UP_DELAY_MS / 1000;
+    return (uint32_t)(half_outlasts_delay ? size / 2 : size / 3);
 }
 
 /* These two return 0 or the errno, and leave what they opened for sprof_cpu_rings_close. */
 
 static int add_ring(struct sprof_cpu_rings *rings, const struct sprof_system *system, int cpu,
-                    uint64_t size)
+                    uint64_t size, uint32_t wake_up_at)
 {
     struct perf_event_attr attr = sprof_attr_placeholder();
     attr.disabled = 1;
     attr.watermark = 1;
-    attr.wakeup_watermark = (uint32_t)(size / WAKE_UPS_A_FILL);
+    attr.wakeup_watermark = wake_up_at;
     int fd = system->open_event(system->context, &attr, SPROF_THIS_THREAD, cpu);
     if (fd < 0)
         return -fd;
@@ -65,14 +76,15 @@ static int add_ring(struct sprof_cpu_rings *rings, const struct sprof_system *sy
 }
 
 static int add_rings(struct sprof_cpu_rings *rings, const struct sprof_system *system,
-                     const sprof_cpu_list *cpus, uint64_t size)
+                     const struct sprof_plan *plan, uint64_t size)
 {
+    const sprof_cpu_list *cpus = &plan->cpus;
     if (!sprof_vec_reserve(&rings->rings, cpus->count) ||
         !sprof_vec_reserve(&rings->fds, cpus->count))
         return ENOMEM;
     int error_number = 0;
     for (size_t i = 0; i < cpus->count && error_number == 0; i++)
-        error_number = add_ring(rings, system, cpus->items[i], size);
+        error_number = add_ring(rings, system, cpus->items[i], size, wake_up_fill(plan, size));
     return error_number;
 }
 
@@ -82,7 +94,7 @@ bool sprof_cpu_rings_open(struct sprof_cpu_rings *rings, const struct sprof_syst
 {
     uint64_t wanted = wanted_size(plan);
     uint64_t size = wanted;
-    for (int failure; (failure = add_rings(rings, system, &plan->cpus, size)) != 0; size /= 2) {
+    for (int failure; (failure = add_rings(rings, system, plan, size)) != 0; size /= 2) {
         sprof_cpu_rings_close(rings);
         if (failure != EPERM && failure != ENOMEM)
             return sprof_fail(error, "cannot set up the sample buffers: %s", strerror(failure));
