@@ -13,8 +13,10 @@ def run(bench: Bench) -> list[Row]:
         929: [*PERF_RECORD, "--call-graph", "dwarf"],
         907: [bench.sprof, "record"],
         877: [bench.sprof, "record", "--depth", "4"],
+        853: [*PERF_RECORD, "--call-graph", "dwarf,24576"],
+        827: [*PERF_RECORD, "--call-graph", "dwarf,64"],
     }
-    floor, perf, whole, four = sample_costs(records, 3 * bench.rounds)
+    floor, perf, whole, four, same_copy, least_copy = sample_costs(records, 3 * bench.rounds)
 
     def row(measure: str, gap: float, limit: float) -> Row:
         met = Target(f"at most {limit}", gap <= limit * floor["gap"])
@@ -26,5 +28,7 @@ def run(bench: Bench) -> list[Row]:
         row("Taken a sample, whole stacks, µs", whole["gap"], 1.4),
         row("Taken a sample, --depth 4, µs", four["gap"], 1.1),
         Row("Taken a sample, whole stacks, µs", "perf, DWARF", perf["gap"], whole["gap"]),
+        Row("Taken a sample, whole stacks, µs", "perf, 24 KiB copy", same_copy["gap"], whole["gap"]),
+        Row("Taken a sample, --depth 4, µs", "perf, 64 B copy", least_copy["gap"], four["gap"]),
         Row("Recorder CPU a sample, µs", "perf, DWARF", perf_us, sprof_us, half),
     ]
