@@ -92,16 +92,16 @@ static void survey(struct sprof_capture *capture, uint64_t now_ns)
     sprof_members_sweep(&capture->members, capture->drained_ns, true);
 }
 
-/* A target can vanish with its accounts. Events on threads need them only for the split into user
- * and kernel time, for which a reading at each flush will do after the first. False when it is too
- * early for another glance. */
+/* A target that is not our child can vanish with its accounts. Events on threads need them only for
+ * the split into user and kernel time, for which a reading at each flush will do after the first.
+ * False when it is too early for another glance. */
 static bool glance(struct sprof_capture *capture, uint64_t now_ns)
 {
     if (now_ns < capture->glance_due_ns)
         return false;
     capture->glance_due_ns = now_ns + GLANCE_INTERVAL_NS;
     uint64_t start_ns = capture->run->tallies[SPROF_RUN_START_NS].value;
-    if (capture->on_cpus || now_ns - start_ns < SPROF_NS_PER_S)
+    if (capture->on_cpus || (!capture->launch && now_ns - start_ns < SPROF_NS_PER_S))
         sprof_accounts_read_targets(&capture->accounts);
     return true;
 }
