@@ -84,5 +84,5 @@ if(CMAKE_C_FLAGS MATCHES "-fsanitize=fuzzer-no-link")
     add_executable(fuzzer fuzz/libfuzzer.c)
     target_link_libraries(fuzzer PRIVATE sprof_harness)
     # libFuzzer's main() comes first, and takes the place of the harness's.
-    target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:-z,muldefs,--defsym=add_tests=0)
+    target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()

@@ -99,10 +99,10 @@ static void rescan(struct sprof_roster *roster)
     uint64_t start_ns = sprof_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct scan scan = {.old = roster, .is_found = SPROF_MAP_OF(bool)};
     if (find_threads(&scan)) {
-        sprof_roster_clear(roster);
+        sprof_vec_free(&roster->threads);
         *roster = scan.fresh;
     } else {
-        sprof_roster_clear(&scan.fresh);
+        sprof_vec_free(&scan.fresh.threads);
     }
     sprof_vec_free(&scan.pids);
     sprof_map_clear(&scan.is_found);
@@ -117,11 +117,6 @@ bool sprof_roster_init(struct sprof_roster *roster, int32_t pid)
     return sprof_procfs_stat(pid, true, &state) &&
            sprof_vec_push(&roster->threads, (struct sprof_roster_thread){
                                                 .pid = pid, .tid = pid, .birth = state.birth});
-}
-
-void sprof_roster_clear(struct sprof_roster *roster)
-{
-    sprof_vec_free(&roster->threads);
 }
 
 /* A thread that has just had a child may be about to fork the next. */

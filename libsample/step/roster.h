@@ -22,7 +22,6 @@ struct sprof_roster {
 
 /* False when the process has gone or memory runs out. */
 bool sprof_roster_init(struct sprof_roster *roster, int32_t pid);
-void sprof_roster_clear(struct sprof_roster *roster);
 
 /* One of the threads that are running now and have used user time since their last burst, chosen
  * by `random`; or NULL. It is valid until the next call. */

@@ -83,6 +83,14 @@ static void charge_line(struct sprof_listing *listing, struct sprof_part *part,
     part->lead_count += sprof_row_lead_cost(table, site, SPROF_ORDER_TOTAL).count;
 }
 
+/* NULL when the part has no line there. */
+static struct sprof_listed *line_at(const struct sprof_part *part, uint64_t offset)
+{
+    size_t count = sprof_vec_count_up_to(&part->lines, offset, offset);
+    struct sprof_listed *lines = part->lines.items;
+    return count > 0 && lines[count - 1].offset == offset ? &lines[count - 1] : NULL;
+}
+
 static void add_site(struct sprof_listing *listing, const struct sprof_row *site)
 {
     const struct sprof_location *at = sprof_row_subject(site)->detail;
@@ -96,7 +104,7 @@ static void add_site(struct sprof_listing *listing, const struct sprof_row *site
     if (!part || listing->table->failed)
         return;
     charge_line(listing, part,
-                instruction ? sprof_part_line(part, instruction->offset)
+                instruction ? line_at(part, instruction->offset)
                             : &part->lines.items[part->lines.count - 1],
                 site);
 }
@@ -187,18 +195,10 @@ double sprof_below_share(const struct sprof_listing *listing, const struct sprof
                : 0;
 }
 
-struct sprof_listed *sprof_part_line(const struct sprof_part *part, uint64_t offset)
-{
-    size_t count = sprof_vec_count_up_to(&part->lines, offset, offset);
-    struct sprof_listed *lines = part->lines.items;
-    return count > 0 && lines[count - 1].offset == offset ? &lines[count - 1] : NULL;
-}
-
 struct sprof_listed *sprof_jump_target(const struct sprof_part *part,
                                        const struct sprof_listed *line)
 {
     const struct sprof_instruction *jump = line->instruction;
-    return jump && jump->has_target && jump->flow != SPROF_FLOW_CALL
-               ? sprof_part_line(part, jump->target)
-               : NULL;
+    return jump && jump->has_target && jump->flow != SPROF_FLOW_CALL ? line_at(part, jump->target)
+                                                                     : NULL;
 }

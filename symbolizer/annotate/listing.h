@@ -58,9 +58,6 @@ double sprof_landed_share(const struct sprof_listing *listing, const struct spro
 double sprof_below_share(const struct sprof_listing *listing, const struct sprof_listed *line,
                          size_t event);
 
-/* The part's line at `offset`, or NULL. */
-struct sprof_listed *sprof_part_line(const struct sprof_part *part, uint64_t offset);
-
 /* The line that a direct jump leads to, if it is in the part. */
 struct sprof_listed *sprof_jump_target(const struct sprof_part *part,
                                        const struct sprof_listed *line);

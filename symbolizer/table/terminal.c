@@ -18,8 +18,9 @@ enum sprof_ink sprof_heat_ink(double percent)
     return percent < HOT_PERCENT ? SPROF_INK_WARM : SPROF_INK_HOT;
 }
 
-void sprof_terminal_put(const struct sprof_terminal *terminal, enum sprof_ink ink,
-                        const char *format, ...)
+/* Writes what printf would, which must be printable already. */
+__attribute__((format(printf, 3, 4))) static void
+put_formatted(const struct sprof_terminal *terminal, enum sprof_ink ink, const char *format, ...)
 {
     static const char *const codes[] = {[SPROF_INK_BOLD] = "1",
                                         [SPROF_INK_FAINT] = "2",
@@ -42,7 +43,7 @@ size_t sprof_terminal_cut(const struct sprof_terminal *terminal, enum sprof_ink 
 {
     size_t whole = sprof_text_width(text);
     if (whole <= width) {
-        sprof_terminal_put(terminal, ink, "%s", text);
+        put_formatted(terminal, ink, "%s", text);
         return whole;
     }
     if (width == 0)
@@ -51,11 +52,11 @@ size_t sprof_terminal_cut(const struct sprof_terminal *terminal, enum sprof_ink 
         const char *end = text + sprof_text_fit(text, whole - width + 1);
         if (sprof_text_width(end) >= width) /* the cut fell inside a wide character */
             end = text + sprof_text_fit(text, whole - width + 2);
-        sprof_terminal_put(terminal, ink, "…%s", end);
+        put_formatted(terminal, ink, "…%s", end);
         return 1 + sprof_text_width(end);
     }
     size_t size = sprof_text_fit(text, width - 1);
-    sprof_terminal_put(terminal, ink, "%.*s…", (int)size, text);
+    put_formatted(terminal, ink, "%.*s…", (int)size, text);
     return whole - sprof_text_width(text + size) + 1;
 }
 
@@ -91,8 +92,8 @@ size_t sprof_terminal_paragraph(const struct sprof_terminal *terminal, enum spro
     const char *rest = text;
     do {
         size_t size = next_break(rest, width);
-        sprof_terminal_put(terminal, ink, "%*s%.*s", (int)indent, lines++ ? "" : bullet, (int)size,
-                           rest);
+        put_formatted(terminal, ink, "%*s%.*s", (int)indent, lines++ ? "" : bullet, (int)size,
+                      rest);
         fputc('\n', terminal->out);
         rest += size + strspn(rest + size, " ");
     } while (*rest);

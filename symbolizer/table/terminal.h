@@ -23,10 +23,6 @@ enum sprof_ink {
 /* For a share of the samples. */
 enum sprof_ink sprof_heat_ink(double percent);
 
-/* Writes what printf would, which must be printable already. */
-void sprof_terminal_put(const struct sprof_terminal *terminal, enum sprof_ink ink,
-                        const char *format, ...) __attribute__((format(printf, 3, 4)));
-
 /* These take any bytes, and return how many lines they wrote: 0 when memory runs out. The first
  * cuts what does not fit. The second breaks it between words, and hangs it from `bullet`. */
 size_t sprof_terminal_line(const struct sprof_terminal *terminal, enum sprof_ink ink,

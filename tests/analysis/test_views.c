@@ -1,4 +1,5 @@
 #include "analysis/synthetic.h"
+#include "harness/random.h"
 
 static const char *brief(struct sprof_report_options options, const char *field)
 {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "capture/merge.h"
+#include "harness/random.h"
 #include "harness/suite.h"
 
 enum {

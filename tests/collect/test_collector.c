@@ -1,5 +1,6 @@
 #include "collect/collector.h"
 #include "harness/program.h"
+#include "harness/random.h"
 #include "harness/suite.h"
 #include "store/transcript.h"
 

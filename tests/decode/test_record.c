@@ -1,4 +1,5 @@
 #include "decode/record.h"
+#include "harness/random.h"
 #include "harness/suite.h"
 #include "sprof/sample.h"
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "diff/statistics.h"
+#include "harness/random.h"
 #include "harness/suite.h"
 
 START_TEST(critical_values_match_the_tables)

@@ -8,6 +8,7 @@
 
 #include "e2e/recorded.h"
 #include "harness/files.h"
+#include "harness/random.h"
 #include "harness/suite.h"
 #include "step/arch.h"
 #include "step/attempt.h"

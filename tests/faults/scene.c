@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "e2e/built.h"
+#include "harness/random.h"
 
 #define RECORD(output) "record", "-e", "cpu-clock:u", "-o", output, "./app", "15"
 #define COMMAND(...)                                                                               \

@@ -4,6 +4,7 @@
 
 #include "fuzz/mapped.h"
 #include "fuzz/target.h"
+#include "harness/random.h"
 #include "harness/suite.h"
 #include "support/elf_file.h"
 #include "support/file.h"

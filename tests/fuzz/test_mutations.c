@@ -5,6 +5,7 @@
 #include "fuzz/target.h"
 #include "harness/files.h"
 #include "harness/program.h"
+#include "harness/random.h"
 #include "harness/suite.h"
 #include "support/vec.h"
 

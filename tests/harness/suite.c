@@ -23,15 +23,6 @@ void skip_suite(const char *reason)
     _exit(EXIT_SKIPPED);
 }
 
-uint64_t next_random(uint64_t *state)
-{
-    /* SplitMix64 */
-    uint64_t mixed = *state += 0x9e3779b97f4a7c15;
-    mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
-    mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
-    return mixed ^ (mixed >> 31);
-}
-
 static void enter_fresh_folder(void)
 {
     char path[PATH_MAX];

@@ -11,7 +11,4 @@ void add_tests(TCase *tests);
 /* Ends the program as skipped. Call it from add_tests(). */
 _Noreturn void skip_suite(const char *reason);
 
-/* For property tests: the same numbers on every machine, from the seed in `state`. */
-uint64_t next_random(uint64_t *state);
-
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/files.h"
+#include "harness/random.h"
 
 struct perf_file made;
 

@@ -1,3 +1,4 @@
+#include "harness/random.h"
 #include "harness/suite.h"
 #include "import/order.h"
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/random.h"
 #include "harness/suite.h"
 #include "jit/listing.h"
 #include "support/file.h"

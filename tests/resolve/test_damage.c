@@ -1,4 +1,5 @@
 /* A damaged binary may lose names, but must never crash or hang the resolver. */
+#include "harness/random.h"
 #include "resolve/binary.h"
 #include "resolve/fixture.h"
 #include "resolve/object.h"

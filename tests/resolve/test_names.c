@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "harness/random.h"
 #include "harness/suite.h"
 #include "resolve/names.h"
 #include "resolve/paths.h"

@@ -1,4 +1,5 @@
 /* Damage to what was packed costs names, with a note, and nothing worse. */
+#include "harness/random.h"
 #include "resolve/fixture.h"
 #include "sprof/reader.h"
 

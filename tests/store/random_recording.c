@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/random.h"
 #include "harness/suite.h"
 #include "sprof/writer.h"
 

@@ -2,6 +2,7 @@
 
 #include "harness/files.h"
 #include "harness/program.h"
+#include "harness/random.h"
 #include "harness/suite.h"
 #include "store/chunk.h"
 #include "store/item.h"

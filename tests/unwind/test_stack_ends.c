@@ -2,6 +2,7 @@
 #include <dwarf.h>
 
 #include "harness/program.h"
+#include "harness/random.h"
 #include "harness/suite.h"
 #include "support/elf_file.h"
 #include "unwind/rule.h"
