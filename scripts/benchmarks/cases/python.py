@@ -9,7 +9,9 @@ from ..stacks import outermost_in_perf, outermost_in_sprof, percent_rooted
 from ..table import Row, Target
 
 RECORDING = "recording"
-RECORD = ["record", "-e", "cpu-clock", "-F", "999", "-o", RECORDING]
+HERTZ = 999
+LONG_RUN_S = 30
+RECORD = ["record", "-e", "cpu-clock", "-F", str(HERTZ), "-o", RECORDING]
 REPORT = ["report", "-i", RECORDING]
 LOAD = ["--", "python3.11d", "-I", str(LOADS / "python_mix.py")]
 
@@ -20,6 +22,8 @@ def profile(record: list[str], report: list[str], read: Callable[[], Counter[str
     outermost = read()
     size = Path(RECORDING).stat().st_size
     Path(RECORDING).unlink()
+    long_run = recorder_cpu_of([*record, *LOAD, str(LONG_RUN_S)])
+    Path(RECORDING).unlink()
     return {
         "rooted": percent_rooted(outermost),
         "bytes": size / outermost.total(),
@@ -27,6 +31,7 @@ def profile(record: list[str], report: list[str], read: Callable[[], Counter[str
         "memory": cost.peak_mb,
         "cpu": 1e6 * cpu.whole_s / outermost.total(),
         "steady": 1e6 * cpu.steady_s / outermost.total(),
+        "long": 1e6 * long_run.steady_s / (LONG_RUN_S * HERTZ),
     }
 
 
@@ -56,4 +61,5 @@ def run(bench: Bench) -> list[Row]:
         row("Default report, peak MB", "memory", "1/2", 1 / 2),
         row("Recorder CPU a sample, whole run, µs", "cpu", "1", 1),
         row("Recorder CPU a sample, steady, µs", "steady", "1", 1),
+        row(f"Recorder CPU a sample, steady over {LONG_RUN_S} s, µs", "long", "1", 1),
     ]

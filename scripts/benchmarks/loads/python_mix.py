@@ -1,4 +1,4 @@
-"""Five CPU seconds of varied work for the interpreter, with shallow and deep C stacks."""
+"""Varied work for the interpreter, with shallow and deep C stacks. The argument is in CPU seconds."""
 
 import ast
 import inspect
@@ -6,12 +6,13 @@ import json
 import pickle
 import random
 import re
+import sys
 import time
 import zlib
 from collections import Counter
 from fractions import Fraction
 
-CPU_SECONDS = 5
+CPU_SECONDS = int(sys.argv[1]) if sys.argv[1:] else 5
 
 
 def tree(depth: int) -> dict[str, object]:
