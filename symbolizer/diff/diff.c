@@ -170,7 +170,7 @@ static bool print(struct comparison *comparison, FILE *out)
 {
     if (comparison->is_page)
         return sprof_diff_print_page(&comparison->runs, comparison->options, &comparison->total,
-                                     &comparison->table, out);
+                                     comparison->verdicts, &comparison->table, out);
     if (comparison->format == SPROF_FORMAT_TEXT)
         return print_text(comparison, out);
     if (comparison->format == SPROF_FORMAT_JSON)

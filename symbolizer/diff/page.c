@@ -31,7 +31,7 @@ static void write_paths(struct sprof_html_data *data, const char *key, struct sp
     sprof_html_close(data, ']');
 }
 
-static void write_summary(struct page *page, const struct sprof_change *total,
+static void write_summary(struct page *page, const struct sprof_change *total, size_t changed_rows,
                           struct sprof_table *table)
 {
     const struct sprof_runs *runs = page->runs;
@@ -40,6 +40,8 @@ static void write_summary(struct page *page, const struct sprof_change *total,
     sprof_html_number(data, "isTime", runs->event_is_clock);
     sprof_html_text(data, "total", sprof_diff_describe(table, total, runs->event_is_clock));
     sprof_html_text(data, "verdict", sprof_verdict_name(total->verdict));
+    sprof_html_number(data, "changed", (int64_t)changed_rows);
+    sprof_html_number(data, "compared", (int64_t)sprof_map_count(&table->all_rows));
     sprof_html_open(data, "notes", '[');
     for (size_t i = 0; i < sprof_map_count(&runs->notes.notes); i++)
         sprof_html_text(data, NULL, sprof_summary_note(&runs->notes, i));
@@ -95,7 +97,8 @@ static void write_functions(struct page *page)
 }
 
 bool sprof_diff_print_page(const struct sprof_runs *runs, const struct sprof_diff_options *options,
-                           const struct sprof_change *total, struct sprof_table *table, FILE *out)
+                           const struct sprof_change *total, size_t changed_rows,
+                           struct sprof_table *table, FILE *out)
 {
     struct page page = {.runs = runs, .functions = SPROF_MAP_OF(struct sprof_run_label)};
     struct sprof_error out_of_memory;
@@ -103,7 +106,7 @@ bool sprof_diff_print_page(const struct sprof_runs *runs, const struct sprof_dif
         return false;
     write_paths(&page.data, "before", options->before);
     write_paths(&page.data, "after", options->after);
-    write_summary(&page, total, table);
+    write_summary(&page, total, changed_rows, table);
     write_frames(&page);
     write_rows(&page, table);
     write_functions(&page);

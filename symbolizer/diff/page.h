@@ -7,6 +7,7 @@
 
 /* `runs` must have kept its stacks. False only when memory runs out. */
 bool sprof_diff_print_page(const struct sprof_runs *runs, const struct sprof_diff_options *options,
-                           const struct sprof_change *total, struct sprof_table *table, FILE *out);
+                           const struct sprof_change *total, size_t changed_rows,
+                           struct sprof_table *table, FILE *out);
 
 #endif

@@ -32,6 +32,7 @@ static void record_two_threads(void)
     recording->thread.name = "first";
     synthetic_add(recording, "main|parse|lex", 60);
     synthetic_add(recording, "main|parse|parse|lex", 20);
+    recording->thread.name = "first, renamed";
     synthetic_add(recording, "main|parse", 20);
     recording->thread.name = "second";
     recording->thread.tid++;
@@ -96,6 +97,8 @@ static void check_tables(void)
 
 static void check_selection(void)
 {
+    browser_json("clickOn('.lane', 'first, renamed')");
+    assert_contains(browser_text("textOf('#selection')"), "1 thread: 100 samples");
     browser_json("clickOn('.lane', 'second')");
     assert_table_is("#table-view", "cpu-clock", REPORT("--thread", "second"));
     browser_drag("lanes", 0.3, 0.6, 25);
@@ -147,6 +150,15 @@ START_TEST(a_real_profile_has_the_numbers_of_the_report)
                     json_string_value(json_object_get(hottest, "source")));
     assert_page_has("textOf('.source [aria-current] td')",
                     browser_text("textOf('#table-view tbody td')"));
+
+    run_ok(SPROF("record", "-e", "cpu-clock", "--", (WORKLOAD("own_lines"))));
+    export_and_open();
+    /* Most of its time is in templates, which only the shortened names spell so. */
+    ck_assert_double_gt(strtod(browser_text("search('<...>')"), NULL), 50);
+    run_ok(SPROF("export", "--format", "html", "--own-code", "-o", "own.html"));
+    browser_open("own.html");
+    browser_press("4");
+    assert_table_is("#table-view", "cpu-clock", REPORT("--own-code", "--by", "line"));
     browser_quit();
 }
 
@@ -210,6 +222,10 @@ START_TEST(a_diff_shows_absolute_costs_and_verdicts)
     browser_press("e");
     browser_drag("flame", 0.7, 0.7, 45);
     assert_page_has(FLAME_STATUS, "new: 0 → 200 ms, +200 ms (new)");
+
+    run_ok(SPROF("diff", "--format", "html", "--top", "1", "-o", "top.html", "a1", "b1"));
+    browser_open("top.html");
+    assert_contains(browser_text("textOf('#summary')"), "2 of 3 functions changed");
     browser_quit();
 
     assert_contains(run_program(SPROF("diff", "--format", "html", "-o", "a1", "a1", "b1")).err,

@@ -22,14 +22,19 @@ struct writer {
     struct sprof_timeline timeline;
     SPROF_VEC(int32_t) stack_indexes; /* by catalog id */
     struct sprof_map places;          /* by location: a stack that ends there */
-    struct sprof_map threads;         /* a set of catalog ids */
+    struct sprof_map threads;         /* by pid and tid: the catalog id with its newest name */
 };
 
 static uint32_t thread_index(struct writer *writer, uint32_t id)
 {
-    const void *entry = sprof_map_put(&writer->threads, &id, sizeof(id), NULL);
-    writer->data.failed |= !entry;
-    return entry ? sprof_map_index(entry) : 0;
+    const struct sprof_thread *thread = sprof_catalog_thread(writer->profile->catalog, id);
+    const int32_t key[] = {thread->pid, thread->tid};
+    uint32_t *newest = sprof_map_put(&writer->threads, key, sizeof(key), NULL);
+    writer->data.failed |= !newest;
+    if (!newest)
+        return 0;
+    *newest = SPROF_MAX(*newest, id);
+    return sprof_map_index(newest);
 }
 
 static uint32_t id_at(const struct sprof_map *set, size_t index)
@@ -184,8 +189,8 @@ static void write_threads(struct writer *writer)
     struct sprof_html_data *data = &writer->data;
     sprof_html_open(data, "threads", '[');
     for (size_t i = 0; i < sprof_map_count(&writer->threads); i++) {
-        const struct sprof_thread *thread =
-            sprof_catalog_thread(writer->profile->catalog, id_at(&writer->threads, i));
+        const uint32_t *id = sprof_map_at(&writer->threads, i);
+        const struct sprof_thread *thread = sprof_catalog_thread(writer->profile->catalog, *id);
         sprof_html_open(data, NULL, '{');
         sprof_html_number(data, "pid", thread->pid);
         sprof_html_number(data, "tid", thread->tid);
@@ -215,7 +220,8 @@ static bool write_html(const struct sprof_profile *profile, FILE *out, struct sp
     struct writer writer = {.profile = profile,
                             .names = sprof_html_names_empty(profile),
                             .blocks = sprof_table_empty(profile),
-                            .places = SPROF_MAP_OF(uint32_t)};
+                            .places = SPROF_MAP_OF(uint32_t),
+                            .threads = SPROF_MAP_OF(uint32_t)};
     struct sprof_view_request blocks = {.view = &sprof_view_block};
     struct sprof_summary summary = {0};
     uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);

@@ -66,7 +66,7 @@ static bool take_sample(void *context, const struct sprof_sample *sample, struct
     struct sprof_timeline *timeline = context;
     struct sprof_timed_cell cell = {.time_ns = SPROF_MAX(sample->time_ns, timeline->origin_ns) -
                                                timeline->origin_ns,
-                                    .stack = sample->stack,
+                                    .stack = sprof_own_stack(timeline->own, sample->stack),
                                     .event = sample->event,
                                     .thread = sample->thread,
                                     .cost = {1, sample->weight}};
@@ -112,8 +112,10 @@ static void adopt_costs(struct sprof_timeline *timeline, const struct sprof_prof
 bool sprof_timeline_build(struct sprof_timeline *timeline, const struct sprof_profile *profile,
                           struct sprof_error *error)
 {
-    *timeline = (struct sprof_timeline){
-        .origin_ns = UINT64_MAX, .bucket_ns = SPROF_NS_PER_MS, .merge_at = FIRST_MERGE};
+    *timeline = (struct sprof_timeline){.own = &profile->own,
+                                        .origin_ns = UINT64_MAX,
+                                        .bucket_ns = SPROF_NS_PER_MS,
+                                        .merge_at = FIRST_MERGE};
     for (size_t i = 0; i < profile->recordings.count; i++) {
         const struct sprof_tally *start = &profile->recordings.items[i].start_ns;
         if (start->known)

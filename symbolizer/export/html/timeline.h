@@ -14,6 +14,7 @@ struct sprof_timed_cell {
 
 struct sprof_timeline {
     SPROF_VEC(struct sprof_timed_cell) cells; /* by event, then stack */
+    const struct sprof_own_code *own;
     uint64_t origin_ns;
     uint64_t bucket_ns;
     uint64_t first_ns;

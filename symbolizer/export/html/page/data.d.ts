@@ -82,6 +82,9 @@ interface DiffData {
     isTime: number;
     total: string;
     verdict: string;
+    /** Of all functions, whether or not they are among the rows. */
+    changed: number;
+    compared: number;
     notes: string[];
     /** From 1. In bulk, four numbers each: caller, function, and self in all runs of each side. */
     frameCount: number;

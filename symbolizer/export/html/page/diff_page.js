@@ -62,14 +62,13 @@ class DiffPage {
     }
 
     #showSummary() {
-        const { before, after, event, total, verdict, rows, notes } = this.data;
+        const { before, after, event, total, verdict, changed, compared, notes } = this.data;
         const named = (/** @type {string[]} */ paths) =>
             paths[0] + (paths.length > 1 ? ` and ${paths.length - 1} more` : '');
-        const changed = rows.filter((row) => row.Verdict !== 'noise').length;
         showSummary(`${named(before)} → ${named(after)}`,
             element('div', 'facts',
                 element('span', '', `Total ${event}: `, element('b', verdict, total.replace('->', '→'))),
-                element('span', '', `${changed} of ${counted(rows.length, 'function')} changed`)),
+                element('span', '', `${changed} of ${counted(compared, 'function')} changed`)),
             noteList(notes));
     }
 
@@ -109,7 +108,7 @@ class DiffPage {
         const matcher = this.controls.matcher();
         const table = new TableView({
             columns: diffColumns(this.data),
-            rows: [...rows.keys()].filter((row) => !matcher || matcher(functions[rows[row].fn].name)),
+            rows: [...rows.keys()].filter((row) => !matcher || matchesFunction(matcher, functions[rows[row].fn])),
             order: this.#order,
             pageSize: ROWS_SHOWN,
             onChoose: (row) => this.flame.show(this.flame.tree, functions.map((_, fn) => fn === rows[row].fn)),
@@ -120,7 +119,7 @@ class DiffPage {
 
     show() {
         const matcher = this.controls.matcher();
-        const matches = matcher && this.data.functions.map(({ name }) => matcher(name));
+        const matches = matcher && this.data.functions.map((fn) => matchesFunction(matcher, fn));
         this.flame.show(this.#flameTree(), matches);
         this.#showTable(-1);
         byId('matches').textContent = matches &&

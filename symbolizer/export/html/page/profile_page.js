@@ -108,7 +108,7 @@ class ProfilePage {
     #showFlame(tab) {
         const { names, tree, frames, count } = this.profile;
         const matcher = this.controls.matcher();
-        const matches = matcher && names.map(({ name }) => matcher(name));
+        const matches = matcher && names.map((fn) => matchesFunction(matcher, fn));
         this.flame.show(this.#flameTree(tab), matches);
         return matches ? `${formatShare(tree.costUnder(frames.counts, matches), count)} matches` : '';
     }
@@ -122,7 +122,7 @@ class ProfilePage {
         const matcher = this.controls.matcher();
         const texts = columns.filter(({ className }) => !className.includes('number'));
         const found = matcher
-            ? rows.filter((row) => matcher(this.profile.names[lineOf(row).fn].name) ||
+            ? rows.filter((row) => matchesFunction(matcher, this.profile.names[lineOf(row).fn]) ||
                 texts.some((column) => matcher(String(column.value(row)))))
             : rows;
         const table = new TableView({

@@ -48,6 +48,15 @@ function functionColumn(className, get) {
     };
 }
 
+/**
+ * A search finds a function by its whole name or by the shortened one that is shown.
+ * @param {(text: string) => boolean} matcher
+ * @param {FunctionName} fn
+ */
+function matchesFunction(matcher, { name, label }) {
+    return matcher(name) || matcher(label);
+}
+
 /** @param {Tally} tally */
 function rowsWithCost({ counts, samples }) {
     return [...counts.total.keys()].filter((row) => counts.total[row] > 0 || samples.total[row] > 0);
