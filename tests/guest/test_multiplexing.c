@@ -19,8 +19,9 @@ static const struct recorded *record_too_many_events(void)
         size_t length = strlen(events);
         snprintf(events + length, sizeof(events) - length, "%sr%0*x:u", i ? "," : "", i + 2, 0x11);
     }
-    return record_ok(SPROF("record", "-e", events, "-c", "500009", "--depth", "0",
-                           WORKLOAD("split"), "functions", INSTRUCTIONS));
+    const char *split = WORKLOAD("split");
+    return record_ok(SPROF("record", "-e", events, "-c", "500009", "--depth", "0", split,
+                           "functions", INSTRUCTIONS));
 }
 
 START_TEST(counts_are_scaled_to_the_whole_run)
