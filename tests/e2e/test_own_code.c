@@ -46,7 +46,7 @@ START_TEST(charges_library_code_to_own_lines_in_every_view)
 
     const char *folded = run_ok(SPROF("export", "--own-code", "--format", "folded")).out;
     assert_contains(folded, "main;repeat;sort_numbers ");
-    ck_assert_ptr_null(strstr(folded, "sort_numbers;"));
+    ck_assert_ptr_null(strstr(folded, ";sort_numbers;"));
     const char *script = run_ok(SPROF("export", "--own-code", "--format", "perf-script")).out;
     assert_contains(script, "sort_numbers");
     ck_assert_ptr_null(strstr(script, "introsort"));

@@ -13,7 +13,7 @@
 
 static struct child start_waiting_spinner(void)
 {
-    struct child target = start_program(ARGV(WORKLOAD("tasks"), "spin-on-signal", "200"), NULL);
+    struct child target = start_program(ARGV(WORKLOAD("tasks"), "slices-on-signal", "200"), NULL);
     await_output(&target, "ready");
     return target;
 }
@@ -54,7 +54,7 @@ START_TEST(keys_lead_to_lines_callers_threads_and_events)
     press("Left", "c");
     await_screen("^Callers of spin_ms\n.*\n.* spin_as$");
     press("Enter");
-    await_screen("^Callers of spin_as\n.*\n.* main$");
+    await_screen("^Callers of spin_as\n.*\n.* spin_on_signal$");
     press("f", "s", "End", "PPage", "Down", "Up", "t");
     await_screen("^Threads\n.*\\*Total.*\n.* spinner \\([0-9]+\\)");
     press("Enter");

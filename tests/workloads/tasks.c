@@ -106,6 +106,16 @@ static int spin_as(const char *name, long ms)
     return 0;
 }
 
+static int spin_on_signal(long slices, long ms_each)
+{
+    await_go();
+    for (long i = 0; i < slices; i++)
+        spin_as("spinner", ms_each);
+    say("spun");
+    await_go();
+    return 0;
+}
+
 /* The parent ends at once. One child spins as it is, and one execs the rest of the arguments. */
 static int leave_children(char **command)
 {
@@ -181,13 +191,11 @@ int main(int argc, char **argv)
         return fault_pages(number);
     if (strcmp(mode, "spin") == 0)
         return spin_as("spinner", number);
-    if (strcmp(mode, "spin-on-signal") == 0) {
-        await_go();
-        spin_as("spinner", number);
-        say("spun");
-        await_go();
-        return 0;
-    }
+    if (strcmp(mode, "spin-on-signal") == 0)
+        return spin_on_signal(1, number);
+    /* A stall of the host can pass for CPU time, yet yields one sample. It costs only one slice. */
+    if (strcmp(mode, "slices-on-signal") == 0)
+        return spin_on_signal(number, 1);
     if (strcmp(mode, "children") == 0)
         return leave_children(argv + 2);
     if (strcmp(mode, "plugins") == 0)
