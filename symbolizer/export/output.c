@@ -54,6 +54,9 @@ bool sprof_export_file_finish(struct sprof_export_file *file, bool is_wanted,
     (void)fclose(file->stream);
     /* Empty output is a file too. */
     bool is_whole = is_wanted && is_ready(file);
+    /* Part of a profile could pass for the whole. A pipe or device cannot take it back. */
+    if (!is_whole && file->fd >= 0)
+        (void)!ftruncate(file->fd, 0);
     if (file->fd >= 0 && close(file->fd) != 0 && is_whole) {
         file->failure = errno;
         is_whole = false;

@@ -104,7 +104,21 @@ START_TEST(a_failed_write_is_reported)
     ck_assert_uint_gt(number, 1);
 }
 
+START_TEST(an_export_that_is_cut_short_leaves_nothing)
+{
+    set_scene(1);
+    struct outcome outcome = run_program(
+        ARGV("sh", "-c", "trap '' XFSZ; ulimit -f 8; exec \"$0\" export --format html -o page",
+             SPROF_PROGRAM));
+    ck_assert_int_eq(outcome.status, 1);
+    assert_contains(outcome.err, "cannot write page: File too large");
+    struct stat page;
+    ck_assert_int_eq(stat("page", &page), 0);
+    ck_assert_int_eq(page.st_size, 0);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_export_that_is_cut_short_leaves_nothing);
     tcase_add_loop_test(tests, a_failed_write_is_reported, 0, SCENE_COUNT);
 }
