@@ -22,11 +22,14 @@ static size_t user_frames(const struct sprof_catalog *catalog, uint32_t stack)
     return frames;
 }
 
-/* A stack this deep takes far longer to unwind than to make. */
-START_TEST(under_pressure_stacks_are_cut_and_every_sample_is_counted)
+/* Checks that every fault is accounted for, and returns how many stacks were shed. A stack this
+ * deep takes far longer to unwind than to make. */
+static size_t record_overload(unsigned least_faults)
 {
+    char count[16];
+    snprintf(count, sizeof(count), "%u", least_faults);
     run_ok(SPROF("record", "-e", "page-faults:u", "-c", "1", "--stack-size", "16K",
-                 (WORKLOAD("new_stacks")), "1", "30000", "500"));
+                 (WORKLOAD("new_stacks")), "1", count, "500"));
     const struct recorded *recorded = read_recorded("sprof.data");
     size_t shed = 0;
     for (size_t i = 0; i < recorded->samples.count; i++) {
@@ -36,15 +39,24 @@ START_TEST(under_pressure_stacks_are_cut_and_every_sample_is_counted)
         shed++;
         ck_assert_uint_eq(user_frames(recorded->catalog, stack), SHED_FRAMES);
     }
-    ck_assert_uint_gt(shed, 0);
     const struct sprof_tally *tallies = recorded->run.tallies;
     uint64_t faults = recorded->run.events[0].tallies[SPROF_EVENT_COUNTED].value;
     uint64_t accounted =
         recorded->samples.count + tallies[SPROF_RUN_LOST].value + tallies[SPROF_RUN_DROPPED].value;
-    ck_assert_uint_ge(faults, 30000);
+    ck_assert_uint_ge(faults, least_faults);
     ck_assert_uint_ge(accounted, faults);
     /* Lost records include the few that tell of mappings and exits. */
     ck_assert_uint_le(accounted, faults + 50);
+    return shed;
+}
+
+/* A recorder that is held up until a short load has ended meets no pressure, so the load grows. */
+START_TEST(under_pressure_stacks_are_cut_and_every_sample_is_counted)
+{
+    size_t shed = 0;
+    for (unsigned faults = 30000; shed == 0 && faults <= 480000; faults *= 4)
+        shed = record_overload(faults);
+    ck_assert_uint_gt(shed, 0);
 }
 END_TEST
 
