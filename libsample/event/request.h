@@ -16,6 +16,10 @@ struct sprof_event_request {
     bool insists_on_kernel;
     bool count_only;
     bool was_grouped;
+    /* sprof chose the event's fixed period, or added it as a mere counter. So capture may vary the
+     * period, and run the event in bursts. Never set for a period that the user gave. */
+    bool is_paced;
+    uint64_t rate_hz; /* the samples expected in a second of CPU time */
 };
 
 typedef SPROF_VEC(struct sprof_event_request) sprof_event_requests;

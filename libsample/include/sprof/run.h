@@ -42,6 +42,10 @@ enum sprof_run_tally {
     SPROF_RUN_CPU_NS,        /* CPU time that the target really used, sampled or not */
     SPROF_RUN_USER_NS,       /* its split, as coarse as the kernel's own accounting */
     SPROF_RUN_KERNEL_NS,
+    /* Evidence of why CPU time got no samples. A thread's own timer gives none for the part of a
+     * period at which the thread ends or the recording does; this is the most that those hold. */
+    SPROF_RUN_PART_PERIODS_NS,
+    SPROF_RUN_UNFOLLOWED_NS, /* charged by the scheduler to tasks that had left the events */
     SPROF_RUN_TALLY_COUNT
 };
 
@@ -51,6 +55,8 @@ enum sprof_event_tally {
     SPROF_EVENT_RUNNING_NS, /* how much of that it held a counter; less means multiplexing */
     SPROF_EVENT_THROTTLES,
     SPROF_EVENT_THROTTLED_NS,
+    SPROF_EVENT_LOST,          /* its part of SPROF_RUN_LOST */
+    SPROF_EVENT_BURST_SAMPLES, /* those taken in bursts, which are not independent */
     SPROF_EVENT_TALLY_COUNT
 };
 
