@@ -1,5 +1,6 @@
 #include "event/attr.h"
 
+#include "event/kind.h"
 #include "event/names.h"
 #include "support/clock.h"
 #include "unwind/unwind.h"
@@ -29,12 +30,13 @@ static void set_common(struct perf_event_attr *attr)
 
 void sprof_attr_set_rate(struct perf_event_attr *attr, const struct sprof_record_options *options)
 {
-    if (attr->sample_period == 0 && options->period != 0) {
-        attr->sample_period = options->period;
-    } else if (attr->sample_period == 0) {
-        attr->freq = 1;
-        attr->sample_freq = options->frequency ? options->frequency : SPROF_DEFAULT_FREQUENCY;
-    }
+    if (attr->sample_period != 0)
+        return;
+    struct sprof_rate rate = {options->frequency, options->period};
+    if (rate.frequency == 0 && rate.period == 0)
+        rate = sprof_kind_of(attr)->default_rate;
+    attr->freq = rate.period == 0;
+    attr->sample_period = attr->freq ? rate.frequency : rate.period;
 }
 
 static uint32_t stack_copy_size(const struct sprof_record_options *options)
@@ -47,7 +49,7 @@ static uint32_t stack_copy_size(const struct sprof_record_options *options)
 
 static void set_stacks(struct perf_event_attr *attr, const struct sprof_record_options *options)
 {
-    if (options->max_callers == 0)
+    if (options->max_callers == 0 || !(sprof_kind_of(attr)->fields & PERF_SAMPLE_CALLCHAIN))
         return;
     bool from_lbr = attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;

@@ -1,5 +1,7 @@
 #include "event/describe.h"
 
+#include "event/kind.h"
+
 /* What a generic event counts on a vendor's CPUs. "" when its name says it all. */
 static const char *event_meaning(enum sprof_vendor vendor, const struct perf_event_attr *attr)
 {
@@ -19,26 +21,46 @@ static const char *event_meaning(enum sprof_vendor vendor, const struct perf_eve
                                                                          : "";
 }
 
-struct sprof_event sprof_describe_event(enum sprof_vendor vendor,
-                                        const struct sprof_event_request *request)
+static uint32_t flags_of(const struct perf_event_attr *attr)
 {
-    const struct perf_event_attr *attr = &request->attr;
-    struct sprof_event event = {.name = request->name,
-                                .meaning = event_meaning(vendor, attr),
+    static const uint32_t of_unit[] = {[SPROF_UNIT_COUNT] = 0,
+                                       [SPROF_UNIT_CPU_NS] = SPROF_EVENT_IS_CLOCK,
+                                       [SPROF_UNIT_WALL_NS] = SPROF_EVENT_IS_WALL_CLOCK,
+                                       [SPROF_UNIT_CYCLES] = SPROF_EVENT_IS_CYCLES};
+    uint32_t flags = of_unit[sprof_kind_of(attr)->unit];
+    if (attr->exclude_kernel)
+        flags |= SPROF_EVENT_NO_KERNEL;
+    if (attr->exclude_user)
+        flags |= SPROF_EVENT_NO_USER;
+    return flags;
+}
+
+static uint64_t branch_filter_of(const struct perf_event_attr *attr)
+{
+    if (!(attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
+        return 0;
+    /* A filter of 0 would mean no history, and decoded traces give none. */
+    return attr->branch_sample_type ? attr->branch_sample_type : PERF_SAMPLE_BRANCH_ANY;
+}
+
+struct sprof_event sprof_describe_attr(const char *name, const struct perf_event_attr *attr)
+{
+    return (struct sprof_event){.name = name,
+                                .meaning = "",
                                 .type = attr->type,
                                 .config = attr->config,
                                 .period = attr->freq ? 0 : attr->sample_period,
                                 .frequency = attr->freq ? attr->sample_freq : 0,
-                                .branch_filter = attr->branch_sample_type,
-                                .precise = attr->precise_ip};
-    if (sprof_event_is_clock(attr))
-        event.flags |= SPROF_EVENT_IS_CLOCK;
-    if (sprof_event_is_hardware(attr, PERF_COUNT_HW_CPU_CYCLES))
-        event.flags |= SPROF_EVENT_IS_CYCLES;
-    if (attr->exclude_kernel)
-        event.flags |= SPROF_EVENT_NO_KERNEL;
-    if (attr->exclude_user)
-        event.flags |= SPROF_EVENT_NO_USER;
+                                .branch_filter = branch_filter_of(attr),
+                                .precise = attr->precise_ip,
+                                .flags = flags_of(attr)};
+}
+
+struct sprof_event sprof_describe_request(enum sprof_vendor vendor,
+                                          const struct sprof_event_request *request)
+{
+    struct sprof_event event = sprof_describe_attr(request->name, &request->attr);
+    event.meaning = event_meaning(vendor, &request->attr);
     if (request->count_only)
         event.flags |= SPROF_EVENT_COUNT_ONLY;
     return event;

@@ -5,8 +5,11 @@
 #include "event/request.h"
 #include "sprof/run.h"
 
-/* The result points into the request. */
-struct sprof_event sprof_describe_event(enum sprof_vendor vendor,
-                                        const struct sprof_event_request *request);
+/* For live runs and imports alike. The result points to `name`. */
+struct sprof_event sprof_describe_attr(const char *name, const struct perf_event_attr *attr);
+
+/* Adds what only the plan knows. The result points into the request. */
+struct sprof_event sprof_describe_request(enum sprof_vendor vendor,
+                                          const struct sprof_event_request *request);
 
 #endif

@@ -77,7 +77,8 @@ static bool is_capable(const struct doctor *doctor, int capability)
 
 static bool has_counters(const struct doctor *doctor)
 {
-    return doctor->usual.opens && doctor->usual.run.events[0].flags & SPROF_EVENT_IS_CYCLES;
+    const struct sprof_event *event = sprof_trial_event(&doctor->usual);
+    return event && sprof_event_unit(event) == SPROF_UNIT_CYCLES;
 }
 
 static bool plans_event(const struct sprof_run *run, const char *name)
@@ -114,11 +115,11 @@ static void check_precision(const struct doctor *doctor)
     const char *topic = "precise sampling";
     struct sprof_trial trial;
     sprof_trial_run(&trial, doctor->system, "cycles:ppp", (struct sprof_record_options){0});
-    if (!trial.opens)
+    const struct sprof_event *event = sprof_trial_event(&trial);
+    if (!event)
         say(doctor, topic, SPROF_HEALTH_MISSING, NULL, "it needs hardware counters");
-    else if (trial.run.events[0].precise > 0)
-        say(doctor, topic, SPROF_HEALTH_OK, NULL, "up to cycles:%.*s",
-            (int)trial.run.events[0].precise, "ppp");
+    else if (event->precise > 0)
+        say(doctor, topic, SPROF_HEALTH_OK, NULL, "up to cycles:%.*s", (int)event->precise, "ppp");
     else
         say(doctor, topic, SPROF_HEALTH_MISSING,
             trial.plan.pmus.vendor == SPROF_VENDOR_AMD
@@ -134,9 +135,10 @@ static void check_branches(const struct doctor *doctor)
     struct sprof_trial trial;
     sprof_trial_run(&trial, doctor->system, "cycles",
                     (struct sprof_record_options){.branches = SPROF_BRANCHES_LBR});
-    if (trial.opens && trial.run.events[0].branch_filter != 0)
+    const struct sprof_event *event = sprof_trial_event(&trial);
+    if (event && event->branch_filter != 0)
         say(doctor, topic, SPROF_HEALTH_OK, NULL, "with the samples of hardware events");
-    else if (trial.opens)
+    else if (event)
         say(doctor, topic, SPROF_HEALTH_LIMITED, "record with -b",
             "only with an event of its own (AMD BRS)");
     else
@@ -151,13 +153,13 @@ static void check_branches(const struct doctor *doctor)
 static void check_privilege(const struct doctor *doctor)
 {
     const char *topic = "paranoid level";
-    const struct sprof_trial *usual = &doctor->usual;
-    bool has_kernel = usual->opens && !(usual->run.events[0].flags & SPROF_EVENT_NO_KERNEL);
+    const struct sprof_event *event = sprof_trial_event(&doctor->usual);
+    bool has_kernel = event && !(event->flags & SPROF_EVENT_NO_KERNEL);
     if (doctor->paranoid == LONG_MIN)
         say(doctor, topic, SPROF_HEALTH_MISSING,
             "use a kernel with CONFIG_PERF_EVENTS, and mount /proc",
             "there is no kernel.perf_event_paranoid");
-    else if (usual->opens)
+    else if (event)
         say(doctor, topic, ok_or_limited(has_kernel), "sudo sysctl kernel.perf_event_paranoid=1",
             "%ld: this user can sample %s", doctor->paranoid,
             has_kernel ? "user and kernel mode" : "user mode only");
@@ -237,9 +239,10 @@ bool sprof_diagnose_system(const struct sprof_system *system,
     struct sprof_trial *usual = &doctor.usual;
     sprof_trial_run(usual, system, NULL,
                     (struct sprof_record_options){.max_callers = SPROF_WHOLE_STACK});
-    if (usual->opens)
+    const struct sprof_event *event = sprof_trial_event(usual);
+    if (event)
         say(&doctor, "sampling", SPROF_HEALTH_OK, NULL, "sprof record samples %s at %" PRIu64 " Hz",
-            usual->run.events[0].name, usual->run.events[0].frequency);
+            event->name, event->frequency);
     else
         say(&doctor, "sampling", SPROF_HEALTH_MISSING, NULL, "%s", usual->refusal.message);
     check_counters(&doctor);

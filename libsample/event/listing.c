@@ -34,10 +34,11 @@ static bool try_name(void *context, const char *name, const char *source, const 
     sprof_trial_run(&trial, listing->system, name,
                     (struct sprof_record_options){.branches = SPROF_BRANCHES_NONE});
     struct sprof_listed_event event = {name, source, description, NULL};
-    if (!trial.opens)
+    const struct sprof_event *opened = sprof_trial_event(&trial);
+    if (!opened)
         event.refusal = trial.refusal.message;
-    else if (*trial.run.events[0].meaning != '\0')
-        event.description = trial.run.events[0].meaning;
+    else if (*opened->meaning != '\0')
+        event.description = opened->meaning;
     listing->take(listing->context, &event);
     sprof_trial_clear(&trial);
     return true;

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "event/attr.h"
+#include "event/kind.h"
 #include "event/refusal.h"
 
 enum {
@@ -13,14 +14,9 @@ enum {
     PRECISION_MASK = 3
 };
 
-/* Without kernel mode such an event would open, and never fire. */
 static bool needs_kernel(const struct sprof_event_request *request)
 {
-    return request->insists_on_kernel ||
-           sprof_event_is_software(&request->attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-           sprof_event_is_software(&request->attr, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-           sprof_event_is_software(&request->attr, PERF_COUNT_SW_CGROUP_SWITCHES) ||
-           request->attr.type == PERF_TYPE_TRACEPOINT;
+    return request->insists_on_kernel || sprof_kind_of(&request->attr)->needs_kernel;
 }
 
 /* Gives up one thing that may have caused the error, the newest kernel feature first. */
@@ -102,7 +98,7 @@ static int try_forms(struct attempt *attempt, unsigned most_precision)
 {
     struct sprof_negotiator *negotiator = attempt->negotiator;
     struct sprof_branch_wish wish = negotiator->branches;
-    if (attempt->asked.count_only || !sprof_event_uses_counter(&attempt->asked.attr))
+    if (!sprof_request_can_have_history(&attempt->asked))
         wish = (struct sprof_branch_wish){0};
     int branch_refusal = 0;
     for (unsigned precision = most_precision + 1; wish.insists && precision-- > 0;) {

@@ -201,7 +201,7 @@ static bool note_events_without_branches(const struct planner *planner)
     bool wants_callers = plan->branches.filter & PERF_SAMPLE_BRANCH_CALL_STACK;
     for (size_t i = 0; i < plan->events.count; i++) {
         const struct sprof_event_request *request = &plan->events.items[i];
-        bool could_have = plan->branches.insists || sprof_event_uses_counter(&request->attr);
+        bool could_have = plan->branches.insists || sprof_request_can_have_history(request);
         if (could_have && !request->count_only && request->attr.branch_sample_type == 0 &&
             !sprof_run_note(planner->negotiator.run,
                             wants_callers ? "%s cannot use the LBR, so its stacks are unwound"
@@ -293,7 +293,8 @@ bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
     if (!added || !settle_branches(&planner))
         return false;
     for (size_t i = 0; i < plan->events.count; i++) {
-        struct sprof_event event = sprof_describe_event(plan->pmus.vendor, &plan->events.items[i]);
+        struct sprof_event event =
+            sprof_describe_request(plan->pmus.vendor, &plan->events.items[i]);
         if (!sprof_run_add_event(run, &event))
             return sprof_out_of_memory(error);
     }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "event/kind.h"
 #include "event/known_names.h"
 #include "event/libpfm.h"
 #include "event/pmu_terms.h"
@@ -231,4 +232,9 @@ bool sprof_request_covers(const struct sprof_event_request *request, int cpu)
         if (request->core->cpus.items[i] == cpu)
             return true;
     return !request->core;
+}
+
+bool sprof_request_can_have_history(const struct sprof_event_request *request)
+{
+    return !request->count_only && sprof_kind_of(&request->attr)->fields & PERF_SAMPLE_BRANCH_STACK;
 }

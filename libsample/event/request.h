@@ -32,5 +32,6 @@ bool sprof_parse_events(const struct sprof_pmus *pmus, const char *list,
 size_t sprof_event_part_count(const sprof_event_requests *requests, size_t first);
 
 bool sprof_request_covers(const struct sprof_event_request *request, int cpu);
+bool sprof_request_can_have_history(const struct sprof_event_request *request);
 
 #endif

@@ -15,6 +15,11 @@ void sprof_trial_clear(struct sprof_trial *trial)
     sprof_run_clear(&trial->run);
 }
 
+const struct sprof_event *sprof_trial_event(const struct sprof_trial *trial)
+{
+    return trial->opens ? sprof_run_main_event(&trial->run) : NULL;
+}
+
 bool sprof_can_sample(const char *events, struct sprof_error *refusal)
 {
     struct sprof_trial trial;

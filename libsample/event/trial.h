@@ -17,6 +17,9 @@ void sprof_trial_run(struct sprof_trial *trial, const struct sprof_system *syste
                      const char *events, struct sprof_record_options options);
 void sprof_trial_clear(struct sprof_trial *trial);
 
+/* The main event, or NULL if the trial was refused. */
+const struct sprof_event *sprof_trial_event(const struct sprof_trial *trial);
+
 /* The calls of sprof/machine.h, for any system. */
 void sprof_list_events_of(const struct sprof_system *system, const char *pattern,
                           void (*take)(void *context, const struct sprof_listed_event *event),

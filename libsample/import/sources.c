@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "event/describe.h"
 #include "event/names.h"
 #include "import/event_names.h"
 #include "support/clock.h"
@@ -77,16 +78,6 @@ bool sprof_perf_source_set_name(struct sprof_perf_sources *sources, size_t index
     return sources->all.items[index].name != NULL;
 }
 
-static uint32_t flags_of(const struct perf_event_attr *attr)
-{
-    bool is_cycles =
-        attr->type == PERF_TYPE_HARDWARE && (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
-    return (sprof_event_is_clock(attr) ? SPROF_EVENT_IS_CLOCK : 0U) |
-           (is_cycles ? SPROF_EVENT_IS_CYCLES : 0U) |
-           (attr->exclude_kernel ? SPROF_EVENT_NO_KERNEL : 0U) |
-           (attr->exclude_user ? SPROF_EVENT_NO_USER : 0U);
-}
-
 /* The same event on each core type of a hybrid CPU gets one name, and so one column. */
 static struct sprof_event_name column_name(const struct sprof_perf_sources *sources,
                                            const struct sprof_perf_source *source)
@@ -133,18 +124,7 @@ bool sprof_perf_sources_publish(struct sprof_perf_sources *sources, struct sprof
             continue;
         struct sprof_event_name name = column_name(sources, source);
         number_repeat(sources, source, &name);
-        /* A filter of 0 would mean no history, and decoded traces give none. */
-        uint64_t filter =
-            attr->branch_sample_type ? attr->branch_sample_type : PERF_SAMPLE_BRANCH_ANY;
-        struct sprof_event event = {.name = name.text,
-                                    .type = attr->type,
-                                    .config = attr->config,
-                                    .period = attr->freq ? 0 : attr->sample_period,
-                                    .frequency = attr->freq ? attr->sample_freq : 0,
-                                    .branch_filter =
-                                        attr->sample_type & PERF_SAMPLE_BRANCH_STACK ? filter : 0,
-                                    .precise = attr->precise_ip,
-                                    .flags = flags_of(attr)};
+        struct sprof_event event = sprof_describe_attr(name.text, attr);
         sprof_tally_set(&event.tallies[SPROF_EVENT_THROTTLES], 0);
         if (!sprof_run_add_event(run, &event))
             return false;

@@ -5,6 +5,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum sprof_event_unit sprof_event_unit(const struct sprof_event *event)
+{
+    if (event->flags & SPROF_EVENT_IS_WALL_CLOCK)
+        return SPROF_UNIT_WALL_NS;
+    if (event->flags & SPROF_EVENT_IS_CLOCK)
+        return SPROF_UNIT_CPU_NS;
+    return event->flags & SPROF_EVENT_IS_CYCLES ? SPROF_UNIT_CYCLES : SPROF_UNIT_COUNT;
+}
+
+enum sprof_event_role sprof_event_role(const struct sprof_event *event)
+{
+    if (event->flags & SPROF_EVENT_COUNT_ONLY)
+        return SPROF_ROLE_COUNTED;
+    return event->flags & SPROF_EVENT_FOLLOWS_LEADER ? SPROF_ROLE_FOLLOWER : SPROF_ROLE_SAMPLED;
+}
+
+const struct sprof_event *sprof_run_main_event(const struct sprof_run *run)
+{
+    for (uint32_t i = 0; i < run->event_count; i++)
+        if (sprof_event_role(&run->events[i]) == SPROF_ROLE_SAMPLED)
+            return &run->events[i];
+    return NULL;
+}
+
 bool sprof_run_add_event(struct sprof_run *run, const struct sprof_event *event)
 {
     if (run->event_count == SPROF_MAX_EVENTS)

@@ -42,7 +42,7 @@ static void check_default_event(size_t index, enum cpu_model cpu, bool user_only
     ck_assert_uint_eq(attr->branch_sample_type, samples && defaults[cpu].has_history ? history : 0);
     ck_assert_uint_eq(attr->sample_stack_user, samples ? 24576 : 0);
     ck_assert_int_eq((attr->sample_type & PERF_SAMPLE_PERIOD) != 0, samples);
-    ck_assert_int_eq(!(event->flags & SPROF_EVENT_COUNT_ONLY), samples);
+    ck_assert_int_eq(sprof_event_role(event), samples ? SPROF_ROLE_SAMPLED : SPROF_ROLE_COUNTED);
     ck_assert_int_eq(attr->exclude_kernel, user_only);
     ck_assert_int_eq((event->flags & SPROF_EVENT_NO_KERNEL) != 0, user_only);
     ck_assert(attr->inherit && attr->exclude_guest && !attr->precise_ip);
@@ -55,8 +55,8 @@ START_TEST(the_default_set_at_each_paranoid_level)
     for (int paranoid = -1; paranoid <= 2; paranoid++) {
         plan_on((struct machine){_i, .paranoid = paranoid}, NULL);
         ck_assert_str_eq(events_in_brief(), defaults[_i].events);
-        ck_assert(trial.run.events[0].flags &
-                  (_i == NO_PMU ? SPROF_EVENT_IS_CLOCK : SPROF_EVENT_IS_CYCLES));
+        ck_assert_int_eq(sprof_event_unit(sprof_run_main_event(&trial.run)),
+                         _i == NO_PMU ? SPROF_UNIT_CPU_NS : SPROF_UNIT_CYCLES);
         for (size_t i = 0; i < trial.plan.events.count; i++)
             check_default_event(i, _i, paranoid == 2);
         size_t first_size = paranoid == 2 ? strlen(USER_ONLY) : 0;
@@ -217,8 +217,24 @@ START_TEST(fewer_callers_ask_less_of_the_kernel)
     ck_assert_uint_eq(plan_on(bare_metal, NULL)->sample_type & stack_bits, 0);
 }
 
+START_TEST(the_main_event_is_the_first_with_samples_of_its_own)
+{
+    struct sprof_event events[] = {{.flags = SPROF_EVENT_COUNT_ONLY | SPROF_EVENT_IS_CYCLES},
+                                   {.flags = SPROF_EVENT_FOLLOWS_LEADER},
+                                   {.flags = SPROF_EVENT_IS_WALL_CLOCK},
+                                   {.flags = SPROF_EVENT_IS_CLOCK}};
+    struct sprof_run run = {.events = events, .event_count = SPROF_COUNT_OF(events)};
+    ck_assert_ptr_eq(sprof_run_main_event(&run), &events[2]);
+    ck_assert_int_eq(sprof_event_role(&events[1]), SPROF_ROLE_FOLLOWER);
+    ck_assert_int_eq(sprof_event_unit(&events[1]), SPROF_UNIT_COUNT);
+    ck_assert_int_eq(sprof_event_unit(&events[2]), SPROF_UNIT_WALL_NS);
+    run.event_count = 2;
+    ck_assert_ptr_null(sprof_run_main_event(&run));
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_main_event_is_the_first_with_samples_of_its_own);
     tcase_add_loop_test(tests, the_default_set_at_each_paranoid_level, 0, SPROF_COUNT_OF(defaults));
     tcase_add_test(tests, a_rate_alone_samples_only_the_first_event);
     tcase_add_loop_test(tests, refusals_name_their_cause, 0, SPROF_COUNT_OF(refusals));

@@ -69,6 +69,7 @@ enum sprof_event_flag {
     SPROF_EVENT_IS_STEPPED = 1 << 5, /* histories come from single-stepping, at intervals of time */
     /* Read at its group leader's samples: it has weights, but no samples of its own. */
     SPROF_EVENT_FOLLOWS_LEADER = 1 << 6,
+    SPROF_EVENT_IS_WALL_CLOCK = 1 << 7, /* weights are nanoseconds, on a CPU or not */
 };
 
 /* Events of one name, as on the core types of a hybrid CPU, are reported as one. */
@@ -84,6 +85,24 @@ struct sprof_event {
     uint32_t flags;
     struct sprof_tally tallies[SPROF_EVENT_TALLY_COUNT];
 };
+
+/* What an event's weights and its count measure. */
+enum sprof_event_unit {
+    SPROF_UNIT_COUNT, /* occurrences */
+    SPROF_UNIT_CPU_NS,
+    SPROF_UNIT_WALL_NS,
+    SPROF_UNIT_CYCLES,
+};
+
+enum sprof_event_role {
+    SPROF_ROLE_SAMPLED,
+    SPROF_ROLE_COUNTED,  /* it has only its tallies */
+    SPROF_ROLE_FOLLOWER, /* it has weights, read at the samples of its group's leader */
+};
+
+/* Both follow from the event's flags. */
+enum sprof_event_unit sprof_event_unit(const struct sprof_event *event);
+enum sprof_event_role sprof_event_role(const struct sprof_event *event);
 
 /* Keys of the properties that sprof itself sets. */
 #define SPROF_PROPERTY_COMMAND "command"
@@ -117,6 +136,9 @@ bool sprof_run_set_property(struct sprof_run *run, const char *key, const char *
 /* A note is one line for the user. Repeats, and notes past the limit, are left out. */
 bool sprof_run_note(struct sprof_run *run, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* The first event that takes samples of its own, or NULL. */
+const struct sprof_event *sprof_run_main_event(const struct sprof_run *run);
 
 /* NULL when absent. */
 const char *sprof_run_property(const struct sprof_run *run, const char *key);
