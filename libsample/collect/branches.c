@@ -44,10 +44,10 @@ static uint32_t locate_either_side(struct sprof_locator *locator,
 static bool make_cache(struct sprof_history_builder *builder)
 {
     enum {
-        LIVE_BITS = 15,
-        IMPORT_BITS = 19
+        SMALL_BITS = 15,
+        LARGE_BITS = 19
     };
-    builder->cache_bits = builder->locator->images->live ? LIVE_BITS : IMPORT_BITS;
+    builder->cache_bits = builder->saves_memory ? SMALL_BITS : LARGE_BITS;
     builder->cache = calloc((size_t)1 << builder->cache_bits, sizeof(*builder->cache));
     return builder->cache != NULL;
 }

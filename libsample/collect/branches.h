@@ -13,9 +13,10 @@ struct sprof_cached_edge {
     uint32_t id_plus_one;
 };
 
-/* Set `locator`, and zero the rest. */
+/* Set the first two fields, and zero the rest. */
 struct sprof_history_builder {
     struct sprof_locator *locator;
+    bool saves_memory; /* as in sprof_collector_options */
     struct sprof_branch branches[SPROF_MAX_BRANCHES];
     struct sprof_cached_edge (*cache)[2]; /* made for the first history; its owner frees it */
     unsigned cache_bits;

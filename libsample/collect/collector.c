@@ -1,13 +1,9 @@
 #include "collect/collector.h"
 
-#include "cache/keeper.h"
 #include "collect/branches.h"
-#include "collect/kernel_names.h"
-#include "collect/stack_pages.h"
 #include "collect/stacks.h"
 #include "collect/sweep.h"
 #include "model/catalog_warm.h"
-#include "process/scan.h"
 #include "support/clock.h"
 #include "support/warm.h"
 
@@ -21,16 +17,17 @@ struct sprof_collector {
     struct sprof_catalog *catalog;
     struct sprof_run *run;
     struct sprof_sink sink;
-    bool live;
+    struct sprof_host *host;
+    bool hides_kernel_skid;
     enum sprof_effort effort;
     struct sprof_sweep sweep;
     uint64_t last_loss_ns;
     uint64_t warmed_ns;
     struct sprof_map throttled_since; /* by stream */
     struct sprof_tasks tasks;
-    struct sprof_kernel_names kernel_names;
     struct sprof_jit jit;
     struct sprof_locator locator;
+    struct sprof_stack_counts stack_counts;
     struct sprof_stack_builder stacks;
     struct sprof_history_builder histories;
 };
@@ -45,30 +42,23 @@ struct sprof_collector *sprof_collector_new(const struct sprof_collector_options
     collector->catalog = catalog;
     collector->run = run;
     collector->sink = sink;
-    collector->live = options->live;
+    collector->host = options->host;
+    collector->hides_kernel_skid = options->hides_kernel_skid;
     collector->throttled_since = SPROF_MAP_OF(uint64_t);
-    sprof_tasks_init(&collector->tasks, options->live, options->symfs);
-    collector->jit = (struct sprof_jit){
-        .options = {options->live, options->symfs, options->live || options->is_monotonic},
-        .catalog = catalog,
-        .run = run};
-    if (!options->symfs && options->is_local)
-        collector->jit.options.root = "/";
-    if (options->live || collector->jit.options.root)
+    sprof_tasks_init(&collector->tasks, options->host);
+    collector->jit = (struct sprof_jit){.host = options->host, .catalog = catalog, .run = run};
+    if (options->host->has_jit_listings)
         collector->locator.jit = &collector->jit;
     collector->histories.locator = &collector->locator;
-    collector->stacks.locator = &collector->locator;
+    collector->histories.saves_memory = options->saves_memory;
     collector->stacks.unwinder = sprof_unwinder_new();
     collector->stacks.foreign = options->foreign;
     collector->stacks.max_callers = options->max_callers;
-    collector->tasks.images.no_cache = collector->kernel_names.no_cache = options->no_cache;
-    collector->locator.keeper = options->live ? sprof_keeper_new(options->no_cache, run) : NULL;
-    if (!collector->stacks.unwinder || (options->live && !collector->locator.keeper) ||
-        !sprof_locator_init(&collector->locator, catalog, run, &collector->tasks.images)) {
+    if (!collector->stacks.unwinder ||
+        !sprof_locator_init(&collector->locator, catalog, &collector->tasks.images)) {
         sprof_collector_free(collector);
         return NULL;
     }
-    collector->kernel_names.boot = collector->locator.kernel_image->module.generation;
     return collector;
 }
 
@@ -76,8 +66,6 @@ void sprof_collector_free(struct sprof_collector *collector)
 {
     if (!collector)
         return;
-    sprof_keeper_free(collector->locator.keeper);
-    sprof_kernel_names_clear(&collector->kernel_names);
     sprof_jit_clear(&collector->jit);
     sprof_locator_clear(&collector->locator);
     sprof_sweep_clear(&collector->sweep);
@@ -92,7 +80,7 @@ void sprof_collector_free(struct sprof_collector *collector)
 static bool needs_scan(const struct sprof_collector *collector,
                        const struct sprof_task_group *group, uint64_t time_ns)
 {
-    if (!collector->live || group->process.pid <= 0)
+    if (group->process.pid <= 0)
         return false;
     if (group->scanned_ns == 0 && group->process.maps_version == 0)
         return true;
@@ -100,51 +88,75 @@ static bool needs_scan(const struct sprof_collector *collector,
            time_ns > group->scanned_ns + RESCAN_INTERVAL_NS;
 }
 
-/* A live sample that is newer than the last warming is the first of a new batch. */
+/* A sample that is newer than the last warming is the first of a new batch. */
 static void warm_tables(struct sprof_collector *collector, uint64_t sample_ns)
 {
-    if (!collector->live || sample_ns < collector->warmed_ns)
+    if (sample_ns < collector->warmed_ns)
         return;
-    collector->warmed_ns = sprof_clock_ns(CLOCK_MONOTONIC);
+    collector->warmed_ns = collector->host->ops.now_ns(collector->host);
     sprof_unwinder_warm(collector->stacks.unwinder);
     sprof_warm(collector->locator.cache, sizeof(collector->locator.cache));
     sprof_catalog_warm(collector->catalog);
+}
+
+/* NULL when memory runs out. */
+static struct sprof_task *task_of(struct sprof_collector *collector,
+                                  const struct sprof_record *record)
+{
+    struct sprof_task *task = sprof_tasks_get(&collector->tasks, record->pid, record->tid);
+    if (!task || !needs_scan(collector, task->group, record->time_ns))
+        return task;
+    task->group->scanned_ns = record->time_ns;
+    if (!collector->host->ops.scan(collector->host, &collector->tasks, record->pid))
+        return NULL;
+    return sprof_tasks_get(&collector->tasks, record->pid, record->tid);
+}
+
+static void build_stack(struct sprof_collector *collector, struct sprof_task *task,
+                        const struct sprof_record *record, uint32_t event,
+                        struct sprof_built_stack *stack)
+{
+    bool user_only = collector->hides_kernel_skid &&
+                     (collector->run->events[event].flags & SPROF_EVENT_NO_KERNEL);
+    sprof_build_stack(&collector->stacks, task, record, user_only, stack);
+    collector->stack_counts.built++;
+    collector->stack_counts.outgrew_copy += stack->user.end == SPROF_STACK_CUT_COPY;
+    if (stack->user.end == SPROF_STACK_CUT_PAGE)
+        collector->host->ops.probe_cut_stack(collector->host, record);
+}
+
+/* Every id of the catalog is made here, just before the sink takes it. */
+static bool emit_sample(struct sprof_collector *collector, struct sprof_task *task,
+                        const struct sprof_record *record, uint32_t event,
+                        const struct sprof_built_stack *stack, struct sprof_error *error)
+{
+    collector->jit.birth = task->group->birth;
+    collector->jit.time_ns = record->time_ns;
+    struct sprof_sample sample = {.time_ns = record->time_ns,
+                                  .weight = record->sample.period,
+                                  .event = event,
+                                  .thread = sprof_task_thread(task, collector->catalog),
+                                  .stack = sprof_intern_stack(&collector->locator, task, stack),
+                                  .cpu = record->cpu,
+                                  .exact_ip = record->misc & PERF_RECORD_MISC_EXACT_IP};
+    uint64_t filter = collector->run->events[event].branch_filter;
+    if (sample.thread == SPROF_NO_ID || sample.stack == SPROF_NO_ID ||
+        !sprof_build_history(&collector->histories, &task->group->process, filter, &record->sample,
+                             &sample))
+        return sprof_out_of_memory(error);
+    return collector->sink.take(collector->sink.context, &sample, error);
 }
 
 static bool take_sample(struct sprof_collector *collector, const struct sprof_record *record,
                         uint32_t event, struct sprof_error *error)
 {
     warm_tables(collector, record->time_ns);
-    struct sprof_task *task = sprof_tasks_get(&collector->tasks, record->pid, record->tid);
-    if (task && needs_scan(collector, task->group, record->time_ns)) {
-        task->group->scanned_ns = record->time_ns;
-        if (!sprof_collector_scan(collector, record->pid, error))
-            return false;
-        task = sprof_tasks_get(&collector->tasks, record->pid, record->tid);
-    }
+    struct sprof_task *task = task_of(collector, record);
     if (!task)
         return sprof_out_of_memory(error);
-    collector->jit.birth = task->group->birth;
-    collector->jit.time_ns = record->time_ns;
-    bool user_only =
-        collector->live && (collector->run->events[event].flags & SPROF_EVENT_NO_KERNEL);
-    struct sprof_sample sample = {
-        .time_ns = record->time_ns,
-        .weight = record->sample.period,
-        .event = event,
-        .thread = sprof_task_thread(task, collector->catalog),
-        .stack = sprof_build_stack(&collector->stacks, task, record, user_only),
-        .cpu = record->cpu,
-        .exact_ip = record->misc & PERF_RECORD_MISC_EXACT_IP};
-    uint64_t filter = collector->run->events[event].branch_filter;
-    if (sample.thread == SPROF_NO_ID || sample.stack == SPROF_NO_ID ||
-        !sprof_build_history(&collector->histories, &task->group->process, filter, &record->sample,
-                             &sample))
-        return sprof_out_of_memory(error);
-    if (collector->live &&
-        sprof_catalog_stack_end(collector->catalog, sample.stack) == SPROF_STACK_CUT_PAGE)
-        sprof_map_in_after_copy(record);
-    return collector->sink.take(collector->sink.context, &sample, error);
+    struct sprof_built_stack stack;
+    build_stack(collector, task, record, event, &stack);
+    return emit_sample(collector, task, record, event, &stack, error);
 }
 
 static bool take_throttle(struct sprof_collector *collector, const struct sprof_record *record,
@@ -218,6 +230,11 @@ void sprof_collector_set_effort(struct sprof_collector *collector, enum sprof_ef
     collector->stacks.shed_callers = effort == SPROF_EFFORT_SHED ? SPROF_SHED_CALLERS : 0;
 }
 
+struct sprof_stack_counts sprof_collector_stack_counts(const struct sprof_collector *collector)
+{
+    return collector->stack_counts;
+}
+
 bool sprof_collector_sweep(struct sprof_collector *collector, struct sprof_error *error)
 {
     return sprof_sweep(&collector->sweep, &collector->tasks) || sprof_out_of_memory(error);
@@ -225,23 +242,21 @@ bool sprof_collector_sweep(struct sprof_collector *collector, struct sprof_error
 
 bool sprof_collector_scan(struct sprof_collector *collector, int32_t pid, struct sprof_error *error)
 {
-    return sprof_scan_process(&collector->tasks, pid) || sprof_out_of_memory(error);
+    struct sprof_host *host = collector->host;
+    host->ops.probe_waiting_stacks(host, pid);
+    return host->ops.scan(host, &collector->tasks, pid) || sprof_out_of_memory(error);
 }
 
 bool sprof_collector_save_symbols(struct sprof_collector *collector, bool last,
                                   struct sprof_error *error)
 {
-    if (!sprof_jit_save(&collector->jit, last))
-        return sprof_out_of_memory(error);
-    return !collector->live ||
-           (sprof_keeper_harvest(collector->locator.keeper, collector->catalog) &&
-            sprof_kernel_names_save(&collector->kernel_names, collector->catalog, collector->run,
-                                    last)) ||
+    struct sprof_host *host = collector->host;
+    return (sprof_jit_save(&collector->jit, last) &&
+            host->ops.save_symbols(host, collector->catalog, last)) ||
            sprof_out_of_memory(error);
 }
 
 void sprof_collector_finish(struct sprof_collector *collector)
 {
-    if (collector->live)
-        sprof_keeper_wait(collector->locator.keeper);
+    collector->host->ops.finish(collector->host);
 }

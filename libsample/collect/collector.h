@@ -4,6 +4,7 @@
 #define SPROF_COLLECT_COLLECTOR_H
 
 #include "decode/record.h"
+#include "process/host.h"
 #include "sprof/run.h"
 #include "sprof/sample.h"
 
@@ -11,14 +12,12 @@
 #define SPROF_SHED_CALLERS 15
 
 struct sprof_collector_options {
-    /* The records come from this machine, now: files are opened through /proc, the vDSO is saved,
-     * and so are the kernel symbols that samples hit. */
-    bool live;
-    bool no_cache;        /* when live: the cache is neither read nor written */
-    const char *symfs;    /* otherwise: the folder that stands for the recorded machine's root */
-    bool foreign;         /* the records are of another architecture, so copies are not unwound */
-    bool is_local;        /* they are from this machine, whose perf maps and jitdumps may serve */
-    bool is_monotonic;    /* their times are of CLOCK_MONOTONIC, as live ones always are */
+    struct sprof_host *host;
+    bool foreign; /* the records are of another architecture, so copies are not unwound */
+    /* An event that excludes the kernel gets no kernel frame, even when its interrupt comes late.
+     */
+    bool hides_kernel_skid;
+    bool saves_memory;    /* at a cost in speed when branch histories have very many edges */
     uint32_t max_callers; /* or SPROF_ALL_CALLERS */
 };
 
@@ -29,11 +28,17 @@ enum sprof_effort {
     SPROF_EFFORT_DROP, /* it is counted as dropped */
 };
 
+/* Running totals, by which a source can tell that its stack copy is too small. */
+struct sprof_stack_counts {
+    uint64_t built;
+    uint64_t outgrew_copy; /* ended as SPROF_STACK_CUT_COPY */
+};
+
 struct sprof_collector;
 
-/* `catalog` and `run` must outlive it. It adds to the run's lost and throttle tallies, and notes
- * what it could not reach. The catalog may be reset between calls, and by the sink. NULL when
- * memory runs out. */
+/* The host, `catalog` and `run` must outlive its last use. It adds to the run's lost and throttle
+ * tallies, and notes what it could not reach. The catalog may be reset between calls, and by the
+ * sink. NULL when memory runs out. */
 struct sprof_collector *sprof_collector_new(const struct sprof_collector_options *options,
                                             struct sprof_catalog *catalog, struct sprof_run *run,
                                             struct sprof_sink sink);
@@ -45,15 +50,17 @@ bool sprof_collector_take(struct sprof_collector *collector, const struct sprof_
 
 void sprof_collector_set_effort(struct sprof_collector *collector, enum sprof_effort effort);
 
-/* Keeps a live collector's memory bounded. Call it about once a second, after a drain. */
+struct sprof_stack_counts sprof_collector_stack_counts(const struct sprof_collector *collector);
+
+/* Keeps memory bounded in a run that has no end. Call it about once a second, after a drain. */
 bool sprof_collector_sweep(struct sprof_collector *collector, struct sprof_error *error);
 
-/* Learns a running process's mappings and thread names from /proc: at attach, once its events are
- * enabled. A process that has gone is no error. */
+/* Learns a running process's mappings and thread names from the host, which may also probe
+ * its stacks: at attach, once its events are enabled. A process that has gone is no error. */
 bool sprof_collector_scan(struct sprof_collector *collector, int32_t pid,
                           struct sprof_error *error);
 
-/* Attaches to the catalog the names and hashes that only this machine knows, for the addresses seen
+/* Attaches to the catalog the names and hashes that only the host knows, for the addresses seen
  * so far. Call it before each flush of the recording. It waits for names still being loaded only if
  * `last`, which is for the last flush before the end or a reset of the catalog. */
 bool sprof_collector_save_symbols(struct sprof_collector *collector, bool last,

@@ -1,39 +1,25 @@
 #include "collect/locator.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
-#include "cache/keeper.h"
-#include "support/file.h"
 #include "support/hash.h"
 
 #define KERNEL_NAME "[kernel]"
 #define ENTRY_TRAMPOLINE_NAME "__entry_SYSCALL_64_trampoline"
 
 enum {
-    BOOT_ID_LIMIT = 64,
     MODULE_NAME_SIZE = 256
 };
 
-uint64_t sprof_boot_generation(void)
-{
-    size_t size = 0;
-    char *boot_id = sprof_read_file("/proc/sys/kernel/random/boot_id", BOOT_ID_LIMIT, &size);
-    uint64_t generation = boot_id ? XXH3_64bits(boot_id, size) : 0;
-    free(boot_id);
-    return generation;
-}
-
 bool sprof_locator_init(struct sprof_locator *locator, struct sprof_catalog *catalog,
-                        struct sprof_run *run, struct sprof_images *images)
+                        struct sprof_images *images)
 {
     locator->catalog = catalog;
-    locator->run = run;
     locator->images = images;
     locator->kernel_image = sprof_image_without_file(images, SPROF_MODULE_KERNEL, KERNEL_NAME,
-                                                     images->live ? sprof_boot_generation() : 0);
+                                                     images->host->kernel_generation);
     locator->unknown_image = sprof_image_without_file(images, SPROF_MODULE_UNKNOWN, "[unknown]", 0);
     /* Gives the kernel a maps version of its own, for the cache. */
     sprof_process_unmap_all(&locator->kernel);
@@ -57,8 +43,9 @@ bool sprof_is_kernel_proper(const struct sprof_raw_mapping *mapping)
 static bool map_kernel_proper(struct sprof_locator *locator,
                               const struct sprof_raw_mapping *mapping)
 {
-    struct sprof_image *image = sprof_image_without_file(
-        locator->images, SPROF_MODULE_KERNEL, KERNEL_NAME, mapping->origin.kernel_generation);
+    struct sprof_image *image =
+        sprof_image_without_file(locator->images, SPROF_MODULE_KERNEL, KERNEL_NAME,
+                                 locator->images->host->kernel_generation);
     if (!image)
         return false;
     sprof_image_release(locator->kernel_image);
@@ -96,7 +83,7 @@ bool sprof_locator_map_kernel(struct sprof_locator *locator,
         return true;
     char name[MODULE_NAME_SIZE];
     name_kernel_module(mapping->path, name);
-    const uint64_t traits[] = {mapping->origin.kernel_generation, mapping->start};
+    const uint64_t traits[] = {locator->images->host->kernel_generation, mapping->start};
     uint64_t generation = XXH3_64bits_withSeed(mapping->build_id.bytes, mapping->build_id.size,
                                                XXH3_64bits(traits, sizeof(traits)));
     struct sprof_image *image =
@@ -108,20 +95,6 @@ bool sprof_locator_map_kernel(struct sprof_locator *locator,
                                                  mapping->start, image});
     sprof_image_release(image);
     return mapped;
-}
-
-static bool note_if_out_of_reach(struct sprof_locator *locator, const struct sprof_image *image)
-{
-    int cause = image->open_errno;
-    if (cause == 0)
-        return true;
-    if (cause == ESTALE || cause == ENOENT)
-        return sprof_run_note(locator->run,
-                              "%s was deleted or replaced while in use, so stacks end in it; root, "
-                              "or CAP_CHECKPOINT_RESTORE, can still read such a file",
-                              image->module.path);
-    return sprof_run_note(locator->run, "cannot read %s (%s), so stacks end in it",
-                          image->module.path, strerror(cause));
 }
 
 static uint32_t intern(struct sprof_locator *locator, const struct sprof_process *process,
@@ -142,9 +115,8 @@ static uint32_t intern(struct sprof_locator *locator, const struct sprof_process
         return sprof_catalog_add_location(locator->catalog,
                                           (struct sprof_location){offset, module, is_return});
     }
-    if (image->catalog_id == SPROF_NO_ID && locator->keeper &&
-        !(note_if_out_of_reach(locator, image) &&
-          sprof_keeper_add(locator->keeper, image, process->pid)))
+    struct sprof_host *host = locator->images->host;
+    if (image->catalog_id == SPROF_NO_ID && !host->ops.keep_file(host, image, process->pid))
         return SPROF_NO_ID;
     struct sprof_location location = {offset, sprof_image_module(image, locator->catalog),
                                       is_return};

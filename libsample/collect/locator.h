@@ -5,7 +5,6 @@
 #include "jit/jit.h"
 #include "process/images.h"
 #include "process/process.h"
-#include "sprof/run.h"
 
 /* Small enough to be warmed before each batch. */
 #define SPROF_LOCATOR_CACHE_BITS 12
@@ -19,9 +18,7 @@ struct sprof_cached_location {
 
 struct sprof_locator {
     struct sprof_catalog *catalog;
-    struct sprof_run *run;
     struct sprof_images *images;
-    struct sprof_keeper *keeper;      /* hears of each image's first sample; or NULL */
     struct sprof_process kernel;      /* its modules, when the source announces them */
     struct sprof_image *kernel_image; /* for all other kernel addresses */
     struct sprof_image *unknown_image;
@@ -31,15 +28,12 @@ struct sprof_locator {
     struct sprof_cached_location cache[1 << SPROF_LOCATOR_CACHE_BITS];
 };
 
-/* The generation of the running kernel's module. */
-uint64_t sprof_boot_generation(void);
-
 /* As opposed to one of its modules. */
 bool sprof_is_kernel_proper(const struct sprof_raw_mapping *mapping);
 
 /* Takes a zeroed locator. False when memory runs out; clear it even then. */
 bool sprof_locator_init(struct sprof_locator *locator, struct sprof_catalog *catalog,
-                        struct sprof_run *run, struct sprof_images *images);
+                        struct sprof_images *images);
 void sprof_locator_clear(struct sprof_locator *locator);
 
 /* Takes a mapping of the kernel or one of its modules. False when memory runs out. */

@@ -181,17 +181,31 @@ static uint32_t intern_user_frames(struct sprof_locator *locator, struct sprof_t
     return stack;
 }
 
-uint32_t sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_task *task,
-                           const struct sprof_record *record, bool user_only)
+uint32_t sprof_intern_stack(struct sprof_locator *locator, struct sprof_task *task,
+                            const struct sprof_built_stack *stack)
 {
-    struct sprof_locator *locator = builder->locator;
+    if (stack->is_outside) {
+        /* Its address means nothing in this process. */
+        static const struct sprof_process nowhere;
+        return push_frame(locator, &nowhere, stack->user.end, stack->user.items[0]);
+    }
+    uint32_t id = intern_user_frames(locator, task, &stack->user);
+    for (uint32_t i = stack->kernel.count; i-- > 0;)
+        id = push_frame(locator, &locator->kernel, id, stack->kernel.items[i]);
+    return id;
+}
+
+void sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_task *task,
+                       const struct sprof_record *record, bool user_only,
+                       struct sprof_built_stack *stack)
+{
     const struct sprof_raw_sample *sample = &record->sample;
     uint32_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (mode != PERF_RECORD_MISC_KERNEL && mode != PERF_RECORD_MISC_USER) {
-        /* A guest's or hypervisor's address means nothing in this process. */
-        static const struct sprof_process nowhere;
-        return push_frame(locator, &nowhere, SPROF_STACK_LIMITED,
-                          (struct sprof_user_frame){sample->ip, false});
+        *stack = (struct sprof_built_stack){
+            .user = {.items = builder->frames, .end = SPROF_STACK_LIMITED}, .is_outside = true};
+        add_frame(&stack->user, sample->ip);
+        return;
     }
 
     bool user_set_limit = builder->max_callers < SPROF_MAX_STACK_DEPTH;
@@ -220,9 +234,5 @@ uint32_t sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_tas
     if (kernel.count + user.count == 0)
         add_frame(&kernel, sample->ip);
     task->in_exec &= mode == PERF_RECORD_MISC_KERNEL;
-
-    uint32_t stack = intern_user_frames(locator, task, &user);
-    for (uint32_t i = kernel.count; i-- > 0;)
-        stack = push_frame(locator, &locator->kernel, stack, kernel.items[i]);
-    return stack;
+    *stack = (struct sprof_built_stack){.kernel = kernel, .user = user};
 }

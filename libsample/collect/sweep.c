@@ -1,19 +1,14 @@
 #include "collect/sweep.h"
 
-#include <errno.h>
-#include <sched.h>
-
-#include "process/scan.h"
-
 enum {
     FEW_TASKS = 4 * SPROF_EXITED_TASKS,
     /* Twice the mappings of all kinds that the kernel allows a process by default. */
     MAX_MAPPINGS = 1 << 17
 };
 
-static bool has_gone(int32_t tid)
+static bool has_gone(const struct sprof_tasks *tasks, int32_t tid)
 {
-    return tid > 0 && sched_getscheduler(tid) < 0 && errno == ESRCH;
+    return tasks->images.host->ops.has_gone(tasks->images.host, tid);
 }
 
 static size_t count_tasks(const struct sprof_tasks *tasks)
@@ -26,7 +21,7 @@ static bool find_gone(struct sprof_sweep *sweep, const struct sprof_tasks *tasks
     for (size_t i = 0; i < sprof_map_count(&tasks->threads); i++) {
         const struct sprof_task *task = sprof_map_at(&tasks->threads, i);
         struct sprof_task_id id = {task->group->process.pid, task->tid};
-        if (task->exit_number == 0 && id.tid != id.pid && has_gone(id.tid) &&
+        if (task->exit_number == 0 && id.tid != id.pid && has_gone(tasks, id.tid) &&
             !sprof_vec_push(&sweep->gone, id))
             return false;
     }
@@ -34,7 +29,7 @@ static bool find_gone(struct sprof_sweep *sweep, const struct sprof_tasks *tasks
     for (size_t i = 0; i < sprof_map_count(&tasks->groups); i++) {
         const struct sprof_task_group *group = sprof_map_at(&tasks->groups, i);
         struct sprof_task_id id = {group->process.pid, group->process.pid};
-        if (has_gone(id.pid) && !sprof_vec_push(&sweep->gone, id))
+        if (has_gone(tasks, id.pid) && !sprof_vec_push(&sweep->gone, id))
             return false;
     }
     return true;
@@ -45,7 +40,7 @@ static bool forget_gone(struct sprof_sweep *sweep, struct sprof_tasks *tasks)
     for (size_t i = 0; i < sweep->gone.count; i++) {
         struct sprof_task_id id = sweep->gone.items[i];
         struct sprof_record exit = {.type = PERF_RECORD_EXIT, .pid = id.pid, .tid = id.tid};
-        if (has_gone(id.tid) && !sprof_tasks_apply(tasks, &exit))
+        if (has_gone(tasks, id.tid) && !sprof_tasks_apply(tasks, &exit))
             return false;
     }
     sprof_vec_free(&sweep->gone);
@@ -55,12 +50,13 @@ static bool forget_gone(struct sprof_sweep *sweep, struct sprof_tasks *tasks)
 /* The kernel reports no munmap, so a JIT compiler that keeps moving leaves mappings behind. */
 static bool renew_overgrown_maps(struct sprof_tasks *tasks)
 {
+    struct sprof_host *host = tasks->images.host;
     for (size_t i = 0; i < sprof_map_count(&tasks->groups); i++) {
         struct sprof_task_group *group = sprof_map_at(&tasks->groups, i);
         if (group->process.mappings.count <= MAX_MAPPINGS)
             continue;
         sprof_process_unmap_all(&group->process);
-        if (!sprof_scan_process(tasks, group->process.pid))
+        if (!host->ops.scan(host, tasks, group->process.pid))
             return false;
     }
     return true;

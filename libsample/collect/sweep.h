@@ -1,4 +1,4 @@
-/* Forgets what has gone from this machine without a record saying so: tasks whose EXIT record was
+/* Forgets what has gone from the host without a record saying so: tasks whose EXIT record was
  * lost, and code that was unmapped. */
 #ifndef SPROF_COLLECT_SWEEP_H
 #define SPROF_COLLECT_SWEEP_H

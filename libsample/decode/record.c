@@ -196,6 +196,21 @@ static void read_mapping(struct sprof_cursor *cursor, struct sprof_record *recor
     record->type = PERF_RECORD_MMAP;
 }
 
+/* A BPF program or a trampoline is a module of its own, as in perf. */
+static void read_kernel_code(struct sprof_cursor *cursor, struct sprof_record *record)
+{
+    struct sprof_raw_mapping *mapping = &record->mapping;
+    mapping->start = sprof_cursor_u64(cursor);
+    mapping->length = sprof_cursor_u32(cursor);
+    sprof_cursor_u16(cursor); /* its kind */
+    if (sprof_cursor_u16(cursor) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+        return;
+    mapping->path = sprof_cursor_string(cursor);
+    mapping->executable = true;
+    record->type = PERF_RECORD_MMAP;
+    record->misc = PERF_RECORD_MISC_KERNEL;
+}
+
 static void read_lineage(struct sprof_cursor *cursor, struct sprof_record *record)
 {
     record->pid = (int32_t)sprof_cursor_u32(cursor);
@@ -211,6 +226,9 @@ static void read_side_band(struct sprof_cursor *cursor, struct sprof_record *rec
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
         read_mapping(cursor, record);
+        break;
+    case PERF_RECORD_KSYMBOL:
+        read_kernel_code(cursor, record);
         break;
     case PERF_RECORD_COMM:
         read_task(cursor, record);

@@ -55,18 +55,6 @@ struct sprof_reading {
 bool sprof_reading_at(const struct sprof_layout *layout, const struct sprof_raw_sample *sample,
                       size_t index, struct sprof_reading *reading);
 
-/* The machine that a mapping was recorded on. No kernel record says; an importer does. */
-struct sprof_origin {
-    enum {
-        SPROF_HOST_UNKNOWN,
-        SPROF_HOST_THIS, /* the same name and kernel release */
-        SPROF_HOST_OTHER
-    } host;
-    bool foreign;         /* of another architecture */
-    uint16_t elf_machine; /* EM_NONE when unknown */
-    uint64_t kernel_generation;
-};
-
 struct sprof_raw_mapping {
     uint64_t start;
     uint64_t length;
@@ -76,11 +64,10 @@ struct sprof_raw_mapping {
     uint64_t device; /* as st_dev; with the inode, 0 when unknown */
     uint64_t inode;
     struct sprof_build_id build_id;
-    struct sprof_origin origin;
 };
 
 struct sprof_record {
-    uint32_t type; /* PERF_RECORD_*; MMAP2 is given as MMAP */
+    uint32_t type; /* PERF_RECORD_*; MMAP2, and KSYMBOL of new code, are given as MMAP */
     uint16_t misc;
     int32_t pid; /* -1 when unknown, and for the kernel's own mappings */
     int32_t tid;

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "collect/kernel_names.h"
 #include "collect/locator.h"
 #include "import/format.h"
 #include "import/machine.h"
@@ -30,12 +29,9 @@ static bool take_kernel(struct sprof_feed *feed, struct sprof_raw_mapping kernel
 {
     if (kernel.build_id.size == 0)
         kernel.build_id = sprof_listed_build_id(feed->metadata, SPROF_PERF_KERNEL_NAME);
-    feed->origin = sprof_origin_of(feed->metadata->run, &kernel);
+    sprof_past_host_identify(&feed->past, sprof_origin_of(feed->metadata->run, &kernel),
+                             sprof_is_running_kernel(&kernel));
     feed->kernel_lacks_build_id = kernel.file_offset > 0 && kernel.build_id.size == 0;
-    feed->is_running_kernel = sprof_is_running_kernel(&kernel);
-    if (feed->is_running_kernel)
-        feed->origin.kernel_generation = sprof_boot_generation();
-    kernel.origin = feed->origin;
     struct sprof_record record = {
         .type = PERF_RECORD_MMAP, .misc = PERF_RECORD_MISC_KERNEL, .mapping = kernel};
     return pass_on(feed, &record, error);
@@ -52,12 +48,10 @@ static bool start(struct sprof_feed *feed, struct sprof_error *error)
     struct sprof_run *run = feed->metadata->run;
     const struct sprof_raw_mapping unannounced_kernel = {.path = SPROF_PERF_KERNEL_NAME};
     const struct sprof_origin origin = sprof_origin_of(run, &unannounced_kernel);
-    const struct sprof_collector_options options = {.symfs = feed->options->symfs,
-                                                    .foreign = origin.foreign,
-                                                    .is_local = origin.host == SPROF_HOST_THIS,
-                                                    .is_monotonic =
-                                                        is_monotonic(&feed->metadata->sources),
-                                                    .max_callers = SPROF_ALL_CALLERS};
+    feed->past = sprof_past_host(run, feed->options->symfs, is_monotonic(&feed->metadata->sources));
+    sprof_past_host_identify(&feed->past, origin, false);
+    const struct sprof_collector_options options = {
+        .host = &feed->past.host, .foreign = origin.foreign, .max_callers = SPROF_ALL_CALLERS};
     feed->first_module = sprof_catalog_count(feed->catalog, SPROF_MODULES);
     feed->collector = sprof_collector_new(&options, feed->catalog, run, feed->sink);
     if (!feed->collector)
@@ -76,22 +70,7 @@ static bool take_mapping(struct sprof_feed *feed, struct sprof_record *record,
     }
     if (record->mapping.build_id.size == 0)
         record->mapping.build_id = sprof_listed_build_id(feed->metadata, record->mapping.path);
-    record->mapping.origin = feed->origin;
     return pass_on(feed, record, error);
-}
-
-/* A BPF program or a trampoline is a module of its own, as in perf. */
-static bool take_kernel_code(struct sprof_feed *feed, const struct perf_event_header *header,
-                             struct sprof_error *error)
-{
-    struct sprof_record record = {.type = PERF_RECORD_MMAP, .misc = PERF_RECORD_MISC_KERNEL};
-    struct sprof_cursor body = sprof_record_body(header);
-    record.mapping.start = sprof_cursor_u64(&body);
-    record.mapping.length = sprof_cursor_u32(&body);
-    sprof_cursor_u16(&body); /* its kind */
-    bool is_removed = sprof_cursor_u16(&body) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
-    record.mapping.path = sprof_cursor_string(&body);
-    return body.failed || is_removed || take_mapping(feed, &record, error);
 }
 
 /* At its end perf adds each event's own count of losses, which covers those of the LOST records. */
@@ -144,28 +123,19 @@ static void mark_follower(struct sprof_metadata *metadata, const struct sprof_pe
         metadata->run->events[event].flags |= SPROF_EVENT_FOLLOWS_LEADER;
 }
 
-/* A sample that read its group's counters stands for what each has counted since the last one. */
-static bool take_group_sample(struct sprof_feed *feed, const struct sprof_perf_source *leader,
-                              struct sprof_record *record, struct sprof_error *error)
+struct group {
+    struct sprof_feed *feed;
+    const struct sprof_perf_source *leader;
+};
+
+static bool take_member(void *context, const struct sprof_record *sample, uint64_t id,
+                        struct sprof_error *error)
 {
-    feed->last_counts.value_size = sizeof(uint64_t);
-    struct sprof_reading reading;
-    for (size_t i = 0; sprof_reading_at(&leader->layout, &record->sample, i, &reading); i++) {
-        const uint64_t key[] = {reading.id, leader->attr.inherit ? (uint64_t)record->tid : 0};
-        uint64_t *last = sprof_map_put(&feed->last_counts, key, sizeof(key), NULL);
-        if (!last)
-            return sprof_out_of_memory(error);
-        /* A count that goes back is a new thread's, under an old thread's id. */
-        record->sample.period = reading.value >= *last ? reading.value - *last : reading.value;
-        *last = reading.value;
-        uint32_t member = sprof_perf_source_with_id(&feed->metadata->sources, reading.id);
-        mark_follower(feed->metadata, leader, member);
-        if (record->sample.period > 0 && !take_weighed_sample(feed, member, record, error))
-            return false;
-        record->sample.branch_count *=
-            record->sample.branches_are_callers; /* history counts once */
-    }
-    return true;
+    const struct group *group = context;
+    struct sprof_metadata *metadata = group->feed->metadata;
+    uint32_t member = sprof_perf_source_with_id(&metadata->sources, id);
+    mark_follower(metadata, group->leader, member);
+    return sample->sample.period == 0 || take_weighed_sample(group->feed, member, sample, error);
 }
 
 static bool take_sample(struct sprof_feed *feed, uint32_t index, struct sprof_record *record,
@@ -173,7 +143,7 @@ static bool take_sample(struct sprof_feed *feed, uint32_t index, struct sprof_re
 {
     const struct sprof_perf_source *source = &feed->metadata->sources.all.items[index];
     feed->late += record->time_ns > 0 && record->time_ns < time_ns;
-    feed->saw_foreign_stack |= feed->origin.foreign && record->sample.stack_size > 0;
+    feed->saw_foreign_stack |= feed->past.origin.foreign && record->sample.stack_size > 0;
     feed->saw_kernel_sample |= is_of_kernel(record);
     if (feed->options->skips_histories && !record->sample.branches_are_callers)
         record->sample.branch_count = 0;
@@ -181,8 +151,9 @@ static bool take_sample(struct sprof_feed *feed, uint32_t index, struct sprof_re
     record->time_ns = feed->metadata->sources.has_untimed ? 0 : time_ns;
     if (record->time_ns > 0)
         mark_time(feed->metadata, time_ns);
-    if (record->sample.read_values && (source->layout.read_format & PERF_FORMAT_ID))
-        return take_group_sample(feed, source, record, error);
+    if (sprof_is_group_sample(&source->layout, record))
+        return sprof_group_split(&feed->groups, &source->layout, source->attr.inherit, *record,
+                                 take_member, &(struct group){feed, source}, error);
     return take_weighed_sample(feed, index, record, error);
 }
 
@@ -209,8 +180,6 @@ bool sprof_feed_take(void *context, const struct perf_event_header *header, uint
         return take_sample(feed, source, &record, time_ns, error);
     case PERF_RECORD_MMAP:
         return take_mapping(feed, &record, error);
-    case PERF_RECORD_KSYMBOL:
-        return take_kernel_code(feed, header, error);
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
         return take_loss(feed, &sources->all.items[source], &record, error);
@@ -238,20 +207,12 @@ static bool attach_late_build_ids(const struct sprof_feed *feed)
     return true;
 }
 
-static bool name_running_kernel(const struct sprof_feed *feed)
-{
-    struct sprof_kernel_names names = {.boot = feed->origin.kernel_generation, .core_only = true};
-    bool named = sprof_kernel_names_save(&names, feed->catalog, feed->metadata->run, true);
-    sprof_kernel_names_clear(&names);
-    return named;
-}
-
 static bool write_notes(const struct sprof_feed *feed)
 {
     struct sprof_run *run = feed->metadata->run;
     const char *arch = sprof_run_property(run, SPROF_PROPERTY_ARCH);
     bool kernel_is_unproven = feed->saw_kernel_sample && feed->kernel_lacks_build_id &&
-                              feed->origin.host == SPROF_HOST_THIS;
+                              feed->past.origin.host == SPROF_HOST_THIS;
     return (!kernel_is_unproven ||
             sprof_run_note(run, "kernel code has no names, because perf saved no build id of the "
                                 "kernel; add --buildid-mmap to perf record")) &&
@@ -282,13 +243,12 @@ bool sprof_feed_finish(struct sprof_feed *feed, struct sprof_error *error)
     if (feed->collector && !sprof_collector_save_symbols(feed->collector, true, error))
         return false;
     return (sprof_perf_sources_publish(&feed->metadata->sources, run) &&
-            attach_late_build_ids(feed) &&
-            (!feed->is_running_kernel || name_running_kernel(feed)) && write_notes(feed)) ||
+            attach_late_build_ids(feed) && write_notes(feed)) ||
            sprof_out_of_memory(error);
 }
 
 void sprof_feed_clear(struct sprof_feed *feed)
 {
     sprof_collector_free(feed->collector);
-    sprof_map_clear(&feed->last_counts);
+    sprof_group_reader_clear(&feed->groups);
 }

@@ -3,6 +3,8 @@
 #define SPROF_IMPORT_FEED_H
 
 #include "collect/collector.h"
+#include "decode/group.h"
+#include "host/past.h"
 #include "import/metadata.h"
 #include "sprof/reader.h"
 
@@ -14,13 +16,12 @@ struct sprof_feed {
     const struct sprof_read_options *options;
 
     struct sprof_collector *collector; /* made at the first record, once the machine is known */
-    struct sprof_origin origin;
+    struct sprof_past_host past;
     uint32_t first_module; /* those before it in the catalog are of other recordings */
     bool knows_kernel;
-    bool is_running_kernel;
     bool kernel_lacks_build_id;
     bool saw_kernel_sample;
-    struct sprof_map last_counts; /* of the counters that samples read */
+    struct sprof_group_reader groups;
     uint64_t lost_in_rings;
     uint64_t lost_at_close;
     uint64_t lost_in_hardware;

@@ -2,7 +2,7 @@
 #ifndef SPROF_IMPORT_MACHINE_H
 #define SPROF_IMPORT_MACHINE_H
 
-#include "decode/record.h"
+#include "process/mapped_file.h"
 #include "sprof/run.h"
 
 /* From the run's properties. `kernel` is the mapping of the kernel proper, or a zeroed one. */

@@ -1,15 +1,9 @@
 #include "jit/jit.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "jit/runtime.h"
-#include "support/clock.h"
-
-/* How long before its first sample a process that has already gone may have written its map. */
-#define BRIEF_LIFE_NS (2 * SPROF_NS_PER_S)
 
 enum {
     MEMORY_LIMIT = 128 << 20
@@ -96,18 +90,6 @@ static void forget(struct sprof_jit *jit, struct jit_process *process)
     sprof_map_remove(&jit->processes, process);
 }
 
-static struct sprof_jit_origin find_origin(const struct sprof_jit *jit, int32_t pid)
-{
-    struct sprof_jit_origin origin;
-    if (!jit->options.live)
-        return sprof_jit_origin_assumed(pid, jit->options.root, 0);
-    if (sprof_jit_origin_of(pid, &origin))
-        return origin;
-    uint64_t age_ns = sprof_clock_ns(CLOCK_MONOTONIC) - jit->time_ns;
-    return sprof_jit_origin_assumed(pid, "/",
-                                    sprof_clock_ns(CLOCK_REALTIME) - age_ns - BRIEF_LIFE_NS);
-}
-
 static struct jit_process *find_or_add(struct sprof_jit *jit, int32_t pid)
 {
     struct jit_process *process = sprof_map_find(&jit->processes, &pid, sizeof(pid));
@@ -119,15 +101,13 @@ static struct jit_process *find_or_add(struct sprof_jit *jit, int32_t pid)
         forget(jit, process);
     jit->processes.value_size = sizeof(*process);
     process = sprof_map_put(&jit->processes, &pid, sizeof(pid), NULL);
-    if (process)
-        *process = (struct jit_process){
-            .pid = pid,
-            .birth = jit->birth,
-            .runtime = {.origin = find_origin(jit, pid),
-                        .listing = {.fd = -1,
-                                    .is_live = jit->options.live,
-                                    .shares_clock = jit->options.shares_clock}},
-            .hits = SPROF_MAP_OF(struct hit)};
+    if (!process)
+        return NULL;
+    *process = (struct jit_process){.pid = pid,
+                                    .birth = jit->birth,
+                                    .runtime.listing.fd = -1,
+                                    .hits = SPROF_MAP_OF(struct hit)};
+    jit->host->ops.find_jit_origin(jit->host, pid, jit->time_ns, &process->runtime.origin);
     return process;
 }
 
@@ -149,10 +129,10 @@ static bool poll(struct sprof_jit *jit, struct jit_process *process,
     struct sprof_runtime *runtime = &process->runtime;
     if (jit->time_ns < process->polled_ns)
         return true;
-    process->polled_ns = jit->options.live ? sprof_clock_ns(CLOCK_MONOTONIC) : UINT64_MAX;
+    process->polled_ns = jit->host->ops.now_ns(jit->host);
     return sprof_runtime_find_dump(runtime, mapped, jit->run) &&
            (runtime->listing.fd >= 0 || sprof_runtime_find_map(runtime, jit->run)) &&
-           read_more(jit, process, !jit->options.live);
+           read_more(jit, process, !runtime->origin.is_watched);
 }
 
 static uint32_t module_of_layer(const struct sprof_jit *jit, int32_t pid, uint32_t layer)
@@ -199,7 +179,7 @@ static bool note_limits(const struct sprof_jit *jit, const struct sprof_listing 
                               "a runtime had not yet written all of its jitdump, so names of JIT "
                               "code may be missing or out of date; record until it exits, or use a "
                               "perf map");
-    return jit->options.live || listing->fd < 0 || listing->is_dump ||
+    return listing->is_watched || listing->fd < 0 || listing->is_dump ||
            sprof_run_note(jit->run, "JIT code is named from /tmp/perf-PID.map as it is now, which "
                                     "is unverified");
 }
@@ -208,12 +188,10 @@ bool sprof_jit_save(struct sprof_jit *jit, bool last)
 {
     for (size_t i = sprof_map_count(&jit->processes); i-- > 0;) {
         struct jit_process *process = sprof_map_at(&jit->processes, i);
-        bool live = jit->options.live;
-        bool has_gone = live && !process->is_active && kill(process->pid, 0) != 0 && errno == ESRCH;
+        bool has_gone = !process->is_active && jit->host->ops.has_gone(jit->host, process->pid);
         process->is_active = false;
-        if ((live && (!sprof_runtime_find_map(&process->runtime, jit->run) ||
-                      !read_more(jit, process, last || has_gone))) ||
-            !name_hits(jit, process) ||
+        if (!sprof_runtime_find_map(&process->runtime, jit->run) ||
+            !read_more(jit, process, last || has_gone) || !name_hits(jit, process) ||
             ((last || has_gone) && !note_limits(jit, &process->runtime.listing)))
             return false;
         if (has_gone)

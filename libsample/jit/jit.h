@@ -3,18 +3,13 @@
 #ifndef SPROF_JIT_JIT_H
 #define SPROF_JIT_JIT_H
 
+#include "process/host.h"
 #include "process/process.h"
 #include "sprof/run.h"
 
-struct sprof_jit_options {
-    bool live;
-    const char *root;  /* otherwise: the folder that stands for the recorded machine's root */
-    bool shares_clock; /* the samples' times are of CLOCK_MONOTONIC */
-};
-
 /* Set the first three fields, and zero the rest. */
 struct sprof_jit {
-    struct sprof_jit_options options;
+    struct sprof_host *host;
     struct sprof_catalog *catalog;
     struct sprof_run *run;
 

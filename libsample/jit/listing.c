@@ -31,7 +31,7 @@ static void look(struct sprof_listing *listing)
     uint64_t written_ns = sprof_timespec_ns(status.st_ctim) + SPROF_LONGEST_TICK_NS;
     uint64_t age_ns = wall_ns - SPROF_MIN(wall_ns, written_ns);
     listing->growth = (struct sprof_time_span){0, UINT64_MAX};
-    if (listing->is_live) {
+    if (listing->is_watched) {
         listing->growth.first_ns = listing->looked_ns;
         listing->growth.last_ns = SPROF_MAX(listing->looked_ns, now_ns - SPROF_MIN(now_ns, age_ns));
     }

@@ -13,8 +13,8 @@ enum {
 struct sprof_listing {
     int fd;
     bool is_dump;
-    bool is_live;      /* the samples are being taken now */
-    bool shares_clock; /* their times are of CLOCK_MONOTONIC */
+    bool is_watched; /* both as in sprof_jit_origin */
+    bool shares_clock;
 
     uint64_t offset; /* of the first byte that has not been taken */
     bool is_behind;  /* the last read ran out of its budget */

@@ -25,8 +25,10 @@ enum {
 struct sprof_jit_origin sprof_jit_origin_assumed(int32_t pid, const char *root,
                                                  uint64_t started_wall_ns)
 {
-    struct sprof_jit_origin origin = {pid, geteuid(), started_wall_ns,
-                                      open(root, O_PATH | O_DIRECTORY | O_CLOEXEC), -1};
+    struct sprof_jit_origin origin = {.own_pid = pid,
+                                      .owner = geteuid(),
+                                      .started_wall_ns = started_wall_ns,
+                                      .root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC)};
     struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
     origin.tmp_fd = (int)syscall(SYS_openat2, origin.root_fd, "/tmp", &how, sizeof(how));

@@ -13,6 +13,8 @@ struct sprof_jit_origin {
     /* Both outlast the process and its mounts. -1 when out of reach. */
     int root_fd;
     int tmp_fd;
+    bool is_watched;   /* its files are read while they are written, which dates their entries */
+    bool shares_clock; /* its samples' times are of CLOCK_MONOTONIC */
 };
 
 /* For a process that has gone, or that ran in an earlier recording: it is taken to have been this

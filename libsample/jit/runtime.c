@@ -20,8 +20,8 @@ static void follow(struct sprof_runtime *runtime, int fd, bool is_dump)
         sprof_code_index_clear(&runtime->index);
     *listing = (struct sprof_listing){.fd = fd,
                                       .is_dump = is_dump,
-                                      .is_live = listing->is_live,
-                                      .shares_clock = listing->shares_clock,
+                                      .is_watched = runtime->origin.is_watched,
+                                      .shares_clock = runtime->origin.shares_clock,
                                       .looked_ns = listing->looked_ns};
 }
 

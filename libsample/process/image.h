@@ -13,7 +13,7 @@ struct sprof_image {
     void *unwind_table;
     void (*free_unwind_table)(void *table);
 
-    /* Private to process/ and cache/. */
+    /* Private to process/, cache/ and host/. */
     struct sprof_images *owner;
     uint32_t references;
     void *table_slot; /* NULL when no other mapping can find it */

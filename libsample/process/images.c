@@ -5,12 +5,9 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "process/lost_file.h"
 #include "process/mapped_file.h"
 #include "support/buffer.h"
 #include "support/elf_file.h"
-
-#define DELETED_SUFFIX " (deleted)"
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -78,8 +75,7 @@ static struct sprof_image *find_or_add(struct sprof_images *images,
     if (!slot)
         return NULL;
 
-    /* A file that was out of one process's reach may be within the next one's. */
-    *is_new = !*slot || (images->live && ((*slot)->open_errno || sprof_file_was_rewritten(*slot)));
+    *is_new = !*slot || images->host->ops.is_stale(images->host, *slot);
     if (!*is_new) {
         sprof_image_retain(*slot);
         return *slot;
@@ -116,10 +112,7 @@ static struct sprof_image *file_image(struct sprof_images *images,
                                       const struct sprof_record *record)
 {
     const struct sprof_raw_mapping *mapping = &record->mapping;
-    size_t length = strlen(mapping->path);
-    size_t suffix_at = length - SPROF_MIN(length, strlen(DELETED_SUFFIX));
-    bool deleted = strcmp(mapping->path + suffix_at, DELETED_SUFFIX) == 0;
-    char *path = strndup(mapping->path, deleted ? suffix_at : length);
+    char *path = strndup(mapping->path, sprof_mapped_path_length(mapping->path));
     if (!path)
         return NULL;
     struct sprof_module module = {
@@ -131,14 +124,7 @@ static struct sprof_image *file_image(struct sprof_images *images,
     if (!image || !is_new)
         return image;
 
-    if (images->live)
-        sprof_open_live_file(image, record);
-    else if (deleted && mapping->build_id.size == 0)
-        image->module.file_size = SPROF_SIZE_OUT_OF_REACH;
-    else
-        sprof_open_recorded_file(image, mapping, images->symfs);
-    if (images->live && image->open_errno)
-        sprof_recover_lost_file(image, record, !images->no_cache);
+    images->host->ops.open_file(images->host, image, record);
     keep_recent(images, image);
     return image;
 }
@@ -175,8 +161,7 @@ static struct sprof_image *vdso_image(struct sprof_images *images,
     bool is_new;
     struct sprof_image *image = find_or_add(images, &module, 0, 0, &is_new);
     if (image && is_new && !is_32_bit) {
-        load_own_vdso(image, images->live || (mapping->origin.host == SPROF_HOST_THIS &&
-                                              mapping->build_id.size == 0));
+        load_own_vdso(image, images->host->shares_vdso && mapping->build_id.size == 0);
         keep_recent(images, image);
     }
     return image;

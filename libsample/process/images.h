@@ -2,16 +2,14 @@
 #ifndef SPROF_PROCESS_IMAGES_H
 #define SPROF_PROCESS_IMAGES_H
 
-#include "process/image.h"
+#include "process/host.h"
 
 /* Images that nothing maps are kept up to this many, for the next run of the same program. */
 #define SPROF_RECENT_IMAGES 64
 
-/* Set the first three fields and zero the rest. */
+/* Set the first field and zero the rest. */
 struct sprof_images {
-    bool live; /* as in sprof_collector_options */
-    bool no_cache;
-    const char *symfs;
+    struct sprof_host *host;
     struct sprof_map by_identity;
     struct sprof_image *recent[SPROF_RECENT_IMAGES];
     size_t next_recent;

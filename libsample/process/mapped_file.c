@@ -15,6 +15,8 @@
 #include "support/elf_file.h"
 #include "support/file.h"
 
+#define DELETED_SUFFIX " (deleted)"
+
 enum {
     SMALLEST_PAGE = 4 << 10,
     LARGEST_PAGE = 64 << 10
@@ -25,6 +27,13 @@ struct sprof_build_id sprof_build_id_of_elf(Elf *elf)
     const uint8_t *bytes = NULL;
     size_t size = elf ? sprof_elf_build_id(elf, &bytes) : 0;
     return sprof_build_id_from(bytes, size);
+}
+
+size_t sprof_mapped_path_length(const char *path)
+{
+    size_t length = strlen(path);
+    size_t suffix_at = length - SPROF_MIN(length, strlen(DELETED_SUFFIX));
+    return strcmp(path + suffix_at, DELETED_SUFFIX) == 0 ? suffix_at : length;
 }
 
 /* A linker's output can get the inode of the file that it replaces. */
@@ -172,9 +181,9 @@ static bool fits_code_segment(Elf *elf, const struct sprof_raw_mapping *mapping,
 /* With a symfs the user vouches for the folder. Without, an equal path on another host proves
  * nothing, and on this host another inode shows that the file has been replaced. */
 static bool can_be_mapped_file(const struct sprof_image *image,
-                               const struct sprof_raw_mapping *mapping, bool in_symfs)
+                               const struct sprof_raw_mapping *mapping,
+                               const struct sprof_origin *origin, bool in_symfs)
 {
-    const struct sprof_origin *origin = &mapping->origin;
     struct stat status;
     if (!image->elf || fstat(image->fd, &status) != 0 ||
         !runs_on(image->elf, origin->elf_machine) ||
@@ -197,13 +206,18 @@ static void disown(struct sprof_image *image)
 }
 
 void sprof_open_recorded_file(struct sprof_image *image, const struct sprof_raw_mapping *mapping,
-                              const char *symfs)
+                              const struct sprof_origin *origin, const char *symfs)
 {
     const char *path = image->module.path;
+    bool was_deleted = mapping->path[sprof_mapped_path_length(mapping->path)] != '\0';
+    if (was_deleted && mapping->build_id.size == 0) {
+        image->module.file_size = SPROF_SIZE_OUT_OF_REACH;
+        return;
+    }
     bool found =
         adopt(image, symfs ? sprof_open_in_root(symfs, path) : sprof_open_regular(path), NULL);
     if (image->module.build_id.size == 0) {
-        if (found && !can_be_mapped_file(image, mapping, symfs))
+        if (found && !can_be_mapped_file(image, mapping, origin, symfs))
             disown(image);
     } else if (!found && symfs &&
                !adopt(image, sprof_open_in_root(symfs, sprof_module_name(&image->module)), NULL)) {

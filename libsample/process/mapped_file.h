@@ -4,6 +4,18 @@
 
 #include "process/image.h"
 
+/* The machine that an earlier recording was made on. */
+struct sprof_origin {
+    enum {
+        SPROF_HOST_UNKNOWN,
+        SPROF_HOST_THIS, /* the same name and kernel release */
+        SPROF_HOST_OTHER
+    } host;
+    bool foreign;         /* of another architecture */
+    uint16_t elf_machine; /* EM_NONE when unknown */
+    uint64_t kernel_generation;
+};
+
 /* Both set the image's file and complete its module's identity, or set its `open_errno`: ESTALE
  * when another file has taken the path. */
 
@@ -14,7 +26,10 @@ void sprof_open_live_file(struct sprof_image *image, const struct sprof_record *
 /* For a recording made elsewhere or earlier. A file that nothing identifies is taken only if it
  * can be the one; if not, the module is marked as out of reach. `symfs` may be NULL. */
 void sprof_open_recorded_file(struct sprof_image *image, const struct sprof_raw_mapping *mapping,
-                              const char *symfs);
+                              const struct sprof_origin *origin, const char *symfs);
+
+/* The length of a mapping's path, without the kernel's mark of a deleted file. */
+size_t sprof_mapped_path_length(const char *path);
 
 /* True when the image's open file has been written to since it was opened. */
 bool sprof_file_was_rewritten(const struct sprof_image *image);

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <xxhash.h>
 
-void sprof_tasks_init(struct sprof_tasks *tasks, bool live, const char *symfs)
+void sprof_tasks_init(struct sprof_tasks *tasks, struct sprof_host *host)
 {
-    *tasks = (struct sprof_tasks){.images = {.live = live, .symfs = symfs},
+    *tasks = (struct sprof_tasks){.images = {.host = host},
                                   .groups = SPROF_MAP_OF(struct sprof_task_group),
                                   .threads = SPROF_MAP_OF(struct sprof_task)};
 }

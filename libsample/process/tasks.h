@@ -14,7 +14,7 @@ struct sprof_task_group {
     uint32_t renames; /* counts changes of `name` */
     uint32_t threads;
     bool leader_exited;
-    uint64_t scanned_ns; /* for the collector: when /proc was last read */
+    uint64_t scanned_ns; /* for the collector: when the host last scanned it */
 };
 
 struct sprof_known_frame {
@@ -55,7 +55,7 @@ struct sprof_tasks {
     uint64_t exit_count;
 };
 
-void sprof_tasks_init(struct sprof_tasks *tasks, bool live, const char *symfs);
+void sprof_tasks_init(struct sprof_tasks *tasks, struct sprof_host *host);
 void sprof_tasks_clear(struct sprof_tasks *tasks);
 
 /* Finds the thread, or adds it and its process. NULL when memory runs out. Valid until the next

@@ -12,22 +12,16 @@
 
 enum {
     /* Minutes of samples at the default rate. One flush may go over it. */
-    MAX_BACKLOG = 4 << 20,
-    MAX_CATALOG_SIZE = 12 << 20,
-    CATALOG_CHECK_INTERVAL = 16
+    MAX_BACKLOG = 4 << 20
 };
 
 struct sprof_journal {
+    struct sprof_destination destination;
     const struct sprof_record_options *options;
     struct sprof_run *whole;
-    struct sprof_catalog *catalog;
-    struct sprof_collector *collector;
+    struct sprof_lent_catalog lent;
     struct sprof_spool *spool;
     struct sprof_spool_news news;
-    const char *trouble;
-    uint64_t offered;
-    uint64_t samples;
-    uint64_t bytes;
 
     /* Of the current file. */
     struct sprof_period period;
@@ -56,7 +50,7 @@ static bool take_chunk(void *context, const void *bytes, size_t size, uint64_t s
     struct sprof_chunk_counts counts = {samples, dropped - journal->dropped_stated};
     journal->dropped_stated = dropped;
     journal->oldest_unflushed_ns = 0;
-    journal->bytes += size;
+    journal->destination.bytes += size;
     return sprof_spool_add(journal->spool, journal->stamp_ms, bytes, size, counts) ||
            sprof_out_of_memory(error);
 }
@@ -71,7 +65,7 @@ static bool start_file(struct sprof_journal *journal, struct sprof_error *error)
     journal->stamp_ms = SPROF_MAX(start_ms, journal->stamp_ms + 1);
     journal->dropped_stated = 0;
     journal->writer = sprof_writer_to_outlet((struct sprof_outlet){journal, take_chunk},
-                                             journal->catalog, &journal->period.run, error);
+                                             journal->lent.catalog, &journal->period.run, error);
     return journal->writer != NULL;
 }
 
@@ -80,11 +74,11 @@ static bool take_news(struct sprof_journal *journal, struct sprof_error *error)
 {
     const struct sprof_chunk_counts *unwritten = &journal->news.unwritten;
     sprof_spool_take_news(journal->spool, &journal->news);
-    journal->samples -= unwritten->samples;
+    journal->destination.samples -= unwritten->samples;
     sprof_tally_add(&journal->whole->tallies[SPROF_RUN_DROPPED], unwritten->samples);
     journal->period.earlier[SPROF_RUN_DROPPED] -= unwritten->dropped;
     if (file_has_failed(journal))
-        journal->trouble = journal->news.error.message;
+        journal->destination.trouble = journal->news.error.message;
     return (unwritten->samples + unwritten->dropped == 0 ||
             sprof_run_note(&journal->period.run, FAILURE_NOTE)) ||
            sprof_out_of_memory(error);
@@ -93,23 +87,13 @@ static bool take_news(struct sprof_journal *journal, struct sprof_error *error)
 static bool prepare_flush(struct sprof_journal *journal, bool is_catalogs_last,
                           struct sprof_error *error)
 {
-    return sprof_collector_save_symbols(journal->collector, is_catalogs_last, error) &&
+    return journal->lent.save_symbols(journal->lent.owner, is_catalogs_last, error) &&
            (sprof_period_update(&journal->period, journal->whole) || sprof_out_of_memory(error));
-}
-
-static bool end_batch(struct sprof_journal *journal, bool is_catalogs_last,
-                      struct sprof_error *error)
-{
-    const struct sprof_record_listener *listener = journal->options->listener;
-    return sprof_collector_save_symbols(journal->collector, is_catalogs_last, error) &&
-           listener->end_batch(listener->sink.context, journal->catalog, journal->whole, error);
 }
 
 static bool write_out(struct sprof_journal *journal, bool is_catalogs_last,
                       struct sprof_error *error)
 {
-    if (journal->options->listener)
-        return end_batch(journal, is_catalogs_last, error);
     return is_stalled(journal) || (prepare_flush(journal, is_catalogs_last, error) &&
                                    sprof_writer_flush(journal->writer, error));
 }
@@ -132,38 +116,15 @@ static bool change_file(struct sprof_journal *journal, struct sprof_error *error
     }
     if (!end_file(journal, error))
         return false;
-    sprof_catalog_reset(journal->catalog);
+    sprof_catalog_reset(journal->lent.catalog);
     sprof_period_next(&journal->period);
     return start_file(journal, error) && sprof_writer_flush(journal->writer, error);
-}
-
-/* Roughly, with the tables' overhead and usual names. */
-static size_t catalog_size(const struct sprof_catalog *catalog)
-{
-    static const size_t entry_sizes[SPROF_ENTRY_KIND_COUNT] = {
-        [SPROF_MODULES] = 512, [SPROF_LOCATIONS] = 64, [SPROF_STACKS] = 64,
-        [SPROF_THREADS] = 128, [SPROF_EDGES] = 64,     [SPROF_ATTACHMENTS] = 256};
-    size_t size = 0;
-    for (int kind = 0; kind < SPROF_ENTRY_KIND_COUNT; kind++)
-        size += entry_sizes[kind] * sprof_catalog_count(catalog, (enum sprof_entry_kind)kind);
-    return size;
-}
-
-static bool bound_catalog(struct sprof_journal *journal, struct sprof_error *error)
-{
-    if (++journal->offered % CATALOG_CHECK_INTERVAL != 0 ||
-        catalog_size(journal->catalog) < MAX_CATALOG_SIZE)
-        return true;
-    if (!write_out(journal, true, error))
-        return false;
-    sprof_catalog_reset(journal->catalog);
-    return true;
 }
 
 static bool drop_sample(struct sprof_journal *journal, struct sprof_error *error)
 {
     sprof_tally_add(&journal->whole->tallies[SPROF_RUN_DROPPED], 1);
-    journal->trouble = "the output has stalled";
+    journal->destination.trouble = "the output has stalled";
     return sprof_run_note(&journal->period.run, STALL_NOTE) || sprof_out_of_memory(error);
 }
 
@@ -172,96 +133,32 @@ static bool keep_sample(struct sprof_journal *journal, const struct sprof_sample
 {
     if (journal->oldest_unflushed_ns == 0)
         journal->oldest_unflushed_ns = sample->time_ns;
-    journal->samples++;
+    journal->destination.samples++;
     struct sprof_sink sink = sprof_writer_sink(journal->writer);
     return sink.take(sink.context, sample, error);
 }
 
-static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
+static bool take(struct sprof_destination *self, const struct sprof_sample *sample,
+                 struct sprof_error *error)
 {
-    struct sprof_journal *journal = context;
-    const struct sprof_record_listener *listener = journal->options->listener;
-    if (listener) {
-        journal->samples++;
-        return listener->sink.take(listener->sink.context, sample, error) &&
-               bound_catalog(journal, error);
-    }
+    struct sprof_journal *journal = (struct sprof_journal *)self;
     /* A cut file loses a whole chunk, so none holds over a second, however late its drain. */
     if (journal->oldest_unflushed_ns != 0 &&
         sample->time_ns > journal->oldest_unflushed_ns + SPROF_NS_PER_S &&
         !sprof_writer_flush(journal->writer, error))
         return false;
-    return (is_stalled(journal) ? drop_sample(journal, error)
-                                : keep_sample(journal, sample, error)) &&
-           bound_catalog(journal, error);
-}
-
-static bool start_collector(struct sprof_journal *journal, struct sprof_error *error)
-{
-    uint32_t max_callers = journal->options->max_callers;
-    const struct sprof_collector_options options = {
-        .live = true,
-        .no_cache = journal->options->no_cache,
-        .max_callers = max_callers == SPROF_WHOLE_STACK ? SPROF_ALL_CALLERS : max_callers};
-    journal->catalog = sprof_catalog_new();
-    if (journal->catalog)
-        journal->collector = sprof_collector_new(&options, journal->catalog, journal->whole,
-                                                 (struct sprof_sink){journal, take_sample});
-    return journal->collector || sprof_out_of_memory(error);
-}
-
-struct sprof_journal *sprof_journal_open(const struct sprof_record_options *options,
-                                         struct sprof_run *run, struct sprof_error *error)
-{
-    struct sprof_journal *journal = calloc(1, sizeof(*journal));
-    if (!journal) {
-        sprof_out_of_memory(error);
-        return NULL;
-    }
-    journal->options = options;
-    journal->whole = run;
-    bool is_collecting = start_collector(journal, error);
-    if (is_collecting && options->listener)
-        return journal;
-    if (is_collecting && start_file(journal, error))
-        journal->spool = sprof_spool_open(options, journal->stamp_ms, error);
-    if (journal->spool)
-        return journal;
-    sprof_journal_close(journal);
-    return NULL;
-}
-
-struct sprof_collector *sprof_journal_collector(struct sprof_journal *journal)
-{
-    return journal->collector;
+    return is_stalled(journal) ? drop_sample(journal, error) : keep_sample(journal, sample, error);
 }
 
 static bool carry_on(struct sprof_journal *journal, bool rotates, struct sprof_error *error)
 {
-    if (journal->options->listener)
-        return sprof_collector_sweep(journal->collector, error);
     if (sprof_spool_backlog(journal->spool) == 0)
-        journal->trouble = NULL;
-    if (!take_news(journal, error) || !sprof_collector_sweep(journal->collector, error))
+        journal->destination.trouble = NULL;
+    if (!take_news(journal, error))
         return false;
     if ((rotates || file_has_failed(journal)) && !is_stalled(journal))
         return change_file(journal, error);
     return write_out(journal, false, error);
-}
-
-bool sprof_journal_flush(struct sprof_journal *journal, struct sprof_error *error)
-{
-    return carry_on(journal, false, error);
-}
-
-bool sprof_journal_rotate(struct sprof_journal *journal, struct sprof_error *error)
-{
-    return carry_on(journal, true, error);
-}
-
-bool sprof_journal_end_batch(struct sprof_journal *journal, struct sprof_error *error)
-{
-    return end_batch(journal, false, error);
 }
 
 static bool await_news(struct sprof_journal *journal, struct sprof_error *error)
@@ -270,10 +167,8 @@ static bool await_news(struct sprof_journal *journal, struct sprof_error *error)
     return take_news(journal, error);
 }
 
-bool sprof_journal_finish(struct sprof_journal *journal, struct sprof_error *error)
+static bool finish(struct sprof_journal *journal, struct sprof_error *error)
 {
-    if (journal->options->listener)
-        return end_batch(journal, true, error);
     if (!await_news(journal, error))
         return false;
     /* One more file may find room to say what was dropped. */
@@ -284,30 +179,55 @@ bool sprof_journal_finish(struct sprof_journal *journal, struct sprof_error *err
     return !file_has_failed(journal) || sprof_fail(error, "%s", journal->news.error.message);
 }
 
-void sprof_journal_abandon(struct sprof_journal *journal)
+static bool commit(struct sprof_destination *self, enum sprof_occasion occasion,
+                   struct sprof_error *error)
 {
-    if (!journal->spool)
-        return;
-    sprof_spool_end_file(journal->spool);
-    sprof_spool_wait(journal->spool);
+    struct sprof_journal *journal = (struct sprof_journal *)self;
+    switch (occasion) {
+    case SPROF_FLUSH_DUE:
+    case SPROF_ROTATION_DUE:
+        return carry_on(journal, occasion == SPROF_ROTATION_DUE, error);
+    case SPROF_CATALOG_FULL:
+        return write_out(journal, true, error);
+    case SPROF_FINISHED:
+        return finish(journal, error);
+    case SPROF_ABANDONED:
+        sprof_spool_end_file(journal->spool);
+        sprof_spool_wait(journal->spool);
+        break;
+    case SPROF_DRAINED:
+        break;
+    }
+    return true;
 }
 
-void sprof_journal_describe(const struct sprof_journal *journal,
-                            struct sprof_record_progress *progress)
+static void close_journal(struct sprof_destination *self)
 {
-    progress->samples = journal->samples;
-    progress->bytes = journal->bytes;
-    progress->trouble = journal->trouble;
-}
-
-void sprof_journal_close(struct sprof_journal *journal)
-{
-    if (!journal)
-        return;
-    sprof_collector_free(journal->collector);
+    struct sprof_journal *journal = (struct sprof_journal *)self;
     sprof_writer_close(journal->writer);
     sprof_spool_close(journal->spool);
-    sprof_catalog_free(journal->catalog);
     sprof_run_clear(&journal->period.run);
     free(journal);
+}
+
+struct sprof_destination *sprof_journal_open(const struct sprof_record_options *options,
+                                             struct sprof_lent_catalog lent, struct sprof_run *run,
+                                             struct sprof_error *error)
+{
+    struct sprof_journal *journal = malloc(sizeof(*journal));
+    if (!journal) {
+        sprof_out_of_memory(error);
+        return NULL;
+    }
+    *journal = (struct sprof_journal){
+        .destination = {.take = take, .commit = commit, .close = close_journal},
+        .options = options,
+        .whole = run,
+        .lent = lent};
+    if (start_file(journal, error))
+        journal->spool = sprof_spool_open(options, journal->stamp_ms, error);
+    if (journal->spool)
+        return &journal->destination;
+    close_journal(&journal->destination);
+    return NULL;
 }

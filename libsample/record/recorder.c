@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "capture/capture.h"
-#include "collect/stack_pages.h"
 #include "event/attr.h"
-#include "record/journal.h"
+#include "record/pipeline.h"
 #include "record/pressure.h"
 #include "record/properties.h"
 #include "support/clock.h"
@@ -23,13 +22,11 @@ struct sprof_recorder {
     struct sprof_run run;
     struct sprof_launch launch;
     struct sprof_capture capture;
-    struct sprof_journal *journal;
-    struct sprof_collector *collector; /* the journal's */
+    struct sprof_pipeline pipeline;
     struct sprof_pressure pressure;
     uint64_t round_began_ns;
     uint64_t rotations;    /* the periods that had passed at the last one */
     uint64_t flush_due_ns; /* 0 until the first flush, which puts the file in place */
-    uint64_t batch_due_ns;
     struct {
         uint64_t samples;
         uint64_t sampled_ns; /* when that count was first seen */
@@ -84,25 +81,15 @@ static uint64_t advance(struct sprof_recorder *recorder)
     return now_ns;
 }
 
-static void map_in_stacks(const sprof_id_list *pids)
-{
-    sprof_id_list tids = {0};
-    for (size_t i = 0; i < pids->count; i++)
-        sprof_procfs_threads(pids->items[i], &tids);
-    for (size_t i = 0; i < tids.count; i++)
-        sprof_map_in_waiting_stack(tids.items[i]);
-    sprof_vec_free(&tids);
-}
-
 static bool start_collecting(struct sprof_recorder *recorder, struct sprof_error *error)
 {
-    recorder->journal = sprof_journal_open(&recorder->options, &recorder->run, error);
-    if (!recorder->journal)
+    const struct sprof_record_options *options = &recorder->options;
+    bool probes_stacks = options->max_callers > 0;
+    if (!sprof_pipeline_open(&recorder->pipeline, options, probes_stacks, &recorder->run, error))
         return false;
-    recorder->collector = sprof_journal_collector(recorder->journal);
     const sprof_id_list *pids = &recorder->capture.attached.pids;
     for (size_t i = 0; i < pids->count; i++)
-        if (!sprof_collector_scan(recorder->collector, pids->items[i], error))
+        if (!sprof_collector_scan(recorder->pipeline.collector, pids->items[i], error))
             return false;
     return true;
 }
@@ -125,8 +112,6 @@ bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *e
     struct sprof_stepper *stepper = recorder->capture.stepper;
     if (stepper && !sprof_stepper_start(stepper, recorder->launch.pid, &recorder->run, error))
         return false;
-    if (options->max_callers > 0)
-        map_in_stacks(&recorder->capture.attached.pids);
     advance(recorder);
     return start_collecting(recorder, error) && release_command(recorder, error);
 }
@@ -157,18 +142,9 @@ static bool flush_if_due(struct sprof_recorder *recorder, uint64_t now_ns,
     recorder->flush_due_ns = now_ns + FLUSH_INTERVAL_NS;
     sprof_capture_refresh_tallies(&recorder->capture, rotates);
     if (!rotates)
-        return sprof_journal_flush(recorder->journal, error);
+        return sprof_pipeline_commit(&recorder->pipeline, SPROF_FLUSH_DUE, error);
     recorder->rotations = elapsed_ns(recorder) / recorder->options.rotate_ns;
-    return sprof_journal_rotate(recorder->journal, error);
-}
-
-static bool end_batch_if_due(struct sprof_recorder *recorder, uint64_t now_ns,
-                             struct sprof_error *error)
-{
-    if (!recorder->options.listener || now_ns < recorder->batch_due_ns)
-        return true;
-    recorder->batch_due_ns = now_ns + MAX_WAIT_NS;
-    return sprof_journal_end_batch(recorder->journal, error);
+    return sprof_pipeline_commit(&recorder->pipeline, SPROF_ROTATION_DUE, error);
 }
 
 /* False when memory runs out. */
@@ -180,7 +156,7 @@ static bool choose_effort(struct sprof_recorder *recorder, uint64_t wait_began_n
                                 .waited_ns = now_ns - wait_began_ns};
     recorder->round_began_ns = now_ns;
     enum sprof_effort effort = sprof_pressure_effort(&recorder->pressure, round);
-    sprof_collector_set_effort(recorder->collector, effort);
+    sprof_collector_set_effort(recorder->pipeline.collector, effort);
     return effort != SPROF_EFFORT_DROP ||
            sprof_run_note(&recorder->run, "samples were dropped because they came faster than they "
                                           "could be unwound; lower the rate, or use --depth");
@@ -228,11 +204,12 @@ bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sp
         return true;
     if (!choose_effort(recorder, wait_began_ns, now_ns))
         return sprof_out_of_memory(error);
-    if (!sprof_capture_drain(&recorder->capture, now_ns, recorder->collector, error))
+    if (!sprof_capture_drain(&recorder->capture, now_ns, recorder->pipeline.collector, error))
         return false;
     if (target == SPROF_TARGET_LEFT_CHILDREN && !follow_leftovers(recorder, now_ns))
         return sprof_out_of_memory(error);
-    return flush_if_due(recorder, now_ns, error) && end_batch_if_due(recorder, now_ns, error);
+    return flush_if_due(recorder, now_ns, error) &&
+           sprof_pipeline_commit(&recorder->pipeline, SPROF_DRAINED, error);
 }
 
 bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error)
@@ -245,18 +222,17 @@ bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *
      * for the least time. */
     struct sprof_cpu_use charged = sprof_accounts_update(&capture->accounts);
     advance(recorder);
-    sprof_collector_set_effort(recorder->collector, SPROF_EFFORT_FULL);
-    bool drained = sprof_capture_drain(capture, UINT64_MAX, recorder->collector, error);
+    sprof_collector_set_effort(recorder->pipeline.collector, SPROF_EFFORT_FULL);
+    bool drained = sprof_capture_drain(capture, UINT64_MAX, recorder->pipeline.collector, error);
     sprof_capture_tally(capture, charged);
     sprof_capture_close(capture);
-    sprof_collector_finish(recorder->collector);
-    return drained && sprof_journal_finish(recorder->journal, error);
+    return drained && sprof_pipeline_commit(&recorder->pipeline, SPROF_FINISHED, error);
 }
 
 void sprof_recorder_abandon(struct sprof_recorder *recorder)
 {
     sprof_capture_close(&recorder->capture);
-    sprof_journal_abandon(recorder->journal);
+    sprof_pipeline_abandon(&recorder->pipeline);
 }
 
 struct sprof_record_progress sprof_recorder_progress(const struct sprof_recorder *recorder)
@@ -266,7 +242,7 @@ struct sprof_record_progress sprof_recorder_progress(const struct sprof_recorder
                                              .elapsed_ns = elapsed_ns(recorder),
                                              .lost = tallies[SPROF_RUN_LOST].value +
                                                      tallies[SPROF_RUN_DROPPED].value};
-    sprof_journal_describe(recorder->journal, &progress);
+    sprof_pipeline_describe(&recorder->pipeline, &progress);
     return progress;
 }
 
@@ -292,7 +268,7 @@ void sprof_recorder_free(struct sprof_recorder *recorder)
     sprof_capture_close(&recorder->capture);
     sprof_stepper_free(recorder->capture.stepper);
     sprof_launch_close(&recorder->launch);
-    sprof_journal_close(recorder->journal);
+    sprof_pipeline_close(&recorder->pipeline);
     sprof_run_clear(&recorder->run);
     free(recorder);
 }

@@ -2,10 +2,12 @@
 #include "harness/program.h"
 #include "harness/random.h"
 #include "harness/suite.h"
+#include "host/past.h"
 #include "store/transcript.h"
 
 static struct sprof_catalog *catalog;
 static struct sprof_run run;
+static struct sprof_past_host past;
 static struct sprof_collector *collector;
 static struct sprof_sample last;
 
@@ -20,8 +22,9 @@ static void start_collector(uint32_t max_callers)
 {
     catalog = sprof_catalog_new();
     ck_assert(sprof_run_add_event(&run, &(struct sprof_event){.name = "cycles"}));
-    collector = sprof_collector_new(&(struct sprof_collector_options){.max_callers = max_callers},
-                                    catalog, &run, (struct sprof_sink){NULL, remember});
+    past = sprof_past_host(&run, NULL, false);
+    const struct sprof_collector_options options = {.host = &past.host, .max_callers = max_callers};
+    collector = sprof_collector_new(&options, catalog, &run, (struct sprof_sink){NULL, remember});
     ck_assert_ptr_nonnull(collector);
 }
 

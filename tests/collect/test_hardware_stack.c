@@ -4,6 +4,7 @@
 
 #include "collect/collector.h"
 #include "harness/suite.h"
+#include "host/live.h"
 #include "support/vec.h"
 
 static bool remember(void *context, const struct sprof_sample *sample, struct sprof_error *error)
@@ -30,7 +31,8 @@ START_TEST(it_is_whole_only_if_it_reaches_the_start)
         &run,
         &(struct sprof_event){.name = "cycles", .branch_filter = PERF_SAMPLE_BRANCH_CALL_STACK}));
     uint32_t stack = 0;
-    const struct sprof_collector_options options = {.live = true,
+    struct sprof_host *host = sprof_live_host_new((struct sprof_live_host_options){0}, &run);
+    const struct sprof_collector_options options = {.host = host,
                                                     .max_callers = cases[_i].max_callers};
     struct sprof_collector *collector =
         sprof_collector_new(&options, catalog, &run, (struct sprof_sink){&stack, remember});
@@ -49,6 +51,7 @@ START_TEST(it_is_whole_only_if_it_reaches_the_start)
     ck_assert_int_eq(sprof_catalog_stack_end(catalog, stack), cases[_i].end);
     ck_assert_uint_eq(sprof_catalog_stack_depth(catalog, stack), cases[_i].depth);
 
+    sprof_live_host_free(host);
     sprof_collector_free(collector);
     sprof_run_clear(&run);
     sprof_catalog_free(catalog);

@@ -2,18 +2,20 @@
 
 #include "collect/sweep.h"
 #include "harness/suite.h"
+#include "host/live.h"
 
 enum {
     /* Above any id that Linux gives. */
     FIRST_UNUSED_ID = 1 << 23
 };
 
+static struct sprof_run run;
 static struct sprof_tasks tasks;
 static struct sprof_sweep sweep;
 
 START_TEST(tasks_whose_exit_was_lost_are_forgotten)
 {
-    sprof_tasks_init(&tasks, true, NULL);
+    sprof_tasks_init(&tasks, sprof_live_host_new((struct sprof_live_host_options){0}, &run));
     const struct sprof_task *self = sprof_tasks_get(&tasks, getpid(), getpid());
     int32_t id = FIRST_UNUSED_ID;
     for (int round = 0; round < 200; round++) {
@@ -32,7 +34,7 @@ END_TEST
 
 START_TEST(mappings_that_pile_up_are_read_afresh)
 {
-    sprof_tasks_init(&tasks, true, NULL);
+    sprof_tasks_init(&tasks, sprof_live_host_new((struct sprof_live_host_options){0}, &run));
     struct sprof_record record = {PERF_RECORD_MMAP, .pid = getpid(), .tid = getpid(),
                                   .mapping = {0, 0x1000, 0, "//anon", .executable = true}};
     for (int i = 0; i < 140000; i++) {

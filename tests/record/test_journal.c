@@ -10,7 +10,7 @@
 #include "harness/files.h"
 #include "harness/random.h"
 #include "harness/suite.h"
-#include "record/journal.h"
+#include "record/pipeline.h"
 #include "record/pressure.h"
 #include "support/clock.h"
 
@@ -22,7 +22,7 @@ enum {
 
 static struct sprof_record_options options = {.output = "out", .max_callers = SPROF_WHOLE_STACK};
 static struct sprof_run run;
-static struct sprof_journal *journal;
+static struct sprof_pipeline pipeline;
 static struct sprof_error error;
 static uint64_t now_ns;
 static uint64_t offered;
@@ -33,7 +33,7 @@ static void feed(struct sprof_record record)
     record.pid = record.tid = getpid();
     record.time_ns = now_ns;
     record.misc = PERF_RECORD_MISC_USER;
-    if (!sprof_collector_take(sprof_journal_collector(journal), &record, 0, &error))
+    if (!sprof_collector_take(pipeline.collector, &record, 0, &error))
         ck_abort_msg("%s", error.message);
 }
 
@@ -50,7 +50,7 @@ static void open_journal(void)
     sprof_tally_set(&run.tallies[SPROF_RUN_END_NS], now_ns);
     sprof_tally_set(&run.tallies[SPROF_RUN_WALL_START_NS], sprof_clock_ns(CLOCK_REALTIME));
     ck_assert(sprof_run_add_event(&run, &(struct sprof_event){.name = "cpu-clock"}));
-    MUST(journal = sprof_journal_open(&options, &run, &error));
+    MUST(sprof_pipeline_open(&pipeline, &options, false, &run, &error));
     map_code();
 }
 
@@ -71,8 +71,8 @@ static void add_samples(int count, uint64_t interval_ns)
 
 static void finish(void)
 {
-    MUST(sprof_journal_finish(journal, &error));
-    sprof_journal_close(journal);
+    MUST(sprof_pipeline_commit(&pipeline, SPROF_FINISHED, &error));
+    sprof_pipeline_close(&pipeline);
 }
 
 static void assert_stacks_are_right(const struct recorded *recorded)
@@ -98,7 +98,7 @@ static uint64_t dropped_in(const struct recorded *recorded)
 static const char *trouble(void)
 {
     struct sprof_record_progress progress;
-    sprof_journal_describe(journal, &progress);
+    sprof_pipeline_describe(&pipeline, &progress);
     return progress.trouble;
 }
 
@@ -111,12 +111,12 @@ START_TEST(a_stalled_pipe_costs_counted_samples_and_leaves_a_valid_file)
         add_samples(100, 1000);
     /* Enough for the catalog to be emptied meanwhile. */
     add_samples(3000, 1000);
-    MUST(sprof_journal_flush(journal, &error));
+    MUST(sprof_pipeline_commit(&pipeline, SPROF_FLUSH_DUE, &error));
     ck_assert_uint_ge(run.tallies[SPROF_RUN_DROPPED].value, 3000);
 
     struct child reader = start_program(ARGV("cp", "out", "copy"), NULL);
     for (; trouble(); usleep(1000))
-        MUST(sprof_journal_flush(journal, &error));
+        MUST(sprof_pipeline_commit(&pipeline, SPROF_FLUSH_DUE, &error));
     add_samples(10, 1000);
     finish();
     close(unread_end);
@@ -152,7 +152,7 @@ static bool record_without_room(void)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, RLIM_INFINITY});
     for (int troubled_rounds = 0; carried_on && troubled_rounds < 4; usleep(2000)) {
         add_samples(7, 1000);
-        carried_on = sprof_journal_flush(journal, &error);
+        carried_on = sprof_pipeline_commit(&pipeline, SPROF_FLUSH_DUE, &error);
         troubled_rounds += trouble() != NULL;
     }
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
@@ -164,14 +164,14 @@ START_TEST(rotation_outlasts_a_full_disk_and_counts_every_sample)
     options.rotate_ns = SPROF_NS_PER_S;
     open_journal();
     add_samples(20, 1000);
-    MUST(sprof_journal_rotate(journal, &error));
+    MUST(sprof_pipeline_commit(&pipeline, SPROF_ROTATION_DUE, &error));
     glob_t files;
     for (; glob("out.*Z", 0, NULL, &files) != 0 || files.gl_pathc < 2; usleep(1000))
         globfree(&files);
     globfree(&files);
     MUST(record_without_room());
     for (; trouble(); usleep(1000))
-        MUST(sprof_journal_flush(journal, &error));
+        MUST(sprof_pipeline_commit(&pipeline, SPROF_FLUSH_DUE, &error));
     add_samples(10, 1000);
     finish();
 
@@ -194,7 +194,7 @@ END_TEST
 START_TEST(under_pressure_stacks_are_cut_then_samples_dropped_but_no_mapping)
 {
     open_journal();
-    struct sprof_collector *collector = sprof_journal_collector(journal);
+    struct sprof_collector *collector = pipeline.collector;
     sprof_collector_set_effort(collector, SPROF_EFFORT_SHED);
     add_samples(1, 1000);
     feed((struct sprof_record){PERF_RECORD_MMAP,

@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "process/scan.h"
+#include "host/live.h"
+#include "host/scan.h"
 #include "support/clock.h"
 #include "unwind/arch.h"
 #include "unwind/unwind.h"
@@ -87,11 +88,16 @@ int main(int argc, char **argv)
     stack_top = (const char *)(argv + argc);
     unw_set_caching_policy(unw_local_addr_space, UNW_CACHE_GLOBAL);
     static struct sprof_tasks tasks;
-    sprof_tasks_init(&tasks, true, NULL);
+    static struct sprof_run run;
+    struct sprof_host *host = sprof_live_host_new((struct sprof_live_host_options){0}, &run);
+    if (!host)
+        return 1;
+    sprof_tasks_init(&tasks, host);
     struct sprof_unwinder *unwinder = sprof_unwinder_new();
     struct sprof_task *self =
         sprof_scan_process(&tasks, getpid()) ? sprof_tasks_get(&tasks, getpid(), getpid()) : NULL;
     int status = self && unwinder ? descend(FRAMES, &self->group->process, unwinder) : 1;
+    sprof_live_host_free(host);
     sprof_tasks_clear(&tasks);
     sprof_unwinder_free(unwinder);
     return status;

@@ -1,12 +1,12 @@
 /* Saves in the catalog the names of the kernel addresses that were hit. Listing the kernel's
  * symbols takes a tenth of a second or more, so a thread does it while sampling goes on. */
-#ifndef SPROF_COLLECT_KERNEL_NAMES_H
-#define SPROF_COLLECT_KERNEL_NAMES_H
+#ifndef SPROF_HOST_KERNEL_NAMES_H
+#define SPROF_HOST_KERNEL_NAMES_H
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "collect/kallsyms.h"
+#include "host/kallsyms.h"
 #include "sprof/catalog.h"
 #include "sprof/run.h"
 

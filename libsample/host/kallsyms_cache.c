@@ -1,4 +1,4 @@
-#include "collect/kallsyms_cache.h"
+#include "host/kallsyms_cache.h"
 
 #include <fcntl.h>
 #include <limits.h>

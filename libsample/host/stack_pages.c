@@ -1,4 +1,4 @@
-#include "collect/stack_pages.h"
+#include "host/stack_pages.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The running kernel's code symbols. */
-#ifndef SPROF_COLLECT_KALLSYMS_H
-#define SPROF_COLLECT_KALLSYMS_H
+#ifndef SPROF_HOST_KALLSYMS_H
+#define SPROF_HOST_KALLSYMS_H
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
-#include "collect/kallsyms_cache.h"
 #include "harness/suite.h"
+#include "host/kallsyms_cache.h"
 
 enum {
     AS_PARSED,

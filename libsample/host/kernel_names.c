@@ -1,9 +1,9 @@
-#include "collect/kernel_names.h"
+#include "host/kernel_names.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "collect/kallsyms_cache.h"
+#include "host/kallsyms_cache.h"
 #include "support/clock.h"
 #include "support/file.h"
 

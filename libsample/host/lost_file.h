@@ -1,6 +1,6 @@
 /* Learns what it can of a mapped file that is out of reach, as a deleted one is to a plain user. */
-#ifndef SPROF_PROCESS_LOST_FILE_H
-#define SPROF_PROCESS_LOST_FILE_H
+#ifndef SPROF_HOST_LOST_FILE_H
+#define SPROF_HOST_LOST_FILE_H
 
 #include "process/image.h"
 

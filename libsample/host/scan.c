@@ -1,4 +1,4 @@
-#include "process/scan.h"
+#include "host/scan.h"
 
 #include <dirent.h>
 #include <errno.h>

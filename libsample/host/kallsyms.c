@@ -1,4 +1,4 @@
-#include "collect/kallsyms.h"
+#include "host/kallsyms.h"
 
 #include <string.h>
 #include <sys/mman.h>

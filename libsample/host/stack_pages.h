@@ -2,8 +2,8 @@
  * middle of a large buffer. Reading that page from outside maps the shared zero page there, which
  * takes no memory and changes no byte, and later copies pass through.
  * Both functions need the right to ptrace the target, and do nothing without it. */
-#ifndef SPROF_COLLECT_STACK_PAGES_H
-#define SPROF_COLLECT_STACK_PAGES_H
+#ifndef SPROF_HOST_STACK_PAGES_H
+#define SPROF_HOST_STACK_PAGES_H
 
 #include "decode/record.h"
 

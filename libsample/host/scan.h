@@ -1,6 +1,6 @@
 /* Learns from /proc what a running process did before its events were enabled. */
-#ifndef SPROF_PROCESS_SCAN_H
-#define SPROF_PROCESS_SCAN_H
+#ifndef SPROF_HOST_SCAN_H
+#define SPROF_HOST_SCAN_H
 
 #include "process/tasks.h"
 

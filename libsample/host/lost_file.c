@@ -1,4 +1,4 @@
-#include "process/lost_file.h"
+#include "host/lost_file.h"
 
 #include <fcntl.h>
 #include <stdio.h>

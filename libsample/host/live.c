@@ -1,0 +1,171 @@
+#include "host/live.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "cache/keeper.h"
+#include "host/kernel_names.h"
+#include "host/lost_file.h"
+#include "host/scan.h"
+#include "host/stack_pages.h"
+#include "jit/origin.h"
+#include "process/mapped_file.h"
+#include "procfs/procfs.h"
+#include "support/clock.h"
+#include "support/file.h"
+
+/* How long before its first sample a process that has already gone may have written its map. */
+#define BRIEF_LIFE_NS (2 * SPROF_NS_PER_S)
+
+enum {
+    BOOT_ID_LIMIT = 64
+};
+
+struct live_host {
+    struct sprof_host host;
+    struct sprof_live_host_options options;
+    struct sprof_run *run;
+    struct sprof_keeper *keeper;
+    struct sprof_kernel_names kernel_names;
+};
+
+static struct live_host *live_of(struct sprof_host *host)
+{
+    return (struct live_host *)host;
+}
+
+uint64_t sprof_boot_generation(void)
+{
+    size_t size = 0;
+    char *boot_id = sprof_read_file("/proc/sys/kernel/random/boot_id", BOOT_ID_LIMIT, &size);
+    uint64_t generation = boot_id ? XXH3_64bits(boot_id, size) : 0;
+    free(boot_id);
+    return generation;
+}
+
+static uint64_t now_ns(struct sprof_host *host)
+{
+    (void)host;
+    return sprof_clock_ns(CLOCK_MONOTONIC);
+}
+
+static bool scan(struct sprof_host *host, struct sprof_tasks *tasks, int32_t pid)
+{
+    (void)host;
+    return sprof_scan_process(tasks, pid);
+}
+
+static bool has_gone(struct sprof_host *host, int32_t tid)
+{
+    (void)host;
+    return tid > 0 && sched_getscheduler(tid) < 0 && errno == ESRCH;
+}
+
+static void open_file(struct sprof_host *host, struct sprof_image *image,
+                      const struct sprof_record *record)
+{
+    sprof_open_live_file(image, record);
+    if (image->open_errno)
+        sprof_recover_lost_file(image, record, !live_of(host)->options.no_cache);
+}
+
+/* A file that was out of one process's reach may be within the next one's. */
+static bool is_stale(struct sprof_host *host, const struct sprof_image *image)
+{
+    (void)host;
+    return image->open_errno || sprof_file_was_rewritten(image);
+}
+
+static bool note_if_out_of_reach(struct sprof_run *run, const struct sprof_image *image)
+{
+    int cause = image->open_errno;
+    if (cause == 0)
+        return true;
+    if (cause == ESTALE || cause == ENOENT)
+        return sprof_run_note(run,
+                              "%s was deleted or replaced while in use, so stacks end in it; root, "
+                              "or CAP_CHECKPOINT_RESTORE, can still read such a file",
+                              image->module.path);
+    return sprof_run_note(run, "cannot read %s (%s), so stacks end in it", image->module.path,
+                          strerror(cause));
+}
+
+static bool keep_file(struct sprof_host *host, struct sprof_image *image, int32_t pid)
+{
+    struct live_host *live = live_of(host);
+    return note_if_out_of_reach(live->run, image) && sprof_keeper_add(live->keeper, image, pid);
+}
+
+static void find_jit_origin(struct sprof_host *host, int32_t pid, uint64_t time_ns,
+                            struct sprof_jit_origin *origin)
+{
+    if (!sprof_jit_origin_of(pid, origin)) {
+        uint64_t age_ns = now_ns(host) - time_ns;
+        *origin = sprof_jit_origin_assumed(pid, "/",
+                                           sprof_clock_ns(CLOCK_REALTIME) - age_ns - BRIEF_LIFE_NS);
+    }
+    origin->is_watched = origin->shares_clock = true;
+}
+
+static void probe_cut_stack(struct sprof_host *host, const struct sprof_record *sample)
+{
+    if (live_of(host)->options.probes_stacks)
+        sprof_map_in_after_copy(sample);
+}
+
+static void probe_waiting_stacks(struct sprof_host *host, int32_t pid)
+{
+    sprof_id_list tids = {0};
+    if (live_of(host)->options.probes_stacks)
+        sprof_procfs_threads(pid, &tids);
+    for (size_t i = 0; i < tids.count; i++)
+        sprof_map_in_waiting_stack(tids.items[i]);
+    sprof_vec_free(&tids);
+}
+
+static bool save_symbols(struct sprof_host *host, struct sprof_catalog *catalog, bool last)
+{
+    struct live_host *live = live_of(host);
+    return sprof_keeper_harvest(live->keeper, catalog) &&
+           sprof_kernel_names_save(&live->kernel_names, catalog, live->run, last);
+}
+
+static void finish(struct sprof_host *host)
+{
+    sprof_keeper_wait(live_of(host)->keeper);
+}
+
+struct sprof_host *sprof_live_host_new(struct sprof_live_host_options options,
+                                       struct sprof_run *run)
+{
+    struct live_host *live = malloc(sizeof(*live));
+    if (!live)
+        return NULL;
+    uint64_t boot = sprof_boot_generation();
+    *live = (struct live_host){
+        .host = {.ops = {now_ns, scan, has_gone, open_file, is_stale, keep_file, find_jit_origin,
+                         probe_cut_stack, probe_waiting_stacks, save_symbols, finish},
+                 .kernel_generation = boot,
+                 .shares_vdso = true,
+                 .has_jit_listings = true},
+        .options = options,
+        .run = run,
+        .keeper = sprof_keeper_new(options.no_cache, run),
+        .kernel_names = {.boot = boot, .no_cache = options.no_cache}};
+    if (live->keeper)
+        return &live->host;
+    free(live);
+    return NULL;
+}
+
+void sprof_live_host_free(struct sprof_host *host)
+{
+    if (!host)
+        return;
+    struct live_host *live = live_of(host);
+    sprof_keeper_free(live->keeper);
+    sprof_kernel_names_clear(&live->kernel_names);
+    free(live);
+}

@@ -1,0 +1,51 @@
+/* The machine that the records come from: all that the stages ask of it beyond the records. host/
+ * has one for a live run and one for an earlier recording, and a test may bring its own. */
+#ifndef SPROF_PROCESS_HOST_H
+#define SPROF_PROCESS_HOST_H
+
+#include "process/image.h"
+
+struct sprof_host;
+struct sprof_jit_origin;
+struct sprof_tasks;
+
+/* Those that return a bool, and answer no question, give false when memory runs out. */
+struct sprof_host_ops {
+    /* On the samples' clock. UINT64_MAX when every record is already there. */
+    uint64_t (*now_ns)(struct sprof_host *host);
+
+    /* Applies a process's present mappings and thread names, if they can be known. */
+    bool (*scan)(struct sprof_host *host, struct sprof_tasks *tasks, int32_t pid);
+    bool (*has_gone)(struct sprof_host *host, int32_t tid);
+
+    /* Gives a new image the file of a mapping record, or sets its `open_errno`. */
+    void (*open_file)(struct sprof_host *host, struct sprof_image *image,
+                      const struct sprof_record *record);
+    /* Whether a new mapping of the image's file is worth opening afresh. */
+    bool (*is_stale)(struct sprof_host *host, const struct sprof_image *image);
+    /* For an image's first sample, which is in the process `pid`. */
+    bool (*keep_file)(struct sprof_host *host, struct sprof_image *image, int32_t pid);
+
+    /* For a process that ran generated code at `time_ns`. */
+    void (*find_jit_origin)(struct sprof_host *host, int32_t pid, uint64_t time_ns,
+                            struct sprof_jit_origin *origin);
+
+    /* These help later stack copies past pages that were never touched: for a sample that was cut
+     * by one, and for a process that has just been attached to. */
+    void (*probe_cut_stack)(struct sprof_host *host, const struct sprof_record *sample);
+    void (*probe_waiting_stacks)(struct sprof_host *host, int32_t pid);
+
+    /* As sprof_collector_save_symbols and sprof_collector_finish. */
+    bool (*save_symbols)(struct sprof_host *host, struct sprof_catalog *catalog, bool last);
+    void (*finish)(struct sprof_host *host);
+};
+
+/* The first member of each implementation. */
+struct sprof_host {
+    struct sprof_host_ops ops;
+    uint64_t kernel_generation; /* of the kernel's module */
+    bool shares_vdso;           /* with this process */
+    bool has_jit_listings;      /* its perf maps and jitdumps may be within reach */
+};
+
+#endif
