@@ -33,7 +33,7 @@ static uint64_t bytes_a_second(const struct sprof_plan *plan)
     uint64_t bytes = 0;
     for (size_t i = 0; i < plan->events.count; i++) {
         const struct perf_event_attr *attr = &plan->events.items[i].attr;
-        bytes += sprof_attr_sample_size(attr) * sprof_attr_sample_rate(attr);
+        bytes += sprof_attr_sample_size(attr) * plan->events.items[i].rate_hz;
     }
     return bytes;
 }

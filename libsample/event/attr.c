@@ -1,8 +1,6 @@
 #include "event/attr.h"
 
 #include "event/kind.h"
-#include "event/names.h"
-#include "support/clock.h"
 #include "unwind/unwind.h"
 
 enum {
@@ -11,8 +9,7 @@ enum {
     STACK_COPY_FOR_CALLER = 512,
     SAMPLE_FIELDS_SIZE = 64,
     TYPICAL_CHAIN_SIZE = 512,
-    TYPICAL_BRANCHES_SIZE = 32 * sizeof(struct perf_branch_entry),
-    GUESSED_SAMPLE_RATE = 4000
+    TYPICAL_BRANCHES_SIZE = 32 * sizeof(struct perf_branch_entry)
 };
 
 /* Every event ends its records alike, so any event's layout finds a record's id and time. */
@@ -26,17 +23,6 @@ static void set_common(struct perf_event_attr *attr)
     attr->sample_id_all = 1;
     attr->use_clockid = 1;
     attr->clockid = SPROF_SAMPLE_CLOCK;
-}
-
-void sprof_attr_set_rate(struct perf_event_attr *attr, const struct sprof_record_options *options)
-{
-    if (attr->sample_period != 0)
-        return;
-    struct sprof_rate rate = {options->frequency, options->period};
-    if (rate.frequency == 0 && rate.period == 0)
-        rate = sprof_kind_of(attr)->default_rate;
-    attr->freq = rate.period == 0;
-    attr->sample_period = attr->freq ? rate.frequency : rate.period;
 }
 
 static uint32_t stack_copy_size(const struct sprof_record_options *options)
@@ -73,6 +59,12 @@ static void set_branches(struct perf_event_attr *attr, uint64_t filter)
     attr->branch_sample_type = filter;
 }
 
+void sprof_attr_drop_history(struct perf_event_attr *attr)
+{
+    attr->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
+    attr->branch_sample_type = 0;
+}
+
 void sprof_attr_for_counting(struct perf_event_attr *attr,
                              const struct sprof_record_options *options)
 {
@@ -81,8 +73,9 @@ void sprof_attr_for_counting(struct perf_event_attr *attr,
     attr->exclude_guest = 1;
     attr->inherit = !options->ids_are_threads;
     /* Attached events start enabled: enabling later can miss a thread that is being created. */
-    attr->disabled = options->command != NULL;
-    attr->enable_on_exec = options->command != NULL;
+    bool is_launched = options->command && options->id_count == 0;
+    attr->disabled = is_launched;
+    attr->enable_on_exec = is_launched;
 }
 
 void sprof_attr_for_sampling(struct perf_event_attr *attr,
@@ -122,11 +115,4 @@ uint64_t sprof_attr_sample_size(const struct perf_event_attr *attr)
     uint64_t chain_size = attr->sample_type & PERF_SAMPLE_CALLCHAIN ? TYPICAL_CHAIN_SIZE : 0;
     uint64_t branches_size = attr->branch_sample_type ? TYPICAL_BRANCHES_SIZE : 0;
     return SAMPLE_FIELDS_SIZE + chain_size + branches_size + attr->sample_stack_user;
-}
-
-uint64_t sprof_attr_sample_rate(const struct perf_event_attr *attr)
-{
-    if (attr->freq || attr->sample_period == 0)
-        return attr->sample_freq;
-    return sprof_event_is_clock(attr) ? SPROF_NS_PER_S / attr->sample_period : GUESSED_SAMPLE_RATE;
 }

@@ -10,15 +10,14 @@
 /* One of the two clocks that hardware events accept. */
 #define SPROF_SAMPLE_CLOCK CLOCK_MONOTONIC
 
-/* Gives an event that has no rate of its own that of the options. */
-void sprof_attr_set_rate(struct perf_event_attr *attr, const struct sprof_record_options *options);
-
 /* These two complete the attr of a parsed request. A precise event gets no stack copy, whose bytes
  * would be from a later instruction than its registers. `branch_filter` is 0 for no branches. */
 void sprof_attr_for_sampling(struct perf_event_attr *attr,
                              const struct sprof_record_options *options, uint64_t branch_filter);
 void sprof_attr_for_counting(struct perf_event_attr *attr,
                              const struct sprof_record_options *options);
+
+void sprof_attr_drop_history(struct perf_event_attr *attr);
 
 /* An event that counts nothing, and can share a ring with those that sample. */
 struct perf_event_attr sprof_attr_placeholder(void);
@@ -28,8 +27,5 @@ void sprof_attr_track_tasks(struct perf_event_attr *attr, bool tracks);
 
 /* The ring space that one sample takes, roughly. */
 uint64_t sprof_attr_sample_size(const struct perf_event_attr *attr);
-
-/* Samples in a second of CPU time. A guess for an event that is neither timed nor a clock. */
-uint64_t sprof_attr_sample_rate(const struct perf_event_attr *attr);
 
 #endif

@@ -61,6 +61,11 @@ struct sprof_event sprof_describe_request(enum sprof_vendor vendor,
 {
     struct sprof_event event = sprof_describe_attr(request->name, &request->attr);
     event.meaning = event_meaning(vendor, &request->attr);
+    /* The period is only sprof's means to the frequency that was asked for. */
+    if (request->is_paced && !request->count_only && sprof_event_unit(&event) != SPROF_UNIT_COUNT) {
+        event.period = 0;
+        event.frequency = request->rate_hz;
+    }
     if (request->count_only)
         event.flags |= SPROF_EVENT_COUNT_ONLY;
     return event;

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "event/attr.h"
 #include "event/refusal.h"
@@ -141,6 +142,9 @@ static void check_branches(const struct doctor *doctor)
     else if (event)
         say(doctor, topic, SPROF_HEALTH_LIMITED, "record with -b",
             "only with an event of its own (AMD BRS)");
+    else if (trial.plan.branch_refusal == EBUSY)
+        say(doctor, topic, SPROF_HEALTH_MISSING, "stop it, or record with --branches none", "%s",
+            sprof_branch_refusal_cause(PERF_SAMPLE_BRANCH_ANY, EBUSY));
     else
         say(doctor, topic, SPROF_HEALTH_MISSING,
             "use bare metal with Intel LBR, AMD Zen 3 or later, or Arm BRBE; on x86-64, --branches "
@@ -177,6 +181,32 @@ static void check_privilege(const struct doctor *doctor)
         "%s CAP_PERFMON, %s CAP_SYS_PTRACE", perfmon ? "has" : "no", ptrace ? "has" : "no");
 }
 
+/* On the CPU that gets the most. */
+static uint64_t bytes_a_second(const struct sprof_plan *plan)
+{
+    uint64_t most = 0;
+    for (size_t cpu = 0; cpu < plan->cpus.count; cpu++) {
+        uint64_t bytes = 0;
+        for (size_t i = 0; i < plan->events.count; i++) {
+            const struct sprof_event_request *event = &plan->events.items[i];
+            if (sprof_request_covers(event, plan->cpus.items[cpu]))
+                bytes += sprof_attr_sample_size(&event->attr) * event->rate_hz;
+        }
+        most = SPROF_MAX(most, bytes);
+    }
+    return most;
+}
+
+/* A ring is a power of two in size, and takes one more page. */
+static uint64_t largest_ring(uint64_t allowance)
+{
+    uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t size = 0;
+    for (uint64_t next = page_size; next != 0 && next + page_size <= allowance; next *= 2)
+        size = next;
+    return size;
+}
+
 static void check_locked_memory(const struct doctor *doctor)
 {
     const char *topic = "locked memory";
@@ -188,28 +218,29 @@ static void check_locked_memory(const struct doctor *doctor)
     }
     uint64_t free_kb =
         (uint64_t)sprof_system_number(doctor->system, SPROF_SYSCTL("mlock_kb"), DEFAULT_MLOCK_KB);
-    uint64_t size = (free_kb << 10) + limit / SPROF_MAX(plan->cpus.count, 1);
-    uint64_t bytes_a_second = 0;
-    for (size_t i = 0; i < plan->events.count; i++) {
-        const struct sprof_event_request *event = &plan->events.items[i];
-        if (sprof_request_covers(event, plan->cpus.items[0]))
-            bytes_a_second +=
-                sprof_attr_sample_size(&event->attr) * sprof_attr_sample_rate(&event->attr);
+    uint64_t size = largest_ring((free_kb << 10) + limit / SPROF_MAX(plan->cpus.count, 1));
+    uint64_t bytes_a_ms = bytes_a_second(plan) / 1000;
+    if (bytes_a_ms == 0) {
+        say(doctor, topic, SPROF_HEALTH_OK, NULL, "%s of sample buffers a CPU",
+            sprof_format_size(size).text);
+        return;
     }
-    say(doctor, topic, ok_or_limited(size >= bytes_a_second / 1000 * ENOUGH_BUFFERED_MS),
+    uint64_t held_ms = size / bytes_a_ms;
+    say(doctor, topic, ok_or_limited(held_ms >= ENOUGH_BUFFERED_MS),
         "if samples are lost: sudo sysctl kernel.perf_event_mlock_kb=8196, or ulimit -l unlimited",
-        "%s of sample buffers a CPU", sprof_format_size(size).text);
+        "%s of sample buffers a CPU, which hold %" PRIu64 " ms of samples",
+        sprof_format_size(size).text, held_ms);
 }
 
 static void check_descriptors(const struct doctor *doctor)
 {
     const struct sprof_plan *plan = &doctor->usual.plan;
     uint64_t limit = field(doctor, LIMITS, "Max open files", 1, 10);
-    uint64_t for_thread = 0;
+    uint64_t for_thread = plan->cpus.count; /* the tracker's */
     for (size_t event = 0; event < plan->events.count; event++)
         for (size_t cpu = 0; cpu < plan->cpus.count; cpu++)
             for_thread += sprof_request_covers(&plan->events.items[event], plan->cpus.items[cpu]);
-    uint64_t threads = limit / SPROF_MAX(SPROF_MAX(for_thread, plan->cpus.count), 1);
+    uint64_t threads = limit / SPROF_MAX(for_thread, 1);
     say(doctor, "descriptors", ok_or_limited(threads >= ENOUGH_THREADS),
         "for more, raise the hard limit: sudo prlimit --pid $$ --nofile=1048576",
         "%" PRIu64 ": enough to attach to about %" PRIu64 " threads", limit, threads);

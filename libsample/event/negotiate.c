@@ -1,16 +1,15 @@
 #include "event/negotiate.h"
 
 #include <errno.h>
-#include <limits.h>
 
 #include "event/attr.h"
 #include "event/kind.h"
+#include "event/rate.h"
 #include "event/refusal.h"
+#include "event/rehearsal.h"
 
 enum {
-    MIN_CLOCK_PERIOD_NS = 10000,
-    MAX_CLOCK_FREQUENCY = 100000,
-    KERNEL_DEFAULT_LIMIT = 100000,
+    HISTORY_REHEARSAL_NS = 50000,
     PRECISION_MASK = 3
 };
 
@@ -93,6 +92,39 @@ static int try_form(struct attempt *attempt, unsigned precision, uint64_t branch
     return try_modes(attempt, precision, branch_filter, true);
 }
 
+/* An LBR that runs on into the interrupt handler fills with the handler's branches. One that is
+ * set to user mode stops there anyway. */
+static bool must_avoid_kernel_branches(const struct sprof_negotiator *negotiator)
+{
+    return negotiator->pmus->lacks_lbr_freeze &&
+           !(negotiator->branches.filter & PERF_SAMPLE_BRANCH_PLM_ALL);
+}
+
+/* Intel's LBR has one filter for the whole core. An event that wants another than a CPU-wide
+ * profiler's opens, and then never gets a counter. */
+static bool history_keeps_off_counters(const struct sprof_system *system,
+                                       struct sprof_event_request request)
+{
+    struct sprof_rehearsal_result reading;
+    if (!sprof_rehearse(system, &request, HISTORY_REHEARSAL_NS, &reading) || reading.running_ns > 0)
+        return false;
+    /* If it cannot run without history either, all counters are taken for now. */
+    sprof_attr_drop_history(&request.attr);
+    return sprof_rehearse(system, &request, HISTORY_REHEARSAL_NS, &reading) &&
+           reading.running_ns > 0;
+}
+
+static int try_with_history(struct attempt *attempt, unsigned precision, uint64_t filter)
+{
+    const struct sprof_pmus *pmus = attempt->negotiator->pmus;
+    if (must_avoid_kernel_branches(attempt->negotiator))
+        filter |= PERF_SAMPLE_BRANCH_USER;
+    int error_number = try_form(attempt, precision, filter);
+    if (error_number != 0)
+        return error_number;
+    return history_keeps_off_counters(pmus->system, attempt->result) ? EBUSY : 0;
+}
+
 /* Precision was asked for, so it outranks branches that were not. AMD cannot give both. */
 static int try_forms(struct attempt *attempt, unsigned most_precision)
 {
@@ -102,14 +134,14 @@ static int try_forms(struct attempt *attempt, unsigned most_precision)
         wish = (struct sprof_branch_wish){0};
     int branch_refusal = 0;
     for (unsigned precision = most_precision + 1; wish.insists && precision-- > 0;) {
-        branch_refusal = try_form(attempt, precision, wish.filter);
+        branch_refusal = try_with_history(attempt, precision, wish.filter);
         if (branch_refusal == 0)
             return 0;
     }
     int error_number = EINVAL;
     for (unsigned precision = most_precision + 1; error_number != 0 && precision-- > 0;) {
         if (wish.filter != 0 && !wish.insists) {
-            branch_refusal = try_form(attempt, precision, wish.filter);
+            branch_refusal = try_with_history(attempt, precision, wish.filter);
             if (branch_refusal == 0)
                 return 0;
         }
@@ -154,11 +186,27 @@ static bool note_precision(const struct attempt *attempt, const char *bar)
                           name);
 }
 
+static bool note_unfrozen_lbr(const struct attempt *attempt)
+{
+    const struct sprof_negotiator *negotiator = attempt->negotiator;
+    const struct perf_event_attr *attr = &attempt->result.attr;
+    if (!negotiator->pmus->lacks_lbr_freeze || attr->branch_sample_type == 0)
+        return true;
+    if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL)
+        return sprof_run_note(negotiator->run,
+                              "this CPU cannot freeze its LBR, so histories end in the kernel's "
+                              "branches of taking the sample; -j any,u avoids that");
+    return attr->exclude_kernel || !must_avoid_kernel_branches(negotiator) ||
+           sprof_run_note(negotiator->run,
+                          "branch history is of user mode only: this CPU cannot freeze its LBR, "
+                          "so the kernel's branches would be those of taking the sample");
+}
+
 static bool note_concessions(const struct attempt *attempt)
 {
     struct sprof_run *run = attempt->negotiator->run;
     const struct perf_event_attr *attr = &attempt->result.attr;
-    bool noted = true;
+    bool noted = note_unfrozen_lbr(attempt);
     if (attr->exclude_kernel && !attempt->asked.attr.exclude_kernel)
         noted &=
             sprof_run_note(run, "sampling user mode only: kernel mode takes " SPROF_KERNEL_REMEDY);
@@ -176,39 +224,12 @@ static bool note_concessions(const struct attempt *attempt)
     return noted;
 }
 
-/* The kernel refuses too high a frequency, and lengthens a clock's period without a word. */
-static bool limit_rate(const struct sprof_negotiator *negotiator,
-                       struct sprof_event_request *request)
-{
-    struct perf_event_attr *attr = &request->attr;
-    sprof_attr_set_rate(attr, negotiator->options);
-    bool is_clock = sprof_event_is_clock(attr);
-    if (!attr->freq) {
-        if (!is_clock || attr->sample_period >= MIN_CLOCK_PERIOD_NS)
-            return true;
-        attr->sample_period = MIN_CLOCK_PERIOD_NS;
-        return sprof_run_note(negotiator->run,
-                              "sampling %s every %d ns, the kernel's shortest period",
-                              request->name, MIN_CLOCK_PERIOD_NS);
-    }
-    long limit = sprof_system_number(negotiator->pmus->system, SPROF_SYSCTL("max_sample_rate"),
-                                     attr->sample_freq == SPROF_MAX_FREQUENCY ? KERNEL_DEFAULT_LIMIT
-                                                                              : LONG_MAX);
-    if (is_clock)
-        limit = SPROF_MIN(limit, MAX_CLOCK_FREQUENCY);
-    if (attr->sample_freq <= (uint64_t)limit)
-        return true;
-    attr->sample_freq = (uint64_t)limit;
-    return sprof_run_note(negotiator->run,
-                          "sampling at %ld Hz, the most that the kernel allows "
-                          "(kernel.perf_event_max_sample_rate)",
-                          limit);
-}
-
 int sprof_negotiate(struct sprof_negotiator *negotiator, struct sprof_event_request *request,
                     bool tracks_tasks)
 {
-    if (!request->count_only && !limit_rate(negotiator, request))
+    const struct sprof_system *system = negotiator->pmus->system;
+    if (!request->count_only &&
+        !sprof_choose_rate(system, negotiator->options, request, negotiator->run))
         return ENOMEM;
     struct attempt attempt = {
         .negotiator = negotiator, .asked = *request, .tracks_tasks = tracks_tasks};
@@ -217,5 +238,7 @@ int sprof_negotiate(struct sprof_negotiator *negotiator, struct sprof_event_requ
     *request = attempt.result;
     if (error_number != 0)
         return error_number;
-    return note_concessions(&attempt) && note_precision(&attempt, bar) ? 0 : ENOMEM;
+    if (!note_concessions(&attempt) || !note_precision(&attempt, bar))
+        return ENOMEM;
+    return sprof_fit_rate_to_clock(system, request, negotiator->run) ? 0 : ENOMEM;
 }

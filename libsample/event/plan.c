@@ -12,7 +12,9 @@
 #define BRS_EVENT "branch-brs"
 
 enum {
-    MISSES_FREQUENCY = 249,
+    /* Programs mispredict 3 to 10 branches in 1,000 cycles, and at worst one in 15. */
+    BRANCH_MISSES_PERIOD = 70001,
+    TYPICAL_MISSES_RATE_HZ = 250,
     BRS_PERIOD = 500009
 };
 
@@ -79,11 +81,12 @@ static bool add_named(struct planner *planner, const sprof_event_requests *named
     return true;
 }
 
-/* An event of sprof's choosing. With no rate it takes that of the options. */
+/* An event of sprof's choosing. With no period it takes the rate of the options. */
 struct own_event {
     const char *name;
-    uint64_t frequency;
     uint64_t period;
+    uint64_t rate_hz; /* what that period is expected to give; 0 when unknown */
+    bool is_paced;
     bool count_only;
 };
 
@@ -94,8 +97,9 @@ static int add_own(struct planner *planner, struct own_event event)
     if (sprof_parse_events(&planner->plan->pmus, event.name, &parts, planner->error)) {
         for (size_t i = 0; i < parts.count; i++) {
             parts.items[i].count_only = event.count_only;
-            parts.items[i].attr.freq = event.frequency != 0;
-            parts.items[i].attr.sample_period = event.frequency ? event.frequency : event.period;
+            parts.items[i].is_paced = event.is_paced;
+            parts.items[i].rate_hz = event.rate_hz;
+            parts.items[i].attr.sample_period = event.period;
         }
         error_number = add_parts(planner, parts.items, parts.count);
     }
@@ -150,6 +154,25 @@ static bool add_clock(struct planner *planner, int cycles_refusal)
                          : "the kernel refused them; -e cycles says why"));
 }
 
+/* The nearer the cache that a vendor means, the faster it can miss: at worst about once in 10
+ * cycles for the last level, in 4 for L2 and in 2 for L1. */
+static uint64_t cache_misses_period(enum sprof_vendor vendor)
+{
+    static const uint64_t periods[] = {[SPROF_VENDOR_UNKNOWN] = 200003,
+                                       [SPROF_VENDOR_INTEL] = 70001,
+                                       [SPROF_VENDOR_AMD] = 150001,
+                                       [SPROF_VENDOR_ARM] = 200003};
+    return periods[vendor];
+}
+
+static bool add_misses(struct planner *planner, const char *name, uint64_t period)
+{
+    return add_if_possible(planner, (struct own_event){.name = name,
+                                                       .period = period,
+                                                       .rate_hz = TYPICAL_MISSES_RATE_HZ,
+                                                       .is_paced = true});
+}
+
 static bool add_default(struct planner *planner)
 {
     int refusal = add_own(planner, (struct own_event){.name = "cycles"});
@@ -157,12 +180,11 @@ static bool add_default(struct planner *planner)
         return refusal != ENOMEM && add_clock(planner, refusal);
     const struct sprof_record_options *options = planner->negotiator.options;
     if (options->period == 0 && options->frequency == 0 &&
-        !(add_if_possible(
-              planner, (struct own_event){.name = "cache-misses", .frequency = MISSES_FREQUENCY}) &&
-          add_if_possible(
-              planner, (struct own_event){.name = "branch-misses", .frequency = MISSES_FREQUENCY})))
+        !(add_misses(planner, "cache-misses", cache_misses_period(planner->plan->pmus.vendor)) &&
+          add_misses(planner, "branch-misses", BRANCH_MISSES_PERIOD)))
         return false;
-    return add_if_possible(planner, (struct own_event){.name = "instructions", .count_only = true});
+    return add_if_possible(
+        planner, (struct own_event){.name = "instructions", .is_paced = true, .count_only = true});
 }
 
 static bool has_branches(const struct sprof_plan *plan)
@@ -236,6 +258,9 @@ static bool settle_branches(struct planner *planner)
 static bool settle_tracker(const struct planner *planner, struct sprof_event_request *request)
 {
     const struct sprof_system *system = planner->plan->pmus.system;
+    *request =
+        (struct sprof_event_request){.name = "the mappings", .attr = sprof_attr_placeholder()};
+    sprof_attr_for_counting(&request->attr, planner->negotiator.options);
     sprof_attr_track_tasks(&request->attr, true);
     request->attr.inherit = 1;
     int error_number = sprof_weaken_until_open(system, request);
@@ -248,20 +273,15 @@ static bool settle_tracker(const struct planner *planner, struct sprof_event_req
 static bool complete_tracking(const struct planner *planner)
 {
     struct sprof_plan *plan = planner->plan;
-    const struct sprof_record_options *options = planner->negotiator.options;
-    struct sprof_event_request request = {.name = "the mappings", .attr = sprof_attr_placeholder()};
-    if (options->ids_are_threads) {
-        bool settled = settle_tracker(planner, &request);
-        plan->tracker = request.attr;
-        return settled;
-    }
-    if (covers_all_cores(plan, 0))
+    struct sprof_event_request tracker;
+    if (!settle_tracker(planner, &tracker))
+        return false;
+    plan->tracker = tracker.attr;
+    if (planner->negotiator.options->ids_are_threads || covers_all_cores(plan, 0))
         return true;
     for (size_t i = 0; i < plan->events.count; i++)
         sprof_attr_track_tasks(&plan->events.items[i].attr, false);
-    sprof_attr_for_counting(&request.attr, options);
-    return settle_tracker(planner, &request) &&
-           noted(planner, sprof_vec_push(&plan->events, request));
+    return noted(planner, sprof_vec_push(&plan->events, tracker));
 }
 
 bool sprof_plan_parse(struct sprof_plan *plan, const struct sprof_system *system,
@@ -290,6 +310,7 @@ bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
     plan->events = (sprof_event_requests){0};
     bool added = named.count > 0 ? add_named(&planner, &named) : add_default(&planner);
     sprof_vec_free(&named);
+    plan->branch_refusal = planner.negotiator.branch_refusal;
     if (!added || !settle_branches(&planner))
         return false;
     for (size_t i = 0; i < plan->events.count; i++) {

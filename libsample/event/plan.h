@@ -10,12 +10,13 @@ struct sprof_plan {
     /* With final attrs, in the order of the run's events. If the first event misses a type of core,
      * one more follows them, which only reports mappings and tasks. */
     sprof_event_requests events;
-    /* When single threads are sampled, the others still change the mappings. This event follows
-     * them all. Otherwise one of `events` does, and this is unused. */
+    /* A dummy that reports the mappings, names and tasks of a thread and all that it starts, and
+     * whose enabled time is their CPU time. */
     struct perf_event_attr tracker;
     sprof_cpu_list cpus;
     struct sprof_pmus pmus;
     struct sprof_branch_wish branches;
+    int branch_refusal; /* the errno of an event that opened only without history, or 0 */
 };
 
 /* Adds the events to `run`, with a note for each fallback. `system` must outlive the plan. */

@@ -5,6 +5,9 @@
 #include <string.h>
 
 #define DEVICES "/sys/bus/event_source/devices"
+/* The kernel's numbers for these x86 features, as a CPU's modalias lists them. */
+#define AMD_LBR_V2 ",0071"
+#define AMD_LBR_PMC_FREEZE ",02A0"
 
 struct path {
     char text[PATH_MAX];
@@ -53,8 +56,7 @@ static bool add_if_core(struct sprof_pmus *pmus, const char *name)
     return !is_core;
 }
 
-/* This file is short however many CPUs there are, unlike /proc/cpuinfo. */
-static enum sprof_vendor read_vendor(const struct sprof_system *system)
+static enum sprof_vendor vendor_of(const char *alias)
 {
     static const struct {
         const char *mark;
@@ -63,18 +65,29 @@ static enum sprof_vendor read_vendor(const struct sprof_system *system)
                  {"x86,ven0002", SPROF_VENDOR_AMD},
                  {"x86,ven0009", SPROF_VENDOR_AMD}, /* Hygon */
                  {"aarch64", SPROF_VENDOR_ARM}};
-    char *alias = system->read_text(system->context, "/sys/devices/system/cpu/modalias");
-    enum sprof_vendor vendor = SPROF_VENDOR_UNKNOWN;
-    for (size_t i = 0; alias && i < SPROF_COUNT_OF(marks); i++)
+    for (size_t i = 0; i < SPROF_COUNT_OF(marks); i++)
         if (strstr(alias, marks[i].mark))
-            vendor = marks[i].vendor;
+            return marks[i].vendor;
+    return SPROF_VENDOR_UNKNOWN;
+}
+
+/* This file is short however many CPUs there are, unlike /proc/cpuinfo. */
+static void read_cpu_model(struct sprof_pmus *pmus)
+{
+    const struct sprof_system *system = pmus->system;
+    char *alias = system->read_text(system->context, "/sys/devices/system/cpu/modalias");
+    if (!alias)
+        return;
+    pmus->vendor = vendor_of(alias);
+    pmus->lacks_lbr_freeze = pmus->vendor == SPROF_VENDOR_AMD && strstr(alias, AMD_LBR_V2) &&
+                             !strstr(alias, AMD_LBR_PMC_FREEZE);
     free(alias);
-    return vendor;
 }
 
 bool sprof_pmus_read(struct sprof_pmus *pmus, const struct sprof_system *system)
 {
-    *pmus = (struct sprof_pmus){.system = system, .vendor = read_vendor(system)};
+    *pmus = (struct sprof_pmus){.system = system};
+    read_cpu_model(pmus);
     char *listing = system->list_folder(system->context, DEVICES);
     char *rest = listing;
     bool added = true;

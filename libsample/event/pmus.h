@@ -23,6 +23,7 @@ struct sprof_pmu {
 struct sprof_pmus {
     const struct sprof_system *system;
     enum sprof_vendor vendor;
+    bool lacks_lbr_freeze; /* some Zen 4 CPUs go on recording branches after an overflow */
     SPROF_VEC(struct sprof_pmu) cores; /* one for each type of core; none without counters */
 };
 

@@ -77,7 +77,7 @@ const char *sprof_branch_refusal_cause(uint64_t filter, int error_number)
     if (error_number == EACCES)
         return "kernel and hypervisor branches take " SPROF_KERNEL_REMEDY;
     if (error_number == EBUSY)
-        return "another tracer holds the branch hardware";
+        return "another tracer or profiler holds the branch hardware";
     if (filter & PERF_SAMPLE_BRANCH_CALL_STACK)
         return "only Intel's LBR since Haswell keeps call stacks, and most VMs hide it";
     if ((filter & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL) != PERF_SAMPLE_BRANCH_ANY)

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "event/rehearsal.h"
 #include "support/buffer.h"
 #include "support/file.h"
 
@@ -58,8 +59,8 @@ static char *list_folder(void *context, const char *path)
     return (char *)names.bytes.items;
 }
 
-const struct sprof_system sprof_this_system = {NULL, open_event, close_event, read_text,
-                                               list_folder};
+const struct sprof_system sprof_this_system = {NULL,      open_event,  close_event,
+                                               read_text, list_folder, sprof_rehearse_here};
 
 long sprof_system_number(const struct sprof_system *system, const char *path, long otherwise)
 {

@@ -12,6 +12,11 @@
 #define SPROF_ONLINE_CPUS "/sys/devices/system/cpu/online"
 #define SPROF_SYSCTL(name) "/proc/sys/kernel/perf_event_" name
 
+struct sprof_rehearsal_result {
+    uint64_t count;
+    uint64_t running_ns;
+};
+
 struct sprof_system {
     void *context;
     /* A descriptor, or minus the errno. */
@@ -21,6 +26,9 @@ struct sprof_system {
     char *(*read_text)(void *context, const char *path);
     /* Likewise the names in a folder, in order, each followed by a newline. */
     char *(*list_folder)(void *context, const char *path);
+    /* Keeps `cpu` busy for about `length_ns` under an event on sprof itself. 0, or the errno. */
+    int (*rehearse)(void *context, const struct perf_event_attr *attr, int cpu, uint64_t length_ns,
+                    struct sprof_rehearsal_result *reading);
 };
 
 extern const struct sprof_system sprof_this_system;

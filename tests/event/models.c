@@ -6,6 +6,7 @@
 
 #define BRANCH(name) PERF_SAMPLE_BRANCH_##name
 #define DEVICES "/sys/bus/event_source/devices"
+#define MODALIAS "/sys/devices/system/cpu/modalias"
 #define ON(model) (1U << (model))
 #define INTEL (ON(SKYLAKE) | ON(ALDER_LAKE))
 #define AMD (ON(ZEN_3) | ON(ZEN_4))
@@ -19,10 +20,6 @@ static const struct {
     const char *path;
     const char *text;
 } files[] = {
-    {ALL, "/proc/self/limits",
-     "Max open files            1024                 4096                 files\n"
-     "Max locked memory         65536                65536                bytes\n"},
-    {ALL, SPROF_SYSCTL("max_sample_rate"), "5000\n"},
     {ALL, SPROF_SYSCTL("mlock_kb"), "516\n"},
     {ARM, DEVICES "/armv8_pmuv3_0/events/l1d_cache_refill", "event=0x0003\n"},
     {ARM, DEVICES "/armv8_pmuv3_0/format/event", "config:0-15\n"},
@@ -51,16 +48,37 @@ static const struct {
     {ALL, DEVICES "/software/type", "1\n"},
     {INTEL, DEVICES "/uncore_imc/cpumask", "0\n"},
     {INTEL, DEVICES "/uncore_imc/type", "20\n"},
-    {INTEL | ON(NO_PMU), "/sys/devices/system/cpu/modalias", "cpu:type:x86,ven0000fam0006mod0055:"},
-    {AMD, "/sys/devices/system/cpu/modalias", "cpu:type:x86,ven0002fam0019mod0001:"},
-    {ARM, "/sys/devices/system/cpu/modalias", "cpu:type:aarch64:feature:,0000"},
+    {ON(ALDER_LAKE), "/sys/devices/system/cpu/cpu0/cpufreq/scaling_max_freq", "4800000\n"},
+    {ON(ALDER_LAKE), "/sys/devices/system/cpu/cpu5/cpufreq/scaling_max_freq", "2400000\n"},
+    {INTEL | ON(NO_PMU), MODALIAS, "cpu:type:x86,ven0000fam0006mod0055:"},
+    {ON(ZEN_3), MODALIAS, "cpu:type:x86,ven0002fam0019mod0001:feature:,0070\n"},
+    {ON(ZEN_4), MODALIAS, "cpu:type:x86,ven0002fam0019mod0011:feature:,0070,0071,02A0\n"},
+    {ARM, MODALIAS, "cpu:type:aarch64:feature:,0000"},
     {ALL, "/sys/devices/system/cpu/online", "0-2,5,7-8\n"},
 };
+
+static unsigned max_rate(const struct machine *machine)
+{
+    return machine->max_rate ? machine->max_rate : MODEL_MAX_RATE;
+}
 
 static char *read_text(void *context, const char *path)
 {
     const struct machine *machine = context;
-    char text[64];
+    char text[128];
+    if (strcmp(path, MODALIAS) == 0 && machine->lacks_lbr_freeze)
+        return strdup("cpu:type:x86,ven0002fam0019mod0011:feature:,0070,0071\n");
+    if (strcmp(path, SPROF_SYSCTL("max_sample_rate")) == 0) {
+        snprintf(text, sizeof(text), "%u\n", max_rate(machine));
+        return strdup(text);
+    }
+    if (strcmp(path, "/proc/self/limits") == 0) {
+        unsigned locked = (machine->locked_kib ? machine->locked_kib : 64) * 1024;
+        snprintf(text, sizeof(text),
+                 "Max open files   1024   4096   files\nMax locked memory   %u   %u   bytes\n",
+                 locked, locked);
+        return strdup(text);
+    }
     if (strcmp(path, SPROF_SYSCTL("paranoid")) == 0) {
         snprintf(text, sizeof(text), "%d\n", machine->paranoid);
         return strdup(text);
@@ -113,7 +131,7 @@ static int check_core(const struct machine *machine, const struct perf_event_att
     if (machine->paranoid == 2 &&
         (!attr->exclude_kernel || kernel_chain || (attr->branch_sample_type && kernel_branches)))
         return EACCES;
-    if (attr->freq && attr->sample_freq > MODEL_MAX_RATE)
+    if (attr->freq && attr->sample_freq > max_rate(machine))
         return EINVAL;
     if (attr->precise_ip && (attr->sample_type & PERF_SAMPLE_STACK_USER))
         return EINVAL;
@@ -208,11 +226,32 @@ static void close_event(void *context, int fd)
     (void)context, (void)fd;
 }
 
+static int rehearse(void *context, const struct perf_event_attr *attr, int cpu, uint64_t length_ns,
+                    struct sprof_rehearsal_result *reading)
+{
+    const struct machine *machine = context;
+    bool is_little = cpu > 2;
+    if (is_little && machine->bars_little_cores)
+        return EINVAL;
+    int fd = open_event(context, attr, SPROF_THIS_THREAD, cpu);
+    if (fd < 0)
+        return -fd;
+    bool filters_clash = attr->branch_sample_type && machine->lbr_filter_in_use &&
+                         attr->branch_sample_type != machine->lbr_filter_in_use;
+    bool runs = !attr->disabled && !filters_clash && !machine->counters_are_taken;
+    uint64_t mhz = is_little ? LITTLE_MHZ : BIG_MHZ;
+    reading->running_ns = runs ? length_ns : 0;
+    /* A rehearsal spins in user mode. */
+    reading->count =
+        attr->exclude_user ? 0 : reading->running_ns * (machine->was_idle ? IDLE_MHZ : mhz) / 1000;
+    return 0;
+}
+
 const struct sprof_system *model_of(struct machine machine)
 {
     static struct machine current;
-    static const struct sprof_system system = {&current, open_event, close_event, read_text,
-                                               list_folder};
+    static const struct sprof_system system = {&current,  open_event,  close_event,
+                                               read_text, list_folder, rehearse};
     current = machine;
     return &system;
 }

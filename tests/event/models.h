@@ -24,7 +24,11 @@ enum {
     ATOM_TYPE = 10,
     ARM_TYPE = 8,
     LITTLE_TYPE = 9,
-    MODEL_MAX_RATE = 5000
+    MODEL_MAX_RATE = 5000,
+    /* Clocks. Only Alder Lake has cpufreq, whose top speeds are 4/3 of these. */
+    BIG_MHZ = 3600,
+    LITTLE_MHZ = 1800,
+    IDLE_MHZ = 400
 };
 
 /* The user is an ordinary one, and the online CPUs are 0-2,5,7-8. */
@@ -34,6 +38,13 @@ struct machine {
     bool is_old_kernel; /* before build ids in mappings, and lost counts */
     bool has_seccomp_filter;
     bool lbr_is_busy;
+    uint64_t lbr_filter_in_use; /* by a profiler of whole CPUs */
+    bool lacks_lbr_freeze;
+    bool counters_are_taken;
+    bool was_idle;          /* so its cores run slowly for now */
+    bool bars_little_cores; /* sprof's affinity does */
+    unsigned max_rate;      /* 0 for MODEL_MAX_RATE */
+    unsigned locked_kib;    /* ulimit -l; 0 for 64 */
 };
 
 /* The result lasts until the next call, and so does a trial on it. */
@@ -52,7 +63,8 @@ const char *refusal_on(struct machine machine, const char *events);
 
 const struct perf_event_attr *attr_of(size_t event);
 
-/* Of the last trial: "cycles@999 faults/100 instructions" gives frequencies and periods. */
+/* Of the last trial: "cycles@999 faults/100 instructions" gives the frequencies and periods that
+ * the run states. */
 const char *events_in_brief(void);
 const char *notes(void);
 

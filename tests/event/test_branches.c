@@ -51,6 +51,39 @@ START_TEST(insisting_on_history_outranks_precision)
     assert_contains(notes(), "without precision");
 }
 
+START_TEST(an_lbr_that_cannot_freeze_keeps_to_user_mode)
+{
+    struct machine zen_4 = {ZEN_4, .paranoid = 1, .lacks_lbr_freeze = true};
+    const struct perf_event_attr *attr = plan_on(zen_4, NULL);
+    ck_assert(attr->branch_sample_type == USER_HISTORY && !attr->exclude_kernel);
+    assert_contains(notes(), "branch history is of user mode only");
+    options.branch_filter = "any,u";
+    plan_on(zen_4, NULL);
+    ck_assert_str_eq(notes(), "");
+    options.branch_filter = "any,k";
+    ck_assert_uint_eq(plan_on(zen_4, NULL)->branch_sample_type, BRANCH(ANY) | BRANCH(KERNEL));
+    assert_contains(notes(), "histories end in the kernel's branches");
+    options.branch_filter = NULL;
+    zen_4.paranoid = 2;
+    plan_on(zen_4, NULL);
+    ck_assert_ptr_null(strstr(notes(), "LBR"));
+}
+
+START_TEST(history_gives_way_when_it_would_keep_events_off_the_counters)
+{
+    struct machine machine = {_i, .paranoid = 1, .lbr_filter_in_use = USER_HISTORY};
+    plan_on(machine, NULL);
+    for (size_t i = 0; i < trial.plan.events.count; i++)
+        ck_assert_uint_eq(attr_of(i)->branch_sample_type, 0);
+    ck_assert_str_eq(notes(),
+                     "no branch history: another tracer or profiler holds the branch hardware\n");
+    ck_assert_uint_eq(plan_on(machine, "cycles:u")->branch_sample_type, USER_HISTORY);
+    const struct machine crowded = {_i, .paranoid = 2, .counters_are_taken = true};
+    ck_assert_uint_eq(plan_on(crowded, NULL)->branch_sample_type, USER_HISTORY);
+    options.unwind = SPROF_UNWIND_LBR;
+    assert_contains(refusal_on(machine, NULL), "another tracer or profiler");
+}
+
 static const struct {
     struct machine machine;
     const char *events;
@@ -62,6 +95,7 @@ static const struct {
     {{.cpu = NO_PMU}, "cpu-clock", "any", "try --branches step"},
     {{.cpu = SKYLAKE}, "cpu-clock", "any", "software events"},
     {{SKYLAKE, .lbr_is_busy = true}, NULL, "any", "another tracer"},
+    {{SKYLAKE, .lbr_filter_in_use = USER_HISTORY}, NULL, "cond", "another tracer or profiler"},
     {{SKYLAKE, .paranoid = 2}, NULL, "any,k", "kernel.perf_event_paranoid=1"},
     {{.cpu = SKYLAKE}, NULL, "calls", "unknown branch filter \"calls\""},
     {{.cpu = ZEN_3}, NULL, "cond", "with that filter"},
@@ -100,5 +134,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, zen_3_gets_its_own_event_when_history_is_insisted_on);
     tcase_add_test(tests, insisting_on_history_outranks_precision);
     tcase_add_loop_test(tests, insisting_fails_with_the_reason, 0, SPROF_COUNT_OF(refusals));
+    tcase_add_test(tests, an_lbr_that_cannot_freeze_keeps_to_user_mode);
+    tcase_add_loop_test(tests, history_gives_way_when_it_would_keep_events_off_the_counters,
+                        SKYLAKE, ALDER_LAKE + 1);
     tcase_add_test(tests, only_intel_gives_call_stacks);
 }

@@ -1,10 +1,10 @@
 /* Event set-up on models of other machines: the default set, privilege, precision, hybrid CPUs. */
 #include "event/models.h"
 
-#define DEFAULT_SET "cycles@999 cache-misses@249 branch-misses@249 instructions"
-#define HYBRID_SET                                                                                 \
-    "cycles@999 cycles@999 cache-misses@249 cache-misses@249 branch-misses@249 "                   \
-    "branch-misses@249 instructions instructions"
+#define DEFAULT_SET(period) "cycles@999 cache-misses/" #period " branch-misses/70001 instructions"
+#define HYBRID_SET(period)                                                                         \
+    "cycles@999 cycles@999 cache-misses/" #period " cache-misses/" #period                         \
+    " branch-misses/70001 branch-misses/70001 instructions instructions"
 #define USER_ONLY                                                                                  \
     "sampling user mode only: kernel mode takes CAP_PERFMON or sysctl "                            \
     "kernel.perf_event_paranoid=1\n"
@@ -22,14 +22,14 @@ static const struct {
     [NO_PMU] = {"cpu-clock@999", NULL, false,
                 "sampling cpu-clock in place of cycles: this machine exposes no hardware counters "
                 "(a VM?)\n"},
-    [SKYLAKE] = {DEFAULT_SET, "last-level", true, ""},
-    [ALDER_LAKE] = {HYBRID_SET, "last-level", true, ""},
-    [ZEN_3] = {DEFAULT_SET, "L2", false,
+    [SKYLAKE] = {DEFAULT_SET(70001), "last-level", true, ""},
+    [ALDER_LAKE] = {HYBRID_SET(70001), "last-level", true, ""},
+    [ZEN_3] = {DEFAULT_SET(150001), "L2", false,
                "no branch history: on this CPU it takes one more event; -b adds it\n"},
-    [ZEN_4] = {DEFAULT_SET, "L2", true, ""},
-    [NEOVERSE] = {DEFAULT_SET, "L1 data", false, NO_LBR},
-    [NEOVERSE_BRBE] = {DEFAULT_SET, "L1 data", true, ""},
-    [BIG_LITTLE] = {HYBRID_SET, "L1 data", false, NO_LBR},
+    [ZEN_4] = {DEFAULT_SET(150001), "L2", true, ""},
+    [NEOVERSE] = {DEFAULT_SET(200003), "L1 data", false, NO_LBR},
+    [NEOVERSE_BRBE] = {DEFAULT_SET(200003), "L1 data", true, ""},
+    [BIG_LITTLE] = {HYBRID_SET(200003), "L1 data", false, NO_LBR},
 };
 
 static void check_default_event(size_t index, enum cpu_model cpu, bool user_only)
@@ -41,7 +41,7 @@ static void check_default_event(size_t index, enum cpu_model cpu, bool user_only
                        (user_only ? 0 : PERF_SAMPLE_BRANCH_KERNEL);
     ck_assert_uint_eq(attr->branch_sample_type, samples && defaults[cpu].has_history ? history : 0);
     ck_assert_uint_eq(attr->sample_stack_user, samples ? 24576 : 0);
-    ck_assert_int_eq((attr->sample_type & PERF_SAMPLE_PERIOD) != 0, samples);
+    ck_assert(trial.plan.events.items[index].is_paced);
     ck_assert_int_eq(sprof_event_role(event), samples ? SPROF_ROLE_SAMPLED : SPROF_ROLE_COUNTED);
     ck_assert_int_eq(attr->exclude_kernel, user_only);
     ck_assert_int_eq((event->flags & SPROF_EVENT_NO_KERNEL) != 0, user_only);
@@ -175,12 +175,14 @@ START_TEST(an_event_of_one_core_type_says_so_and_is_not_scaled)
 
 START_TEST(rates_are_kept_within_the_kernels_limits)
 {
-    ck_assert_uint_eq(plan_on(bare_metal, "cycles/freq=9999/")->sample_freq, 5000);
+    ck_assert_uint_eq(plan_on(bare_metal, "branches/freq=9999/")->sample_freq, 5000);
     assert_contains(notes(), "5000 Hz");
     ck_assert_uint_eq(plan_on(bare_metal, "cpu-clock/period=1/")->sample_period, 10000);
     assert_contains(notes(), "10000 ns");
     options.frequency = SPROF_MAX_FREQUENCY;
-    ck_assert_uint_eq(plan_on(bare_metal, NULL)->sample_freq, MODEL_MAX_RATE);
+    ck_assert_uint_eq(plan_on(bare_metal, NULL)->sample_period,
+                      BIG_MHZ * 1000000ULL / MODEL_MAX_RATE);
+    ck_assert_str_eq(events_in_brief(), "cycles@5000 instructions");
 }
 
 START_TEST(members_of_groups_become_separate_events)
@@ -196,12 +198,33 @@ START_TEST(members_of_groups_become_separate_events)
 START_TEST(one_event_tracks_tasks_and_a_fixed_period_is_not_sampled)
 {
     options.period = 100;
-    const struct perf_event_attr *first = plan_on(bare_metal, "faults,cycles/freq=99/");
+    const struct perf_event_attr *first = plan_on(bare_metal, "faults,branches/freq=99/");
     const struct perf_event_attr *second = attr_of(1);
     ck_assert(first->mmap && first->task && first->comm);
     ck_assert(!second->mmap && !second->task && !second->comm);
     ck_assert(first->sample_period == 100 && !(first->sample_type & PERF_SAMPLE_PERIOD));
     ck_assert(second->freq && second->sample_freq == 99);
+}
+
+START_TEST(the_tracker_keeps_time_and_waits_only_for_a_launched_target)
+{
+    const uint64_t times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    const struct perf_event_attr *tracker = &trial.plan.tracker;
+    options.command = (char *const[]){NULL};
+    ck_assert(plan_on(bare_metal, NULL)->enable_on_exec);
+    ck_assert(sprof_event_is_software(tracker, PERF_COUNT_SW_DUMMY));
+    ck_assert(tracker->disabled && tracker->enable_on_exec && tracker->build_id);
+    ck_assert_uint_eq(tracker->read_format, times | PERF_FORMAT_LOST);
+
+    options.ids = (const int32_t[]){1};
+    options.id_count = 1;
+    options.ids_are_threads = _i;
+    const struct perf_event_attr *attr =
+        plan_on((struct machine){SKYLAKE, .paranoid = 2, .is_old_kernel = true}, NULL);
+    ck_assert(!attr->disabled && !attr->enable_on_exec);
+    ck_assert(!tracker->disabled && !tracker->enable_on_exec);
+    ck_assert(tracker->inherit && tracker->mmap2 && tracker->comm && tracker->task);
+    ck_assert_uint_eq(tracker->read_format, times);
 }
 
 START_TEST(fewer_callers_ask_less_of_the_kernel)
@@ -248,5 +271,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, rates_are_kept_within_the_kernels_limits);
     tcase_add_test(tests, members_of_groups_become_separate_events);
     tcase_add_test(tests, one_event_tracks_tasks_and_a_fixed_period_is_not_sampled);
+    tcase_add_loop_test(tests, the_tracker_keeps_time_and_waits_only_for_a_launched_target, 0, 2);
     tcase_add_test(tests, fewer_callers_ask_less_of_the_kernel);
 }

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "event/models.h"
@@ -20,7 +21,8 @@ static void check_cpu(const struct sprof_system *system, int cpu)
         ck_assert_int_eq(sprof_system_try(system, *attr_of(i), cpu), 0);
         trackers += attr_of(i)->mmap2 && attr_of(i)->comm && attr_of(i)->task;
     }
-    ck_assert_int_eq(trackers, 1);
+    ck_assert_int_eq(trackers, !options.ids_are_threads);
+    ck_assert_int_eq(sprof_system_try(system, trial.plan.tracker, cpu), 0);
 }
 
 const struct perf_event_attr *plan_on(struct machine machine, const char *events)
@@ -33,6 +35,10 @@ const struct perf_event_attr *plan_on(struct machine machine, const char *events
         check_cpu(system, trial.plan.cpus.items[i]);
     for (uint32_t i = 0; i < trial.run.event_count; i++) {
         ck_assert_uint_eq(trial.run.events[i].branch_filter, attr_of(i)->branch_sample_type);
+        const struct sprof_event_request *request = &trial.plan.events.items[i];
+        ck_assert_int_eq(request->rate_hz == 0, request->count_only);
+        ck_assert(!request->is_paced || !request->attr.freq);
+        ck_assert_int_eq((request->attr.sample_type & PERF_SAMPLE_PERIOD) != 0, request->attr.freq);
         ck_assert_uint_eq(trial.run.events[i].precise, attr_of(i)->precise_ip);
         ck_assert_int_eq(attr_of(i)->branch_sample_type != 0,
                          (attr_of(i)->sample_type & PERF_SAMPLE_BRANCH_STACK) != 0);
@@ -54,10 +60,12 @@ const char *events_in_brief(void)
     size_t size;
     FILE *out = open_memstream(&text, &size);
     for (uint32_t i = 0; i < trial.run.event_count; i++) {
-        const struct perf_event_attr *attr = attr_of(i);
-        fprintf(out, "%s%s", i ? " " : "", trial.run.events[i].name);
-        if (attr->sample_period != 0)
-            fprintf(out, "%c%llu", attr->freq ? '@' : '/', attr->sample_period);
+        const struct sprof_event *event = &trial.run.events[i];
+        fprintf(out, "%s%s", i ? " " : "", event->name);
+        if (event->frequency != 0)
+            fprintf(out, "@%" PRIu64, event->frequency);
+        if (event->period != 0)
+            fprintf(out, "/%" PRIu64, event->period);
     }
     fclose(out);
     return keep(text);

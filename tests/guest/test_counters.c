@@ -46,7 +46,9 @@ START_TEST(the_default_is_cycles_whose_weights_add_up)
         if (recorded->samples.items[i].event == 0)
             weights += (double)recorded->samples.items[i].weight;
     }
-    /* A period is 0.5% of this run. The last is unfinished, and the kernel keeps retuning them. */
+    /* The guest has no cpufreq, so this shows that sprof measured its clock of 1 GHz. */
+    ck_assert_double_eq_tol(weights / (double)event_samples(recorded, 0), 1e9 / 999, 0.03e6);
+    /* A period is 0.5% of this run, and the last is unfinished. */
     ck_assert_double_eq_tol(weights / event_tally(recorded, 0, SPROF_EVENT_COUNTED), 1, 0.03);
 }
 
