@@ -48,7 +48,9 @@ START_TEST(up_to_level_1_the_kernel_is_sampled)
 START_TEST(level_2_samples_user_mode_and_says_so)
 {
     set_level(2);
-    struct outcome outcome = run_as_user(SPROF("record", IN_AND_OUT_OF_KERNEL));
+    /* Only the few percent of its cycles that are in user mode count towards a period. */
+    struct outcome outcome =
+        run_as_user(SPROF("record", "-F", "9999", (WORKLOAD("hard_stacks")), "kernel", "200"));
     ck_assert_double_eq(kernel_share(outcome), 0);
     ck_assert(read_recorded("sprof.data")->run.events[0].flags & SPROF_EVENT_NO_KERNEL);
     assert_contains(outcome.err, USER_ONLY_NOTICE);
