@@ -27,6 +27,7 @@ struct sprof_event_sum sprof_sum_event(const struct sprof_recording *recording, 
             continue;
         const struct sprof_tally *tallies = event->tallies;
         sum.flags |= event->flags;
+        sum.unit = sprof_event_unit(event);
         sprof_costs_add(&sum.sampled, &recording->events.items[i].sampled, 1);
         sum.counted += (double)tallies[SPROF_EVENT_COUNTED].value;
         sum.throttles += tallies[SPROF_EVENT_THROTTLES].value;
@@ -48,6 +49,8 @@ struct sprof_event_sum sprof_measure_event(const struct sprof_profile *profile, 
     for (size_t i = 0; i < profile->recordings.count; i++) {
         struct sprof_event_sum one = sprof_sum_event(&profile->recordings.items[i], name);
         all.flags |= one.flags;
+        if (one.unit != SPROF_UNIT_COUNT)
+            all.unit = one.unit;
         sprof_costs_add(&all.sampled, &one.sampled, 1);
         all.counted += one.counted;
         all.enabled_ns += one.enabled_ns;
@@ -106,7 +109,7 @@ static bool counts_instructions(const struct sprof_event *event)
 static struct sprof_event_sum cycles_of(const struct sprof_recording *recording)
 {
     for (size_t i = 0; i < recording->events.count; i++) {
-        if (!(recording->run.events[i].flags & SPROF_EVENT_IS_CYCLES))
+        if (sprof_event_unit(&recording->run.events[i]) != SPROF_UNIT_CYCLES)
             continue;
         struct sprof_event_sum sum = sprof_sum_event(recording, recording->run.events[i].name);
         if (sum.counted > 0 && sum.active_ns > 0)

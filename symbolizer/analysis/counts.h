@@ -7,6 +7,7 @@
 /* All events of one name, as on the core types of a hybrid CPU. What is unknown is 0. */
 struct sprof_event_sum {
     uint32_t flags;
+    enum sprof_event_unit unit;
     struct sprof_cost sampled;
     double counted;
     double enabled_ns;

@@ -48,7 +48,7 @@ static struct sprof_coverage cover_event(const struct sprof_recording *recording
     coverage.kernel_was_forbidden = coverage.excluded_kernel_ns > 0 && !is_typed_user_only(name);
 
     coverage.sampled_ns = (double)event->sampled.count;
-    if (!(event->flags & SPROF_EVENT_IS_CLOCK)) {
+    if (event->unit != SPROF_UNIT_CPU_NS) {
         /* Cycles become time by the share of the counter's reading that the samples stand for. */
         double allowed_ns =
             coverage.cpu_ns - coverage.excluded_kernel_ns - coverage.excluded_user_ns;
@@ -67,8 +67,8 @@ static struct sprof_coverage cover_recording(const struct sprof_recording *recor
         if (recording->events.items[i].profile_event == SPROF_NO_ID)
             continue;
         struct sprof_event_sum event = sprof_sum_event(recording, recording->run.events[i].name);
-        if (event.flags & SPROF_EVENT_IS_CLOCK ||
-            (event.flags & SPROF_EVENT_IS_CYCLES && event.counted > 0))
+        if (event.unit == SPROF_UNIT_CPU_NS ||
+            (event.unit == SPROF_UNIT_CYCLES && event.counted > 0))
             return cover_event(recording, recording->run.events[i].name, &event);
     }
     return (struct sprof_coverage){0};

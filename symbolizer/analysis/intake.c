@@ -75,7 +75,7 @@ static bool adopt_new_events(struct intake *intake, struct sprof_error *error)
     while (recording->events.count < recording->run.event_count) {
         const struct sprof_event *event = &recording->run.events[recording->events.count];
         struct sprof_recorded_event adopted = {.profile_event = SPROF_NO_ID};
-        if (!(event->flags & SPROF_EVENT_COUNT_ONLY) &&
+        if (sprof_event_role(event) != SPROF_ROLE_COUNTED &&
             !find_profile_event(intake, event, &adopted.profile_event, error))
             return false;
         if (!sprof_vec_push(&recording->events, adopted))
@@ -118,7 +118,8 @@ static bool take_sample(void *context, const struct sprof_sample *read, struct s
         return false;
 
     struct sprof_recorded_event *event = &recording->events.items[read->event];
-    bool follows_leader = recording->run.events[read->event].flags & SPROF_EVENT_FOLLOWS_LEADER;
+    bool follows_leader =
+        sprof_event_role(&recording->run.events[read->event]) == SPROF_ROLE_FOLLOWER;
     struct sprof_cost cost = {!follows_leader, read->weight};
     sprof_costs_add(&event->sampled, &cost, 1);
     struct sprof_sample sample = *read;

@@ -83,7 +83,7 @@ bool sprof_profile_is_clock(const struct sprof_profile *profile, uint32_t event)
         const struct sprof_recording *recording = &profile->recordings.items[r];
         for (size_t i = 0; i < recording->events.count; i++)
             if (recording->events.items[i].profile_event == event)
-                return recording->run.events[i].flags & SPROF_EVENT_IS_CLOCK;
+                return sprof_event_unit(&recording->run.events[i]) == SPROF_UNIT_CPU_NS;
     }
     return false;
 }

@@ -21,7 +21,8 @@ static unsigned suspects_of(const struct sprof_event *event)
 {
     if (event->precise > 0 || event->flags & SPROF_EVENT_IS_STEPPED)
         return 0;
-    if (event->flags & (SPROF_EVENT_IS_CLOCK | SPROF_EVENT_IS_CYCLES))
+    enum sprof_event_unit unit = sprof_event_unit(event);
+    if (unit == SPROF_UNIT_CPU_NS || unit == SPROF_UNIT_CYCLES)
         return SUSPECT_LOAD | SUSPECT_BRANCH;
     if (event->type == PERF_TYPE_SOFTWARE)
         return 0;

@@ -52,7 +52,7 @@ static void choose_event(struct tabulation *work, const struct sprof_run *run, u
     struct sprof_live_table *table = &work->out->table;
     const char *names[SPROF_MAX_EVENTS] = {""};
     for (uint32_t i = 0; i < run->event_count; i++) {
-        bool is_column = !(run->events[i].flags & SPROF_EVENT_COUNT_ONLY);
+        bool is_column = sprof_event_role(&run->events[i]) != SPROF_ROLE_COUNTED;
         for (uint32_t known = 0; is_column && known < table->event_count; known++)
             is_column = strcmp(names[known], run->events[i].name) != 0;
         if (is_column)
