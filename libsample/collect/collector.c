@@ -122,7 +122,7 @@ static void build_stack(struct sprof_collector *collector, struct sprof_task *ta
     collector->stack_counts.built++;
     collector->stack_counts.outgrew_copy += stack->user.end == SPROF_STACK_CUT_COPY;
     if (stack->user.end == SPROF_STACK_CUT_PAGE)
-        collector->host->ops.probe_cut_stack(collector->host, record);
+        collector->host->ops.probe_cut_stack(collector->host, record, stack->user.missed_slot);
 }
 
 /* Every id of the catalog is made here, just before the sink takes it. */

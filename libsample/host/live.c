@@ -8,13 +8,13 @@
 #include "cache/keeper.h"
 #include "host/kernel_names.h"
 #include "host/lost_file.h"
+#include "host/prober.h"
 #include "host/scan.h"
-#include "host/stack_pages.h"
 #include "jit/origin.h"
 #include "process/mapped_file.h"
-#include "procfs/procfs.h"
 #include "support/clock.h"
 #include "support/file.h"
+#include "unwind/unwind.h"
 
 /* How long before its first sample a process that has already gone may have written its map. */
 #define BRIEF_LIFE_NS (2 * SPROF_NS_PER_S)
@@ -25,9 +25,10 @@ enum {
 
 struct live_host {
     struct sprof_host host;
-    struct sprof_live_host_options options;
+    bool no_cache;
     struct sprof_run *run;
     struct sprof_keeper *keeper;
+    struct sprof_prober *prober; /* NULL when stacks are not probed */
     struct sprof_kernel_names kernel_names;
 };
 
@@ -53,8 +54,7 @@ static uint64_t now_ns(struct sprof_host *host)
 
 static bool scan(struct sprof_host *host, struct sprof_tasks *tasks, int32_t pid)
 {
-    (void)host;
-    return sprof_scan_process(tasks, pid);
+    return sprof_scan_process(tasks, pid, live_of(host)->run);
 }
 
 static bool has_gone(struct sprof_host *host, int32_t tid)
@@ -68,7 +68,7 @@ static void open_file(struct sprof_host *host, struct sprof_image *image,
 {
     sprof_open_live_file(image, record);
     if (image->open_errno)
-        sprof_recover_lost_file(image, record, !live_of(host)->options.no_cache);
+        sprof_recover_lost_file(image, record, !live_of(host)->no_cache);
 }
 
 /* A file that was out of one process's reach may be within the next one's. */
@@ -109,20 +109,21 @@ static void find_jit_origin(struct sprof_host *host, int32_t pid, uint64_t time_
     origin->is_watched = origin->shares_clock = true;
 }
 
-static void probe_cut_stack(struct sprof_host *host, const struct sprof_record *sample)
+static void probe_cut_stack(struct sprof_host *host, const struct sprof_record *sample,
+                            uint64_t missed_slot)
 {
-    if (live_of(host)->options.probes_stacks)
-        sprof_map_in_after_copy(sample);
+    struct sprof_prober *prober = live_of(host)->prober;
+    if (prober)
+        sprof_prober_add_hole(
+            prober, (struct sprof_stack_hole){sample->pid, sample->tid,
+                                              sprof_unwind_copy_end(&sample->sample), missed_slot});
 }
 
 static void probe_waiting_stacks(struct sprof_host *host, int32_t pid)
 {
-    sprof_id_list tids = {0};
-    if (live_of(host)->options.probes_stacks)
-        sprof_procfs_threads(pid, &tids);
-    for (size_t i = 0; i < tids.count; i++)
-        sprof_map_in_waiting_stack(tids.items[i]);
-    sprof_vec_free(&tids);
+    struct sprof_prober *prober = live_of(host)->prober;
+    if (prober)
+        sprof_prober_add_process(prober, pid);
 }
 
 static bool save_symbols(struct sprof_host *host, struct sprof_catalog *catalog, bool last)
@@ -134,7 +135,10 @@ static bool save_symbols(struct sprof_host *host, struct sprof_catalog *catalog,
 
 static void finish(struct sprof_host *host)
 {
-    sprof_keeper_wait(live_of(host)->keeper);
+    struct live_host *live = live_of(host);
+    sprof_prober_dismiss(live->prober);
+    live->prober = NULL;
+    sprof_keeper_wait(live->keeper);
 }
 
 struct sprof_host *sprof_live_host_new(struct sprof_live_host_options options,
@@ -150,13 +154,14 @@ struct sprof_host *sprof_live_host_new(struct sprof_live_host_options options,
                  .kernel_generation = boot,
                  .shares_vdso = true,
                  .has_jit_listings = true},
-        .options = options,
+        .no_cache = options.no_cache,
         .run = run,
         .keeper = sprof_keeper_new(options.no_cache, run),
+        .prober = options.probes_stacks ? sprof_prober_new() : NULL,
         .kernel_names = {.boot = boot, .no_cache = options.no_cache}};
-    if (live->keeper)
+    if (live->keeper && (live->prober || !options.probes_stacks))
         return &live->host;
-    free(live);
+    sprof_live_host_free(&live->host);
     return NULL;
 }
 
@@ -165,6 +170,7 @@ void sprof_live_host_free(struct sprof_host *host)
     if (!host)
         return;
     struct live_host *live = live_of(host);
+    sprof_prober_dismiss(live->prober);
     sprof_keeper_free(live->keeper);
     sprof_kernel_names_clear(&live->kernel_names);
     free(live);

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/errand.h"
+#include "host/maps.h"
 #include "process/mapped_file.h"
 #include "support/cache.h"
 #include "support/clock.h"
@@ -14,8 +16,7 @@
 
 enum {
     /* Linkers put the program headers and the build id in the first page. */
-    HEADERS_SIZE = 4096,
-    MAPS_LIMIT = 64 << 20
+    HEADERS_SIZE = 4096
 };
 
 struct first_page {
@@ -23,26 +24,16 @@ struct first_page {
     uint64_t inode;
 };
 
-static const char *next_field(const char *text)
-{
-    text += strcspn(text, " ");
-    return text + (*text == ' ');
-}
-
 /* The nearest mapping of a file's start, at or below `address`. */
 static struct first_page find_first_page(int32_t tid, uint64_t address)
 {
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof(path), "/proc/%d/maps", tid);
-    char *maps = sprof_read_file(path, MAPS_LIMIT, NULL);
+    char *maps = sprof_maps_read(tid);
     struct first_page found = {0};
     char *rest = maps;
-    for (const char *line; (line = strsep(&rest, "\n")) && strtoull(line, NULL, 16) <= address;) {
-        const char *offset = next_field(next_field(line));
-        uint64_t inode = strtoull(next_field(next_field(offset)), NULL, 10);
-        if (inode != 0 && strtoull(offset, NULL, 16) == 0)
-            found = (struct first_page){strtoull(line, NULL, 16), inode};
-    }
+    for (struct sprof_maps_line line;
+         sprof_maps_next(&rest, &line) && line.mapping.start <= address;)
+        if (line.mapping.inode != 0 && line.mapping.file_offset == 0)
+            found = (struct first_page){line.mapping.start, line.mapping.inode};
     free(maps);
     return found;
 }
@@ -79,14 +70,50 @@ static size_t size_of_headers(Elf *elf, const Elf64_Ehdr *header)
     return SPROF_MIN(size, HEADERS_SIZE);
 }
 
+struct headers_errand {
+    int32_t tid;
+    uint64_t address;
+    bool takes_any_inode;
+    uint64_t inode;
+    Elf64_Ehdr *header;
+};
+
+static void find_headers(void *state)
+{
+    struct headers_errand *errand = state;
+    struct first_page page = find_first_page(errand->tid, errand->address);
+    if (page.inode != 0 && (errand->takes_any_inode || page.inode == errand->inode))
+        errand->header = read_headers(errand->tid, page.address);
+}
+
+static void discard_headers(void *state)
+{
+    free(((struct headers_errand *)state)->header);
+    free(state);
+}
+
+/* For the caller to free; or NULL. */
+static Elf64_Ehdr *fetch_headers(const struct sprof_record *record, bool takes_any_inode)
+{
+    struct headers_errand *errand = malloc(sizeof(*errand));
+    if (!errand)
+        return NULL;
+    *errand = (struct headers_errand){record->tid, record->mapping.start, takes_any_inode,
+                                      record->mapping.inode, NULL};
+    if (!sprof_run_errand(find_headers, discard_headers, errand, SPROF_ERRAND_PATIENCE_NS))
+        return NULL;
+    Elf64_Ehdr *header = errand->header;
+    free(errand);
+    return header;
+}
+
 static void identify(struct sprof_image *image, const struct sprof_record *record)
 {
     struct sprof_module *module = &image->module;
-    struct first_page page = find_first_page(record->tid, record->mapping.start);
-    if (page.inode == 0 || (module->build_id.size == 0 && page.inode != record->mapping.inode))
+    Elf64_Ehdr *header = fetch_headers(record, module->build_id.size > 0);
+    if (!header)
         return;
-    Elf64_Ehdr *header = read_headers(record->tid, page.address);
-    Elf *elf = header ? sprof_elf_from_memory(header, HEADERS_SIZE) : NULL;
+    Elf *elf = sprof_elf_from_memory(header, HEADERS_SIZE);
     struct sprof_build_id build_id = sprof_build_id_of_elf(elf);
     size_t size = elf ? size_of_headers(elf, header) : 0;
     elf_end(elf);

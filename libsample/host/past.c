@@ -56,9 +56,10 @@ static void find_jit_origin(struct sprof_host *host, int32_t pid, uint64_t time_
     origin->shares_clock = past->shares_clock;
 }
 
-static void probe_cut_stack(struct sprof_host *host, const struct sprof_record *sample)
+static void probe_cut_stack(struct sprof_host *host, const struct sprof_record *sample,
+                            uint64_t missed_slot)
 {
-    (void)host, (void)sample;
+    (void)host, (void)sample, (void)missed_slot;
 }
 
 static void probe_waiting_stacks(struct sprof_host *host, int32_t pid)

@@ -4,78 +4,63 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 
+#include "host/errand.h"
+#include "host/maps.h"
 #include "support/file.h"
 
 enum {
-    MAPS_SIZE_LIMIT = 256 << 20,
-    PROC_PATH_SIZE = 64,
-    PERMISSIONS_SIZE = sizeof("r-xp") - 1
+    PROC_PATH_SIZE = 64
 };
 
-static char *read_task_file(int32_t pid, int32_t tid, const char *name, size_t limit)
+struct maps_errand {
+    int32_t tid;
+    char *text;
+    int cause; /* of there being no text */
+};
+
+static void read_maps(void *state)
 {
-    char path[PROC_PATH_SIZE];
-    snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, name);
-    return sprof_read_file(path, limit, NULL);
+    struct maps_errand *errand = state;
+    errand->text = sprof_maps_read(errand->tid);
+    errand->cause = errno;
 }
 
-static uint64_t next_number(char **text, int base)
+static void free_maps(void *state)
 {
-    uint64_t number = strtoull(*text, text, base);
-    *text += **text != '\0';
-    return number;
+    free(((struct maps_errand *)state)->text);
+    free(state);
 }
 
-/* The kernel escapes only newlines in these paths. */
-static void unescape_newlines(char *path)
+/* `*is_settled` stays false when another thread may show more. */
+static bool scan_mappings(struct sprof_tasks *tasks, int32_t pid, int32_t tid, bool *is_settled,
+                          struct sprof_run *run)
 {
-    static const char escape[] = "\\012";
-    for (char *at = path; (at = strstr(at, escape)) != NULL; at++) {
-        const char *rest = at + strlen(escape);
-        *at = '\n';
-        memmove(at + 1, rest, strlen(rest) + 1);
-    }
-}
-
-/* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
-static bool parse_executable_mapping(char *line, struct sprof_raw_mapping *mapping)
-{
-    *mapping = (struct sprof_raw_mapping){.start = next_number(&line, 16), .executable = true};
-    mapping->length = next_number(&line, 16) - mapping->start;
-    if (strnlen(line, PERMISSIONS_SIZE) < PERMISSIONS_SIZE || line[2] != 'x')
+    struct maps_errand *errand = malloc(sizeof(*errand));
+    if (!errand)
         return false;
-    line += PERMISSIONS_SIZE;
-    mapping->file_offset = next_number(&line, 16);
-    unsigned major = (unsigned)next_number(&line, 16);
-    mapping->device = makedev(major, (unsigned)next_number(&line, 16));
-    mapping->inode = next_number(&line, 10);
-    line += strspn(line, " ");
-    unescape_newlines(line);
-    mapping->path = line;
-    return true;
-}
-
-/* A main thread that has exited shows no mappings, which leaves `*found` false. */
-static bool scan_mappings(struct sprof_tasks *tasks, int32_t pid, int32_t tid, bool *found)
-{
-    char *text = read_task_file(pid, tid, "maps", MAPS_SIZE_LIMIT);
-    if (!text)
-        return errno != ENOMEM;
-    *found = *text != '\0';
-    bool applied = true;
-    struct sprof_record record = {.type = PERF_RECORD_MMAP, .pid = pid, .tid = tid};
-    for (char *rest = text; applied && rest;)
-        if (parse_executable_mapping(strsep(&rest, "\n"), &record.mapping))
-            applied = sprof_tasks_apply(tasks, &record);
-    free(text);
+    *errand = (struct maps_errand){.tid = tid};
+    *is_settled = !sprof_run_errand(read_maps, free_maps, errand, SPROF_ERRAND_PATIENCE_NS);
+    if (*is_settled)
+        return sprof_run_note(run, "a process kept its mappings locked for over a second, so some "
+                                   "of its code may be unknown; record it again");
+    char *rest = errand->text;
+    *is_settled = rest && *rest != '\0';
+    bool applied = rest || errand->cause != ENOMEM;
+    for (struct sprof_maps_line line; applied && sprof_maps_next(&rest, &line);) {
+        const struct sprof_record record = {
+            .type = PERF_RECORD_MMAP, .pid = pid, .tid = tid, .mapping = line.mapping};
+        applied = sprof_tasks_apply(tasks, &record);
+    }
+    free_maps(errand);
     return applied;
 }
 
 static bool scan_name(struct sprof_tasks *tasks, int32_t pid, int32_t tid)
 {
-    char *name = read_task_file(pid, tid, "comm", SPROF_TASK_NAME_SIZE);
+    char path[PROC_PATH_SIZE];
+    snprintf(path, sizeof(path), "/proc/%d/task/%d/comm", pid, tid);
+    char *name = sprof_read_file(path, SPROF_TASK_NAME_SIZE, NULL);
     if (!name)
         return errno != ENOMEM;
     char *newline = strrchr(name, '\n');
@@ -87,7 +72,7 @@ static bool scan_name(struct sprof_tasks *tasks, int32_t pid, int32_t tid)
     return applied;
 }
 
-bool sprof_scan_process(struct sprof_tasks *tasks, int32_t pid)
+bool sprof_scan_process(struct sprof_tasks *tasks, int32_t pid, struct sprof_run *run)
 {
     char path[PROC_PATH_SIZE];
     snprintf(path, sizeof(path), "/proc/%d/task", pid);
@@ -100,7 +85,7 @@ bool sprof_scan_process(struct sprof_tasks *tasks, int32_t pid)
         int32_t tid = (int32_t)strtol(entry->d_name, NULL, 10);
         if (tid > 0)
             applied = scan_name(tasks, pid, tid) &&
-                      (has_mappings || scan_mappings(tasks, pid, tid, &has_mappings));
+                      (has_mappings || scan_mappings(tasks, pid, tid, &has_mappings, run));
     }
     closedir(threads);
     return applied;

@@ -3,8 +3,9 @@
 #define SPROF_HOST_SCAN_H
 
 #include "process/tasks.h"
+#include "sprof/run.h"
 
 /* Applies its threads' names and its mappings. False only when memory runs out. */
-bool sprof_scan_process(struct sprof_tasks *tasks, int32_t pid);
+bool sprof_scan_process(struct sprof_tasks *tasks, int32_t pid, struct sprof_run *run);
 
 #endif

@@ -31,8 +31,10 @@ struct sprof_host_ops {
                             struct sprof_jit_origin *origin);
 
     /* These help later stack copies past pages that were never touched: for a sample that was cut
-     * by one, and for a process that has just been attached to. */
-    void (*probe_cut_stack)(struct sprof_host *host, const struct sprof_record *sample);
+     * by one, and for a process that has just been attached to. They never wait. `missed_slot` is
+     * as in sprof_frames. */
+    void (*probe_cut_stack)(struct sprof_host *host, const struct sprof_record *sample,
+                            uint64_t missed_slot);
     void (*probe_waiting_stacks)(struct sprof_host *host, int32_t pid);
 
     /* As sprof_collector_save_symbols and sprof_collector_finish. */

@@ -44,6 +44,8 @@ static enum sprof_stack_end step_by_offsets(struct sprof_walk *walk)
     } else if (cfa <= value[SPROF_REG_SP]) {
         return SPROF_STACK_CUT_INVALID;
     } else if (!sprof_span_word(&stack, sprof_displace(cfa, rule->return_offset), &return_addr)) {
+        if (rule->cfa_register == SPROF_REG_SP && !walk->may_have_switched)
+            walk->frames->missed_slot = sprof_displace(cfa, rule->return_offset);
         return SPROF_STACK_CUT_COPY;
     }
     for (size_t i = 0, count = rule->saved_count; i < count; i++) {
@@ -72,6 +74,7 @@ static enum sprof_stack_end step_by_libunwind(struct sprof_walk *walk)
                           code.elf_addr, &walk->stack, &walk->registers);
     if (end != SPROF_STEPPED)
         return end;
+    walk->may_have_switched |= rule->moves_stack || rule->is_signal;
     if (rule->moves_stack)
         value[SPROF_REG_SP] = moved_sp;
     /* Only a signal may switch stacks, and only code that has made no call can lack a frame. */
@@ -88,6 +91,7 @@ static enum sprof_stack_end step_by_signal_context(struct sprof_walk *walk)
             return SPROF_STACK_CUT_COPY;
     }
     walk->registers = interrupted;
+    walk->may_have_switched = true;
     return SPROF_STEPPED;
 }
 
@@ -170,6 +174,7 @@ void sprof_unwind(struct sprof_unwinder *unwinder, const struct sprof_process *p
     prefetch(&walk.stack);
 
     frames->count = 0;
+    frames->missed_slot = 0;
     frames->end = SPROF_STACK_CUT_NO_REGISTERS;
     if (value[SPROF_REG_PC] == SPROF_UNKNOWN_VALUE)
         return;

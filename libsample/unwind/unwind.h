@@ -15,6 +15,9 @@ struct sprof_frames {
     uint32_t limit;                 /* set by the caller: the most frames that it wants */
     uint32_t count;
     enum sprof_stack_end end; /* SPROF_STACK_LIMITED when the limit stopped it */
+    /* Where a return address lay beyond the copy, if all up to there is provably one stack; or 0.
+     */
+    uint64_t missed_slot;
 };
 
 struct sprof_unwinder;

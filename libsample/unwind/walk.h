@@ -13,6 +13,7 @@ struct sprof_walk {
     uint64_t sampled_fp;
     bool jit_keeps_frame_pointers; /* a JIT frame of this stack has been proved to */
     bool is_in_v8;                 /* the stack has passed through one of its builtins */
+    bool may_have_switched;        /* to another stack */
 
     /* Of the last frame so far. */
     struct sprof_user_frame frame;

@@ -1,9 +1,12 @@
 /* What the collector asks of its host, shown with a made-up one. */
+#include <unistd.h>
+
 #include "collect/collector.h"
 #include "harness/suite.h"
 #include "host/past.h"
-#include "process/tasks.h"
+#include "host/scan.h"
 #include "support/clock.h"
+#include "unwind/unwind.h"
 
 enum {
     PID = 7,
@@ -14,6 +17,7 @@ static struct sprof_past_host machine;
 static const char *now_mapped = "/none/first";
 static int scans;
 static int probes;
+static int cut_probes;
 static int kept_files;
 
 static struct sprof_catalog *catalog;
@@ -118,9 +122,57 @@ START_TEST(a_file_is_kept_at_its_first_sample_only)
     ck_assert_int_eq(kept_files, 1);
 }
 
+static bool scan_this_process(struct sprof_host *host, struct sprof_tasks *tasks, int32_t pid)
+{
+    (void)host;
+    return sprof_scan_process(tasks, pid, &run);
+}
+
+static void probe_cut_stack(struct sprof_host *host, const struct sprof_record *sample,
+                            uint64_t missed_slot)
+{
+    (void)host, (void)sample, (void)missed_slot;
+    cut_probes++;
+}
+
+/* In the middle of the caller, with none of its frame in the copy. */
+__attribute__((noinline)) static enum sprof_stack_end end_with_empty_copy(bool is_short)
+{
+    uint64_t registers[64];
+    for (size_t i = 0; i < SPROF_COUNT_OF(registers); i++)
+        registers[i] = (uintptr_t)__builtin_return_address(0);
+    const struct sprof_record record = {PERF_RECORD_SAMPLE,
+                                        PERF_RECORD_MISC_USER,
+                                        getpid(),
+                                        getpid(),
+                                        .time_ns = 1,
+                                        .sample = {.ip = registers[0],
+                                                   .register_abi = PERF_SAMPLE_REGS_ABI_64,
+                                                   .register_mask = sprof_unwind_register_mask(),
+                                                   .registers = registers,
+                                                   .stack = (const uint8_t *)registers,
+                                                   .stack_is_short = is_short}};
+    ck_assert(sprof_collector_take(collector, &record, 0, &error));
+    return sprof_catalog_stack_end(catalog, last.stack);
+}
+
+START_TEST(a_full_copy_is_counted_and_a_short_one_is_probed)
+{
+    start();
+    machine.host.ops.scan = scan_this_process;
+    machine.host.ops.probe_cut_stack = probe_cut_stack;
+    ck_assert_int_eq(end_with_empty_copy(false), SPROF_STACK_CUT_COPY);
+    ck_assert_int_eq(end_with_empty_copy(false), SPROF_STACK_CUT_COPY);
+    ck_assert_int_eq(end_with_empty_copy(true), SPROF_STACK_CUT_PAGE);
+    ck_assert_uint_eq(sprof_collector_stack_counts(collector).built, 3);
+    ck_assert_uint_eq(sprof_collector_stack_counts(collector).outgrew_copy, 2);
+    ck_assert_int_eq(cut_probes, 1);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_loss_brings_one_rescan_and_at_most_one_a_second);
     tcase_add_test(tests, attaching_scans_and_probes_once);
     tcase_add_test(tests, a_file_is_kept_at_its_first_sample_only);
+    tcase_add_test(tests, a_full_copy_is_counted_and_a_short_one_is_probed);
 }

@@ -94,8 +94,9 @@ int main(int argc, char **argv)
         return 1;
     sprof_tasks_init(&tasks, host);
     struct sprof_unwinder *unwinder = sprof_unwinder_new();
-    struct sprof_task *self =
-        sprof_scan_process(&tasks, getpid()) ? sprof_tasks_get(&tasks, getpid(), getpid()) : NULL;
+    struct sprof_task *self = sprof_scan_process(&tasks, getpid(), &run)
+                                  ? sprof_tasks_get(&tasks, getpid(), getpid())
+                                  : NULL;
     int status = self && unwinder ? descend(FRAMES, &self->group->process, unwinder) : 1;
     sprof_live_host_free(host);
     sprof_tasks_clear(&tasks);
