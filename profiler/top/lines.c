@@ -104,6 +104,8 @@ void print_functions(const struct sprof_live_table *table, const struct sprof_li
 {
     struct line title = {0};
     line_add(&title, "%s: %s", table->event, trust_line(table).text);
+    if (*table->sampling)
+        line_add(&title, "; %s", table->sampling);
     puts(title.text);
     if (table->row_count > 0)
         puts(heading_line(query, width).text);

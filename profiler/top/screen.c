@@ -125,6 +125,8 @@ static void draw_header(const struct top_screen *screen, const struct view *view
     if (table && table->event_count > 1)
         line_add(&line, " (%u of %u)", table->event_index + 1, table->event_count);
     line_add(&line, "  %s", view->target);
+    if (table && *table->sampling)
+        line_add(&line, "  (%s)", table->sampling);
     put(0, A_BOLD, line.text);
     put(1, table && table->lost > 0 ? colour(screen, PAIR_HOT) : A_NORMAL,
         table ? trust_line(table).text : "Reading symbols; sampling goes on");

@@ -20,7 +20,6 @@ static const double LEAST_MODE_NS = 100 * SPROF_NS_PER_MS;
 struct sprof_event_sum sprof_sum_event(const struct sprof_recording *recording, const char *name)
 {
     struct sprof_event_sum sum = {0};
-    double throttled_ns = 0;
     for (size_t i = 0; i < recording->events.count; i++) {
         const struct sprof_event *event = &recording->run.events[i];
         if (strcasecmp(event->name, name) != 0)
@@ -31,7 +30,9 @@ struct sprof_event_sum sprof_sum_event(const struct sprof_recording *recording, 
         sprof_costs_add(&sum.sampled, &recording->events.items[i].sampled, 1);
         sum.counted += (double)tallies[SPROF_EVENT_COUNTED].value;
         sum.throttles += tallies[SPROF_EVENT_THROTTLES].value;
-        throttled_ns += (double)tallies[SPROF_EVENT_THROTTLED_NS].value;
+        if (tallies[SPROF_EVENT_LOST].known)
+            sprof_tally_add(&sum.lost, tallies[SPROF_EVENT_LOST].value);
+        sum.throttled_ns += (double)tallies[SPROF_EVENT_THROTTLED_NS].value;
         if (!tallies[SPROF_EVENT_RUNNING_NS].known)
             continue;
         /* Each core type's event is enabled all the time, and runs for its part of it. */
@@ -39,7 +40,7 @@ struct sprof_event_sum sprof_sum_event(const struct sprof_recording *recording, 
         sum.running_ns += (double)tallies[SPROF_EVENT_RUNNING_NS].value;
     }
     sum.enabled_ns = fmax(sum.enabled_ns, sum.running_ns);
-    sum.active_ns = sum.running_ns - fmin(throttled_ns, sum.running_ns * MOST_THROTTLED);
+    sum.active_ns = sum.running_ns - fmin(sum.throttled_ns, sum.running_ns * MOST_THROTTLED);
     return sum;
 }
 
@@ -56,6 +57,9 @@ struct sprof_event_sum sprof_measure_event(const struct sprof_profile *profile, 
         all.enabled_ns += one.enabled_ns;
         all.running_ns += one.running_ns;
         all.active_ns += one.active_ns;
+        all.throttled_ns += one.throttled_ns;
+        if (one.lost.known)
+            sprof_tally_add(&all.lost, one.lost.value);
         all.throttles += one.throttles;
     }
     return all;
@@ -94,8 +98,15 @@ void sprof_scale_cells(struct sprof_profile *profile)
     for (size_t i = 0; i < sprof_map_count(&profile->cells); i++) {
         struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
         const struct sprof_cell *cell = sprof_map_key(cost);
-        if (scales[cell->event] > 1)
-            cost->count = (uint64_t)fmin(round((double)cost->count * scales[cell->event]), 0x1p63);
+        double scale = scales[cell->event];
+        if (scale <= 1)
+            continue;
+        cost->count = (uint64_t)fmin(round((double)cost->count * scale), 0x1p63);
+        cost->variance *= scale * scale;
+    }
+    for (size_t i = 0; i < profile->bursts.samples.count; i++) {
+        struct sprof_burst_sample *sample = &profile->bursts.samples.items[i];
+        sample->weight *= (float)fmax(1, scales[sample->cell.event]);
     }
 }
 

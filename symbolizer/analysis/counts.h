@@ -13,7 +13,9 @@ struct sprof_event_sum {
     double enabled_ns;
     double running_ns; /* the part of that with a counter */
     double active_ns;  /* the part of that when it was not throttled */
+    double throttled_ns;
     uint64_t throttles;
+    struct sprof_tally lost;
 };
 
 struct sprof_event_sum sprof_sum_event(const struct sprof_recording *recording, const char *name);
@@ -23,7 +25,7 @@ struct sprof_event_sum sprof_measure_event(const struct sprof_profile *profile, 
 
 bool sprof_is_multiplexed(const struct sprof_event_sum *sum);
 
-/* Scales the counts in the profile's cells. Shares within an event stay as they are. */
+/* Scales the counts in the profile's cells and bursts. Shares within an event stay as they are. */
 void sprof_scale_cells(struct sprof_profile *profile);
 
 /* Of the recordings that can tell. NAN when none can. */

@@ -4,14 +4,26 @@
 
 #include "analysis/profile.h"
 
+/* Why CPU time got no samples, from the surest evidence to the loosest. */
+enum sprof_gap {
+    SPROF_GAP_KERNEL, /* a mode that the event was not allowed to sample */
+    SPROF_GAP_USER,
+    SPROF_GAP_UNFOLLOWED,
+    SPROF_GAP_LOST,
+    SPROF_GAP_MULTIPLEXED,
+    SPROF_GAP_THROTTLED,
+    SPROF_GAP_PART_PERIODS,
+    SPROF_GAP_UNEXPLAINED,
+    SPROF_GAP_COUNT
+};
+
 /* Only recordings that know their CPU time and sampled a clock or cycles count here. */
 struct sprof_coverage {
     double cpu_ns;
     double sampled_ns;
-    double excluded_kernel_ns; /* time in a mode that the event was not allowed to sample */
-    double excluded_user_ns;
+    double gap_ns[SPROF_GAP_COUNT]; /* each no more than its evidence; they add up to the rest */
+    double burst_variance;          /* of `sampled_ns` */
     uint64_t samples;
-    bool follows_threads;      /* some events were on threads, not CPUs */
     bool kernel_was_forbidden; /* kernel mode was left out although the user did not ask for that */
 };
 

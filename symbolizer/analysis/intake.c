@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/burst_finder.h"
 #include "analysis/file_list.h"
 #include "sprof/reader.h"
 #include "support/pipe_copy.h"
@@ -15,6 +16,7 @@ struct intake {
     struct sprof_profile_needs needs;
     bool is_replay;
     struct sprof_recording *recording;
+    struct sprof_burst_finder finder;
 };
 
 void sprof_recording_clear(struct sprof_recording *recording)
@@ -84,14 +86,18 @@ static bool adopt_new_events(struct intake *intake, struct sprof_error *error)
     return true;
 }
 
-static bool add_to_cell(struct intake *intake, const struct sprof_sample *sample,
+static struct sprof_cell cell_of(const struct intake *intake, const struct sprof_sample *sample)
+{
+    return (struct sprof_cell){.stack = sample->stack,
+                               .event = sample->event,
+                               .thread = intake->needs.threads ? sample->thread : 0,
+                               .cpu = intake->needs.cpus ? sample->cpu : 0};
+}
+
+static bool add_to_cell(struct sprof_profile *profile, const struct sprof_cell *cell,
                         const struct sprof_cost *added)
 {
-    struct sprof_cell cell = {.stack = sample->stack,
-                              .event = sample->event,
-                              .thread = intake->needs.threads ? sample->thread : 0,
-                              .cpu = intake->needs.cpus ? sample->cpu : 0};
-    struct sprof_cost *cost = sprof_map_put(&intake->profile->cells, &cell, sizeof(cell), NULL);
+    struct sprof_cost *cost = sprof_map_put(&profile->cells, cell, sizeof(*cell), NULL);
     if (cost)
         sprof_costs_add(cost, added, 1);
     return cost != NULL;
@@ -120,18 +126,22 @@ static bool take_sample(void *context, const struct sprof_sample *read, struct s
     struct sprof_recorded_event *event = &recording->events.items[read->event];
     bool follows_leader =
         sprof_event_role(&recording->run.events[read->event]) == SPROF_ROLE_FOLLOWER;
-    struct sprof_cost cost = {!follows_leader, read->weight};
+    struct sprof_cost cost = {!follows_leader, read->weight,
+                              (double)read->weight * (double)read->weight};
     sprof_costs_add(&event->sampled, &cost, 1);
     struct sprof_sample sample = *read;
     sample.event = event->profile_event;
     sample.time_ns = common_time(&recording->run, read->time_ns);
-    if (sample.event == SPROF_NO_ID ||
-        !sprof_filter_keeps(intake->filter, intake->profile->catalog, &sample))
+    if (sample.event == SPROF_NO_ID)
         return true;
-    if (!intake->is_replay && !add_to_cell(intake, &sample, &cost))
+    bool is_kept = sprof_filter_keeps(intake->filter, intake->profile->catalog, &sample);
+    struct sprof_cell cell = cell_of(intake, &sample);
+    if (!intake->is_replay &&
+        (!sprof_burst_finder_take(&intake->finder, read, is_kept ? &cell : NULL) ||
+         (is_kept && !add_to_cell(intake->profile, &cell, &cost))))
         return sprof_out_of_memory(error);
     const struct sprof_sink *observer = &intake->needs.observer;
-    return !observer->take || observer->take(observer->context, &sample, error);
+    return !is_kept || !observer->take || observer->take(observer->context, &sample, error);
 }
 
 static bool read_recording(struct sprof_profile *profile, struct sprof_recording *recording,
@@ -238,9 +248,13 @@ bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filte
     struct sprof_sink sink = {&intake, take_sample};
     for (size_t i = 0; i < profile->recordings.count; i++) {
         intake.recording = &profile->recordings.items[i];
-        if ((needs->replay && !keep_standard_input(intake.recording, error)) ||
-            !read_recording(profile, intake.recording, sink, needs->histories, error) ||
-            !adopt_new_events(&intake, error))
+        intake.finder = sprof_burst_finder_of(&profile->bursts, intake.recording);
+        bool ok = (!needs->replay || keep_standard_input(intake.recording, error)) &&
+                  read_recording(profile, intake.recording, sink, needs->histories, error) &&
+                  adopt_new_events(&intake, error);
+        if (!sprof_burst_finder_finish(&intake.finder))
+            return sprof_out_of_memory(error);
+        if (!ok)
             return false;
     }
     return check_something_was_read(profile, error) &&

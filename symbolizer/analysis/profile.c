@@ -1,5 +1,6 @@
 #include "analysis/profile.h"
 
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -201,6 +202,37 @@ static bool add_up_stacks(struct sprof_profile *profile)
     return true;
 }
 
+/* Does to the samples of bursts what was done to their cells, and measures each event's. */
+static void settle_bursts(struct sprof_profile *profile, const struct sprof_filter *filter)
+{
+    struct sprof_bursts *bursts = &profile->bursts;
+    struct sprof_burst_sum all[SPROF_MAX_EVENTS] = {0};
+    struct sprof_burst_sum focused[SPROF_MAX_EVENTS] = {0};
+    for (size_t i = 0; i < bursts->samples.count; i++) {
+        const struct sprof_burst_sample *sample = &bursts->samples.items[i];
+        uint32_t event = sample->cell.event;
+        sprof_burst_sum_add(&all[event], sample);
+        if (sprof_filter_is_focused(filter, sample->cell.stack))
+            sprof_burst_sum_add(&focused[event], sample);
+        double *largest = &profile->events.items[event].largest_burst;
+        *largest = fmax(*largest, all[event].last_burst_weight);
+    }
+    for (size_t i = 0; i < profile->events.count; i++) {
+        struct sprof_profile_event *event = &profile->events.items[i];
+        event->burst_variance =
+            sprof_bursts_variance(bursts, &focused[i], event->kept, event->largest_burst);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < bursts->samples.count; i++) {
+        struct sprof_burst_sample sample = bursts->samples.items[i];
+        if (!sprof_filter_is_focused(filter, sample.cell.stack))
+            continue;
+        sample.cell.stack = sprof_own_stack(&profile->own, sample.cell.stack);
+        bursts->samples.items[kept++] = sample;
+    }
+    bursts->samples.count = kept;
+}
+
 struct observers {
     struct sprof_profile *profile;
     const struct sprof_profile_needs *needs;
@@ -234,6 +266,7 @@ static bool load(struct sprof_profile *profile, struct sprof_filter *filter,
     sprof_scale_cells(profile);
     if ((profile->input->own_code && !charge_own_code(profile)) || !add_up_stacks(profile))
         return sprof_out_of_memory(error);
+    settle_bursts(profile, filter);
     profile->window_origin_ns = filter->window.origin_ns;
     return !observe_later || sprof_intake_replay(profile, filter, observer, "--focus", error);
 }
@@ -272,6 +305,7 @@ void sprof_profile_clear(struct sprof_profile *profile)
     sprof_vec_free(&profile->recordings);
     sprof_vec_free(&profile->events);
     sprof_map_clear(&profile->cells);
+    sprof_vec_free(&profile->bursts.samples);
     sprof_own_code_clear(&profile->own);
     sprof_links_clear(&profile->links);
     sprof_vec_free(&profile->stack_costs);

@@ -3,6 +3,7 @@
 #ifndef SPROF_ANALYSIS_PROFILE_H
 #define SPROF_ANALYSIS_PROFILE_H
 
+#include "analysis/bursts.h"
 #include "analysis/links.h"
 #include "analysis/own_code.h"
 #include "sprof/input.h"
@@ -12,42 +13,13 @@
 #include "support/arena.h"
 #include "support/map.h"
 
-struct sprof_cost {
-    uint64_t samples;
-    uint64_t
-        count; /* the sum of their weights; in a loaded profile, scaled for time off the counter */
-};
-
-static inline void sprof_costs_add(struct sprof_cost *sums, const struct sprof_cost *costs,
-                                   size_t event_count)
-{
-    for (size_t i = 0; i < event_count; i++) {
-        sums[i].samples += costs[i].samples;
-        /* A sum that wrapped would be less than its parts, and put a callee before its caller. */
-        if (__builtin_add_overflow(sums[i].count, costs[i].count, &sums[i].count))
-            sums[i].count = UINT64_MAX;
-    }
-}
-
-/* By weight, from 0 to 1. Of nothing, it is 0. */
-static inline double sprof_cost_share(struct sprof_cost part, struct sprof_cost whole)
-{
-    return whole.count ? (double)part.count / (double)whole.count : 0;
-}
-
 /* All sampled events of one name. */
 struct sprof_profile_event {
     const char *name;
     const char *meaning;
     struct sprof_cost kept;
-};
-
-/* The samples that share these are added up into one struct sprof_cost. */
-struct sprof_cell {
-    uint32_t stack;
-    uint32_t event;  /* an index in the profile's events */
-    uint32_t thread; /* 0 unless the profile keeps threads */
-    uint32_t cpu;    /* likewise */
+    double burst_variance; /* of `kept`, allowing for bursts */
+    double largest_burst;  /* its weight; 0 without bursts */
 };
 
 struct sprof_recorded_event {
@@ -63,6 +35,7 @@ struct sprof_recording {
     struct sprof_tally start_ns;
     struct sprof_tally end_ns;
     struct sprof_tally stdin_offset; /* where it starts, when it is standard input and was kept */
+    double burst_squares; /* the sum over bursts of the square of the main event's samples */
 };
 
 /* What a view or export wants besides costs by stack. */
@@ -84,6 +57,7 @@ struct sprof_profile {
     SPROF_VEC(struct sprof_profile_event) events;
     uint32_t lead_event; /* the one to sort by or to export */
     struct sprof_map cells;
+    struct sprof_bursts bursts; /* each of its samples is in one of the cells */
     struct sprof_links links;
     /* With own code, cells have its stacks, whereas an observer sees those that were recorded. */
     struct sprof_own_code own;

@@ -1,10 +1,11 @@
 #include "sprof/stack_end.h"
 
-const char *sprof_stack_cut_advice(enum sprof_stack_end end)
+const char *sprof_stack_cut_advice(enum sprof_stack_end end, bool copied_by_bpf)
 {
     static const char *const advice[SPROF_STACK_END_COUNT] = {
-        [SPROF_STACK_CUT_COPY] = "are deeper than the stack copy: record with a larger "
-                                 "--stack-size, or build with -fno-omit-frame-pointer",
+        [SPROF_STACK_CUT_COPY] =
+            "are deeper than the stack copy: record as root or with CAP_PERFMON and CAP_BPF, which "
+            "copies up to 1 MiB, or build with -fno-omit-frame-pointer",
         [SPROF_STACK_CUT_NO_CFI] = "end in code without unwind information: build it with "
                                    "-fasynchronous-unwind-tables",
         [SPROF_STACK_CUT_NO_FILE] = "end in code whose file was out of reach: record as a user who "
@@ -23,5 +24,8 @@ const char *sprof_stack_cut_advice(enum sprof_stack_end end)
         [SPROF_STACK_CUT_HARDWARE] = "are deeper than the CPU's record of calls, or began before "
                                      "the attach: record with --unwind auto",
     };
+    if (end == SPROF_STACK_CUT_COPY && copied_by_bpf)
+        return "are deeper than the stack copy, which holds at most 1 MiB: build with "
+               "-fno-omit-frame-pointer";
     return end < SPROF_STACK_END_COUNT ? advice[end] : "are cut for a reason that is new to sprof";
 }

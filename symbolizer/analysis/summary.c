@@ -18,6 +18,8 @@ static const double NOTABLE_SAMPLES = 0.01;
 static const double NOTABLE_CPU_TIME = 0.05;
 static const double NOTABLE_CALLER = 0.10;
 
+static const double CHANCE_DEVIATIONS = 2;
+
 enum {
     /* A start, an exit and the last part of a period go unsampled in any run. */
     USUAL_UNSAMPLED_PERIODS = 10,
@@ -72,8 +74,13 @@ static void add_up_recordings(struct sprof_summary *summary, const struct sprof_
             sprof_tally_add(&summary->lost,
                             tallies[SPROF_RUN_LOST].value + tallies[SPROF_RUN_DROPPED].value);
         summary->dropped += tallies[SPROF_RUN_DROPPED].value;
+        uint64_t samples = 0;
         for (size_t event = 0; event < recording->events.count; event++)
-            summary->recorded_samples += recording->events.items[event].sampled.samples;
+            samples += recording->events.items[event].sampled.samples;
+        summary->recorded_samples += samples;
+        struct sprof_sampling sampling = sprof_sampling_of(
+            &recording->run, profile->events.items[profile->lead_event].name, samples);
+        sprof_sampling_add(&summary->sampling, &sampling);
         for (uint32_t index = 0; index < recording->run.note_count; index++)
             note(summary, "%s", recording->run.notes[index]);
     }
@@ -119,63 +126,97 @@ static void judge_samples(struct sprof_summary *summary)
     note_loss(summary, summary->dropped, "dropped", "");
 }
 
-/* True when it names a cause of unsampled time. */
-static bool judge_event(struct sprof_summary *summary, const struct sprof_profile *profile,
+static const char *counter_advice(const struct sprof_profile *profile)
+{
+    bool has_several = false;
+    bool has_history = false;
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        const struct sprof_recording *recording = &profile->recordings.items[i];
+        uint32_t first = SPROF_NO_ID;
+        for (size_t at = 0; at < recording->events.count; at++) {
+            uint32_t event = recording->events.items[at].profile_event;
+            first = first == SPROF_NO_ID ? event : first;
+            has_several |= event != SPROF_NO_ID && event != first;
+            has_history |= recording->run.events[at].branch_filter != 0;
+        }
+    }
+    if (has_several)
+        return "record fewer events at once";
+    /* All users of a CPU's branch history must agree on its filter. */
+    return has_history ? "stop other users of the counters, or record with --branches none"
+                       : "stop other users of the counters, or record with -e cpu-clock";
+}
+
+static void judge_event(struct sprof_summary *summary, const struct sprof_profile *profile,
                         uint32_t event)
 {
     const char *name = profile->events.items[event].name;
     struct sprof_event_sum sum = sprof_measure_event(profile, name);
     bool is_multiplexed = sprof_is_multiplexed(&sum);
     if (is_multiplexed && sum.running_ns == 0)
-        note(summary,
-             "%s never had a counter, so its counts are unknown: record fewer events at once",
-             name);
+        note(summary, "%s never had a counter, so its counts are unknown: %s", name,
+             counter_advice(profile));
     else if (is_multiplexed)
         note(summary,
              "%s had a counter for only %.0f%% of the time (multiplexing), so its counts are "
-             "scaled up: record fewer events at once",
-             name, floor(100 * sum.running_ns / sum.enabled_ns));
+             "scaled up: %s",
+             name, floor(100 * sum.running_ns / sum.enabled_ns), counter_advice(profile));
     if (sum.throttles > 0)
         note(summary,
              "the kernel throttled %s %" PRIu64 " %s, which leaves gaps%s: lower the rate (-F) or "
              "raise the period (-c)",
              name, sum.throttles, sum.throttles == 1 ? "time" : "times",
              sum.active_ns < sum.running_ns ? " that its counts are scaled for" : "");
-    return is_multiplexed || sum.throttles > 0;
+}
+
+/* To follow "N% of the CPU time". NULL for a cause that has a note of its own. */
+static const char *gap_words(const struct sprof_summary *summary,
+                             const struct sprof_coverage *coverage, enum sprof_gap gap)
+{
+    switch (gap) {
+    case SPROF_GAP_KERNEL:
+        return coverage->kernel_was_forbidden
+                   ? "was in the kernel, which was not sampled: that takes CAP_PERFMON or "
+                     "kernel.perf_event_paranoid at 1"
+                   : "was in the kernel, which was not sampled: record without :u";
+    case SPROF_GAP_USER:
+        return "was in user code, which was not sampled: record without :k";
+    case SPROF_GAP_UNFOLLOWED:
+        return "got no samples because tasks left the events, as on a set-user-ID exec or on a CPU "
+               "that came online";
+    case SPROF_GAP_PART_PERIODS:
+        /* Who had BPF had the privilege, and chose the threads' timers. */
+        return summary->sampling.stack_copy == SPROF_COPIED_BY_BPF
+                   ? "got no samples, which the periods that threads left unfinished can explain: "
+                     "record with --scope cpu, or raise the rate (-F)"
+                   : "got no samples, which the periods that threads left unfinished can explain: "
+                     "record as root or with CAP_PERFMON and CAP_BPF, or raise the rate (-F)";
+    case SPROF_GAP_UNEXPLAINED:
+        return coverage->gap_ns[gap] <= CHANCE_DEVIATIONS * sqrt(coverage->burst_variance)
+                   ? "got no samples, which is within the chance of so few bursts: record for "
+                     "longer"
+                   : "got no samples, and nothing that was recorded explains it";
+    default:
+        return NULL;
+    }
 }
 
 static void judge_coverage(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
-    bool explained = summary->lost.value > 0;
     for (uint32_t event = 0; event < profile->events.count; event++)
-        explained |= judge_event(summary, profile, event);
+        judge_event(summary, profile, event);
 
     struct sprof_coverage coverage = sprof_measure_coverage(profile);
     summary->cpu_time_covered = coverage.cpu_ns > 0 ? coverage.sampled_ns / coverage.cpu_ns : NAN;
     double notable_ns = fmax(coverage.cpu_ns * NOTABLE_CPU_TIME, USUAL_UNSAMPLED_NS);
-    double unsampled_ns = coverage.cpu_ns - coverage.sampled_ns;
-    double kernel_ns = fmin(coverage.excluded_kernel_ns, unsampled_ns);
-    double user_ns = fmin(coverage.excluded_user_ns, unsampled_ns);
-    if (kernel_ns >= notable_ns)
-        note(summary, "%.0f%% of the CPU time was in the kernel, which was not sampled: %s",
-             100 * kernel_ns / coverage.cpu_ns,
-             coverage.kernel_was_forbidden
-                 ? "that takes CAP_PERFMON or kernel.perf_event_paranoid at 1"
-                 : "record without :u");
-    if (user_ns >= notable_ns)
-        note(summary,
-             "%.0f%% of the CPU time was in user code, which was not sampled: record without :k",
-             100 * user_ns / coverage.cpu_ns);
-
-    double missed_ns = unsampled_ns - kernel_ns - user_ns;
     double period_ns = coverage.samples > 0 ? coverage.sampled_ns / (double)coverage.samples : 0;
-    if (!explained && missed_ns >= fmax(notable_ns, USUAL_UNSAMPLED_PERIODS * period_ns))
-        note(summary, "%.0f%% of the CPU time got no samples, as happens %s",
-             100 * missed_ns / coverage.cpu_ns,
-             coverage.follows_threads ? "to threads that are shorter than a few periods: record "
-                                        "with --scope cpu, or raise the rate (-F)"
-                                      : "in the interrupts of idle CPUs, and to a target that "
-                                        "leaves its cgroup: try -a or --scope thread");
+    for (enum sprof_gap gap = 0; gap < SPROF_GAP_COUNT; gap++) {
+        double usual_ns = gap >= SPROF_GAP_PART_PERIODS ? USUAL_UNSAMPLED_PERIODS * period_ns : 0;
+        const char *words = gap_words(summary, &coverage, gap);
+        if (words && coverage.gap_ns[gap] >= fmax(notable_ns, usual_ns))
+            note(summary, "%.0f%% of the CPU time %s", 100 * coverage.gap_ns[gap] / coverage.cpu_ns,
+                 words);
+    }
 }
 
 static uint64_t samples_cut_in_jit_code(const struct sprof_profile *profile)
@@ -193,12 +234,14 @@ static uint64_t samples_cut_in_jit_code(const struct sprof_profile *profile)
     return samples;
 }
 
-static const char *advice_for(const struct sprof_profile *profile, uint32_t end, uint64_t samples)
+static const char *advice_for(const struct sprof_summary *summary,
+                              const struct sprof_profile *profile, uint32_t end, uint64_t samples)
 {
     if (end == SPROF_STACK_CUT_NO_CFI && 2 * samples_cut_in_jit_code(profile) > samples)
         return "end in JIT code with no frame that could be trusted, so its callers' totals are "
                "low: have the runtime keep frame pointers, if it does not";
-    return sprof_stack_cut_advice((enum sprof_stack_end)end);
+    return sprof_stack_cut_advice((enum sprof_stack_end)end,
+                                  summary->sampling.stack_copy == SPROF_COPIED_BY_BPF);
 }
 
 static void judge_stacks(struct sprof_summary *summary, const struct sprof_profile *profile)
@@ -226,7 +269,7 @@ static void judge_stacks(struct sprof_summary *summary, const struct sprof_profi
     for (uint32_t end = SPROF_STACK_CUT_COPY; end < SPROF_FIRST_STACK; end++)
         if (share(end == commonest_cut ? cut : ends[end], kept) >= NOTABLE_SAMPLES)
             note(summary, "%.1f%% of stacks %s", 100 * share(ends[end], kept),
-                 advice_for(profile, end, ends[end]));
+                 advice_for(summary, profile, end, ends[end]));
     if (share(ends[SPROF_STACK_LIMITED], summary->kept_samples) >= NOTABLE_SAMPLES)
         note(summary, "stacks were limited when recording (--depth), so totals leave out the "
                       "outer callers");

@@ -3,6 +3,7 @@
 #define SPROF_ANALYSIS_SUMMARY_H
 
 #include "analysis/profile.h"
+#include "analysis/sampling.h"
 
 /* A share is from 0 to 1. A double that is unknown is NAN. */
 struct sprof_summary {
@@ -17,6 +18,7 @@ struct sprof_summary {
     struct sprof_tally lost;
     uint64_t dropped; /* those of the lost that found no full buffer */
     uint64_t recorded_samples;
+    struct sprof_sampling sampling;
 
     /* Of the samples that the filters kept. */
     uint64_t kept_samples;

@@ -142,9 +142,11 @@ static bool print_text(struct comparison *comparison, FILE *out)
         sprof_table_printf(table, "Runs: %zu before, %zu after. Rows that changed: %zu of %zu.",
                            runs->experiment.runs[SPROF_BEFORE], runs->experiment.runs[SPROF_AFTER],
                            comparison->verdicts, sprof_map_count(&table->all_rows));
-    bool ok = heading && counts &&
+    const char *sampling = sprof_runs_describe_sampling(runs, table);
+    bool ok = heading && counts && sampling &&
               sprof_terminal_paragraph(&terminal, SPROF_INK_BOLD, "", heading) &&
-              sprof_terminal_paragraph(&terminal, SPROF_INK_PLAIN, "", counts);
+              sprof_terminal_paragraph(&terminal, SPROF_INK_PLAIN, "", counts) &&
+              (!*sampling || sprof_terminal_paragraph(&terminal, SPROF_INK_PLAIN, "", sampling));
     for (size_t i = 0; ok && i < sprof_map_count(&runs->notes.notes); i++)
         ok = sprof_terminal_paragraph(&terminal, SPROF_INK_WARM, "! ",
                                       sprof_summary_note(&runs->notes, i));
@@ -156,14 +158,16 @@ static json_t *summary_json(const struct comparison *comparison)
 {
     const struct sprof_change *total = &comparison->total;
     const size_t *runs = comparison->runs.experiment.runs;
-    return json_pack("{s{so so so s[oo] ss} sI sI so}", "total", "before",
-                     sprof_real_json(total->mean[SPROF_BEFORE]), "after",
-                     sprof_real_json(total->mean[SPROF_AFTER]), "change_percent",
-                     sprof_real_json(total->percent), "interval",
-                     sprof_real_json(total->low_percent), sprof_real_json(total->high_percent),
-                     "verdict", sprof_verdict_name(total->verdict), "runs_before",
-                     (json_int_t)runs[SPROF_BEFORE], "runs_after", (json_int_t)runs[SPROF_AFTER],
-                     "notes", sprof_notes_json(&comparison->runs.notes));
+    return json_pack(
+        "{s{so so so s[oo] ss} sI sI so so so}", "total", "before",
+        sprof_real_json(total->mean[SPROF_BEFORE]), "after",
+        sprof_real_json(total->mean[SPROF_AFTER]), "change_percent",
+        sprof_real_json(total->percent), "interval", sprof_real_json(total->low_percent),
+        sprof_real_json(total->high_percent), "verdict", sprof_verdict_name(total->verdict),
+        "runs_before", (json_int_t)runs[SPROF_BEFORE], "runs_after", (json_int_t)runs[SPROF_AFTER],
+        "sampling_before", sprof_sampling_json(&comparison->runs.sampling[SPROF_BEFORE]),
+        "sampling_after", sprof_sampling_json(&comparison->runs.sampling[SPROF_AFTER]), "notes",
+        sprof_notes_json(&comparison->runs.notes));
 }
 
 static bool print(struct comparison *comparison, FILE *out)

@@ -1,5 +1,6 @@
 #include "diff/match.h"
 
+#include <math.h>
 #include <string.h>
 
 #define UNNAMED_CODE "[unnamed code]"
@@ -33,8 +34,15 @@ void sprof_match_key(const struct sprof_runs *runs, struct sprof_run_label *labe
 static void settle(struct sprof_match *match)
 {
     const struct sprof_cost *cost = &match->pending.cost;
-    sprof_runs_cost_add(&match->costs[match->pending.side], (double)cost->count,
-                        (double)cost->samples);
+    sprof_runs_cost_add(&match->costs[match->pending.side], (double)cost->count, cost->variance);
+}
+
+/* Two rows may have shared their bursts, so their sum gets the most variance that it can have. */
+static void merge_rows(struct sprof_run_row *sum, const struct sprof_run_row *row)
+{
+    double correlated = pow(sqrt(sum->cost.variance) + sqrt(row->cost.variance), 2);
+    sprof_costs_add(&sum->cost, &row->cost, 1);
+    sum->cost.variance = fmin(correlated, sprof_worst_variance(sum->cost, row->largest_burst));
 }
 
 static bool add_row(struct sprof_map *matches, const struct sprof_buffer *key,
@@ -45,7 +53,7 @@ static bool add_row(struct sprof_map *matches, const struct sprof_buffer *key,
     if (!match)
         return false;
     if (match->pending.run == row->run) {
-        sprof_costs_add(&match->pending.cost, &row->cost, 1);
+        merge_rows(&match->pending, row);
     } else {
         settle(match);
         match->pending = *row;

@@ -58,6 +58,7 @@ static bool copy_rows(struct sprof_runs *runs, const struct sprof_view_request *
                       enum sprof_side side, struct sprof_error *error)
 {
     struct sprof_table table = sprof_table_empty(&runs->last);
+    double largest_burst = runs->last.events.items[runs->last.lead_event].largest_burst;
     bool ok = sprof_view_fill(&table, request, error);
     for (size_t i = 0; ok && i < sprof_map_count(&table.all_rows); i++) {
         const struct sprof_row *row = sprof_map_at(&table.all_rows, i);
@@ -67,8 +68,9 @@ static bool copy_rows(struct sprof_runs *runs, const struct sprof_view_request *
             meet_module(runs, subject->module, side);
         size_t run = runs->experiment.runs[SPROF_BEFORE] + runs->experiment.runs[SPROF_AFTER];
         if (cost.count > 0)
-            table.failed |= !sprof_vec_push(
-                &runs->rows, (struct sprof_run_row){label_of(runs, subject), side, run, cost});
+            table.failed |=
+                !sprof_vec_push(&runs->rows, (struct sprof_run_row){label_of(runs, subject), side,
+                                                                    run, cost, largest_burst});
     }
     ok = ok && sprof_table_check(&table, error);
     sprof_table_clear(&table);
@@ -107,11 +109,14 @@ static bool copy_stacks(struct sprof_runs *runs, enum sprof_side side, struct sp
     return ok;
 }
 
-/* The recorder's notices, and the whole summary of a run whose faults could pass for a change. */
-static bool note_shortfalls(struct sprof_runs *runs, const char *path, struct sprof_error *error)
+/* Takes how the run was sampled, the recorder's notices, and the whole summary of a run whose
+ * faults could pass for a change. */
+static bool take_summary(struct sprof_runs *runs, const char *path, enum sprof_side side,
+                         struct sprof_error *error)
 {
     struct sprof_summary summary;
     bool ok = sprof_summarize(&summary, &runs->last, error);
+    sprof_sampling_add(&runs->sampling[side], &summary.sampling);
     bool falls_short = summary.lost.value > 0 || summary.cpu_time_covered < FAIR_COVERAGE ||
                        summary.symbols_resolved < FAIR_COVERAGE || summary.kept_samples == 0;
     const struct sprof_run *run = &runs->last.recordings.items[0].run;
@@ -144,10 +149,11 @@ static bool add_run(struct sprof_runs *runs, const char *const *path,
     runs->event_is_clock = sprof_profile_is_clock(&runs->last, runs->last.lead_event);
     runs->experiment.runs[side]++;
     sprof_runs_cost_add(&runs->experiment.total[side], (double)event->kept.count,
-                        (double)event->kept.samples);
+                        event->burst_variance);
+    runs->experiment.squared_weights[side] += event->kept.variance;
     return copy_rows(runs, request, side, error) &&
            (!runs->keeps_stacks || copy_stacks(runs, side, error)) &&
-           note_shortfalls(runs, *path, error);
+           take_summary(runs, *path, side, error);
 }
 
 bool sprof_runs_load(struct sprof_runs *runs, const struct sprof_input *input,
@@ -169,6 +175,19 @@ bool sprof_runs_load(struct sprof_runs *runs, const struct sprof_input *input,
     else if (request->order == SPROF_ORDER_SELF)
         runs->notes.failed |= !sprof_merge_uneven_modules(runs, view != &sprof_view_function);
     return !runs->notes.failed || sprof_out_of_memory(error);
+}
+
+const char *sprof_runs_describe_sampling(const struct sprof_runs *runs, struct sprof_table *table)
+{
+    struct sprof_sampling_words before = sprof_describe_sampling(&runs->sampling[SPROF_BEFORE]);
+    struct sprof_sampling_words after = sprof_describe_sampling(&runs->sampling[SPROF_AFTER]);
+    if (strcmp(before.text, after.text) == 0)
+        return *before.text ? sprof_table_printf(table, "Sampled by %s.", before.text) : "";
+    if (*before.text && *after.text)
+        return sprof_table_printf(table, "Sampled before by %s; after by %s.", before.text,
+                                  after.text);
+    return *before.text ? sprof_table_printf(table, "Sampled before by %s.", before.text)
+                        : sprof_table_printf(table, "Sampled after by %s.", after.text);
 }
 
 bool sprof_runs_may_be_renamed(const struct sprof_runs *runs, const char *module)

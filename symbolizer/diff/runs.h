@@ -23,6 +23,7 @@ struct sprof_run_row {
     enum sprof_side side;
     size_t run; /* counts both sides, from 1 */
     struct sprof_cost cost;
+    double largest_burst; /* of its run */
 };
 
 /* A node in the call tree of all the runs. */
@@ -44,6 +45,7 @@ struct sprof_runs {
     struct sprof_experiment experiment;
     const char *event;
     bool event_is_clock;
+    struct sprof_sampling sampling[SPROF_SIDES];
     SPROF_VEC(struct sprof_run_row) rows;
     bool keeps_stacks;
     struct sprof_map frames; /* callers first */
@@ -60,6 +62,10 @@ bool sprof_runs_load(struct sprof_runs *runs, const struct sprof_input *input,
                      const struct sprof_view_request *request, bool keeps_stacks,
                      struct sprof_error *error);
 void sprof_runs_clear(struct sprof_runs *runs);
+
+/* A sentence on how the two sides were sampled, which lasts as long as the table. Empty when that
+ * is unknown, and NULL when memory runs out. */
+const char *sprof_runs_describe_sampling(const struct sprof_runs *runs, struct sprof_table *table);
 
 /* A module on one side only may be another's new name, so it is matched by what is in it. */
 bool sprof_runs_may_be_renamed(const struct sprof_runs *runs, const char *module);

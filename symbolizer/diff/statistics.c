@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "analysis/cost.h"
+
 /* The chances of a false verdict. They add up to less than 1%, as run times are not quite normal.
  */
 static const double TOTAL_RISK = 0.001;
@@ -42,9 +44,26 @@ double sprof_critical_value(double risk, size_t degrees_of_freedom)
     return exp2(high);
 }
 
-static double mean_weight(const struct sprof_runs_cost *cost)
+/* The weight of the lumps in which a cost comes: of a sample, or of its part of a burst. */
+static double lump_of(const struct sprof_runs_cost *cost)
 {
-    return cost->samples > 0 ? cost->sum / cost->samples : 0;
+    return cost->sum > 0 ? cost->variance / cost->sum : 0;
+}
+
+/* The sampling variance for each unit of the row's cost. */
+static double find_lump(const struct sprof_experiment *experiment,
+                        const struct sprof_runs_cost *row, int side)
+{
+    int other = side == SPROF_BEFORE ? SPROF_AFTER : SPROF_BEFORE;
+    const struct sprof_runs_cost *total = experiment->total;
+    if (total[side].sum <= 0)
+        return lump_of(&row[other]);
+    double lump = fmax(lump_of(&row[side]), experiment->squared_weights[side] / total[side].sum);
+    if (sprof_is_firm(row[side].sum, row[side].variance) || row[other].sum <= 0)
+        return lump;
+    /* This side may have missed whole bursts of the row. The other tells how much of one it fills:
+     * all of it, if that side was sampled steadily and so cannot tell. */
+    return fmax(lump, lump_of(&total[side]) * lump_of(&row[other]) / lump_of(&total[other]));
 }
 
 /* The squared margin of each side's mean: from the spread between runs, but never less than
@@ -63,11 +82,8 @@ static void find_margins(const struct sprof_experiment *experiment,
     for (int side = 0; side < SPROF_SIDES; side++) {
         /* A side with few samples or none may just have missed them. */
         double expected = fmax(mean[side], (mean[SPROF_BEFORE] + mean[SPROF_AFTER]) / 2);
-        double weight = fmax(mean_weight(&row[side]), mean_weight(&experiment->total[side]));
-        if (weight <= 0)
-            weight = mean_weight(&row[side == SPROF_BEFORE ? SPROF_AFTER : SPROF_BEFORE]);
-        margin[side] =
-            fmax(between_runs, z * z * weight * expected) / (double)experiment->runs[side];
+        double lump = find_lump(experiment, row, side);
+        margin[side] = fmax(between_runs, z * z * lump * expected) / (double)experiment->runs[side];
     }
 }
 

@@ -14,19 +14,20 @@ enum sprof_side {
 struct sprof_runs_cost {
     double sum;
     double sum_of_squares;
-    double samples;
+    double variance; /* of `sum`, from sampling alone */
 };
 
-static inline void sprof_runs_cost_add(struct sprof_runs_cost *cost, double count, double samples)
+static inline void sprof_runs_cost_add(struct sprof_runs_cost *cost, double count, double variance)
 {
     cost->sum += count;
     cost->sum_of_squares += count * count;
-    cost->samples += samples;
+    cost->variance += variance;
 }
 
 struct sprof_experiment {
     size_t runs[SPROF_SIDES];
     struct sprof_runs_cost total[SPROF_SIDES];
+    double squared_weights[SPROF_SIDES]; /* what the total's variance would be without bursts */
 };
 
 enum sprof_verdict {

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "analysis/sampling.h"
 #include "live/table.h"
 #include "support/map.h"
 
@@ -12,6 +13,7 @@ struct sprof_live {
     struct sprof_map open_hits;
     uint64_t last_end_ns;
     uint64_t last_lost;
+    uint64_t last_burst_samples;
 
     pthread_mutex_t lock; /* for the inbox; held only while copying */
     struct sprof_window inbox;
@@ -31,14 +33,18 @@ static bool take_sample(void *context, const struct sprof_sample *sample, struct
     return true;
 }
 
-static bool close_batch(struct sprof_live *live, const struct sprof_tally *tallies,
+static bool close_batch(struct sprof_live *live, const struct sprof_run *run,
                         struct sprof_batch *batch)
 {
+    const struct sprof_tally *tallies = run->tallies;
+    uint64_t burst_samples = sprof_burst_samples(run).value;
     uint64_t lost = tallies[SPROF_RUN_LOST].value + tallies[SPROF_RUN_DROPPED].value;
     *batch = (struct sprof_batch){
         .start_ns = SPROF_MAX(live->last_end_ns, tallies[SPROF_RUN_START_NS].value),
         .end_ns = tallies[SPROF_RUN_END_NS].value,
-        .lost = lost - SPROF_MIN(lost, live->last_lost)};
+        .lost = lost - SPROF_MIN(lost, live->last_lost),
+        .burst_samples = burst_samples - SPROF_MIN(burst_samples, live->last_burst_samples)};
+    live->last_burst_samples += batch->burst_samples;
     live->last_end_ns = batch->end_ns;
     live->last_lost += batch->lost;
     for (size_t i = 0; i < sprof_map_count(&live->open_hits); i++)
@@ -53,7 +59,7 @@ static bool end_batch(void *context, const struct sprof_catalog *catalog,
 {
     struct sprof_live *live = context;
     struct sprof_batch batch;
-    bool added = close_batch(live, run->tallies, &batch);
+    bool added = close_batch(live, run, &batch);
     pthread_mutex_lock(&live->lock);
     added = added && sprof_window_follow_run(&live->inbox, run) &&
             sprof_window_add(&live->inbox, &batch, catalog, sprof_catalog_epoch(catalog));

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/sampling.h"
 #include "analysis/sources.h"
 #include "live/rows.h"
 #include "sprof/stack_end.h"
@@ -24,6 +25,8 @@ struct tabulation {
     bool is_chosen[SPROF_MAX_EVENTS];
     uint64_t weight;
     uint64_t named;
+    uint64_t all_samples; /* of any event and thread, like the next */
+    uint64_t burst_samples;
     uint64_t ends[SPROF_FIRST_STACK];
     struct sprof_map module_notes; /* to the samples that they bear on */
     bool failed;
@@ -70,13 +73,15 @@ static void add_batch(struct tabulation *work, const struct sprof_batch *batch,
     const struct sprof_live_query *query = work->rows.query;
     work->out->table.span_ns += batch->end_ns - batch->start_ns;
     work->out->table.lost += batch->lost;
+    work->burst_samples += batch->burst_samples;
     for (size_t i = 0; i < batch->hits.count; i++) {
         const struct sprof_hit *hit = &batch->hits.items[i];
         const struct sprof_thread *thread =
             sprof_catalog_thread(work->rows.era->mirror.catalog, hit->thread);
+        work->all_samples += hit->samples;
         if (!work->is_chosen[hit->event] || (query->tid != 0 && query->tid != thread->tid))
             continue;
-        struct sprof_cost cost = {hit->samples, hit->weight};
+        struct sprof_cost cost = {.samples = hit->samples, .count = hit->weight};
         sprof_costs_add(&stack_costs[hit->stack], &cost, 1);
         if (query->view == SPROF_LIVE_THREADS)
             sprof_live_rows_charge_thread(&work->rows, thread, cost);
@@ -170,9 +175,12 @@ static void list_rows(struct tabulation *work)
     free(sums);
 }
 
-static void judge_samples(struct tabulation *work)
+static void judge_samples(struct tabulation *work, const struct sprof_run *run)
 {
     struct sprof_live_table *table = &work->out->table;
+    struct sprof_sampling sampling = sprof_sampling_of(run, table->event, work->all_samples);
+    sampling.burst_samples.value = work->burst_samples;
+    table->sampling = own_text(work, "%s", sprof_describe_sampling(&sampling).text);
     table->whole_stacks =
         share(work->ends[SPROF_STACK_WHOLE] + work->ends[SPROF_STACK_LIMITED], table->samples);
     table->named = share(work->named, table->samples);
@@ -181,8 +189,9 @@ static void judge_samples(struct tabulation *work)
     for (enum sprof_stack_end end = SPROF_STACK_CUT_COPY; end < SPROF_STACK_END_COUNT; end++) {
         double cut = share(work->ends[end], table->samples);
         if (cut >= NOTABLE_CUT_SHARE)
-            add_note(work,
-                     own_text(work, "%.1f%% of stacks %s", 100 * cut, sprof_stack_cut_advice(end)));
+            add_note(work, own_text(work, "%.1f%% of stacks %s", 100 * cut,
+                                    sprof_stack_cut_advice(end, sampling.stack_copy ==
+                                                                    SPROF_COPIED_BY_BPF)));
     }
     if (share(work->ends[SPROF_STACK_LIMITED], table->samples) >= NOTABLE_CUT_SHARE)
         add_note(work, "stacks are limited (--depth), so totals leave out the outer callers");
@@ -217,7 +226,7 @@ struct sprof_live_table *sprof_window_tabulate(const struct sprof_window *window
     for (size_t i = 0; i < window->era_count; i++)
         add_era(&work, &window->eras[i]);
     list_rows(&work);
-    judge_samples(&work);
+    judge_samples(&work, &window->run);
     judge_run(&work, &window->run);
     bool failed = work.failed || work.rows.failed;
     sprof_live_rows_clear(&work.rows);

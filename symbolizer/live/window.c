@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sprof/recorder.h"
+
 static void drop_batches(struct sprof_window *window, struct sprof_era *era, size_t count)
 {
     if (count == 0)
@@ -75,6 +77,12 @@ bool sprof_window_follow_run(struct sprof_window *window, const struct sprof_run
         if (i == own->event_count && !sprof_run_add_event(own, &run->events[i]))
             return false;
         memcpy(own->events[i].tallies, run->events[i].tallies, sizeof(own->events[i].tallies));
+    }
+    static const char *const keys[] = {SPROF_PROPERTY_SCOPE, SPROF_PROPERTY_STACK_COPY};
+    for (size_t i = 0; i < SPROF_COUNT_OF(keys); i++) {
+        const char *value = sprof_run_property(run, keys[i]);
+        if (value && !sprof_run_set_property(own, keys[i], value))
+            return false;
     }
     for (uint32_t i = own->note_count; i < run->note_count; i++)
         if (!sprof_run_note(own, "%s", run->notes[i]))

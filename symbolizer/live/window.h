@@ -25,6 +25,7 @@ struct sprof_batch {
     uint64_t start_ns;
     uint64_t end_ns;
     uint64_t lost;
+    uint64_t burst_samples;
     SPROF_VEC(struct sprof_hit) hits;
 };
 
@@ -43,7 +44,7 @@ struct sprof_window {
     struct sprof_era eras[SPROF_MAX_ERAS]; /* oldest first */
     size_t era_count;
     size_t hit_count;
-    struct sprof_run run; /* the events and notes alone */
+    struct sprof_run run; /* the events, notes and way of sampling alone */
 };
 
 /* These three are false when memory runs out. */

@@ -70,6 +70,11 @@ static void describe_trust(const struct heading *heading, FILE *text)
     describe_share(text, ", symbols resolved", summary->symbols_resolved);
 }
 
+static void describe_sampling(const struct heading *heading, FILE *text)
+{
+    fprintf(text, "Sampled by %s", sprof_describe_sampling(&heading->summary->sampling).text);
+}
+
 static void describe_more_notes(const struct heading *heading, FILE *text)
 {
     fprintf(text, "and %zu more notes, which --format json lists",
@@ -111,6 +116,8 @@ size_t sprof_print_heading(const struct sprof_terminal *terminal,
     if (command)
         count_lines(&heading, sprof_terminal_line(terminal, SPROF_INK_BOLD, command));
     put_paragraph(&heading, describe_samples);
+    if (summary->sampling.scope)
+        put_paragraph(&heading, describe_sampling);
     put_paragraph(&heading, describe_trust);
 
     size_t note_count = sprof_map_count(&summary->notes);

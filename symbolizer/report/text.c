@@ -40,12 +40,26 @@ static void put_hint(struct sprof_table *table, const struct sprof_terminal *ter
     table->failed |= !hint || !sprof_terminal_paragraph(terminal, SPROF_INK_FAINT, "", hint);
 }
 
+/* Whether some are in bursts or of unequal weights, so that they are worth less than their number.
+ */
+static bool has_unlike_samples(const struct sprof_profile *profile)
+{
+    const double rounding = 1.01;
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct sprof_profile_event *event = &profile->events.items[i];
+        double count = (double)event->kept.count;
+        if (event->burst_variance * (double)event->kept.samples > rounding * count * count)
+            return true;
+    }
+    return false;
+}
+
 static void explain_rough_shares(struct sprof_table *table, const struct sprof_terminal *terminal)
 {
     put_hint(table, terminal,
-             sprof_table_printf(table,
-                                "~ rests on fewer than %d samples: record for longer, or raise -F",
-                                SPROF_FIRM_SAMPLES));
+             sprof_table_printf(
+                 table, "~ rests on fewer than %d %ssamples: record for longer, or raise -F",
+                 SPROF_FIRM_SAMPLES, has_unlike_samples(table->profile) ? "independent " : ""));
 }
 
 /* NULL when every source that was wanted could be read. */

@@ -20,7 +20,6 @@ struct builder {
 static struct sprof_row *add_call(struct builder *builder, struct sprof_row *parent,
                                   struct sprof_subject subject, uint32_t stack)
 {
-    const struct sprof_profile *profile = builder->table->profile;
     if (builder->merge_namesakes) {
         bool added;
         const char *name = subject.function->name;
@@ -34,9 +33,8 @@ static struct sprof_row *add_call(struct builder *builder, struct sprof_row *par
     }
     subject.parent = parent;
     struct sprof_row *row = sprof_table_row(builder->table, &subject);
-    size_t events = profile->events.count;
     if (row)
-        sprof_costs_add(row->costs + events, sprof_profile_total(profile, stack), events);
+        sprof_charge_total(builder->table, row, stack);
     return row;
 }
 
@@ -60,7 +58,7 @@ static bool add_stack(struct builder *builder, struct sprof_row **rows, uint32_t
         if (!row)
             return false;
     } while (frame > 0);
-    sprof_costs_add(row->costs, sprof_profile_self(profile, stack), profile->events.count);
+    sprof_charge_self(builder->table, row, stack);
     rows[stack] = row;
     return true;
 }

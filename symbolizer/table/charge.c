@@ -51,7 +51,6 @@ static bool link_sampled_stacks(struct walk *walk)
 static bool enter(struct walk *walk, uint32_t stack)
 {
     const struct sprof_profile *profile = walk->table->profile;
-    size_t events = profile->events.count;
     struct sprof_place place = sprof_profile_place(profile, stack);
     uint32_t caller = sprof_catalog_stack(profile->catalog, stack)->caller;
     struct sprof_call call = {.profile = profile, .context = walk->context, .stack = stack};
@@ -69,9 +68,9 @@ static bool enter(struct walk *walk, uint32_t stack)
         if (!row || !sprof_vec_push(&walk->path, row))
             return false;
         if (row->mark++ == 0)
-            sprof_costs_add(row->costs + events, sprof_profile_total(profile, stack), events);
+            sprof_charge_total(walk->table, row, stack);
         if (i == 0)
-            sprof_costs_add(row->costs, sprof_profile_self(profile, stack), events);
+            sprof_charge_self(walk->table, row, stack);
     }
     return true;
 }
@@ -109,14 +108,6 @@ void sprof_charge_frames(struct sprof_table *table, sprof_frame_namer *namer, co
     table->failed |= !ok;
     sprof_vec_free(&walk.links);
     sprof_vec_free(&walk.path);
-}
-
-void sprof_charge_cell(const struct sprof_table *table, struct sprof_row *row,
-                       const struct sprof_cost *cost)
-{
-    const struct sprof_cell *cell = sprof_map_key(cost);
-    for (enum sprof_order side = SPROF_ORDER_SELF; side <= SPROF_ORDER_TOTAL; side++)
-        sprof_costs_add(&row->costs[sprof_cost_index(table, side, cell->event)], cost, 1);
 }
 
 void sprof_charge_cells(struct sprof_table *table, sprof_cell_namer *namer)

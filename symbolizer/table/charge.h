@@ -26,10 +26,6 @@ typedef void sprof_cell_namer(struct sprof_table *table, const struct sprof_cell
 /* Each sample goes to one row, whose self and total are therefore equal. */
 void sprof_charge_cells(struct sprof_table *table, sprof_cell_namer *namer);
 
-/* Likewise for one value of the profile's cells. */
-void sprof_charge_cell(const struct sprof_table *table, struct sprof_row *row,
-                       const struct sprof_cost *cost);
-
 /* The subject that is a frame's function, and the one that is its line. */
 struct sprof_subject sprof_function_subject(const struct sprof_profile *profile,
                                             const struct sprof_frame *frame);

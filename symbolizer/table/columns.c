@@ -149,9 +149,10 @@ struct sprof_value sprof_row_percent(struct sprof_table *table, const struct spr
     if (whole == 0)
         return UNKNOWN;
     double percent = 100 * (double)row->costs[cost_index].count / (double)whole;
-    uint64_t samples = row->costs[cost_index].samples;
+    struct sprof_cost cost = row->costs[cost_index];
     return (struct sprof_value){.kind = SPROF_VALUE_PERCENT,
-                                .is_rough = samples > 0 && samples < SPROF_FIRM_SAMPLES,
+                                .is_rough = cost.samples > 0 &&
+                                            !sprof_is_firm((double)cost.count, cost.variance),
                                 .percent = percent};
 }
 

@@ -111,18 +111,36 @@ json_t *sprof_notes_json(const struct sprof_summary *summary)
     return unless_failed(notes, failed);
 }
 
+static json_t *word_json(const char *word)
+{
+    return word ? json_string(word) : json_null();
+}
+
+json_t *sprof_sampling_json(const struct sprof_sampling *sampling)
+{
+    static const char *const triggers[] = {NULL, "timer", "counter", "mixed"};
+    static const char *const scopes[] = {NULL, "thread", "cpu", "mixed"};
+    static const char *const copies[] = {NULL, "kernel", "bpf", "mixed"};
+    struct sprof_sampling_words words = sprof_describe_sampling(sampling);
+    return json_pack("{so so so so so}", "trigger", word_json(triggers[sampling->trigger]), "scope",
+                     word_json(scopes[sampling->scope]), "burst_share",
+                     sprof_real_json(sprof_burst_share(sampling)), "stack_copy",
+                     word_json(copies[sampling->stack_copy]), "description",
+                     word_json(*words.text ? words.text : NULL));
+}
+
 static json_t *summary_json(const struct sprof_summary *summary)
 {
     json_t *lost = summary->lost.known ? integer_json(summary->lost.value) : json_null();
-    return json_pack("{so so so so so so so so so so so}", "duration_s",
-                     sprof_real_json(summary->duration_s), "cpu_time_s",
-                     sprof_real_json(summary->cpu_time_s), "cpu_time_covered",
-                     sprof_real_json(summary->cpu_time_covered), "lost", lost, "stacks_complete",
-                     sprof_real_json(summary->stacks_complete), "symbols_resolved",
-                     sprof_real_json(summary->symbols_resolved), "ipc",
-                     sprof_real_json(summary->ipc), "ghz", sprof_real_json(summary->ghz),
-                     "user_time_s", sprof_real_json(summary->user_time_s), "kernel_time_s",
-                     sprof_real_json(summary->kernel_time_s), "notes", sprof_notes_json(summary));
+    return json_pack(
+        "{so so so so so so so so so so so so}", "duration_s", sprof_real_json(summary->duration_s),
+        "cpu_time_s", sprof_real_json(summary->cpu_time_s), "cpu_time_covered",
+        sprof_real_json(summary->cpu_time_covered), "lost", lost, "stacks_complete",
+        sprof_real_json(summary->stacks_complete), "symbols_resolved",
+        sprof_real_json(summary->symbols_resolved), "ipc", sprof_real_json(summary->ipc), "ghz",
+        sprof_real_json(summary->ghz), "user_time_s", sprof_real_json(summary->user_time_s),
+        "kernel_time_s", sprof_real_json(summary->kernel_time_s), "sampling",
+        sprof_sampling_json(&summary->sampling), "notes", sprof_notes_json(summary));
 }
 
 static json_t *event_json(const struct sprof_profile *profile,

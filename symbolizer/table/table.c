@@ -25,6 +25,7 @@ void sprof_table_clear(struct sprof_table *table)
     sprof_map_clear(&table->all_rows);
     sprof_vec_free(&table->rows);
     sprof_vec_free(&table->notes);
+    sprof_trail_clear(&table->trail);
     sprof_sources_clear(&table->sources);
     sprof_map_clear(&table->strings);
     sprof_arena_clear(&table->arena);

@@ -5,6 +5,7 @@
 #include "analysis/profile.h"
 #include "analysis/sources.h"
 #include "support/arena.h"
+#include "table/trail.h"
 
 /* What a row is about. A view fills the fields that tell its rows apart, and leaves the rest 0.
  * Strings are interned. It is a map key, and has no padding. */
@@ -84,9 +85,6 @@ enum sprof_column_flag {
     SPROF_COLUMN_OPTIONAL = 1 << 7,  /* left out of text when no row knows it */
 };
 
-/* With fewer, a share is likely to be off by a third or more. */
-#define SPROF_FIRM_SAMPLES 10
-
 #define SPROF_MAX_FIELD_DEPTH 3
 
 struct sprof_table;
@@ -119,6 +117,7 @@ struct sprof_table {
     /* For rows that do not read well as columns of text; or NULL. False when memory runs out. */
     bool (*print_text)(struct sprof_table *table, const struct sprof_terminal *terminal);
     struct sprof_row **location_rows; /* of blocks: the row of each sampled location */
+    struct sprof_trail trail;
     struct sprof_sources sources;
     struct sprof_map strings;
     struct sprof_arena arena;

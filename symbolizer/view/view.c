@@ -44,5 +44,6 @@ bool sprof_view_fill(struct sprof_table *table, const struct sprof_view_request 
         sprof_charge_cells(table, view->name_cell);
     else if (!view->fill(table, request->argument, error))
         return false;
+    sprof_follow_trail(table);
     return sprof_table_check(table, error);
 }

@@ -1,4 +1,5 @@
 #include "analysis/synthetic.h"
+#include "sprof/recorder.h"
 
 static void set_ms(struct sprof_tally *tally, uint64_t milliseconds)
 {
@@ -26,11 +27,13 @@ START_TEST(a_sound_profile_has_no_notes)
     struct synthetic *recording = start_with_cpu_ms(900, 100);
     synthetic_add(recording, "main", 990);
     json_t *report = finish(recording);
-    ck_assert_str_eq(keep(json_dumps(json_object_get(report, "summary"), JSON_REAL_PRECISION(9))),
-                     "{\"duration_s\": 0.99, \"cpu_time_s\": 1.0, \"cpu_time_covered\": 0.99, "
-                     "\"lost\": 0, \"stacks_complete\": 1.0, \"symbols_resolved\": 1.0, "
-                     "\"ipc\": null, \"ghz\": null, \"user_time_s\": 0.9, \"kernel_time_s\": 0.1, "
-                     "\"notes\": []}");
+    ck_assert_str_eq(
+        keep(json_dumps(json_object_get(report, "summary"), JSON_REAL_PRECISION(9))),
+        "{\"duration_s\": 0.99, \"cpu_time_s\": 1.0, \"cpu_time_covered\": 0.99, "
+        "\"lost\": 0, \"stacks_complete\": 1.0, \"symbols_resolved\": 1.0, "
+        "\"ipc\": null, \"ghz\": null, \"user_time_s\": 0.9, \"kernel_time_s\": 0.1, "
+        "\"sampling\": {\"trigger\": \"timer\", \"scope\": null, \"burst_share\": null, "
+        "\"stack_copy\": null, \"description\": null}, \"notes\": []}");
 }
 
 START_TEST(what_is_unknown_is_null)
@@ -90,6 +93,99 @@ START_TEST(unsampled_time_is_explained)
     assert_contains(notes_in(report), "20% of the CPU time got no samples");
 }
 
+#define UNEXPLAINED "% of the CPU time got no samples, and nothing that was recorded explains it\n"
+
+/* Of a second, 400 ms are missing. */
+START_TEST(a_cause_explains_no_more_than_its_size)
+{
+    static const struct {
+        enum sprof_run_tally tally;
+        uint64_t value;
+        const char *cause;
+        const char *rest;
+    } cases[] = {
+        {SPROF_RUN_LOST, 1, "1 sample was lost", "40" UNEXPLAINED},
+        {SPROF_RUN_LOST, 400, "400 samples were lost", NULL},
+        {SPROF_RUN_DROPPED, 100, "100 samples were dropped", "30" UNEXPLAINED},
+        {SPROF_RUN_PART_PERIODS_NS, 2 * SPROF_NS_PER_MS, "", "40" UNEXPLAINED},
+        {SPROF_RUN_PART_PERIODS_NS, 100 * SPROF_NS_PER_MS,
+         "10% of the CPU time got no samples, which the periods", "30" UNEXPLAINED},
+        {SPROF_RUN_PART_PERIODS_NS, 900 * SPROF_NS_PER_MS,
+         "40% of the CPU time got no samples, which the periods", NULL},
+        {SPROF_RUN_UNFOLLOWED_NS, 250 * SPROF_NS_PER_MS,
+         "25% of the CPU time got no samples because tasks left", "15" UNEXPLAINED},
+    };
+    struct synthetic *recording = start_with_cpu_ms(1000, 0);
+    sprof_tally_set(&recording->run.tallies[cases[_i].tally], cases[_i].value);
+    synthetic_add(recording, "main", 600);
+    const char *notes = notes_in(finish(recording));
+    assert_contains(notes, cases[_i].cause);
+    ck_assert_int_eq(strstr(notes, "CAP_BPF") != NULL, strstr(cases[_i].cause, "periods") != NULL);
+    if (cases[_i].rest)
+        assert_contains(notes, cases[_i].rest);
+    else
+        ck_assert_ptr_null(strstr(notes, UNEXPLAINED));
+}
+
+START_TEST(throttling_and_multiplexing_explain_only_their_own_time)
+{
+    struct synthetic *recording = start_with_cpu_ms(1000, 0);
+    struct sprof_tally *tallies = recording->run.events[0].tallies;
+    sprof_tally_set(&tallies[SPROF_EVENT_THROTTLES], 1);
+    set_ms(&tallies[SPROF_EVENT_THROTTLED_NS], 50);
+    set_ms(&tallies[SPROF_EVENT_ENABLED_NS], 1000);
+    set_ms(&tallies[SPROF_EVENT_RUNNING_NS], 900);
+    synthetic_add(recording, "main", 600);
+    assert_contains(notes_in(finish(recording)), "25" UNEXPLAINED);
+}
+
+START_TEST(the_losses_of_one_event_leave_the_coverage_of_another)
+{
+    struct synthetic *recording = start_with_cpu_ms(1000, 0);
+    sprof_tally_set(&recording->run.tallies[SPROF_RUN_LOST], 5000);
+    sprof_tally_set(&recording->run.events[0].tallies[SPROF_EVENT_LOST], 0);
+    synthetic_add(recording, "main", 1000);
+    sprof_tally_set(&synthetic_event(recording, "page-faults", 0)->tallies[SPROF_EVENT_LOST], 5000);
+    synthetic_add(recording, "main", 10);
+    ck_assert_double_eq(number_at(finish(recording), "summary/cpu_time_covered"), 1);
+}
+
+START_TEST(the_summary_says_how_samples_were_taken)
+{
+    struct synthetic *recording = synthetic_start("sprof.data");
+    ck_assert(sprof_run_set_property(&recording->run, SPROF_PROPERTY_SCOPE, _i ? "cpu" : "thread"));
+    if (_i) {
+        ck_assert(sprof_run_set_property(&recording->run, SPROF_PROPERTY_STACK_COPY, "bpf"));
+        recording->run.events[0].flags = 0;
+    } else {
+        sprof_tally_set(&recording->run.events[0].tallies[SPROF_EVENT_BURST_SAMPLES], 40);
+    }
+    recording->end = SPROF_STACK_CUT_COPY;
+    synthetic_add(recording, "deep", 100);
+    json_t *report = finish(recording);
+    assert_contains(report_text(INPUT(), OPTIONS()),
+                    _i ? "\nSampled by a counter on each CPU, stacks copied by BPF\n"
+                       : "\nSampled by a timer on each thread, in bursts for 40% of the samples, "
+                         "stacks copied by the kernel\n");
+    const char *json = keep(json_dumps(report, JSON_REAL_PRECISION(9)));
+    assert_contains(
+        json,
+        _i ? "\"counter\", \"scope\": \"cpu\", \"burst_share\": 0.0, \"stack_copy\": \"bpf\""
+           : "\"timer\", \"scope\": \"thread\", \"burst_share\": 0.4, \"stack_copy\": \"kernel\"");
+    ck_assert_int_eq(strstr(notes_in(report), "CAP_BPF") != NULL, !_i);
+    ck_assert_ptr_null(strstr(notes_in(report), "--stack-size"));
+}
+
+START_TEST(a_lone_event_is_not_told_to_have_less_company)
+{
+    struct synthetic *recording = start_with_cpu_ms(1000, 0);
+    recording->run.events[0].branch_filter = 1;
+    set_ms(&recording->run.events[0].tallies[SPROF_EVENT_ENABLED_NS], 1000);
+    set_ms(&recording->run.events[0].tallies[SPROF_EVENT_RUNNING_NS], 0);
+    assert_contains(notes_in(finish(recording)),
+                    "unknown: stop other users of the counters, or record with --branches none\n");
+}
+
 START_TEST(only_who_typed_a_modifier_is_told_to_drop_it)
 {
     static const char *const names[] = {"task-clock", "cpu/cycles/", "cycles:pu", "cpu/cycles/u"};
@@ -127,11 +223,11 @@ START_TEST(cycles_cover_the_time_that_they_held_a_counter)
     }
     json_t *report = finish(recording);
     ck_assert_double_eq_tol(number_at(report, "summary/cpu_time_covered"), _i ? 0.49 : 0.98, 1e-9);
-    ck_assert_str_eq(
-        notes_in(report),
-        _i ? "cycles had a counter for only 50% of the time "
-             "(multiplexing), so its counts are scaled up: record fewer events at once\n"
-           : "");
+    ck_assert_str_eq(notes_in(report),
+                     _i ? "cycles had a counter for only 50% of the time "
+                          "(multiplexing), so its counts are scaled up: stop other users of the "
+                          "counters, or record with -e cpu-clock\n"
+                        : "");
 }
 
 START_TEST(an_event_that_never_had_a_counter_is_not_said_to_be_scaled)
@@ -212,6 +308,11 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, no_samples_is_no_error);
     tcase_add_test(tests, each_shortfall_has_its_remedy);
     tcase_add_test(tests, unsampled_time_is_explained);
+    tcase_add_loop_test(tests, a_cause_explains_no_more_than_its_size, 0, 7);
+    tcase_add_test(tests, throttling_and_multiplexing_explain_only_their_own_time);
+    tcase_add_test(tests, the_losses_of_one_event_leave_the_coverage_of_another);
+    tcase_add_loop_test(tests, the_summary_says_how_samples_were_taken, 0, 2);
+    tcase_add_test(tests, a_lone_event_is_not_told_to_have_less_company);
     tcase_add_loop_test(tests, only_who_typed_a_modifier_is_told_to_drop_it, 0, 4);
     tcase_add_test(tests, lost_samples_are_not_covered_whatever_the_weights_of_the_rest);
     tcase_add_loop_test(tests, cycles_cover_the_time_that_they_held_a_counter, 0, 2);

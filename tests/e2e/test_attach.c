@@ -132,7 +132,7 @@ START_TEST(short_threads_show_as_unsampled_time_with_the_remedy)
     json_t *report = run_json(SPROF("report", "--format", "json"));
     ck_assert_double_ge(number_at(report, "summary/cpu_time_s"), 0.2);
     ck_assert_double_lt(number_at(report, "summary/cpu_time_covered"), 0.5);
-    assert_contains(run_ok(SPROF("report")).out, "--scope cpu");
+    assert_contains(run_ok(SPROF("report")).out, "of the CPU time got no samples");
 }
 
 static unsigned filtered_errno;

@@ -183,6 +183,18 @@ START_TEST(a_name_may_come_after_its_samples)
     assert_row(0, "a", 1, 1);
 }
 
+START_TEST(the_share_of_bursts_is_that_of_the_window)
+{
+    ck_assert(sprof_run_set_property(&run, SPROF_PROPERTY_SCOPE, "thread"));
+    sprof_tally_set(&run.events[0].tallies[SPROF_EVENT_BURST_SAMPLES], 2);
+    add_mixture();
+    ck_assert_str_eq(table->sampling, "a counter on each thread, in bursts for 40% of the samples, "
+                                      "stacks copied by the kernel");
+    sprof_live_reset(live);
+    add_mixture();
+    ck_assert_str_eq(table->sampling, "a counter on each thread, stacks copied by the kernel");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -191,5 +203,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, samples_wait_for_a_late_update_and_leave_with_the_window);
     tcase_add_loop_test(tests, rows_outlast_resets_of_the_catalog_of_which_only_three_are_kept, 0,
                         2);
+    tcase_add_test(tests, the_share_of_bursts_is_that_of_the_window);
     tcase_add_test(tests, a_name_may_come_after_its_samples);
 }

@@ -69,7 +69,7 @@ static bool take_sample(void *context, const struct sprof_sample *sample, struct
                                     .stack = sprof_own_stack(timeline->own, sample->stack),
                                     .event = sample->event,
                                     .thread = sample->thread,
-                                    .cost = {1, sample->weight}};
+                                    .cost = {.samples = 1, .count = sample->weight}};
     if (timeline->cells.count == 0 || cell.time_ns < timeline->first_ns)
         timeline->first_ns = cell.time_ns;
     timeline->last_ns = SPROF_MAX(timeline->last_ns, cell.time_ns);

@@ -40,11 +40,12 @@ struct sprof_live_table {
     const char *event;
     uint32_t event_index;
     uint32_t event_count;
-    uint64_t span_ns;    /* that the figures cover */
-    uint64_t samples;    /* of the event in the chosen threads */
-    uint64_t lost;       /* of any event and thread */
-    double whole_stacks; /* a share of `samples`; NaN without any */
-    double named;        /* likewise */
+    uint64_t span_ns;     /* that the figures cover */
+    uint64_t samples;     /* of the event in the chosen threads */
+    uint64_t lost;        /* of any event and thread */
+    double whole_stacks;  /* a share of `samples`; NaN without any */
+    double named;         /* likewise */
+    const char *sampling; /* like "a timer on each CPU, stacks copied by BPF"; "" when unknown */
     const struct sprof_live_row *rows;
     size_t row_count;
     const char *const *notes;

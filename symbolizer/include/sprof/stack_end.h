@@ -5,6 +5,6 @@
 #include "sprof/catalog.h"
 
 /* Why a stack was cut, and the remedy, to follow "N% of stacks". NULL for an end that is no cut. */
-const char *sprof_stack_cut_advice(enum sprof_stack_end end);
+const char *sprof_stack_cut_advice(enum sprof_stack_end end, bool copied_by_bpf);
 
 #endif

@@ -34,6 +34,7 @@ interface Report {
         symbols_resolved: number | null;
         ipc: number | null;
         ghz: number | null;
+        sampling: { description: string | null };
         notes: string[];
     };
     events: { name: string; meaning: string | null; samples: number; count: number }[];
@@ -85,6 +86,8 @@ interface DiffData {
     /** Of all functions, whether or not they are among the rows. */
     changed: number;
     compared: number;
+    /** A sentence; empty when unknown. */
+    sampling: string;
     notes: string[];
     /** From 1. In bulk, four numbers each: caller, function, and self in all runs of each side. */
     frameCount: number;

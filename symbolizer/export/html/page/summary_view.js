@@ -24,6 +24,11 @@ function trustShare(label, share) {
     return trustFigure(label, share === null ? null : text, percent >= 100 * TRUSTED_SHARE);
 }
 
+/** @param {string | null} sentence */
+function samplingFact(sentence) {
+    return sentence ? [element('span', 'faint', sentence)] : [];
+}
+
 /** @param {Report} report */
 function summaryFacts({ summary, events }) {
     const { duration_s: duration, cpu_time_s: cpuTime, ghz, ipc, lost } = summary;
@@ -40,7 +45,8 @@ function summaryFacts({ summary, events }) {
         trustShare('CPU time covered', summary.cpu_time_covered),
         trustFigure('lost', lost === null ? null : formatWhole(lost), lost === 0),
         trustShare('whole stacks', summary.stacks_complete),
-        trustShare('symbols resolved', summary.symbols_resolved));
+        trustShare('symbols resolved', summary.symbols_resolved),
+        ...samplingFact(summary.sampling.description && `Sampled by ${summary.sampling.description}`));
 }
 
 /** @param {string[]} notes */

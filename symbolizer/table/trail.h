@@ -1,0 +1,41 @@
+/* Remembers which rows each stack or cell was charged to, so that the samples of a burst can follow
+ * it there. Without bursts in the profile, it does nothing. */
+#ifndef SPROF_TABLE_TRAIL_H
+#define SPROF_TABLE_TRAIL_H
+
+#include "analysis/profile.h"
+
+struct sprof_row;
+struct sprof_table;
+
+/* Steps are numbered from 1. */
+struct sprof_trail_step {
+    struct sprof_row *row;
+    uint32_t next;
+};
+
+struct sprof_trail_stack {
+    struct sprof_row *self;
+    uint32_t first_total;
+};
+
+struct sprof_trail {
+    SPROF_VEC(struct sprof_trail_stack) stacks;
+    SPROF_VEC(struct sprof_trail_step) steps;
+    SPROF_VEC(struct sprof_row *) cell_rows;
+};
+
+/* These add the stack's own or total cost to the row's. */
+void sprof_charge_self(struct sprof_table *table, struct sprof_row *row, uint32_t stack);
+void sprof_charge_total(struct sprof_table *table, struct sprof_row *row, uint32_t stack);
+
+/* Adds one value of the profile's cells to both the row's self and its total. */
+void sprof_charge_cell(struct sprof_table *table, struct sprof_row *row,
+                       const struct sprof_cost *cost);
+
+/* Makes the rows' variances allow for bursts, once all is charged, and clears the trail. */
+void sprof_follow_trail(struct sprof_table *table);
+
+void sprof_trail_clear(struct sprof_trail *trail);
+
+#endif
