@@ -1,18 +1,15 @@
 """Runs the benchmarks that were asked for, each in a scratch folder, and prints the table."""
 
 import argparse
-import contextlib
 import importlib
-import os
 import pkgutil
 import sys
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from . import cases
 from .measure import Bench, BenchError
 from .table import Row, describe_machine, format_table
+from .users import scratch_folder
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,18 +28,6 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-@contextlib.contextmanager
-def scratch_folder() -> Iterator[None]:
-    """Keeps the user's settings, caches and symbol servers out of the measurement."""
-    with tempfile.TemporaryDirectory(prefix="sprof-bench-") as folder:
-        os.environ.update(HOME=folder, XDG_CACHE_HOME=f"{folder}/.cache", DEBUGINFOD_URLS="")
-        os.chdir(folder)
-        try:
-            yield
-        finally:
-            os.chdir("/")
-
-
 def main() -> int:
     arguments = parse_arguments()
     bench = Bench(arguments.build.resolve(), arguments.rounds)
@@ -57,7 +42,8 @@ def main() -> int:
             print(f"bench: {name} failed: {error}", file=sys.stderr)
             status = 1
     if results:
-        print(f"{describe_machine()}. Medians of {bench.rounds} interleaved rounds.\n")
+        print(f"{describe_machine()}. Medians of {bench.rounds} interleaved rounds, or of a")
+        print("multiple of that for servers, where ± is the median's 95% interval.\n")
         print(format_table(results))
     return status
 

@@ -1,5 +1,6 @@
 """Measures what each sample takes from a target that spins on the clock."""
 
+import bisect
 import contextlib
 import statistics
 import subprocess
@@ -8,46 +9,65 @@ from pathlib import Path
 
 from .attach import attached, compile_load
 from .measure import LOADS, BenchError, Figures
+from .samples import SampleReader
+
+Gap = tuple[int, int]  # its start and its end, in ns
 
 
-def spin(target: subprocess.Popen[str], rates: list[int]) -> list[list[int]]:
+def spin(target: subprocess.Popen[str]) -> list[Gap]:
     assert target.stdin and target.stdout
-    print(*(10**9 // hertz for hertz in rates), file=target.stdin, flush=True)
-    return [[int(gap) for gap in target.stdout.readline().split()] for _ in rates]
+    print(file=target.stdin, flush=True)
+    times = list(map(int, target.stdout.readline().split()))
+    return list(zip(times[::2], times[1::2]))
 
 
-def mean_gap_us(gaps: list[int]) -> float:
-    """Leaves out far shorter gaps, on time by chance, and far longer ones, when another program ran."""
-    if len(gaps) < 50:
-        raise BenchError(f"only {len(gaps)} gaps came on time: the machine is too busy")
-    usual = statistics.median(gaps)
-    return statistics.mean(gap for gap in gaps if usual / 4 < gap < usual * 4) / 1000
+def count_between(times: list[int], start: int, end: int) -> int:
+    return bisect.bisect_right(times, end) - bisect.bisect_left(times, start)
 
 
-def sample_costs(records: dict[int, list[str]], seconds: int) -> list[Figures]:
+def lengths_by_recorder(gaps: list[Gap], sample_times: list[list[int]]) -> list[list[int]]:
+    """A gap belongs to the recorder whose sample falls in it, if there is just one."""
+    lengths: list[list[int]] = [[] for _ in sample_times]
+    for start, end in gaps:
+        counts = [count_between(times, start, end) for times in sample_times]
+        if sum(counts) == 1:
+            lengths[counts.index(1)].append(end - start)
+    return lengths
+
+
+def mean_gap_us(lengths: list[int]) -> float:
+    """Leaves out far longer gaps, in which another program ran too."""
+    if len(lengths) < 50:
+        raise BenchError(f"only {len(lengths)} samples had a gap of their own")
+    usual = statistics.median(lengths)
+    return statistics.mean(length for length in lengths if length < usual * 4) / 1000
+
+
+def sample_costs(reader: SampleReader, records: dict[int, list[str]], seconds: int) -> list[Figures]:
     """For each rate's recorder: the µs that a sample takes from the target, and from the recorder.
 
     What an interrupt costs in a VM drifts within seconds, so all of them sample one target at once.
     """
     program = compile_load(LOADS / "gaps.c")
-    rates = list(records)
+    files = {hertz: Path(f"at-{hertz}") for hertz in records}
     with contextlib.ExitStack() as stack:
         target = stack.enter_context(
             subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         )
         recorders = [
-            stack.enter_context(attached(record, hertz, target.pid, Path(f"at-{hertz}")))
+            stack.enter_context(attached(record, hertz, [target.pid], files[hertz]))
             for hertz, record in records.items()
         ]
-        spin(target, rates)  # Lets the recorders load their tables.
-        start_s, start_cpu = time.perf_counter(), [r.cpu_seconds() for r in recorders]
-        spins = [spin(target, rates) for _ in range(seconds)]
-        elapsed_s = time.perf_counter() - start_s
-        costs = [
-            {
-                "gap": mean_gap_us([gap for gaps in spins for gap in gaps[i]]),
-                "recorder": 1e6 * (recorder.cpu_seconds() - start_cpu[i]) / (elapsed_s * rates[i]),
-            }
-            for i, recorder in enumerate(recorders)
-        ]
-    return costs
+        spin(target)  # Lets the recorders load their tables.
+        start_ns, start_cpu = time.monotonic_ns(), [r.cpu_seconds() for r in recorders]
+        gaps = [gap for _ in range(seconds) for gap in spin(target)]
+        end_ns, end_cpu = time.monotonic_ns(), [r.cpu_seconds() for r in recorders]
+    sample_times = [reader.times_ns(record, files[hertz]) for hertz, record in records.items()]
+    lengths = lengths_by_recorder(gaps, sample_times)
+    return [
+        {
+            "gap": mean_gap_us(lengths[i]),
+            "recorder": 1e6 * (end_cpu[i] - start_cpu[i]) / count_between(times, start_ns, end_ns),
+        }
+        for i, times in enumerate(sample_times)
+    ]

@@ -1,11 +1,25 @@
 """Reads the stacks of either tool's recording, so that one rule judges both."""
 
+import re
 from collections import Counter
+from pathlib import Path
 
 from .measure import BenchError, output_of
 
 # Where the program, its threads and the dynamic loader start.
 ROOTS = {"_start", "_dl_start_user", "clone", "__clone", "clone3", "__clone3", "thread_start"}
+# The loader's entry code, which ends by jumping to the program, is shorter than this.
+LOADER_ENTRY_SIZE = 0x50
+
+
+def is_loader_entry(name: str) -> bool:
+    """That code's symbols have no size, so sprof gives an address there in place of a name."""
+    module, _, address = name.partition("+0x")
+    loader = re.search(r"/\S*/ld-linux\S*", Path("/proc/self/maps").read_text())
+    if not address or not loader or module != Path(loader[0]).name:
+        return False
+    entry = int.from_bytes(Path(loader[0]).read_bytes()[24:32], "little")  # e_entry
+    return 0 <= int(address, 16) - entry < LOADER_ENTRY_SIZE
 
 
 def outermost_in_sprof(sprof: str, recording: str) -> Counter[str]:
@@ -27,4 +41,5 @@ def outermost_in_perf(recording: str) -> Counter[str]:
 def percent_rooted(outermost: Counter[str]) -> float:
     if not outermost:
         raise BenchError("the recording holds no samples")
-    return 100 * sum(outermost[name] for name in ROOTS) / outermost.total()
+    roots = [name for name in outermost if name in ROOTS or is_loader_entry(name)]
+    return 100 * sum(outermost[name] for name in roots) / outermost.total()

@@ -3,6 +3,7 @@
 from ..attach import PERF_RECORD
 from ..gaps import sample_costs
 from ..measure import Bench
+from ..samples import build_sample_reader
 from ..table import Row, Target
 
 HERTZ = 99
@@ -10,7 +11,7 @@ HERTZ = 99
 
 def run(bench: Bench) -> list[Row]:
     records = {93: [*PERF_RECORD, "--call-graph", "dwarf"], HERTZ: [bench.sprof, "record"]}
-    perf, sprof = sample_costs(records, 3 * bench.rounds)
+    perf, sprof = sample_costs(build_sample_reader(bench), records, 3 * bench.rounds)
     for figures in perf, sprof:
         figures["taken"] = 100 * figures["gap"] * HERTZ / 1e6
         figures["recorder"] *= 100 * HERTZ / 1e6

@@ -1,0 +1,74 @@
+"""Attaches to PostgreSQL's postmaster while pgbench selects rows that are all in memory."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from ..attach import await_file
+from ..measure import Bench, BenchError, Figures, output_of
+from ..samples import build_sample_reader
+from ..servers import LONGEST_LOAD_S, P99, RATE, LoadedServer, cpus_apart, running, throughput_rows
+from ..table import Row
+from ..users import as_each_user, is_root, ordinary_user
+
+CONNECTIONS = 4
+SETTINGS = ["listen_addresses=", "fsync=off", "autovacuum=off"]
+
+
+def programs() -> Path:
+    folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
+    if not folders:
+        raise BenchError("there is no PostgreSQL in /usr/lib/postgresql")
+    return folders[-1]
+
+
+def without_root() -> list[str]:
+    """A prefix for the server's commands, which refuse to run as root."""
+    if not is_root():
+        return []
+    user = ordinary_user()
+    os.chown(".", user.pw_uid, user.pw_gid)
+    return ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"]
+
+
+def watch(log: Path, seconds: float) -> Figures:
+    """Each line of pgbench's log ends: latency in µs, script, and the time in s and in µs."""
+    with log.open("rb") as file:
+        file.seek(0, os.SEEK_END)
+        time.sleep(seconds)
+        # The log is written in blocks, which cut lines.
+        lines = [line.split() for line in file.read().splitlines()[1:-1]]
+    if len(lines) < 2:
+        raise BenchError("pgbench has stalled")
+    first_s, last_s = (int(line[-2]) + int(line[-1]) / 1e6 for line in (lines[0], lines[-1]))
+    latencies = sorted(int(line[-4]) for line in lines)
+    return {RATE: (len(lines) - 1) / (last_s - first_s), P99: latencies[len(lines) * 99 // 100]}
+
+
+@contextlib.contextmanager
+def postgres() -> Iterator[LoadedServer]:
+    client_cpu, server_cpus = cpus_apart()
+    folder, user, log = os.getcwd(), without_root(), Path("postgres.log")
+    output_of([*user, str(programs() / "initdb"), "--no-sync", "--locale=C", "-U", "bench", "data"])
+    command = [*server_cpus, *user, str(programs() / "postgres"), "-D", "data", "-k", folder]
+    command += [f"--{setting}" for setting in SETTINGS]
+    pgbench = [str(programs() / "pgbench"), "-h", folder, "-U", "bench"]
+    load = ["--select-only", "-n", "-l", "-c", str(CONNECTIONS), "-T", str(LONGEST_LOAD_S)]
+    # SIGQUIT makes the postmaster end its children and free its shared memory.
+    with log.open("wb") as errors, running(command, signal.SIGQUIT, stderr=errors) as server:
+        await_file(log, server, b"ready to accept connections")
+        output_of([*pgbench, "--initialize", "postgres"])
+        with running([*client_cpu, *pgbench, *load, "postgres"], stdout=subprocess.DEVNULL) as client:
+            transactions = Path(f"pgbench_log.{client.pid}")
+            await_file(transactions, client)
+            children = map(int, output_of(["pgrep", "-P", str(server.pid)]).split())
+            yield LoadedServer([server.pid, *children], partial(watch, transactions))
+
+
+def run(bench: Bench) -> list[Row]:
+    return as_each_user(partial(throughput_rows, bench, build_sample_reader(bench), postgres))
