@@ -26,8 +26,8 @@ DEFAULT_HERTZ = 999
 WINDOW_S = 0.3
 # Leaves out a profiler's start-up, and the time that it takes to adapt to the load.
 SETTLE_S = 0.4
-# Leaves out what the kernel still has to free once a profiler has gone.
-CLEAN_UP_S = 0.1
+# A server stays a few percent slower for a second after a profiler has gone.
+CLEAN_UP_S = 1.1
 # Ends a client that outlives the benchmark.
 LONGEST_LOAD_S = 3600
 
@@ -142,7 +142,7 @@ def compare(
                 i = (number + place) % len(contenders)
                 file = Path(f"recording-{i}-{number}")
                 figures = profiled_window(server, contenders[i], file)
-                time.sleep(CLEAN_UP_S)
+                time.sleep(CLEAN_UP_S if contenders[i][0] else 0)
                 after = window(server)
                 alone = {name: statistics.mean([before[name], after[name]]) for name in after}
                 figures[KEPT] = 100 * figures[RATE] / alone[RATE]
@@ -168,7 +168,7 @@ def throughput_rows(
     """At the default rate. The turns of no profiler show what the method reads for no cost."""
     records: list[list[str]] = [[], PERF_RECORD, [bench.sprof, "record"]]
     contenders = [(record, DEFAULT_HERTZ) for record in records]
-    alone, perf, sprof = compare(reader, start(), contenders, 7 * bench.rounds)
+    alone, perf, sprof = compare(reader, start(), contenders, 5 * bench.rounds)
     least = 96 if is_root() else 93
     # A profiler that misses the workers costs them nothing.
     has_sampled = sprof[SAMPLES].value >= perf[SAMPLES].value / 2

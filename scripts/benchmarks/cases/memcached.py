@@ -55,5 +55,5 @@ def run(bench: Bench) -> list[Row]:
     contenders: list[Contender] = [([], 0)]
     contenders += [(record, hertz) for hertz in RATES for record in records]
     reader = build_sample_reader(bench)
-    alone, *profiled = compare(reader, memcached(), contenders, 5 * bench.rounds)
+    alone, *profiled = compare(reader, memcached(), contenders, 4 * bench.rounds)
     return rows_at(RATES[0], alone, *profiled[:3]) + rows_at(RATES[1], alone, *profiled[3:])
