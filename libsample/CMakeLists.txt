@@ -1,4 +1,5 @@
 sprof_glob_sources(sources)
+list(FILTER sources EXCLUDE REGEX "/bpf/(sampler\\.bpf|program|not_built)\\.c$")
 add_library(sprof_sample STATIC ${sources})
 target_include_directories(sprof_sample PUBLIC include PRIVATE .)
 target_link_libraries(sprof_sample PRIVATE
@@ -6,4 +7,13 @@ target_link_libraries(sprof_sample PRIVATE
     PkgConfig::dw PkgConfig::unwind PkgConfig::xxhash PkgConfig::zstd ${PFM_LIBRARY} m)
 if(SPROF_ARCH STREQUAL x86_64)
     target_link_libraries(sprof_sample PRIVATE ${DISASSEMBLER_LIBRARY})
+endif()
+
+if(SPROF_HAS_BPF)
+    include(bpf/embed.cmake)
+    target_sources(sprof_sample PRIVATE bpf/program.c)
+    target_include_directories(sprof_sample SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(sprof_sample PRIVATE PkgConfig::bpf)
+else()
+    target_sources(sprof_sample PRIVATE bpf/not_built.c)
 endif()

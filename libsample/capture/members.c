@@ -10,12 +10,6 @@ struct member {
     uint64_t ended_ns; /* when it was found to have ended, or 0 */
 };
 
-void sprof_members_init(struct sprof_members *members, bool takes_all, const sprof_id_list *tids)
-{
-    *members = (struct sprof_members){
-        .takes_all = takes_all, .tids = tids, .processes = SPROF_MAP_OF(struct member)};
-}
-
 void sprof_members_clear(struct sprof_members *members)
 {
     sprof_map_clear(&members->processes);
@@ -26,7 +20,7 @@ static struct member *find(const struct sprof_members *members, int32_t pid)
     return sprof_map_find(&members->processes, &pid, sizeof(pid));
 }
 
-bool sprof_members_add(struct sprof_members *members, int32_t pid)
+static bool add(struct sprof_members *members, int32_t pid)
 {
     struct member *member = sprof_map_put(&members->processes, &pid, sizeof(pid), NULL);
     if (member)
@@ -34,10 +28,25 @@ bool sprof_members_add(struct sprof_members *members, int32_t pid)
     return member != NULL;
 }
 
-bool sprof_members_add_running(struct sprof_members *members, int32_t pid)
+/* Also sees whether its mappings can be read. */
+static bool add_running(struct sprof_members *members, int32_t pid)
 {
     members->met_forbidden = members->met_forbidden || sprof_procfs_is_forbidden(pid);
-    return sprof_members_add(members, pid);
+    return add(members, pid);
+}
+
+bool sprof_members_init(struct sprof_members *members, const struct sprof_target *target,
+                        bool samples_are_filtered)
+{
+    *members = (struct sprof_members){.takes_all = sprof_target_is_wide(target->kind),
+                                      .samples_are_filtered = samples_are_filtered,
+                                      .awaits_exec = target->kind == SPROF_TARGET_COMMAND,
+                                      .tids = &target->tids,
+                                      .processes = SPROF_MAP_OF(struct member)};
+    for (size_t i = 0; i < target->pids.count; i++)
+        if (!(members->takes_all ? add_running : add)(members, target->pids.items[i]))
+            return false;
+    return true;
 }
 
 static bool starts_process(const struct sprof_record *record)
@@ -50,31 +59,30 @@ static bool starts_program(const struct sprof_record *record)
     return record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
 }
 
-static bool meet(struct sprof_members *members, int32_t pid, struct sprof_collector *collector,
-                 struct sprof_error *error)
+static bool meet(struct sprof_members *members, int32_t pid, struct sprof_error *error)
 {
     if (pid <= 0 || find(members, pid))
         return true;
-    return (sprof_members_add_running(members, pid) || sprof_out_of_memory(error)) &&
-           sprof_collector_scan(collector, pid, error);
+    return (add_running(members, pid) || sprof_out_of_memory(error)) &&
+           sprof_collector_scan(members->collector, pid, error);
 }
 
 /* What a process did before its first record is known from /proc, or from its parent. */
 static bool welcome(struct sprof_members *members, const struct sprof_record *record,
-                    struct sprof_collector *collector, struct sprof_error *error)
+                    struct sprof_error *error)
 {
     if (!starts_process(record) && !starts_program(record))
-        return meet(members, record->pid, collector, error);
+        return meet(members, record->pid, error);
     if (starts_process(record) &&
-        !meet(members, record->parent.pid > 0 ? record->parent.pid : record->pid, collector, error))
+        !meet(members, record->parent.pid > 0 ? record->parent.pid : record->pid, error))
         return false;
-    return sprof_members_add(members, record->pid) || sprof_out_of_memory(error);
+    return add(members, record->pid) || sprof_out_of_memory(error);
 }
 
 static bool follow_fork(struct sprof_members *members, const struct sprof_record *record)
 {
     if (members->tids->count == 0 && find(members, record->parent.pid))
-        return sprof_members_add(members, record->pid);
+        return add(members, record->pid);
     struct member *last_holder = find(members, record->pid);
     if (last_holder)
         sprof_map_remove(&members->processes, last_holder);
@@ -101,28 +109,34 @@ static bool belongs(struct sprof_members *members, const struct sprof_record *re
            (record->type != PERF_RECORD_SAMPLE || is_sampled_thread(members, record->tid));
 }
 
+/* A type that is not listed here is somebody's, so that nothing new gets in unchecked. */
 static bool is_about_a_task(const struct sprof_record *record)
 {
-    return record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_MMAP ||
-           record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK ||
-           record->type == PERF_RECORD_EXIT;
+    return record->type != PERF_RECORD_LOST && record->type != PERF_RECORD_LOST_SAMPLES &&
+           record->type != PERF_RECORD_THROTTLE && record->type != PERF_RECORD_UNTHROTTLE;
 }
 
-bool sprof_members_check(struct sprof_members *members, const struct sprof_record *record,
-                         uint32_t event, struct sprof_collector *collector, bool *is_member,
-                         struct sprof_error *error)
+static enum sprof_verdict check(void *context, struct sprof_event_record *taken,
+                                struct sprof_error *error)
 {
-    *is_member = true;
+    struct sprof_members *members = context;
+    const struct sprof_record *record = &taken->record;
     if (!is_about_a_task(record))
-        return true;
+        return SPROF_KEEP;
     if (!members->takes_all && starts_process(record) && !follow_fork(members, record))
-        return sprof_out_of_memory(error);
-    *is_member = belongs(members, record);
-    if (record->type == PERF_RECORD_SAMPLE) {
-        members->seen[event] += record->sample.period;
-        members->surplus[event] += *is_member ? 0 : record->sample.period;
-    }
-    return !members->takes_all || !*is_member || welcome(members, record, collector, error);
+        return sprof_filter_out_of_memory(error);
+    if (members->samples_are_filtered && record->type == PERF_RECORD_SAMPLE &&
+        !meet(members, record->pid, error))
+        return SPROF_FILTER_FAILED;
+    if (!belongs(members, record))
+        return SPROF_FOREIGN;
+    return !members->takes_all || welcome(members, record, error) ? SPROF_KEEP
+                                                                  : SPROF_FILTER_FAILED;
+}
+
+struct sprof_filter sprof_members_filter(struct sprof_members *members)
+{
+    return (struct sprof_filter){members, check};
 }
 
 static bool lives(int32_t id, bool is_thread)

@@ -2,7 +2,7 @@
 #ifndef SPROF_CAPTURE_MERGE_H
 #define SPROF_CAPTURE_MERGE_H
 
-#include "capture/ring.h"
+#include "counter/ring.h"
 #include "decode/record.h"
 
 struct sprof_merge {

@@ -1,158 +1,289 @@
-#include "capture/capture.h"
+#include "capture/tally.h"
 
-#include "support/clock.h"
-
-enum {
-    /* A read takes a microsecond or so. */
-    READS_A_REFRESH = 512
-};
+#include <math.h>
+#include <string.h>
 
 /* The scheduler's accounts come in ticks, and are read a moment after the events stop. */
 #define ACCOUNTS_SLACK_NS (30 * SPROF_NS_PER_MS)
 
+struct sum {
+    double counted;
+    double enabled_ns;
+    double running_ns;
+};
+
+struct tallier {
+    struct sprof_run *run;
+    const struct sprof_tally_input *input;
+    const struct sprof_setup *setup;
+    uint32_t main_event;
+    double kept_ns;   /* by the event that keeps time on threads; overlaps count twice */
+    double own_share; /* the part of that which is the target's own, and counts once */
+};
+
 /* Estimates can fall a little from one update to the next. */
-static void raise_to(struct sprof_tally *tally, uint64_t value)
+static void raise_to(struct sprof_tally *tally, double value)
 {
-    sprof_tally_set(tally, SPROF_MAX(tally->value, value));
+    sprof_tally_set(tally, SPROF_MAX(tally->value, (uint64_t)llround(fmax(value, 0))));
 }
 
-static uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator)
+static double share(double part, double whole)
 {
-    return denominator == 0 ? 0
-                            : (uint64_t)((double)value * ((double)numerator / (double)denominator));
+    return whole > 0 ? part / whole : 1;
 }
 
-/* What remains of a counter's reading once the share of the surplus samples is taken off. */
-static uint64_t discount(uint64_t value, uint64_t seen, uint64_t surplus)
+static double all_of(struct sprof_weights weights)
 {
-    return surplus == 0 ? value : scale(value, seen - surplus, seen);
+    return (double)(weights.kept + weights.foreign + weights.duplicate);
 }
 
-static struct sprof_event_totals totals_of(const struct sprof_capture *capture, size_t event)
+static struct sum sum_of_recipe(const struct tallier *tallier, size_t index)
 {
-    struct sprof_event_totals totals = capture->counters.totals[event];
+    struct sprof_event_totals totals = tallier->input->set->counters.totals.items[index];
     /* Software events never wait for a counter. */
-    if (totals.enabled_ns < totals.running_ns ||
-        capture->run->events[event].type == PERF_TYPE_SOFTWARE)
-        totals.enabled_ns = totals.running_ns;
-    return totals;
+    bool is_software = tallier->setup->recipes.items[index].attr.type == PERF_TYPE_SOFTWARE;
+    uint64_t enabled_ns = is_software ? 0 : totals.enabled_ns;
+    return (struct sum){(double)totals.counted, (double)SPROF_MAX(enabled_ns, totals.running_ns),
+                        (double)totals.running_ns};
 }
 
-/* Where events overlapped, the counters saw the same work twice. */
-static void tally_thread_event(struct sprof_capture *capture, size_t event)
+static void add_scaled(struct sum *sum, struct sum part, double scale)
 {
-    struct sprof_event_totals totals = totals_of(capture, event);
-    size_t witness = capture->run->events[event].flags & SPROF_EVENT_COUNT_ONLY ? 0 : event;
-    uint64_t seen = capture->overlap.seen[witness];
-    uint64_t surplus = capture->overlap.surplus[witness];
-    struct sprof_tally *tallies = capture->run->events[event].tallies;
-    raise_to(&tallies[SPROF_EVENT_COUNTED], discount(totals.counted, seen, surplus));
-    raise_to(&tallies[SPROF_EVENT_ENABLED_NS], discount(totals.enabled_ns, seen, surplus));
-    raise_to(&tallies[SPROF_EVENT_RUNNING_NS], discount(totals.running_ns, seen, surplus));
+    sum->counted += part.counted * scale;
+    sum->enabled_ns += part.enabled_ns * scale;
+    sum->running_ns += part.running_ns * scale;
 }
 
-/* An event's enabled time is the CPU time of exactly the tasks and the span that were sampled. The
- * accounts are coarser, but also show what the events missed: a set-user-ID program, say, or a CPU
- * that came online. An attached process's children may be from before the recording. */
-static uint64_t time_of_threads(const struct sprof_capture *capture, struct sprof_cpu_use charged)
+static struct sum sum_of_forms(const struct tallier *tallier, size_t event, bool in_bursts)
 {
-    uint64_t least_ns = charged.user_ns + charged.kernel_ns;
-    if (!capture->launch)
-        least_ns -= SPROF_MIN(least_ns, charged.children_ns + ACCOUNTS_SLACK_NS);
-    return SPROF_MAX(capture->run->events[0].tallies[SPROF_EVENT_ENABLED_NS].value, least_ns);
+    struct sum sum = {0};
+    for (size_t i = 0; i < tallier->setup->recipes.count; i++) {
+        const struct sprof_recipe *recipe = &tallier->setup->recipes.items[i];
+        if (recipe->event == event && recipe->is_burst == in_bursts && !recipe->is_twin)
+            add_scaled(&sum, sum_of_recipe(tallier, i), 1);
+    }
+    return sum;
+}
+
+static const struct sprof_recipe *first_recipe(const struct tallier *tallier, size_t event)
+{
+    const struct sprof_recipe *recipe = tallier->setup->recipes.items;
+    while (recipe->event != event)
+        recipe++;
+    return recipe;
+}
+
+static bool counts_cpu_time(const struct tallier *tallier, size_t event)
+{
+    return sprof_event_unit(&tallier->run->events[event]) == SPROF_UNIT_CPU_NS;
+}
+
+static struct sum sum_on_threads(const struct tallier *tallier, size_t event)
+{
+    struct sum sum = sum_of_forms(tallier, event, false);
+    if (tallier->input->used_bursts && first_recipe(tallier, event)->gears != 0) {
+        /* The bursts stand for all the time in which the steady form was off. */
+        struct sum bursts = sum_of_forms(tallier, event, true);
+        add_scaled(&sum, bursts,
+                   share(fmax(tallier->kept_ns - sum.enabled_ns, 0), bursts.enabled_ns));
+    } else if (tallier->run->events[event].type != PERF_TYPE_SOFTWARE) {
+        /* Before Linux 6.14 a thread that exits while it waits for a counter takes that wait out of
+         * the enabled time, which would hide multiplexing. */
+        sum.enabled_ns = fmax(sum.enabled_ns, tallier->kept_ns);
+    }
+    return sum;
+}
+
+static void tally_on_threads(const struct tallier *tallier, size_t event)
+{
+    struct sum sum = sum_on_threads(tallier, event);
+    struct sprof_weights weights = tallier->input->weights[event];
+    struct sprof_tally *tallies = tallier->run->events[event].tallies;
+    bool samples_tell_share = !counts_cpu_time(tallier, event) && all_of(weights) > 0;
+    double own_share =
+        samples_tell_share ? share((double)weights.kept, all_of(weights)) : tallier->own_share;
+    raise_to(&tallies[SPROF_EVENT_COUNTED], sum.counted * own_share);
+    raise_to(&tallies[SPROF_EVENT_ENABLED_NS], sum.enabled_ns * tallier->own_share);
+    raise_to(&tallies[SPROF_EVENT_RUNNING_NS], sum.running_ns * tallier->own_share);
 }
 
 /* Over all types of core. */
-static uint64_t enabled_on_cpus(const struct sprof_capture *capture, size_t first)
+static double enabled_on_cpus(const struct tallier *tallier, size_t first)
 {
-    uint64_t enabled_ns = 0;
-    for (size_t i = sprof_event_part_count(&capture->plan.events, first); i-- > 0;)
-        enabled_ns += totals_of(capture, first + i).enabled_ns;
+    double enabled_ns = 0;
+    for (size_t i = sprof_event_part_count(&tallier->input->set->plan.events, first); i-- > 0;)
+        enabled_ns += sum_of_forms(tallier, first + i, false).enabled_ns;
     return enabled_ns;
 }
 
-static uint64_t time_on_cpus(const struct sprof_capture *capture, struct sprof_cpu_use charged)
+/* What the event's twin counted, scaled to all the time of the target on its cores; or NAN. */
+static double count_of_twin(const struct tallier *tallier, size_t event)
 {
-    const struct sprof_members *members = &capture->members;
-    uint64_t charged_ns = charged.user_ns + charged.kernel_ns;
-    /* A cgroup's accounts are for all CPUs, and version 1 has none. */
-    if (capture->accounts.cgroup &&
-        (charged_ns == 0 || capture->cpu_events.wanted.count < capture->plan.cpus.count))
-        return enabled_on_cpus(capture, 0);
-    /* The accounts miss what a process used since they were read, if a stranger reaps it. */
-    bool is_clock = capture->run->events[0].flags & SPROF_EVENT_IS_CLOCK;
-    return SPROF_MAX(charged_ns, is_clock ? members->seen[0] - members->surplus[0] : 0);
+    double counted = NAN;
+    double running_ns = 0;
+    for (size_t i = 0; i < tallier->setup->recipes.count; i++) {
+        const struct sprof_recipe *recipe = &tallier->setup->recipes.items[i];
+        if (!recipe->is_twin ||
+            strcmp(recipe->request->name, tallier->run->events[event].name) != 0)
+            continue;
+        running_ns += sum_of_recipe(tallier, i).running_ns;
+        counted = recipe->event == event ? sum_of_recipe(tallier, i).counted : counted;
+    }
+    return running_ns > 0 ? counted * fmax(tallier->kept_ns / running_ns, 1) * tallier->own_share
+                          : NAN;
 }
 
 /* The counters ran for others too, and while the CPUs were idle. The run gets the target's part. */
-static void tally_cpu_event(struct sprof_capture *capture, size_t event, uint64_t enabled_ns)
+static void tally_on_cpus(const struct tallier *tallier, size_t event, double enabled_ns)
 {
-    const struct sprof_members *members = &capture->members;
-    struct sprof_event_totals totals = totals_of(capture, event);
-    uint64_t cpu_ns = capture->run->tallies[SPROF_RUN_CPU_NS].value;
-    uint32_t flags = capture->run->events[event].flags;
-    struct sprof_tally *tallies = capture->run->events[event].tallies;
+    struct sum sum = sum_of_forms(tallier, event, false);
+    struct sprof_weights weights = tallier->input->weights[event];
+    double cpu_ns = (double)tallier->run->tallies[SPROF_RUN_CPU_NS].value;
+    double twin_count = count_of_twin(tallier, event);
+    struct sprof_tally *tallies = tallier->run->events[event].tallies;
     raise_to(&tallies[SPROF_EVENT_ENABLED_NS], cpu_ns);
-    raise_to(&tallies[SPROF_EVENT_RUNNING_NS], scale(cpu_ns, totals.running_ns, enabled_ns));
-    if (flags & SPROF_EVENT_IS_CLOCK)
+    raise_to(&tallies[SPROF_EVENT_RUNNING_NS], cpu_ns * share(sum.running_ns, enabled_ns));
+    if (counts_cpu_time(tallier, event))
         raise_to(&tallies[SPROF_EVENT_COUNTED], cpu_ns);
-    else if (members->seen[event] > 0 || members->takes_all) /* else nothing says whose it is */
-        raise_to(&tallies[SPROF_EVENT_COUNTED],
-                 discount(totals.counted, members->seen[event], members->surplus[event]));
-}
-
-static void tally_cpu_time(struct sprof_tally *tallies, uint64_t cpu_ns,
-                           struct sprof_cpu_use charged)
-{
-    raise_to(&tallies[SPROF_RUN_CPU_NS], cpu_ns);
-    uint64_t charged_ns = charged.user_ns + charged.kernel_ns;
-    if (charged_ns == 0)
-        return;
-    uint64_t kernel_ns = SPROF_MIN(cpu_ns, scale(cpu_ns, charged.kernel_ns, charged_ns));
-    raise_to(&tallies[SPROF_RUN_KERNEL_NS], kernel_ns);
-    raise_to(&tallies[SPROF_RUN_USER_NS], cpu_ns - kernel_ns);
-}
-
-static void tally_on_threads(struct sprof_capture *capture, struct sprof_cpu_use charged)
-{
-    for (size_t event = 0; event < capture->run->event_count; event++)
-        tally_thread_event(capture, event);
-    tally_cpu_time(capture->run->tallies, time_of_threads(capture, charged), charged);
-}
-
-static void tally_on_cpus(struct sprof_capture *capture, struct sprof_cpu_use charged)
-{
-    tally_cpu_time(capture->run->tallies, time_on_cpus(capture, charged), charged);
-    for (size_t first = 0, count; first < capture->run->event_count; first += count) {
-        count = sprof_event_part_count(&capture->plan.events, first);
-        for (size_t event = first; event < first + count; event++)
-            tally_cpu_event(capture, event, enabled_on_cpus(capture, first));
-    }
-}
-
-static void tally(struct sprof_capture *capture, struct sprof_cpu_use charged, size_t most_reads)
-{
-    sprof_counters_read(&capture->counters, most_reads);
-    uint64_t lost = 0;
-    for (size_t event = 0; event < capture->run->event_count; event++)
-        lost += capture->counters.totals[event].lost;
-    /* LOST records tell only of the losses that a record has followed. */
-    raise_to(&capture->run->tallies[SPROF_RUN_LOST], SPROF_MAX(lost, capture->announced_lost));
-    if (capture->on_cpus)
-        tally_on_cpus(capture, charged);
+    else if (!isnan(twin_count))
+        raise_to(&tallies[SPROF_EVENT_COUNTED], twin_count * share(sum.running_ns, sum.enabled_ns));
+    else if (all_of(weights) == 0 && !sprof_target_is_wide(tallier->input->target->kind))
+        return; /* nothing says whose the count is */
+    else if (tallier->setup->filters_by_bpf)
+        raise_to(&tallies[SPROF_EVENT_COUNTED], (double)weights.kept);
     else
-        tally_on_threads(capture, charged);
-    sprof_plan_share_enabled_time(&capture->plan, capture->run);
+        raise_to(&tallies[SPROF_EVENT_COUNTED],
+                 sum.counted * share((double)weights.kept, all_of(weights)));
 }
 
-void sprof_capture_refresh_tallies(struct sprof_capture *capture, bool exact)
+static double charged_ns(const struct tallier *tallier)
 {
-    tally(capture, sprof_accounts_update(&capture->accounts), exact ? SIZE_MAX : READS_A_REFRESH);
+    const struct sprof_tally_input *input = tallier->input;
+    return fmax((double)(input->charged.user_ns + input->charged.kernel_ns) -
+                    (double)input->overhead.charged_ns,
+                0);
 }
 
-void sprof_capture_tally(struct sprof_capture *capture, struct sprof_cpu_use charged)
+/* The time keeper has exactly the tasks and the span that were sampled. The accounts are coarser,
+ * but also show what it missed, such as a set-user-ID program. An attached process's children may
+ * be from before the recording. */
+static double time_by_keeper(struct tallier *tallier)
 {
-    tally(capture, charged, SIZE_MAX);
-    if (capture->stepper)
-        sprof_stepper_settle(capture->stepper);
+    const struct sprof_tally_input *input = tallier->input;
+    struct sprof_weights weights = input->weights[tallier->main_event];
+    double once =
+        1 - (weights.duplicate > 0 ? share((double)weights.duplicate, all_of(weights)) : 0);
+    double own_ns = fmax(tallier->kept_ns * once - (double)input->overhead.cpu_ns, 0);
+    tallier->own_share = share(own_ns, tallier->kept_ns);
+
+    double least_ns = charged_ns(tallier);
+    if (input->some_left_events)
+        raise_to(&tallier->run->tallies[SPROF_RUN_UNFOLLOWED_NS], least_ns - own_ns);
+    else if (input->target->kind != SPROF_TARGET_COMMAND)
+        least_ns -= (double)(input->charged.children_ns + ACCOUNTS_SLACK_NS);
+    return fmax(own_ns, least_ns);
+}
+
+static double time_by_accounts(struct tallier *tallier)
+{
+    const struct sprof_event_set *set = tallier->input->set;
+    double time_ns = charged_ns(tallier);
+    /* A cgroup's accounts are for all CPUs, and version 1 has none. */
+    if (tallier->input->target->cgroup &&
+        (time_ns == 0 || set->cpu_events.wanted.count < set->plan.cpus.count))
+        return enabled_on_cpus(tallier, tallier->main_event);
+    /* The accounts miss what a process used since they were read, if a stranger reaps it. */
+    if (counts_cpu_time(tallier, tallier->main_event))
+        time_ns = fmax(time_ns, (double)tallier->input->weights[tallier->main_event].kept);
+    tallier->own_share = fmin(share(time_ns, tallier->kept_ns), 1);
+    return time_ns;
+}
+
+/* Only samples from timers on threads show how much overlapping time keepers saw twice. */
+bool sprof_trusts_time_keeper(const struct sprof_event_set *set)
+{
+    return !set->setup.trackers_on_cpus &&
+           !(set->setup.timers_on_cpus && set->attached.may_overlap);
+}
+
+static void tally_cpu_time(struct tallier *tallier)
+{
+    const struct sprof_tally_input *input = tallier->input;
+    struct sprof_tally *tallies = tallier->run->tallies;
+    double cpu_ns =
+        sprof_trusts_time_keeper(input->set) ? time_by_keeper(tallier) : time_by_accounts(tallier);
+    raise_to(&tallies[SPROF_RUN_CPU_NS], cpu_ns);
+    if (input->charged.user_ns + input->charged.kernel_ns == 0)
+        return;
+    double user_ns = fmax((double)input->charged.user_ns - (double)input->overhead.user_ns, 0);
+    user_ns = cpu_ns * fmin(share(user_ns, charged_ns(tallier)), 1);
+    raise_to(&tallies[SPROF_RUN_KERNEL_NS], cpu_ns - user_ns);
+    raise_to(&tallies[SPROF_RUN_USER_NS], user_ns);
+}
+
+/* Each timer of each task may stop anywhere in a period. */
+static void tally_part_periods(const struct tallier *tallier)
+{
+    const struct sprof_counters *counters = &tallier->input->set->counters;
+    const struct sprof_event_request *request = first_recipe(tallier, tallier->main_event)->request;
+    double period_ns = (double)SPROF_NS_PER_S / (double)SPROF_MAX(request->rate_hz, 1);
+    double tasks = (double)tallier->input->new_tasks;
+    double in_bursts = fmin((double)tallier->input->new_tasks_in_bursts, tasks);
+    double most_ns =
+        (tasks - in_bursts + in_bursts / SPROF_MAX(tallier->setup->burst_factor, 1)) * period_ns;
+    for (size_t i = 0; i < counters->all.count; i++)
+        if (sprof_recipe_of(counters, &counters->all.items[i])->keeps_time)
+            most_ns += fmin((double)counters->all.items[i].reading.running_ns, period_ns);
+    raise_to(&tallier->run->tallies[SPROF_RUN_PART_PERIODS_NS], most_ns);
+}
+
+static void tally_losses(const struct tallier *tallier)
+{
+    const struct sprof_counters *counters = &tallier->input->set->counters;
+    double lost = 0;
+    double lost_of_event[SPROF_MAX_EVENTS] = {0};
+    /* A sample that is lost with its stack may be of any event. */
+    bool knows_events = tallier->setup->recipes.items[0].attr.read_format & SPROF_FORMAT_LOST;
+    for (size_t i = 0; i < counters->totals.count; i++) {
+        uint32_t event = tallier->setup->recipes.items[i].event;
+        /* Some kernels count a tick that comes too soon after a late one as lost. In a burst it
+         * may lie outside the window, and only a full ring gives cause to think otherwise. */
+        bool is_real = !tallier->setup->recipes.items[i].is_burst || tallier->input->ring_was_full;
+        double lost_here = is_real ? (double)counters->totals.items[i].lost : 0;
+        lost += lost_here;
+        if (event < SPROF_MAX_EVENTS)
+            lost_of_event[event] += lost_here;
+        knows_events &= event != SPROF_STACK_OUTPUT;
+    }
+    /* LOST records tell only of the losses that a record has followed. */
+    raise_to(&tallier->run->tallies[SPROF_RUN_LOST],
+             fmax(lost, (double)tallier->input->announced_lost));
+    for (size_t event = 0; knows_events && event < counters->plan->events.count; event++)
+        raise_to(&tallier->run->events[event].tallies[SPROF_EVENT_LOST], lost_of_event[event]);
+}
+
+void sprof_update_tallies(struct sprof_run *run, const struct sprof_tally_input *input)
+{
+    const struct sprof_plan *plan = &input->set->plan;
+    struct tallier tallier = {.run = run,
+                              .input = input,
+                              .setup = &input->set->setup,
+                              .main_event = (uint32_t)(sprof_run_main_event(run) - run->events),
+                              .own_share = 1};
+    for (size_t i = 0; i < tallier.setup->recipes.count; i++)
+        if (tallier.setup->recipes.items[i].keeps_time)
+            tallier.kept_ns = sum_of_recipe(&tallier, i).enabled_ns;
+    tally_losses(&tallier);
+    tally_cpu_time(&tallier);
+    if (!sprof_recipe_is_on_cpus(first_recipe(&tallier, tallier.main_event)))
+        tally_part_periods(&tallier);
+    for (size_t first = 0, count; first < plan->events.count; first += count) {
+        count = sprof_event_part_count(&plan->events, first);
+        for (size_t event = first; event < first + count; event++)
+            if (sprof_recipe_is_on_cpus(first_recipe(&tallier, event)))
+                tally_on_cpus(&tallier, event, enabled_on_cpus(&tallier, first));
+            else
+                tally_on_threads(&tallier, event);
+    }
+    sprof_plan_share_enabled_time(plan, run);
 }

@@ -91,11 +91,11 @@ static bool can_unwind(const struct sprof_stack_builder *builder,
     return sample->stack && sample->register_mask && !builder->foreign;
 }
 
-static void take_user_frames(struct sprof_stack_builder *builder,
-                             const struct sprof_process *process,
+static void take_user_frames(struct sprof_stack_builder *builder, const struct sprof_task *task,
                              const struct sprof_raw_sample *sample, bool in_user_mode,
                              struct sprof_frames *frames)
 {
+    const struct sprof_process *process = &task->group->process;
     struct chain chain = part_of_chain(sample, (uint64_t)PERF_CONTEXT_USER, in_user_mode);
     if (can_unwind(builder, sample))
         sprof_unwind(builder->unwinder, process, sample, frames);
@@ -105,8 +105,8 @@ static void take_user_frames(struct sprof_stack_builder *builder,
         take_user_chain(builder, process, chain, frames);
     else if (!sample->callchain && !sample->stack)
         frames->end = builder->max_callers == 0 ? SPROF_STACK_LIMITED : SPROF_STACK_UNVERIFIED;
-    else if (process->mappings.count == 0 && !sample->register_mask)
-        frames->end = SPROF_STACK_WHOLE; /* a kernel thread */
+    else if ((process->mappings.count == 0 || task->exit_number != 0) && !sample->register_mask)
+        frames->end = SPROF_STACK_WHOLE; /* a kernel thread, or the end of an exit */
     else
         frames->end = SPROF_STACK_CUT_NO_REGISTERS;
     if (frames->end == SPROF_STACK_CUT_COPY && sample->stack_is_short)
@@ -223,8 +223,7 @@ void sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_task *t
                                 .limit = limit - kernel.count,
                                 .end = SPROF_STACK_LIMITED};
     if (user.limit > 0)
-        take_user_frames(builder, &task->group->process, sample, mode == PERF_RECORD_MISC_USER,
-                         &user);
+        take_user_frames(builder, task, sample, mode == PERF_RECORD_MISC_USER, &user);
     if (user.end == SPROF_STACK_LIMITED && user.count == user.limit)
         user.end = end_at_limit;
     if (mode == PERF_RECORD_MISC_USER)

@@ -152,8 +152,9 @@ static bool read_sample(struct sprof_cursor cursor, const struct sprof_layout *l
     }
     if (type & PERF_SAMPLE_RAW) {
         uint64_t size = sprof_cursor_u32(&cursor);
-        sprof_cursor_bytes(&cursor,
-                           (size + sizeof(uint32_t) + WORD - 1) / WORD * WORD - sizeof(uint32_t));
+        sample->raw_size = size;
+        sample->raw = sprof_cursor_bytes(
+            &cursor, (size + sizeof(uint32_t) + WORD - 1) / WORD * WORD - sizeof(uint32_t));
     }
     if (type & PERF_SAMPLE_BRANCH_STACK)
         read_branches(&cursor, layout->branch_sample_type, index_when_empty, sample);

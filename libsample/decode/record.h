@@ -26,6 +26,8 @@ struct sprof_layout {
 
 struct sprof_layout sprof_layout_of(const struct perf_event_attr *attr);
 
+#define SPROF_STACK_PAGE_SIZE 4096
+
 /* What a sample lacks is zero or NULL. */
 struct sprof_raw_sample {
     uint64_t ip;
@@ -43,6 +45,14 @@ struct sprof_raw_sample {
     const uint8_t *stack;      /* from the user stack pointer up */
     size_t stack_size;         /* the valid bytes only */
     bool stack_is_short;       /* the kernel could not read as much as it was asked to */
+    const uint8_t *raw;
+    size_t raw_size;
+
+    /* Only the BPF program's copies have these. */
+    uint32_t red_zone_size; /* the valid bytes before `stack` */
+    /* For each page from that of the first valid byte: true if it could not be read. May be NULL.
+     */
+    const bool *missing_pages;
 };
 
 /* One counter's value, as a sample read it. */

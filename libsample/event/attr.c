@@ -100,14 +100,14 @@ struct perf_event_attr sprof_attr_placeholder(void)
     return attr;
 }
 
-void sprof_attr_track_tasks(struct perf_event_attr *attr, bool tracks)
+void sprof_attr_track_tasks(struct perf_event_attr *attr)
 {
-    attr->mmap = tracks;
-    attr->mmap2 = tracks;
-    attr->build_id = tracks;
-    attr->comm = tracks;
-    attr->comm_exec = tracks;
-    attr->task = tracks;
+    attr->mmap = 1;
+    attr->mmap2 = 1;
+    attr->build_id = 1;
+    attr->comm = 1;
+    attr->comm_exec = 1;
+    attr->task = 1;
 }
 
 uint64_t sprof_attr_sample_size(const struct perf_event_attr *attr)

@@ -22,8 +22,8 @@ void sprof_attr_drop_history(struct perf_event_attr *attr);
 /* An event that counts nothing, and can share a ring with those that sample. */
 struct perf_event_attr sprof_attr_placeholder(void);
 
-/* Sets whether the event reports mappings, names, forks and exits. */
-void sprof_attr_track_tasks(struct perf_event_attr *attr, bool tracks);
+/* Makes the event report mappings, names, forks and exits. */
+void sprof_attr_track_tasks(struct perf_event_attr *attr);
 
 /* The ring space that one sample takes, roughly. */
 uint64_t sprof_attr_sample_size(const struct perf_event_attr *attr);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bpf/program.h"
 #include "event/attr.h"
 #include "event/refusal.h"
 #include "event/trial.h"
@@ -236,11 +237,13 @@ static void check_descriptors(const struct doctor *doctor)
 {
     const struct sprof_plan *plan = &doctor->usual.plan;
     uint64_t limit = field(doctor, LIMITS, "Max open files", 1, 10);
-    uint64_t for_thread = plan->cpus.count; /* the tracker's */
+    /* Where descriptors are short, the first event does the tracker's job if it is on every CPU. */
+    uint64_t for_thread =
+        plan->events.count > 0 && plan->events.items[0].core ? plan->cpus.count : 0;
     for (size_t event = 0; event < plan->events.count; event++)
         for (size_t cpu = 0; cpu < plan->cpus.count; cpu++)
             for_thread += sprof_request_covers(&plan->events.items[event], plan->cpus.items[cpu]);
-    uint64_t threads = limit / SPROF_MAX(for_thread, 1);
+    uint64_t threads = limit / SPROF_MAX(SPROF_MAX(for_thread, plan->cpus.count), 1);
     say(doctor, "descriptors", ok_or_limited(threads >= ENOUGH_THREADS),
         "for more, raise the hard limit: sudo prlimit --pid $$ --nofile=1048576",
         "%" PRIu64 ": enough to attach to about %" PRIu64 " threads", limit, threads);
@@ -287,7 +290,24 @@ bool sprof_diagnose_system(const struct sprof_system *system,
     return usual->opens;
 }
 
+static void check_bpf(const struct doctor *doctor)
+{
+    struct sprof_error refusal;
+    struct sprof_bpf_options all_jobs = {.job_sets = 1U << (SPROF_BPF_FILTERS | SPROF_BPF_COPIES)};
+    struct sprof_bpf *bpf = sprof_bpf_load(all_jobs, &refusal);
+    if (bpf)
+        say(doctor, "BPF", SPROF_HEALTH_OK, NULL,
+            "timers go on CPUs, and up to %s of stack is copied",
+            sprof_format_size(SPROF_MAX_BPF_COPY).text);
+    else
+        say(doctor, "BPF", SPROF_HEALTH_LIMITED, NULL,
+            "%s; so timers go on threads, and up to 64 KiB of stack is copied", refusal.message);
+    sprof_bpf_free(bpf);
+}
+
 bool sprof_diagnose(void (*take)(void *context, const struct sprof_finding *finding), void *context)
 {
-    return sprof_diagnose_system(&sprof_this_system, take, context);
+    bool can_sample = sprof_diagnose_system(&sprof_this_system, take, context);
+    check_bpf(&(struct doctor){.take = take, .context = context});
+    return can_sample;
 }

@@ -64,7 +64,6 @@ static int try_either_guest_bit(const struct sprof_system *system,
 struct attempt {
     struct sprof_negotiator *negotiator;
     struct sprof_event_request asked; /* as parsed */
-    bool tracks_tasks;
     struct sprof_event_request result;
 };
 
@@ -80,7 +79,6 @@ static int try_modes(struct attempt *attempt, unsigned precision, uint64_t branc
         sprof_attr_for_counting(attr, negotiator->options);
     else
         sprof_attr_for_sampling(attr, negotiator->options, branch_filter);
-    sprof_attr_track_tasks(attr, attempt->tracks_tasks);
     return try_either_guest_bit(negotiator->pmus->system, &attempt->result);
 }
 
@@ -218,21 +216,16 @@ static bool note_concessions(const struct attempt *attempt)
     if (!(attr->read_format & PERF_FORMAT_LOST))
         noted &= sprof_run_note(run, "samples lost in the last moments go uncounted: that takes "
                                      "Linux 6.0");
-    if (attempt->tracks_tasks && !attr->build_id)
-        noted &= sprof_run_note(run, "build ids come from the files, not the kernel: that takes "
-                                     "Linux 5.12");
     return noted;
 }
 
-int sprof_negotiate(struct sprof_negotiator *negotiator, struct sprof_event_request *request,
-                    bool tracks_tasks)
+int sprof_negotiate(struct sprof_negotiator *negotiator, struct sprof_event_request *request)
 {
     const struct sprof_system *system = negotiator->pmus->system;
     if (!request->count_only &&
         !sprof_choose_rate(system, negotiator->options, request, negotiator->run))
         return ENOMEM;
-    struct attempt attempt = {
-        .negotiator = negotiator, .asked = *request, .tracks_tasks = tracks_tasks};
+    struct attempt attempt = {.negotiator = negotiator, .asked = *request};
     const char *bar = bar_to_precision(negotiator, &request->attr);
     int error_number = try_forms(&attempt, bar ? 0 : request->attr.precise_ip);
     *request = attempt.result;

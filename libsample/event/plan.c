@@ -46,11 +46,10 @@ static int add_parts(struct planner *planner, const struct sprof_event_request *
 {
     struct sprof_plan *plan = planner->plan;
     size_t first = plan->events.count;
-    bool tracks = first == 0 && !planner->negotiator.options->ids_are_threads;
     int refusal = 0;
     for (size_t i = 0; i < count && refusal != ENOMEM; i++) {
         struct sprof_event_request request = parts[i];
-        int error_number = sprof_negotiate(&planner->negotiator, &request, tracks);
+        int error_number = sprof_negotiate(&planner->negotiator, &request);
         if (error_number == 0 && !sprof_vec_push(&plan->events, request))
             error_number = ENOMEM;
         if (error_number != 0) {
@@ -255,33 +254,23 @@ static bool settle_branches(struct planner *planner)
                                                  : cause));
 }
 
-static bool settle_tracker(const struct planner *planner, struct sprof_event_request *request)
+static bool settle_tracker(const struct planner *planner)
 {
     const struct sprof_system *system = planner->plan->pmus.system;
-    *request =
-        (struct sprof_event_request){.name = "the mappings", .attr = sprof_attr_placeholder()};
-    sprof_attr_for_counting(&request->attr, planner->negotiator.options);
-    sprof_attr_track_tasks(&request->attr, true);
-    request->attr.inherit = 1;
-    int error_number = sprof_weaken_until_open(system, request);
-    if (error_number != 0)
-        sprof_explain_refusal(system, request, error_number, planner->error);
-    return error_number == 0;
-}
-
-/* The kernel reports a mapping only to events of the CPU where it was made. */
-static bool complete_tracking(const struct planner *planner)
-{
-    struct sprof_plan *plan = planner->plan;
-    struct sprof_event_request tracker;
-    if (!settle_tracker(planner, &tracker))
+    struct sprof_event_request tracker = {.name = "the mappings", .attr = sprof_attr_placeholder()};
+    sprof_attr_for_counting(&tracker.attr, planner->negotiator.options);
+    sprof_attr_track_tasks(&tracker.attr);
+    tracker.attr.inherit = 1;
+    int error_number = sprof_weaken_until_open(system, &tracker);
+    if (error_number != 0) {
+        sprof_explain_refusal(system, &tracker, error_number, planner->error);
         return false;
-    plan->tracker = tracker.attr;
-    if (planner->negotiator.options->ids_are_threads || covers_all_cores(plan, 0))
-        return true;
-    for (size_t i = 0; i < plan->events.count; i++)
-        sprof_attr_track_tasks(&plan->events.items[i].attr, false);
-    return noted(planner, sprof_vec_push(&plan->events, tracker));
+    }
+    planner->plan->tracker = tracker.attr;
+    return tracker.attr.build_id ||
+           noted(planner, sprof_run_note(planner->negotiator.run,
+                                         "build ids come from the files, not the kernel: that "
+                                         "takes Linux 5.12"));
 }
 
 bool sprof_plan_parse(struct sprof_plan *plan, const struct sprof_system *system,
@@ -319,7 +308,7 @@ bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
         if (!sprof_run_add_event(run, &event))
             return sprof_out_of_memory(error);
     }
-    return complete_tracking(&planner);
+    return settle_tracker(&planner);
 }
 
 void sprof_plan_share_enabled_time(const struct sprof_plan *plan, struct sprof_run *run)

@@ -7,8 +7,7 @@
 
 /* A zeroed plan is empty. */
 struct sprof_plan {
-    /* With final attrs, in the order of the run's events. If the first event misses a type of core,
-     * one more follows them, which only reports mappings and tasks. */
+    /* With final attrs, in the order of the run's events. */
     sprof_event_requests events;
     /* A dummy that reports the mappings, names and tasks of a thread and all that it starts, and
      * whose enabled time is their CPU time. */

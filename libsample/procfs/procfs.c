@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/clock.h"
@@ -11,12 +12,14 @@
 
 enum {
     PATH_SIZE = 64,
-    MAX_FILE_SIZE = 4 << 20
+    MAX_FILE_SIZE = 4 << 20,
+    TASK_FLAG_EXITING = 4
 };
 
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
     STAT_PARENT = 4,
+    STAT_FLAGS = 9,
     STAT_USER = 14,
     STAT_KERNEL,
     STAT_CHILDREN_USER,
@@ -127,7 +130,10 @@ bool sprof_procfs_stat(int32_t id, bool is_thread, struct sprof_task_stat *state
             .parent = (int32_t)fields[STAT_PARENT],
             .is_running = letter == 'R',
             .has_ended = (letter == 'Z' || letter == 'X') && (is_thread || !has_siblings),
+            .is_exiting = fields[STAT_FLAGS] & TASK_FLAG_EXITING,
             .has_siblings = has_siblings,
+            .own_user_ns = ticks_as_ns(fields[STAT_USER]),
+            .own_kernel_ns = ticks_as_ns(fields[STAT_KERNEL]),
             .birth = fields[STAT_START_TIME],
             .use = {ticks_as_ns(fields[STAT_USER] + children_user),
                     ticks_as_ns(fields[STAT_KERNEL] + children_kernel),
@@ -135,6 +141,23 @@ bool sprof_procfs_stat(int32_t id, bool is_thread, struct sprof_task_stat *state
     }
     free(stat);
     return found;
+}
+
+bool sprof_procfs_schedule_stat(int32_t tid, struct sprof_schedule_stat *stat)
+{
+    char *text = sprof_procfs_read(tid, "schedstat");
+    if (!text)
+        return false;
+    uint64_t fields[3];
+    take_numbers(text, fields, SPROF_COUNT_OF(fields));
+    *stat = (struct sprof_schedule_stat){.run_ns = fields[0], .slices = fields[2]};
+    free(text);
+    return true;
+}
+
+int sprof_open_pidfd(int32_t pid)
+{
+    return (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
 bool sprof_procfs_is_forbidden(int32_t id)

@@ -20,9 +20,17 @@ struct sprof_task_stat {
     int32_t parent;
     bool is_running; /* or waiting for a CPU */
     bool has_ended;  /* and has not been waited for */
+    bool is_exiting; /* or has ended */
     bool has_siblings;
     uint64_t birth; /* tells apart the tasks that have had one id */
     struct sprof_cpu_use use;
+    uint64_t own_user_ns; /* without its children's */
+    uint64_t own_kernel_ns;
+};
+
+struct sprof_schedule_stat {
+    uint64_t run_ns;
+    uint64_t slices; /* the times that it has been given a CPU */
 };
 
 /* One of a task's files, for the caller to free; or NULL. */
@@ -43,6 +51,11 @@ bool sprof_procfs_processes(sprof_id_list *pids);
 
 /* Of one thread, or of a process with the children that it has waited for. */
 bool sprof_procfs_stat(int32_t id, bool is_thread, struct sprof_task_stat *state);
+
+bool sprof_procfs_schedule_stat(int32_t tid, struct sprof_schedule_stat *stat);
+
+/* Readable once the process has ended. -1 with errno set on failure, as before Linux 5.3. */
+int sprof_open_pidfd(int32_t pid);
 
 /* True when sprof lacks the right to read the task's mappings. */
 bool sprof_procfs_is_forbidden(int32_t id);

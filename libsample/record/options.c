@@ -1,11 +1,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "capture/scope.h"
 #include "event/plan.h"
 #include "sprof/recorder.h"
 #include "step/stepper.h"
 #include "support/clock.h"
+#include "target/target.h"
 
 static bool names_regular_file(const char *path)
 {
@@ -49,18 +49,15 @@ bool sprof_record_options_check(const struct sprof_record_options *options,
 {
     if (options->size != sizeof(*options))
         return sprof_fail(error, "the options are of another version of libsample");
-    if (options->command && (options->id_count > 0 || options->ids_are_threads))
-        return sprof_fail(error, "give either a command or ids to attach to, not both");
-    if (options->command ? !options->command[0]
-                         : options->id_count == 0 && !sprof_target_is_wide(options))
-        return sprof_fail(error, "nothing to record: give a command, or -p PID");
+    if (!sprof_target_check(options, error))
+        return false;
     if (options->period != 0 && options->frequency != 0)
         return sprof_fail(error, "give either a period (-c) or a frequency (-F), not both");
     if (options->stack_copy_size > SPROF_MAX_STACK_COPY)
         return sprof_fail(error, "the kernel copies at most %d bytes of stack",
                           SPROF_MAX_STACK_COPY);
     if (!check_files(options, error) || !check_labels(options, error) ||
-        !sprof_scope_check(options, error) || !sprof_stepper_check(options, error))
+        !sprof_stepper_check(options, error))
         return false;
     struct sprof_plan plan = {0};
     bool parsed = sprof_plan_parse(&plan, &sprof_this_system, options, error);

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "capture/scope.h"
 #include "support/buffer.h"
+#include "target/target.h"
 
 enum {
     LINE_SIZE = 256
@@ -24,9 +24,11 @@ static bool set_launched_command(struct sprof_run *run, char *const *command)
     return set;
 }
 
-static bool set_attached_command(struct sprof_run *run, int32_t id)
+static bool set_attached_command(struct sprof_run *run, const struct sprof_record_options *options)
 {
-    char *command = sprof_procfs_command(id);
+    char *command = NULL;
+    for (size_t i = 0; !command && i < options->id_count; i++)
+        command = sprof_procfs_command(options->ids[i]);
     bool set = !command || sprof_run_set_property(run, SPROF_PROPERTY_COMMAND, command);
     free(command);
     return set;
@@ -34,11 +36,11 @@ static bool set_attached_command(struct sprof_run *run, int32_t id)
 
 static bool set_command(struct sprof_run *run, const struct sprof_record_options *options)
 {
-    if (sprof_target_is_wide(options))
+    if (sprof_target_is_wide(sprof_target_kind_of(options)))
         return sprof_run_set_property(run, SPROF_PROPERTY_COMMAND,
                                       options->cgroup ? options->cgroup : "all processes");
-    return options->command ? set_launched_command(run, options->command)
-                            : set_attached_command(run, options->ids[0]);
+    return options->id_count == 0 ? set_launched_command(run, options->command)
+                                  : set_attached_command(run, options);
 }
 
 /* Stops at the first CPU: the whole file is slow to produce on a large machine. */

@@ -7,6 +7,7 @@
 #include "record/pipeline.h"
 #include "record/pressure.h"
 #include "record/properties.h"
+#include "step/stepper.h"
 #include "support/clock.h"
 
 /* Short enough to open a brief process's files while it lives, however few its samples. */
@@ -21,7 +22,8 @@ struct sprof_recorder {
     struct sprof_record_options options;
     struct sprof_run run;
     struct sprof_launch launch;
-    struct sprof_capture capture;
+    struct sprof_stepper *stepper; /* may be NULL */
+    struct sprof_capture *capture;
     struct sprof_pipeline pipeline;
     struct sprof_pressure pressure;
     uint64_t round_began_ns;
@@ -40,10 +42,10 @@ static bool hold_command(struct sprof_recorder *recorder, struct sprof_error *er
     const struct sprof_record_options *options = &recorder->options;
     int32_t tracer = 0;
     if (options->branches == SPROF_BRANCHES_STEP) {
-        recorder->capture.stepper = sprof_stepper_new(options, error);
-        if (!recorder->capture.stepper)
+        recorder->stepper = sprof_stepper_new(options, error);
+        if (!recorder->stepper)
             return false;
-        tracer = sprof_stepper_pid(recorder->capture.stepper);
+        tracer = sprof_stepper_pid(recorder->stepper);
     }
     bool records_to_stdout = !options->listener && strcmp(options->output, "-") == 0;
     return sprof_launch_hold(&recorder->launch, options->command, records_to_stdout, tracer, error);
@@ -81,17 +83,21 @@ static uint64_t advance(struct sprof_recorder *recorder)
     return now_ns;
 }
 
+static bool start_stepping(struct sprof_recorder *recorder, struct sprof_error *error)
+{
+    struct sprof_stepper *stepper = recorder->stepper;
+    if (!sprof_capture_add_source(recorder->capture, sprof_stepper_source(stepper)) ||
+        !sprof_capture_add_filter(recorder->capture, sprof_stepper_filter(stepper)))
+        return sprof_out_of_memory(error);
+    return sprof_stepper_start(stepper, recorder->launch.pid, &recorder->run, error);
+}
+
 static bool start_collecting(struct sprof_recorder *recorder, struct sprof_error *error)
 {
-    const struct sprof_record_options *options = &recorder->options;
-    bool probes_stacks = options->max_callers > 0;
-    if (!sprof_pipeline_open(&recorder->pipeline, options, probes_stacks, &recorder->run, error))
-        return false;
-    const sprof_id_list *pids = &recorder->capture.attached.pids;
-    for (size_t i = 0; i < pids->count; i++)
-        if (!sprof_collector_scan(recorder->pipeline.collector, pids->items[i], error))
-            return false;
-    return true;
+    bool probes_stacks = sprof_capture_kernel_copies_stacks(recorder->capture);
+    return sprof_pipeline_open(&recorder->pipeline, &recorder->options, probes_stacks,
+                               &recorder->run, error) &&
+           sprof_capture_start(recorder->capture, recorder->pipeline.collector, error);
 }
 
 static bool release_command(struct sprof_recorder *recorder, struct sprof_error *error)
@@ -106,11 +112,9 @@ bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *e
     const struct sprof_record_options *options = &recorder->options;
     if (!sprof_set_properties(&recorder->run, options))
         return sprof_out_of_memory(error);
-    if (!sprof_capture_open(&recorder->capture, options,
-                            options->command ? &recorder->launch : NULL, &recorder->run, error))
-        return false;
-    struct sprof_stepper *stepper = recorder->capture.stepper;
-    if (stepper && !sprof_stepper_start(stepper, recorder->launch.pid, &recorder->run, error))
+    recorder->capture = sprof_capture_open(options, options->command ? &recorder->launch : NULL,
+                                           &recorder->run, error);
+    if (!recorder->capture || (recorder->stepper && !start_stepping(recorder, error)))
         return false;
     advance(recorder);
     return start_collecting(recorder, error) && release_command(recorder, error);
@@ -140,7 +144,7 @@ static bool flush_if_due(struct sprof_recorder *recorder, uint64_t now_ns,
     if (!rotates && now_ns < recorder->flush_due_ns)
         return true;
     recorder->flush_due_ns = now_ns + FLUSH_INTERVAL_NS;
-    sprof_capture_refresh_tallies(&recorder->capture, rotates);
+    sprof_capture_refresh_tallies(recorder->capture, rotates);
     if (!rotates)
         return sprof_pipeline_commit(&recorder->pipeline, SPROF_FLUSH_DUE, error);
     recorder->rotations = elapsed_ns(recorder) / recorder->options.rotate_ns;
@@ -151,7 +155,7 @@ static bool flush_if_due(struct sprof_recorder *recorder, uint64_t now_ns,
 static bool choose_effort(struct sprof_recorder *recorder, uint64_t wait_began_ns, uint64_t now_ns)
 {
     struct sprof_round round = {.now_ns = now_ns,
-                                .fill = sprof_capture_fullness(&recorder->capture),
+                                .fill = sprof_capture_fullness(recorder->capture),
                                 .worked_ns = wait_began_ns - recorder->round_began_ns,
                                 .waited_ns = now_ns - wait_began_ns};
     recorder->round_began_ns = now_ns;
@@ -163,7 +167,8 @@ static bool choose_effort(struct sprof_recorder *recorder, uint64_t wait_began_n
 }
 
 /* A command may hand its work to a child and exit, or leave behind a daemon that never ends. So
- * its children are followed for as long as they yield samples. False when memory runs out. */
+ * unless there is a duration, its children are followed for as long as they yield samples. False
+ * when memory runs out. */
 static bool follow_leftovers(struct sprof_recorder *recorder, uint64_t now_ns)
 {
     struct sprof_record_progress progress = sprof_recorder_progress(recorder);
@@ -184,9 +189,10 @@ static bool follow_leftovers(struct sprof_recorder *recorder, uint64_t now_ns)
 
 static uint64_t wait_limit_ns(const struct sprof_recorder *recorder, uint64_t now_ns)
 {
-    bool is_settled = elapsed_ns(recorder) > SETTLED_AFTER_NS &&
-                      now_ns > recorder->capture.last_mapping_ns + SETTLED_AFTER_NS &&
-                      recorder->options.output && !recorder->capture.stepper;
+    bool is_settled =
+        elapsed_ns(recorder) > SETTLED_AFTER_NS &&
+        now_ns > sprof_capture_last_mapping_ns(recorder->capture) + SETTLED_AFTER_NS &&
+        recorder->options.output && !recorder->stepper;
     uint64_t until_flush_ns = recorder->flush_due_ns - SPROF_MIN(recorder->flush_due_ns, now_ns);
     uint64_t due_in_ns = SPROF_MIN(remaining_ns(recorder), until_rotation_ns(recorder));
     due_in_ns = SPROF_MIN(due_in_ns, until_flush_ns);
@@ -197,41 +203,39 @@ bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sp
 {
     uint64_t wait_began_ns = advance(recorder);
     uint64_t timeout_ns = wait_limit_ns(recorder, wait_began_ns);
-    enum sprof_target_state target = sprof_capture_wait(&recorder->capture, wake_fd, timeout_ns);
+    enum sprof_target_state target = sprof_capture_wait(recorder->capture, wake_fd, timeout_ns);
     uint64_t now_ns = advance(recorder);
     recorder->done = target == SPROF_TARGET_ENDED || remaining_ns(recorder) == 0;
     if (recorder->done)
         return true;
     if (!choose_effort(recorder, wait_began_ns, now_ns))
         return sprof_out_of_memory(error);
-    if (!sprof_capture_drain(&recorder->capture, now_ns, recorder->pipeline.collector, error))
+    if (!sprof_capture_drain(recorder->capture, now_ns, error))
         return false;
-    if (target == SPROF_TARGET_LEFT_CHILDREN && !follow_leftovers(recorder, now_ns))
+    if (target == SPROF_TARGET_LEFT_CHILDREN && recorder->options.duration_ns == 0 &&
+        !follow_leftovers(recorder, now_ns))
         return sprof_out_of_memory(error);
     return flush_if_due(recorder, now_ns, error) &&
            sprof_pipeline_commit(&recorder->pipeline, SPROF_DRAINED, error);
 }
 
+static void stop_capture(struct sprof_recorder *recorder)
+{
+    sprof_capture_free(recorder->capture);
+    recorder->capture = NULL;
+}
+
 bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error)
 {
-    struct sprof_capture *capture = &recorder->capture;
-    if (capture->stepper)
-        sprof_stepper_stop(capture->stepper);
-    sprof_counters_disable(&capture->counters);
-    /* Before the drain, while an ended target may still be a zombie and the others have run on
-     * for the least time. */
-    struct sprof_cpu_use charged = sprof_accounts_update(&capture->accounts);
-    advance(recorder);
     sprof_collector_set_effort(recorder->pipeline.collector, SPROF_EFFORT_FULL);
-    bool drained = sprof_capture_drain(capture, UINT64_MAX, recorder->pipeline.collector, error);
-    sprof_capture_tally(capture, charged);
-    sprof_capture_close(capture);
+    bool drained = sprof_capture_finish(recorder->capture, error);
+    stop_capture(recorder);
     return drained && sprof_pipeline_commit(&recorder->pipeline, SPROF_FINISHED, error);
 }
 
 void sprof_recorder_abandon(struct sprof_recorder *recorder)
 {
-    sprof_capture_close(&recorder->capture);
+    stop_capture(recorder);
     sprof_pipeline_abandon(&recorder->pipeline);
 }
 
@@ -265,8 +269,8 @@ void sprof_recorder_free(struct sprof_recorder *recorder)
 {
     if (!recorder)
         return;
-    sprof_capture_close(&recorder->capture);
-    sprof_stepper_free(recorder->capture.stepper);
+    stop_capture(recorder);
+    sprof_stepper_free(recorder->stepper);
     sprof_launch_close(&recorder->launch);
     sprof_pipeline_close(&recorder->pipeline);
     sprof_run_clear(&recorder->run);

@@ -30,14 +30,10 @@ struct sprof_stepper {
     uint32_t event;
     struct sprof_burst *inbox;
     SPROF_VEC(struct span) spans; /* in time order; they never overlap */
-    uint64_t reached_ns;
+    uint64_t horizon_ns;
+    bool holds_record; /* that of the first span */
     uint64_t samples;
-    struct {
-        uint64_t cpu_ns;
-        uint64_t charged_ns;
-        uint64_t user_ns;
-        uint64_t weights[SPROF_MAX_EVENTS];
-    } in_bursts;
+    struct sprof_overhead overhead;
 };
 
 bool sprof_stepper_check(const struct sprof_record_options *options, struct sprof_error *error)
@@ -48,7 +44,7 @@ bool sprof_stepper_check(const struct sprof_record_options *options, struct spro
     if (sprof_step_unsupported_arch)
         return sprof_fail(error, "--branches step works on x86-64 only, not on %s",
                           sprof_step_unsupported_arch);
-    if (!options->command)
+    if (!options->command || options->id_count > 0)
         return sprof_fail(error, "--branches step is only for a command that sprof launches: a "
                                  "tracer that dies in mid-step takes the target with it");
     if (options->branch_filter || options->unwind == SPROF_UNWIND_LBR)
@@ -118,8 +114,9 @@ bool sprof_stepper_start(struct sprof_stepper *stepper, int32_t pid, struct spro
            sprof_fail(error, "cannot start the stepper: %m");
 }
 
-int sprof_stepper_fd(const struct sprof_stepper *stepper)
+static int socket_fd(void *context)
 {
+    const struct sprof_stepper *stepper = context;
     return stepper->is_at_end ? -1 : stepper->socket_fd;
 }
 
@@ -132,16 +129,18 @@ static bool file_message(struct sprof_stepper *stepper)
         stepper->refusal = burst->error_number;
         return true;
     }
-    stepper->in_bursts.cpu_ns += burst->cpu_ns;
-    stepper->in_bursts.charged_ns += burst->charged_ns;
-    stepper->in_bursts.user_ns += burst->user_ns;
+    stepper->overhead.cpu_ns += burst->cpu_ns;
+    stepper->overhead.charged_ns += burst->charged_ns;
+    stepper->overhead.user_ns += burst->user_ns;
     stepper->spans.items[stepper->spans.count - 1].ended = burst;
     stepper->inbox = NULL;
     return true;
 }
 
-bool sprof_stepper_receive(struct sprof_stepper *stepper, struct sprof_error *error)
+static bool receive(void *context, uint64_t horizon_ns, struct sprof_error *error)
 {
+    struct sprof_stepper *stepper = context;
+    stepper->horizon_ns = horizon_ns;
     while (!stepper->is_at_end) {
         if (!stepper->inbox)
             stepper->inbox = malloc(LARGEST_MESSAGE);
@@ -161,62 +160,66 @@ bool sprof_stepper_receive(struct sprof_stepper *stepper, struct sprof_error *er
     return true;
 }
 
-static bool hand_over(struct sprof_stepper *stepper, const struct sprof_burst *burst,
-                      struct sprof_collector *collector, struct sprof_error *error)
+/* A burst with no branches gives a record of no type, which only ends its span. */
+static struct sprof_record record_of(const struct sprof_burst *burst)
 {
-    stepper->samples++;
-    stepper->reached_ns = SPROF_MAX(stepper->reached_ns, burst->time_ns);
-    struct sprof_record record = {.type = PERF_RECORD_SAMPLE,
-                                  .misc = PERF_RECORD_MISC_USER | PERF_RECORD_MISC_EXACT_IP,
-                                  .pid = burst->pid,
-                                  .tid = burst->tid,
-                                  .cpu = SPROF_UNKNOWN_CPU,
-                                  .time_ns = stepper->reached_ns,
-                                  .sample = {.ip = burst->ip,
-                                             .period = burst->weight_ns,
-                                             .branches = burst->branches,
-                                             .branch_count = burst->branch_count,
-                                             .register_abi = PERF_SAMPLE_REGS_ABI_64,
-                                             .register_mask = sprof_unwind_register_mask(),
-                                             .registers = burst->registers,
-                                             .stack = burst->stack,
-                                             .stack_size = burst->stack_size}};
-    return sprof_collector_take(collector, &record, stepper->event, error);
+    return (struct sprof_record){.type = burst->branch_count > 0 ? PERF_RECORD_SAMPLE : 0,
+                                 .misc = PERF_RECORD_MISC_USER | PERF_RECORD_MISC_EXACT_IP,
+                                 .pid = burst->pid,
+                                 .tid = burst->tid,
+                                 .cpu = SPROF_UNKNOWN_CPU,
+                                 .time_ns = burst->time_ns,
+                                 .sample = {.ip = burst->ip,
+                                            .period = burst->weight_ns,
+                                            .branches = burst->branches,
+                                            .branch_count = burst->branch_count,
+                                            .register_abi = PERF_SAMPLE_REGS_ABI_64,
+                                            .register_mask = sprof_unwind_register_mask(),
+                                            .registers = burst->registers,
+                                            .stack = burst->stack,
+                                            .stack_size = burst->stack_size}};
 }
 
-bool sprof_stepper_advance(struct sprof_stepper *stepper, uint64_t time_ns,
-                           struct sprof_collector *collector, struct sprof_error *error)
+static bool next(void *context, struct sprof_event_record *taken)
 {
+    struct sprof_stepper *stepper = context;
     struct span *spans = stepper->spans.items;
-    while (stepper->spans.count > 0 && spans->ended && spans->ended->time_ns <= time_ns) {
-        struct sprof_burst *burst = spans->ended;
+    if (stepper->holds_record) {
+        free(spans->ended);
         memmove(spans, spans + 1, --stepper->spans.count * sizeof(*spans));
-        bool taken = burst->branch_count == 0 || hand_over(stepper, burst, collector, error);
-        free(burst);
-        if (!taken)
-            return false;
     }
+    stepper->holds_record =
+        stepper->spans.count > 0 && spans->ended && spans->ended->time_ns <= stepper->horizon_ns;
+    if (!stepper->holds_record)
+        return false;
+    stepper->samples += spans->ended->branch_count > 0;
+    *taken =
+        (struct sprof_event_record){.record = record_of(spans->ended), .event = stepper->event};
     return true;
 }
 
-bool sprof_stepper_take(struct sprof_stepper *stepper, struct sprof_record *record, uint32_t event,
-                        struct sprof_collector *collector, struct sprof_error *error)
+/* Records come in time order, so only the first span can hold this one. */
+static enum sprof_verdict check(void *context, struct sprof_event_record *taken,
+                                struct sprof_error *error)
 {
-    if (!sprof_stepper_advance(stepper, record->time_ns, collector, error))
-        return false;
-    const struct span *next = stepper->spans.items;
-    if (record->type == PERF_RECORD_SAMPLE && stepper->spans.count > 0 &&
-        record->tid == next->tid && record->time_ns >= next->start_ns) {
-        stepper->in_bursts.weights[event] += record->sample.period;
-        return true;
-    }
-    stepper->reached_ns = SPROF_MAX(stepper->reached_ns, record->time_ns);
-    record->time_ns = stepper->reached_ns;
-    return sprof_collector_take(collector, record, event, error);
+    (void)error;
+    const struct sprof_stepper *stepper = context;
+    const struct sprof_record *record = &taken->record;
+    const struct span *span = stepper->spans.items;
+    bool is_inside = record->type == PERF_RECORD_SAMPLE && taken->event != stepper->event &&
+                     stepper->spans.count > 0 && record->tid == span->tid &&
+                     record->time_ns >= span->start_ns;
+    return is_inside ? SPROF_FOREIGN : SPROF_KEEP;
 }
 
-void sprof_stepper_stop(struct sprof_stepper *stepper)
+struct sprof_filter sprof_stepper_filter(struct sprof_stepper *stepper)
 {
+    return (struct sprof_filter){stepper, check};
+}
+
+static void stop(void *context)
+{
+    struct sprof_stepper *stepper = context;
     if (stepper->tracer == 0)
         return;
     shutdown(stepper->socket_fd, SHUT_WR);
@@ -224,48 +227,18 @@ void sprof_stepper_stop(struct sprof_stepper *stepper)
     stepper->tracer = 0;
 }
 
-static void subtract(struct sprof_tally *tally, uint64_t amount)
+static void add_overhead(void *context, struct sprof_overhead *overhead)
 {
-    tally->value -= SPROF_MIN(tally->value, amount);
+    const struct sprof_stepper *stepper = context;
+    overhead->cpu_ns += stepper->overhead.cpu_ns;
+    overhead->charged_ns += stepper->overhead.charged_ns;
+    overhead->user_ns += stepper->overhead.user_ns;
 }
 
-static void discount_events(const struct sprof_stepper *stepper, uint64_t enabled_ns)
+static void settle(void *context)
 {
-    uint64_t cpu_ns = SPROF_MIN(stepper->in_bursts.cpu_ns, enabled_ns);
-    double share = cpu_ns > 0 ? (double)cpu_ns / (double)enabled_ns : 0;
-    for (uint32_t i = 0; i < stepper->event; i++) {
-        struct sprof_event *event = &stepper->run->events[i];
-        subtract(&event->tallies[SPROF_EVENT_COUNTED],
-                 event->flags & SPROF_EVENT_IS_CLOCK ? cpu_ns : stepper->in_bursts.weights[i]);
-        for (int time = SPROF_EVENT_ENABLED_NS; time <= SPROF_EVENT_RUNNING_NS; time++)
-            subtract(&event->tallies[time], (uint64_t)(share * (double)event->tallies[time].value));
-    }
-}
-
-/* The run's CPU time is the larger of what the events and the scheduler saw. */
-static void discount_cpu_time(const struct sprof_stepper *stepper, uint64_t enabled_ns)
-{
-    struct sprof_tally *times = stepper->run->tallies;
-    struct sprof_tally by_events = {true, enabled_ns};
-    subtract(&by_events, stepper->in_bursts.cpu_ns);
-    subtract(&times[SPROF_RUN_CPU_NS], stepper->in_bursts.charged_ns);
-    times[SPROF_RUN_CPU_NS].value = SPROF_MAX(times[SPROF_RUN_CPU_NS].value, by_events.value);
-    if (!times[SPROF_RUN_USER_NS].known)
-        return;
-    subtract(&times[SPROF_RUN_USER_NS], stepper->in_bursts.user_ns);
-    uint64_t user_ns = SPROF_MIN(times[SPROF_RUN_USER_NS].value, times[SPROF_RUN_CPU_NS].value);
-    times[SPROF_RUN_USER_NS].value = user_ns;
-    times[SPROF_RUN_KERNEL_NS].value = times[SPROF_RUN_CPU_NS].value - user_ns;
-}
-
-void sprof_stepper_settle(struct sprof_stepper *stepper)
-{
+    const struct sprof_stepper *stepper = context;
     struct sprof_run *run = stepper->run;
-    uint64_t enabled_ns = run->events[0].tallies[SPROF_EVENT_ENABLED_NS].value;
-    discount_events(stepper, enabled_ns);
-    discount_cpu_time(stepper, enabled_ns);
-    /* No counter stands behind this event. */
-    memset(run->events[stepper->event].tallies, 0, sizeof(run->events->tallies));
     if (stepper->refusal != 0)
         sprof_run_note(
             run,
@@ -281,11 +254,22 @@ void sprof_stepper_settle(struct sprof_stepper *stepper)
                        "and child processes");
 }
 
+struct sprof_source sprof_stepper_source(struct sprof_stepper *stepper)
+{
+    return (struct sprof_source){.context = stepper,
+                                 .fd = socket_fd,
+                                 .begin = receive,
+                                 .next = next,
+                                 .stop = stop,
+                                 .add_overhead = add_overhead,
+                                 .settle = settle};
+}
+
 void sprof_stepper_free(struct sprof_stepper *stepper)
 {
     if (!stepper)
         return;
-    sprof_stepper_stop(stepper);
+    stop(stepper);
     if (stepper->socket_fd >= 0)
         close(stepper->socket_fd);
     for (size_t i = 0; i < stepper->spans.count; i++)

@@ -1,12 +1,10 @@
 /* Branch history for machines without an LBR, from single-stepping a command in short bursts. This
  * is sprof's side: it turns the tracer's bursts into samples of an event of their own, and keeps
- * the bursts out of all other events.
- *
- *     new, start, (receive, take..., advance)..., stop, one more such round, settle, free */
+ * the bursts out of all other events. */
 #ifndef SPROF_STEP_STEPPER_H
 #define SPROF_STEP_STEPPER_H
 
-#include "collect/collector.h"
+#include "source/source.h"
 #include "sprof/recorder.h"
 
 struct sprof_stepper;
@@ -26,26 +24,11 @@ int32_t sprof_stepper_pid(const struct sprof_stepper *stepper);
 bool sprof_stepper_start(struct sprof_stepper *stepper, int32_t pid, struct sprof_run *run,
                          struct sprof_error *error);
 
-/* Readable when there is something to receive; -1 once the tracer has ended. */
-int sprof_stepper_fd(const struct sprof_stepper *stepper);
+/* Yields the bursts. Stopping it returns once no thread is traced. */
+struct sprof_source sprof_stepper_source(struct sprof_stepper *stepper);
 
-/* Call it after choosing the time up to which the rings are drained. Never waits. */
-bool sprof_stepper_receive(struct sprof_stepper *stepper, struct sprof_error *error);
-
-/* Hands the collector the bursts that ended by `time_ns`. */
-bool sprof_stepper_advance(struct sprof_stepper *stepper, uint64_t time_ns,
-                           struct sprof_collector *collector, struct sprof_error *error);
-
-/* Stands in for sprof_collector_take: earlier bursts go first, and a sample from inside one is
- * left out. */
-bool sprof_stepper_take(struct sprof_stepper *stepper, struct sprof_record *record, uint32_t event,
-                        struct sprof_collector *collector, struct sprof_error *error);
-
-/* Returns once no thread is traced. What the tracer said last can still be received. */
-void sprof_stepper_stop(struct sprof_stepper *stepper);
-
-/* Takes the bursts out of the run's final counts and CPU time, and notes what went wrong. */
-void sprof_stepper_settle(struct sprof_stepper *stepper);
+/* Leaves out the other events' samples from inside a burst. */
+struct sprof_filter sprof_stepper_filter(struct sprof_stepper *stepper);
 
 /* Takes NULL too. */
 void sprof_stepper_free(struct sprof_stepper *stepper);

@@ -13,7 +13,8 @@ static Elf_Data *read_section(Elf *elf, const char *name, struct sprof_span *spa
     Elf_Data *data = header ? elf_rawdata(section, NULL) : NULL;
     if (!data || !data->d_buf)
         return NULL;
-    *span = (struct sprof_span){header->sh_addr, data->d_buf, data->d_size};
+    *span =
+        (struct sprof_span){.start = header->sh_addr, .bytes = data->d_buf, .size = data->d_size};
     return data;
 }
 

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "decode/record.h"
 #include "sprof/catalog.h"
 #include "unwind/arch.h"
 
@@ -58,12 +59,21 @@ struct sprof_span {
     uint64_t start;
     const uint8_t *bytes;
     size_t size;
+    const bool *missing_pages; /* as in struct sprof_raw_sample */
 };
+
+static inline bool sprof_span_lacks(const struct sprof_span *span, uint64_t addr)
+{
+    return span->missing_pages[addr / SPROF_STACK_PAGE_SIZE - span->start / SPROF_STACK_PAGE_SIZE];
+}
 
 static inline bool sprof_span_word(const struct sprof_span *span, uint64_t addr, uint64_t *word)
 {
     uint64_t offset = addr - span->start;
     if (offset >= span->size || span->size - offset < SPROF_WORD)
+        return false;
+    if (span->missing_pages &&
+        (sprof_span_lacks(span, addr) || sprof_span_lacks(span, addr + SPROF_WORD - 1)))
         return false;
     memcpy(word, span->bytes + offset, SPROF_WORD);
     return true;

@@ -169,7 +169,9 @@ void sprof_unwind(struct sprof_unwinder *unwinder, const struct sprof_process *p
         .unwinder = unwinder, .process = process, .sample = sample, .frames = frames};
     load_registers(sample, &walk.registers);
     const uint64_t *value = walk.registers.value;
-    walk.stack = (struct sprof_span){value[SPROF_REG_SP], sample->stack, sample->stack_size};
+    walk.stack = (struct sprof_span){
+        value[SPROF_REG_SP] - sample->red_zone_size, sample->stack - sample->red_zone_size,
+        sample->red_zone_size + sample->stack_size, sample->missing_pages};
     walk.sampled_fp = value[SPROF_REG_FP];
     prefetch(&walk.stack);
 
@@ -178,7 +180,8 @@ void sprof_unwind(struct sprof_unwinder *unwinder, const struct sprof_process *p
     frames->end = SPROF_STACK_CUT_NO_REGISTERS;
     if (value[SPROF_REG_PC] == SPROF_UNKNOWN_VALUE)
         return;
-    if (sample->register_abi == PERF_SAMPLE_REGS_ABI_64 && walk.stack.start != SPROF_UNKNOWN_VALUE)
+    if (sample->register_abi == PERF_SAMPLE_REGS_ABI_64 &&
+        value[SPROF_REG_SP] != SPROF_UNKNOWN_VALUE)
         frames->end = walk_stack(&walk);
     else if (frames->limit > 0)
         frames->items[frames->count++] = (struct sprof_user_frame){value[SPROF_REG_PC], false};

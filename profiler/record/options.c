@@ -16,6 +16,7 @@ static const struct dialect *dialect;
 enum {
     OPTION_DURATION = 256,
     OPTION_SCOPE,
+    OPTION_NO_CHILDREN,
     OPTION_DEPTH,
     OPTION_UNWIND,
     OPTION_CALL_GRAPH,
@@ -40,6 +41,7 @@ static const struct option shared_options[] = {
     {"cpu", required_argument, NULL, 'C'},
     {"cgroup", required_argument, NULL, 'G'},
     {"scope", required_argument, NULL, OPTION_SCOPE},
+    {"no-children", no_argument, NULL, OPTION_NO_CHILDREN},
     {"duration", required_argument, NULL, OPTION_DURATION},
     {"depth", required_argument, NULL, OPTION_DEPTH},
     {"unwind", required_argument, NULL, OPTION_UNWIND},
@@ -65,17 +67,18 @@ static const struct option record_options[] = {
 void print_record_help(void)
 {
     fputs("Usage: sprof record [OPTION...] [--] COMMAND [ARG...]\n"
-          "       sprof record [OPTION...] -p PID[,PID...] | -t TID[,TID...]\n"
+          "       sprof record [OPTION...] -p PID[,PID...] | -t TID[,TID...] [-- COMMAND...]\n"
           "       sprof record [OPTION...] --cgroup PATH | -a [-C CPUS] [COMMAND...]\n\n"
-          "Samples a command or running processes, with their threads and new children.\n"
+          "Samples a command or running processes, with their threads and descendants.\n"
           "Stacks are whole without frame pointers. Ctrl-C ends the recording.\n\n"
           "  -p, --pid LIST         attach to processes\n"
+          "      --no-children      with -p: leave out the descendants that already run\n"
           "  -t, --tid LIST         attach to single threads\n"
           "  -G, --cgroup PATH      sample a cgroup, such as a container's or a service's\n"
           "  -a, --all-cpus         sample every process\n"
           "  -C, --cpu LIST         only on these CPUs, such as 0-2,5; alone it implies -a\n"
-          "      --scope SCOPE      put the events on each thread or on each cpu, which suits\n"
-          "                         many or short threads but takes privilege; default auto\n"
+          "      --scope SCOPE      put the timers on each thread, or on each cpu, which takes\n"
+          "                         privilege; by default whichever suits the target\n"
           "  -e, --event LIST       events to sample (see sprof list); by default cycles,\n"
           "                         cache-misses and branch-misses, or else cpu-clock;\n"
           "                         NAME:u, :k keep to user or kernel mode; :p is precise;\n"
@@ -86,7 +89,7 @@ void print_record_help(void)
           "      --duration TIME    stop sampling after TIME, such as 10s or 5m\n"
           "      --depth N          keep only the last N callers; 0 for no stacks\n"
           "      --unwind METHOD    auto (default), dwarf, fp or lbr\n"
-          "      --stack-size SIZE  stack copied for each sample (default 24K, at most 64K)\n"
+          "      --stack-size SIZE  copy this much stack, at most 64K; by default, what it takes\n"
           "  -g, --call-graph METHOD[,SIZE]   as in perf; -g is --unwind auto\n"
           "      --branches SOURCE  branch history: auto (default), lbr (insist), none, or\n"
           "                         step, which single-steps a command where there is no LBR\n"
@@ -103,6 +106,7 @@ void print_record_help(void)
           "Examples:\n"
           "  sprof record -- ./program input.txt\n"
           "  sprof record -p 1234 --duration 30s\n"
+          "  sprof record -p 1234 -- ./load-test.sh\n"
           "  sprof record -p 1234 -F 99 --rotate 60s --keep 1440\n"
           "  sprof record -e cycles,cache-misses --depth 4 -- ./program\n"
           "  sprof record -e page-faults -c 100 -o faults.data -- ./program\n",
@@ -300,6 +304,9 @@ static int apply_option(int option, char **argv, struct record_arguments *argume
         return 0;
     case OPTION_SCOPE:
         return set_scope(optarg, options);
+    case OPTION_NO_CHILDREN:
+        options->no_children = true;
+        return 0;
     case 'g':
         /* The default already; as in perf, it does not undo a --call-graph. */
         return 0;
@@ -361,9 +368,6 @@ int parse_sampling_arguments(int argc, char **argv, const struct dialect *spoken
     options->label_count = arguments->labels.count;
     options->event_lists = arguments->event_lists.items;
     options->event_list_count = arguments->event_lists.count;
-    if (options->command && options->id_count > 0)
-        return bad_usage("give a command or %s, not both; --duration limits the time",
-                         options->ids_are_threads ? "-t" : "-p");
     if (arguments->branch_any && options->branches == SPROF_BRANCHES_STEP)
         return bad_usage("-b needs the LBR, so not --branches step");
     struct sprof_error error;

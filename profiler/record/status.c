@@ -89,10 +89,15 @@ void status_update(struct status *status)
 /* Only for an event that measures time do no samples mean that the target hardly ran. */
 static void explain_no_samples(const struct sprof_run *run)
 {
-    const struct sprof_event *event = &run->events[0];
+    const struct sprof_event *event = sprof_run_main_event(run);
     const struct sprof_tally *counted = &event->tallies[SPROF_EVENT_COUNTED];
-    if (event->flags & (SPROF_EVENT_IS_CLOCK | SPROF_EVENT_IS_CYCLES) ||
-        run->tallies[SPROF_RUN_CPU_NS].value == 0)
+    const struct sprof_tally *running = &event->tallies[SPROF_EVENT_RUNNING_NS];
+    bool ran = run->tallies[SPROF_RUN_CPU_NS].value > 0;
+    if (running->known && running->value == 0 && event->tallies[SPROF_EVENT_ENABLED_NS].value > 0)
+        notice("the target ran, but %s never had a counter: another profiler may hold the counters "
+               "or the branch hardware; try --branches none",
+               event->name);
+    else if (!ran || sprof_event_unit(event) != SPROF_UNIT_COUNT)
         notice("the target was idle or too brief for this rate; record for longer, or sample "
                "more often");
     else if (!counted->known)

@@ -3,27 +3,26 @@
 
 static struct sprof_overlap overlap;
 
-static bool is_duplicate(uint32_t type, int32_t tid, uint32_t cpu, uint32_t event, uint64_t id)
+static bool is_duplicate(uint32_t type, int32_t tid, uint32_t cpu, uint32_t event, int32_t owner)
 {
-    struct sprof_record record = {
-        .type = type, .tid = tid, .cpu = cpu, .id = id, .sample = {.period = 10}};
-    bool duplicate;
-    ck_assert(sprof_overlap_check(&overlap, &record, event, &duplicate));
-    return duplicate;
+    struct sprof_event_record taken = {
+        .record = {.type = type, .tid = tid, .cpu = cpu}, .event = event, .owner = owner};
+    struct sprof_error error;
+    enum sprof_verdict verdict = sprof_overlap_filter(&overlap).check(&overlap, &taken, &error);
+    ck_assert(verdict == SPROF_KEEP || verdict == SPROF_DUPLICATE);
+    return verdict == SPROF_DUPLICATE;
 }
 
-START_TEST(one_source_counts_for_each_thread_cpu_and_event)
+START_TEST(one_owner_counts_for_each_thread_cpu_and_event)
 {
     sprof_overlap_init(&overlap);
     ck_assert(!is_duplicate(PERF_RECORD_SAMPLE, 5, 0, 0, 100));
     ck_assert(is_duplicate(PERF_RECORD_SAMPLE, 5, 0, 0, 200));
     ck_assert(!is_duplicate(PERF_RECORD_SAMPLE, 5, 0, 0, 100));
-    ck_assert(!is_duplicate(PERF_RECORD_SAMPLE, 5, 1, 0, 201));
-    ck_assert(!is_duplicate(PERF_RECORD_SAMPLE, 5, 0, 1, 202));
+    ck_assert(!is_duplicate(PERF_RECORD_SAMPLE, 5, 1, 0, 200));
+    ck_assert(!is_duplicate(PERF_RECORD_SAMPLE, 5, 0, 1, 200));
     ck_assert(!is_duplicate(PERF_RECORD_SAMPLE, 6, 0, 0, 200));
     ck_assert(!is_duplicate(PERF_RECORD_MMAP, 5, 0, 0, 200));
-    ck_assert_uint_eq(overlap.surplus[0], 10);
-    ck_assert_uint_eq(overlap.surplus[1], 0);
 
     ck_assert(!is_duplicate(PERF_RECORD_EXIT, 5, 0, 0, 100));
     ck_assert(!is_duplicate(PERF_RECORD_SAMPLE, 5, 0, 0, 200));
@@ -33,5 +32,5 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, one_source_counts_for_each_thread_cpu_and_event);
+    tcase_add_test(tests, one_owner_counts_for_each_thread_cpu_and_event);
 }

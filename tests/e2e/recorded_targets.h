@@ -25,4 +25,9 @@ void assert_refusal(struct outcome outcome, const char *cause);
 /* For start_program. The test must open its folder to all users. */
 void become_nobody(void);
 
+/* Both hold for this process and all that it starts, through a seccomp filter. Without BPF, sprof
+ * does as for an ordinary user, and the kernel copies the stacks. */
+void refuse_system_call(unsigned number, unsigned error_number);
+void refuse_bpf(void);
+
 #endif

@@ -1,11 +1,8 @@
 /* Attaching to targets that change meanwhile, and what stands in the way. */
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -126,28 +123,21 @@ START_TEST(a_target_that_has_ended_is_refused)
     assert_refusal(run_program(ATTACH("-p", id_text(target.pid))), "it has ended");
 }
 
+/* A period that the user gives is kept, so there are no bursts. */
 START_TEST(short_threads_show_as_unsampled_time_with_the_remedy)
 {
-    run_ok(ATTACH("-F", "99", CROWD, "brief"));
+    run_ok(ATTACH("-c", "10101010", CROWD, "brief"));
     json_t *report = run_json(SPROF("report", "--format", "json"));
     ck_assert_double_ge(number_at(report, "summary/cpu_time_s"), 0.2);
     ck_assert_double_lt(number_at(report, "summary/cpu_time_covered"), 0.5);
-    assert_contains(run_ok(SPROF("report")).out, "of the CPU time got no samples");
+    assert_contains(run_ok(SPROF("report")).out, "that threads left unfinished");
 }
 
 static unsigned filtered_errno;
 
 static void filter_perf_event_open(void)
 {
-    struct sock_filter steps[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | filtered_errno),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-    struct sock_fprog filter = {SPROF_COUNT_OF(steps), steps};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
-        _exit(126);
+    refuse_system_call(SYS_perf_event_open, filtered_errno);
 }
 
 START_TEST(a_seccomp_filter_is_named)

@@ -40,7 +40,7 @@ static const struct {
     {{"-c", "5", "-F", "5", "true"}, "not both"},
     {{"-p", "12x"}, "\"12x\" is no process id"},
     {{"-p", ""}, "-p needs an id"},
-    {{"-p", "2147483647", "true"}, "not both"},
+    {{"--no-children", "true"}, "is for -p"},
     {{"-p", "2147483647", "-t", "2147483647"}, "not both"},
     {{"-e", "cycels", "true"}, "unknown event \"cycels\""},
     {{"--duration", "soon", "true"}, "--duration"},

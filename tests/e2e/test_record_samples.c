@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "e2e/recorded.h"
+#include "e2e/recorded_targets.h"
 #include "harness/suite.h"
 #include "support/clock.h"
 
@@ -182,17 +182,21 @@ START_TEST(depth_limits_the_callers)
 END_TEST
 
 /* The first time, no record follows the losses, so only the counters know of them. The second
- * time a LOST record tells of them too. */
+ * time a LOST record tells of them too. Both are tried with either way of copying stacks. */
 START_TEST(losses_of_a_stalled_recorder_are_counted_once)
 {
-    struct child target = start_paused("spin-on-signal", "400");
-    struct child sprof = start_attached("-p", target.pid, "cpu-clock/freq=5000/");
+    if (_i / 2)
+        refuse_bpf();
+    struct child target = start_paused("spin-on-signal", "800");
+    struct child sprof = start_recording(SPROF("record", "-e", "cpu-clock/freq=5000/",
+                                               "--stack-size", "1K", "-p", id_text(target.pid)),
+                                         NULL);
     kill(sprof.pid, SIGSTOP);
     siginfo_t stopped;
     ck_assert_int_eq(waitid(P_PID, sprof.pid, &stopped, WSTOPPED), 0);
     kill(target.pid, SIGUSR1);
     await_output(&target, "spun");
-    if (_i == 0)
+    if (_i % 2 == 0)
         kill(sprof.pid, SIGINT);
     kill(sprof.pid, SIGCONT);
     usleep(200000);
@@ -200,7 +204,7 @@ START_TEST(losses_of_a_stalled_recorder_are_counted_once)
 
     double lost = (double)recorded->run.tallies[SPROF_RUN_LOST].value;
     ck_assert_double_gt(lost, 100);
-    assert_about_ms((lost + (double)recorded->samples.count) / 5, 400);
+    assert_about_ms((lost + (double)recorded->samples.count) / 5, 800);
 }
 END_TEST
 
@@ -217,5 +221,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, libraries_at_one_address_stay_apart);
     tcase_add_test(tests, a_target_that_lives_in_the_loader_finishes);
     tcase_add_loop_test(tests, depth_limits_the_callers, 0, 2);
-    tcase_add_loop_test(tests, losses_of_a_stalled_recorder_are_counted_once, 0, 2);
+    tcase_add_loop_test(tests, losses_of_a_stalled_recorder_are_counted_once, 0, 4);
 }

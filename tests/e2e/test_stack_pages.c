@@ -30,14 +30,19 @@ static void assert_complete(const struct recorded *recorded)
 
 START_TEST(a_launched_target_is_untouched)
 {
-    struct outcome outcome = run_ok(SPROF("record", "-e", "cpu-clock", SIDE_STACKS, scenes[_i]));
+    if (_i % 2)
+        refuse_bpf();
+    struct outcome outcome =
+        run_ok(SPROF("record", "-e", "cpu-clock", SIDE_STACKS, scenes[_i / 2]));
     ck_assert_str_eq(outcome.out, UNTOUCHED);
     assert_complete(read_recorded("sprof.data"));
 }
 
 START_TEST(an_attached_target_is_untouched)
 {
-    struct child target = start_target(ARGV(SIDE_STACKS, scenes[_i], "wait"));
+    if (_i % 2)
+        refuse_bpf();
+    struct child target = start_target(ARGV(SIDE_STACKS, scenes[_i / 2], "wait"));
     struct child sprof = start_attached("-p", target.pid, "cpu-clock");
     kill(target.pid, SIGUSR1);
     assert_contains(finish_program(&target).out, "ready\n" UNTOUCHED);
@@ -47,6 +52,8 @@ START_TEST(an_attached_target_is_untouched)
 /* Samples are cut until sprof has read the first of them, after a tenth of a second. */
 START_TEST(a_coroutine_is_unwound_past_its_own_untouched_pages)
 {
+    if (_i % 2)
+        refuse_bpf();
     assert_share(record_folded(SPROF("record", "-e", "cpu-clock", SIDE_STACKS, "pool")),
                  "on_side_stack;sparse_frame;spin", 0.3);
 }
@@ -60,7 +67,7 @@ void add_tests(TCase *tests)
     else
         puts("skipped the scenes with userfaultfd, which this user may not use");
     tcase_add_checked_fixture(tests, start_counting_stolen_time, NULL);
-    tcase_add_loop_test(tests, a_launched_target_is_untouched, 0, count);
-    tcase_add_loop_test(tests, an_attached_target_is_untouched, 0, count);
-    tcase_add_test(tests, a_coroutine_is_unwound_past_its_own_untouched_pages);
+    tcase_add_loop_test(tests, a_launched_target_is_untouched, 0, 2 * count);
+    tcase_add_loop_test(tests, an_attached_target_is_untouched, 0, 2 * count);
+    tcase_add_loop_test(tests, a_coroutine_is_unwound_past_its_own_untouched_pages, 0, 2);
 }

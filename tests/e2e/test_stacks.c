@@ -1,4 +1,5 @@
 /* Hard stacks through `sprof record` and `sprof export`, checked frame by frame. */
+#include "e2e/recorded_targets.h"
 #include "harness/folded.h"
 #include "harness/program.h"
 #include "harness/suite.h"
@@ -28,8 +29,8 @@ static const struct scenario scenarios[] = {
     {PLAIN, "deep", MAIN "run_deep;(small_frame;){100}spin$", 0.8},
     {PLAIN, "jit", MAIN "run_jit;call_generated;" ANY "spin$", 0.8},
     {PLAIN, "plt", MAIN "run_plt(;[^;]+)?$", 0.8},
-    {BUILT("fp"), "huge", "^" ANY "main;run_huge;(huge_frame;){4}spin$", 0.8},
-    {BUILT("fp"), "thread", "^" ANY "thread_main;run_huge;(huge_frame;){4}spin$", 0.8},
+    {BUILT("fp"), "huge", "^(" ANY ")+main;run_huge;(huge_frame;){4}spin$", 0.8},
+    {BUILT("fp"), "thread", "^(" ANY ")+thread_main;run_huge;(huge_frame;){4}spin$", 0.8},
     {BUILT("static"), "qsort", QSORT, 0.8},
     {BUILT("static"), "signal", SIGNAL, 0.8},
     {BUILT("debug_frame"), "qsort", QSORT, 0.8},
@@ -45,7 +46,9 @@ static const struct scenario scenarios[] = {
 
 START_TEST(stacks_are_whole_and_exact)
 {
-    const struct scenario *scenario = &scenarios[_i];
+    const struct scenario *scenario = &scenarios[_i / 2];
+    if (_i % 2)
+        refuse_bpf();
     const char *folded = record_folded(RECORD("--", scenario->program, scenario->name));
     assert_share(folded, scenario->pattern, scenario->least_share);
     ck_assert_msg(share_matching(folded, "^\\[truncated\\].*;(spin|syscall|[^;]*@plt)$") == 0,
@@ -54,16 +57,21 @@ START_TEST(stacks_are_whole_and_exact)
 
 START_TEST(stack_beyond_the_copy_is_marked_and_counted)
 {
-    const char *folded = record_folded(RECORD("--", PLAIN, "too_deep"));
+    if (_i)
+        refuse_bpf();
+    const char *folded = record_folded(RECORD("--stack-size", "24K", "--", PLAIN, "too_deep"));
     assert_share(folded, "^\\[truncated\\];(medium_frame;){10,199}spin$", 0.8);
     json_t *report = run_json(SPROF("report", "--format", "json"));
     ck_assert_double_eq_tol(number_at(report, "summary/stacks_complete"),
                             1 - share_matching(folded, "^\\[truncated\\]"), 0.01);
 }
 
-/* Samples are cut until sprof has read the first of them, after a tenth of a second. */
-START_TEST(pages_that_were_never_touched_are_mapped_in)
+/* With the kernel's copy, samples are cut until sprof has read the first of them, after a tenth of
+ * a second. */
+START_TEST(pages_that_were_never_touched_are_passed)
 {
+    if (_i)
+        refuse_bpf();
     assert_share(record_folded(SPROF("record", "-e", "cpu-clock", PLAIN, "untouched", "800")),
                  "^[^[][^;]*;" ANY "untouched_frame$", 0.5);
 }
@@ -76,8 +84,8 @@ START_TEST(depth_keeps_the_last_callers_and_is_no_cut)
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, stacks_are_whole_and_exact, 0, SPROF_COUNT_OF(scenarios));
-    tcase_add_test(tests, stack_beyond_the_copy_is_marked_and_counted);
-    tcase_add_test(tests, pages_that_were_never_touched_are_mapped_in);
+    tcase_add_loop_test(tests, stacks_are_whole_and_exact, 0, 2 * SPROF_COUNT_OF(scenarios));
+    tcase_add_loop_test(tests, stack_beyond_the_copy_is_marked_and_counted, 0, 2);
+    tcase_add_loop_test(tests, pages_that_were_never_touched_are_passed, 0, 2);
     tcase_add_test(tests, depth_keeps_the_last_callers_and_is_no_cut);
 }

@@ -101,7 +101,7 @@ START_TEST(an_old_kernel_costs_only_its_missing_features)
 {
     const struct perf_event_attr *attr =
         plan_on((struct machine){SKYLAKE, .paranoid = 2, .is_old_kernel = true}, "cycles:pp");
-    ck_assert(attr->exclude_guest && !attr->build_id && attr->precise_ip == 2 &&
+    ck_assert(attr->exclude_guest && !trial.plan.tracker.build_id && attr->precise_ip == 2 &&
               attr->branch_sample_type);
     assert_contains(notes(), "Linux 6.0");
     assert_contains(notes(), "Linux 5.12");
@@ -133,7 +133,7 @@ START_TEST(precision_and_stack_copies_exclude_each_other)
     ck_assert_int_eq(!(attr->sample_type & PERF_SAMPLE_STACK_USER), precise[_i].precision > 0);
     ck_assert((attr->sample_type & PERF_SAMPLE_CALLCHAIN) && !attr->exclude_callchain_user);
     ck_assert_int_eq(attr->branch_sample_type != 0, precise[_i].has_history);
-    ck_assert(attr->build_id && (attr->read_format & PERF_FORMAT_LOST));
+    ck_assert(trial.plan.tracker.build_id && (attr->read_format & PERF_FORMAT_LOST));
     assert_contains(notes(), precise[_i].note);
 }
 
@@ -195,13 +195,11 @@ START_TEST(members_of_groups_become_separate_events)
     assert_contains(notes(), "members of a group as separate events");
 }
 
-START_TEST(one_event_tracks_tasks_and_a_fixed_period_is_not_sampled)
+START_TEST(a_fixed_period_is_not_sampled)
 {
     options.period = 100;
     const struct perf_event_attr *first = plan_on(bare_metal, "faults,branches/freq=99/");
     const struct perf_event_attr *second = attr_of(1);
-    ck_assert(first->mmap && first->task && first->comm);
-    ck_assert(!second->mmap && !second->task && !second->comm);
     ck_assert(first->sample_period == 100 && !(first->sample_type & PERF_SAMPLE_PERIOD));
     ck_assert(second->freq && second->sample_freq == 99);
 }
@@ -270,7 +268,7 @@ void add_tests(TCase *tests)
                         SPROF_COUNT_OF(partial));
     tcase_add_test(tests, rates_are_kept_within_the_kernels_limits);
     tcase_add_test(tests, members_of_groups_become_separate_events);
-    tcase_add_test(tests, one_event_tracks_tasks_and_a_fixed_period_is_not_sampled);
+    tcase_add_test(tests, a_fixed_period_is_not_sampled);
     tcase_add_loop_test(tests, the_tracker_keeps_time_and_waits_only_for_a_launched_target, 0, 2);
     tcase_add_test(tests, fewer_callers_ask_less_of_the_kernel);
 }

@@ -14,14 +14,13 @@ const struct perf_event_attr *attr_of(size_t event)
 
 static void check_cpu(const struct sprof_system *system, int cpu)
 {
-    int trackers = 0;
     for (size_t i = 0; i < trial.plan.events.count; i++) {
         if (!sprof_request_covers(&trial.plan.events.items[i], cpu))
             continue;
         ck_assert_int_eq(sprof_system_try(system, *attr_of(i), cpu), 0);
-        trackers += attr_of(i)->mmap2 && attr_of(i)->comm && attr_of(i)->task;
+        ck_assert(!attr_of(i)->mmap && !attr_of(i)->comm && !attr_of(i)->task);
     }
-    ck_assert_int_eq(trackers, !options.ids_are_threads);
+    ck_assert(trial.plan.tracker.mmap2 && trial.plan.tracker.comm && trial.plan.tracker.task);
     ck_assert_int_eq(sprof_system_try(system, trial.plan.tracker, cpu), 0);
 }
 

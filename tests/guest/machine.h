@@ -19,4 +19,14 @@ unsigned cpus_of(const struct recorded *recorded, const char *thread_name);
 
 bool has_note(const struct recorded *recorded, const char *part);
 
+/* A process outside the target, in a cgroup of its own. Its thread "spinner" works when it is run.
+ */
+struct child start_bystander(void);
+void run_bystander(const struct child *bystander);
+
+bool has_module(const struct recorded *recorded, const char *name);
+
+/* For start_program: becomes nobody, with these capabilities, one bit each. */
+void become_nobody_with(uint64_t capabilities);
+
 #endif

@@ -8,27 +8,6 @@
 #include "guest/machine.h"
 #include "sprof/recorder.h"
 
-static struct child start_bystander(void)
-{
-    struct child bystander = start_target(ARGV(TASKS, "spin-on-signal", "200"));
-    move_to_cgroup(CGROUPS "/others", bystander.pid);
-    return bystander;
-}
-
-static void run_bystander(const struct child *bystander)
-{
-    kill(bystander->pid, SIGUSR1);
-    await_output(bystander, "spun");
-}
-
-static bool has_module(const struct recorded *recorded, const char *name)
-{
-    for (uint32_t id = 0; id < sprof_catalog_count(recorded->catalog, SPROF_MODULES); id++)
-        if (strcmp(sprof_module_name(sprof_catalog_module(recorded->catalog, id)), name) == 0)
-            return true;
-    return false;
-}
-
 static void assert_worker_alone(const struct recorded *recorded)
 {
     ck_assert_str_eq(sprof_run_property(&recorded->run, SPROF_PROPERTY_SCOPE), "cpu");
@@ -81,6 +60,7 @@ START_TEST(threads_shorter_than_a_period_are_covered)
 static void limit_descriptors(void)
 {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){200, 200});
+    refuse_bpf();
 }
 
 START_TEST(auto_turns_to_cpus_when_descriptors_would_run_out)

@@ -42,7 +42,7 @@ enum sprof_branch_source {
 };
 
 enum sprof_scope {
-    SPROF_SCOPE_AUTO,   /* threads, unless descriptors would run out and privileges allow CPUs */
+    SPROF_SCOPE_AUTO, /* CPUs where the BPF program loads and they suit, or threads are too many */
     SPROF_SCOPE_THREAD, /* events on each of the target's threads */
     SPROF_SCOPE_CPU,    /* events on each CPU, of which the target's samples are kept */
 };
@@ -68,7 +68,8 @@ struct sprof_record_options {
     const char *output;
     uint64_t duration_ns; /* 0: no limit */
 
-    /* The target is a command, or else `ids`. */
+    /* The target is `ids`, or else the command. Beside ids, a command only sets how long the
+     * recording lasts. */
     char *const *command; /* ends with NULL */
     const int32_t *ids;
     size_t id_count;
@@ -111,6 +112,8 @@ struct sprof_record_options {
     bool no_cache; /* keep no copies of binaries or kernel symbols under XDG_CACHE_HOME */
 
     const struct sprof_record_listener *listener; /* if not NULL, `output` is not used */
+
+    bool no_children; /* with `ids`: leave out the descendants that already run */
 };
 
 struct sprof_record_progress {

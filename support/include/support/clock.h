@@ -14,6 +14,11 @@ static inline uint64_t sprof_timespec_ns(struct timespec time)
     return (uint64_t)time.tv_sec * SPROF_NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+static inline struct timespec sprof_ns_timespec(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / SPROF_NS_PER_S), (long)(ns % SPROF_NS_PER_S)};
+}
+
 /* 0 when the clock does not exist, as that of a process that has gone. */
 static inline uint64_t sprof_clock_ns(clockid_t clock)
 {

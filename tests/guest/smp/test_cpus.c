@@ -26,8 +26,8 @@ START_TEST(a_cpu_that_returns_is_sampled_and_a_new_one_is_noted)
 {
     set_online(1, false);
     struct child sprof = start_recording(
-        RECORD_CLOCK("--scope", scopes[_i], "sh", "-c",
-                     "until [ -e go ]; do sleep 0.2; done; taskset -c 2 $0 spin 100", TASKS),
+        SPROF("record", "-e", "cpu-clock", "-c", "4000037", "--scope", scopes[_i], "sh", "-c",
+              "until [ -e go ]; do sleep 0.2; done; taskset -c 2 $0 spin 100", TASKS),
         NULL);
     set_online(2, false);
     await_survey();
@@ -61,6 +61,18 @@ START_TEST(only_the_chosen_cpus_are_sampled_but_mappings_come_from_all)
     assert_refusal(run_program(RECORD_CLOCK("-C", "3", "true")), "no CPU of -C 3 is online");
 }
 
+/* Timers start on the one CPU that the target may use. */
+START_TEST(a_target_that_is_given_another_cpu_is_followed)
+{
+    struct child target = start_target(ARGV("taskset", "-c", "1", TASKS, "spin-on-signal", "200"));
+    struct child sprof = start_recording(RECORD_CLOCK("-p", id_text(target.pid)), NULL);
+    run_ok(ARGV("taskset", "-pc", "3", id_text(target.pid)));
+    await_survey();
+    run_bystander(&target);
+    run_target(&target);
+    ck_assert_uint_eq(cpus_of(finish_recording(&sprof), "spinner"), 1 << 3);
+}
+
 static void restore_cpus(void)
 {
     for (int cpu = 1; cpu < 4; cpu++)
@@ -72,5 +84,6 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, restore_cpus, restore_cpus);
     tcase_add_loop_test(tests, samples_name_their_cpus_and_skip_an_offline_one, 0, 2);
     tcase_add_loop_test(tests, a_cpu_that_returns_is_sampled_and_a_new_one_is_noted, 0, 2);
+    tcase_add_test(tests, a_target_that_is_given_another_cpu_is_followed);
     tcase_add_test(tests, only_the_chosen_cpus_are_sampled_but_mappings_come_from_all);
 }

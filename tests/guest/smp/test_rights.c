@@ -1,9 +1,7 @@
 /* Each refusal of an ordinary user names a privilege, and that alone cures it. */
 #include <linux/capability.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "guest/machine.h"
@@ -19,17 +17,7 @@ static void become_user(void)
 {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors, descriptors});
     setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){lockable_bytes, lockable_bytes});
-    prctl(PR_SET_KEEPCAPS, 1);
-    become_nobody();
-    if (capability == NO_CAPABILITY)
-        return;
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
-    sets[CAP_TO_INDEX(capability)].permitted = CAP_TO_MASK(capability);
-    sets[CAP_TO_INDEX(capability)].inheritable = CAP_TO_MASK(capability);
-    if (syscall(SYS_capset, &header, sets) != 0 ||
-        prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, capability, 0, 0) != 0)
-        _exit(126);
+    become_nobody_with(capability == NO_CAPABILITY ? 0 : UINT64_C(1) << capability);
 }
 
 static struct outcome run_with(int granted, const char *const argv[])

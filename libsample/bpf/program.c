@@ -1,0 +1,110 @@
+#include "bpf/program.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "sampler.skeleton.h"
+
+#define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
+
+enum {
+    BOTH_JOBS = SPROF_BPF_FILTERS | SPROF_BPF_COPIES
+};
+
+struct sprof_bpf {
+    struct sampler *sampler;
+};
+
+static struct bpf_program *program_for(const struct sampler *sampler, unsigned jobs)
+{
+    if (jobs == BOTH_JOBS)
+        return sampler->progs.filter_and_copy;
+    return jobs == SPROF_BPF_FILTERS ? sampler->progs.filter : sampler->progs.copy;
+}
+
+/* Each program takes time to verify, and the two hooks run for the whole machine. */
+static void choose_programs(struct sampler *sampler, unsigned job_sets)
+{
+    bool filters = false;
+    for (unsigned jobs = 1; jobs <= BOTH_JOBS; jobs++) {
+        bool is_wanted = job_sets >> jobs & 1;
+        bpf_program__set_autoload(program_for(sampler, jobs), is_wanted);
+        filters = filters || (is_wanted && (jobs & SPROF_BPF_FILTERS));
+    }
+    bpf_program__set_autoload(sampler->progs.follow_fork, filters);
+    bpf_program__set_autoload(sampler->progs.follow_exec, filters);
+}
+
+/* 0 or the errno. */
+static int load(struct sprof_bpf *bpf, struct sprof_bpf_options options)
+{
+    bpf->sampler = sampler__open();
+    if (!bpf->sampler)
+        return errno;
+    choose_programs(bpf->sampler, options.job_sets);
+    bpf->sampler->bss->trackers_are_on_threads = options.trackers_are_on_threads;
+    bpf->sampler->bss->follows_frame_pointers = options.follows_frame_pointers;
+    int result = sampler__load(bpf->sampler);
+    return -(result != 0 ? result : sampler__attach(bpf->sampler));
+}
+
+static void explain(int error_number, struct sprof_error *refusal)
+{
+    if (error_number == EPERM)
+        sprof_error_set(refusal,
+                        "BPF takes " SPROF_BPF_REMEDY ", and no seccomp filter against it");
+    else if (error_number == ENOMEM)
+        sprof_out_of_memory(refusal);
+    else if (access(KERNEL_TYPES, R_OK) != 0)
+        sprof_error_set(refusal, "the kernel does not describe its types in " KERNEL_TYPES);
+    else
+        sprof_error_set(refusal, "the kernel refused sprof's BPF program (%s); it takes Linux 5.15",
+                        strerror(error_number));
+}
+
+struct sprof_bpf *sprof_bpf_load(struct sprof_bpf_options options, struct sprof_error *refusal)
+{
+    struct sprof_bpf *bpf = calloc(1, sizeof(*bpf));
+    libbpf_print_fn_t printer = libbpf_set_print(NULL);
+    int error_number = bpf ? load(bpf, options) : ENOMEM;
+    libbpf_set_print(printer);
+    if (error_number == 0)
+        return bpf;
+    explain(error_number, refusal);
+    sprof_bpf_free(bpf);
+    return NULL;
+}
+
+void sprof_bpf_free(struct sprof_bpf *bpf)
+{
+    if (bpf)
+        sampler__destroy(bpf->sampler);
+    free(bpf);
+}
+
+int sprof_bpf_attach(const struct sprof_bpf *bpf, int event_fd, unsigned jobs)
+{
+    int program_fd = bpf_program__fd(program_for(bpf->sampler, jobs));
+    return ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, program_fd) == 0 ? 0 : errno;
+}
+
+int sprof_bpf_set_output(const struct sprof_bpf *bpf, int cpu, int event_fd)
+{
+    return -bpf_map_update_elem(bpf_map__fd(bpf->sampler->maps.outputs), &cpu, &event_fd, BPF_ANY);
+}
+
+int sprof_bpf_mark(const struct sprof_bpf *bpf, int pidfd, enum sprof_membership membership)
+{
+    uint32_t mark = membership;
+    return -bpf_map_update_elem(bpf_map__fd(bpf->sampler->maps.marks), &pidfd, &mark, BPF_NOEXIST);
+}
+
+void sprof_bpf_limit_copies(struct sprof_bpf *bpf, uint32_t limit, uint32_t blind_limit)
+{
+    bpf->sampler->bss->copy_limit = limit;
+    bpf->sampler->bss->blind_copy_limit = blind_limit;
+}

@@ -1,0 +1,278 @@
+/* Runs in the kernel at each overflow. It turns away the samples of other processes, and copies the
+ * user registers and the live part of the stack. The kernel still writes the sample itself, with
+ * its kernel frames and branch history, whenever the program returns 1. */
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#include "piece.h"
+
+#define ENOSPC 28
+#define KEEP_SAMPLE 1
+#define DROP_SAMPLE 0
+
+/* The kernel lends its memory readers only to programs under a licence of this kind. */
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+/* The fields in use. libbpf finds their offsets in the running kernel. */
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct pt_regs {
+#ifdef SPROF_BPF_FOR_x86_64
+    unsigned long ax, bx, cx, dx, si, di, bp, sp, ip, r8, r9, r10, r11, r12, r13, r14, r15, cs;
+#else
+    unsigned long regs[31], sp, pc, pstate;
+#endif
+};
+
+struct mm_struct {
+    unsigned long start_stack;
+};
+
+struct thread_struct {
+#ifdef SPROF_BPF_FOR_x86_64
+    unsigned long fsbase;
+#else
+    struct {
+        unsigned long tp_value;
+    } uw;
+#endif
+};
+
+struct task_struct {
+    int exit_state;
+    struct mm_struct *mm;
+    struct task_struct *group_leader;
+    struct perf_event_context *perf_event_ctxp;
+    struct thread_struct thread;
+};
+
+struct task_struct___before_6_2 {
+    struct perf_event_context *perf_event_ctxp[2]; /* hardware, software */
+};
+#pragma clang attribute pop
+
+struct piece {
+    struct sprof_piece_header header;
+    union {
+        char bytes[SPROF_PIECE_SIZE];
+        __u64 chain[SPROF_MAX_CHAIN];
+    };
+};
+
+/* A mark dies with its task, so neither a reused id nor a PID namespace can admit a stranger. */
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, __u32);
+} marks SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+    __type(key, __u32);
+    __type(value, __u32);
+} outputs SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, struct piece);
+} scratch SEC(".maps");
+
+/* The recorder may change these at any time. */
+volatile __u32 copy_limit;
+volatile __u32 blind_copy_limit; /* for a stack whose top is unknown, such as a coroutine's */
+
+volatile bool trackers_are_on_threads;
+volatile bool follows_frame_pointers;
+
+static __u32 *own_mark(struct task_struct *task)
+{
+    return bpf_task_storage_get(&marks, task, 0, 0);
+}
+
+/* Threads from before the attach have only their leader's mark. */
+static bool is_member(struct task_struct *task)
+{
+    const __u32 *mark = own_mark(task);
+    if (!mark)
+        mark = own_mark(task->group_leader);
+    return mark && *mark == SPROF_MEMBER_SAMPLED;
+}
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(follow_fork, struct task_struct *parent, struct task_struct *child)
+{
+    if (is_member(parent))
+        bpf_task_storage_get(&marks, child, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
+    return 0;
+}
+
+static bool has_events(struct task_struct *task)
+{
+    if (bpf_core_field_exists(task->perf_event_ctxp))
+        return BPF_CORE_READ(task, perf_event_ctxp);
+    return BPF_CORE_READ((struct task_struct___before_6_2 *)task, perf_event_ctxp[1]);
+}
+
+/* The kernel takes a task's events away when it executes a set-user-ID program. Nothing would
+ * report that program's mappings, so its samples would get the old program's names. */
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(follow_exec, struct task_struct *task)
+{
+    __u32 *mark = own_mark(task);
+    if (mark)
+        *mark =
+            !trackers_are_on_threads || has_events(task) ? SPROF_MEMBER_SAMPLED : SPROF_MEMBER_LEFT;
+    return 0;
+}
+
+#ifdef SPROF_BPF_FOR_x86_64
+#define COMPATIBILITY_CODE_SEGMENT 0x23
+
+/* False for a 32-bit task. The kernel could add them to the sample, but takes far longer over it.
+ */
+static __always_inline bool copy_registers(const struct pt_regs *from, __u64 *to)
+{
+    *to++ = from->ax, *to++ = from->bx, *to++ = from->cx, *to++ = from->dx;
+    *to++ = from->si, *to++ = from->di, *to++ = from->bp, *to++ = from->sp, *to++ = from->ip;
+    *to++ = from->r8, *to++ = from->r9, *to++ = from->r10, *to++ = from->r11;
+    *to++ = from->r12, *to++ = from->r13, *to++ = from->r14, *to++ = from->r15;
+    return (__u16)from->cs != COMPATIBILITY_CODE_SEGMENT;
+}
+
+/* glibc and musl put a thread's control block at the top of its stack. It points to itself, which
+ * Go's, in the heap, does not. */
+static __u64 control_block(struct task_struct *task)
+{
+    __u64 address = task->thread.fsbase;
+    __u64 self = 0;
+    bpf_probe_read_user(&self, sizeof(self), (void *)address);
+    return self == address ? address : 0;
+}
+#else
+#define STATE_IS_32_BIT 0x10
+
+static __always_inline bool copy_registers(const struct pt_regs *from, __u64 *to)
+{
+    bpf_probe_read_kernel(to, sizeof(from->regs), &from->regs);
+    to[SPROF_PIECE_SP] = from->sp;
+    to[SPROF_PIECE_PC] = from->pc;
+    return !(from->pstate & STATE_IS_32_BIT);
+}
+
+static __u64 control_block(struct task_struct *task)
+{
+    return task->thread.uw.tp_value;
+}
+#endif
+
+/* 0 when `sp` is not in the thread's own stack, or is too far down it. */
+static __u64 stack_top(struct task_struct *task, __u64 sp)
+{
+    __u64 top = task->group_leader == task ? task->mm->start_stack : control_block(task);
+    return top >= sp && top - sp <= SPROF_MAX_BPF_COPY ? top : 0;
+}
+
+/* These return 0, or the ring's refusal. */
+
+static __always_inline long send(void *context, struct piece *piece, __u64 size)
+{
+    piece->header.size = size;
+    long result = bpf_perf_event_output(context, &outputs, BPF_F_CURRENT_CPU, piece,
+                                        sizeof(piece->header) + size);
+    piece->header.flags &= ~SPROF_PIECE_IS_FIRST;
+    return result;
+}
+
+/* Frame pointers may lead on where the copy does not. The kernel would follow them for every
+ * sample, at the cost of a fault in code that keeps none. */
+static __always_inline long send_chain(void *context, struct piece *piece)
+{
+    __u64 record[2] = {piece->header.registers[SPROF_PIECE_FP]};
+    __u64 count = 0;
+    while (follows_frame_pointers && count < SPROF_MAX_CHAIN &&
+           bpf_probe_read_user(record, sizeof(record), (void *)record[0]) == 0)
+        piece->chain[count++] = record[1];
+    piece->header.flags |= SPROF_PIECE_IS_CHAIN;
+    return send(context, piece, count * sizeof(__u64));
+}
+
+static __always_inline __u64 lesser(__u64 a, __u64 b)
+{
+    return a < b ? a : b;
+}
+
+/* No read here can fault a page in, so the target notices nothing. After one has failed, it goes
+ * page by page, and passes over those that it cannot read. */
+static __always_inline long send_stack(void *context, struct task_struct *task, struct piece *piece)
+{
+    bool is_64_bit = copy_registers((void *)bpf_task_pt_regs(task), piece->header.registers);
+    __u64 sp = piece->header.registers[SPROF_PIECE_SP];
+    /* The kernel's own threads have none, even while they borrow a process's memory. */
+    if (sp == 0)
+        return 0;
+    __u64 top = stack_top(task, sp);
+    __u64 end = top ? lesser(top, sp + copy_limit) : sp + blind_copy_limit;
+    piece->header.flags = SPROF_PIECE_IS_FIRST | (end == top ? 0 : SPROF_PIECE_IS_LIMITED) |
+                          (is_64_bit ? 0 : SPROF_PIECE_IS_32_BIT);
+    piece->header.offset = 0;
+
+    __u64 bottom = sp - SPROF_RED_ZONE;
+    __u64 address = bottom;
+    __u64 step = SPROF_PIECE_SIZE;
+    for (int i = 0; i <= SPROF_MAX_COPY_PAGES && address < end; i++) {
+        __u64 next = lesser((address & -SPROF_COPY_PAGE_SIZE) + step, end);
+        __u64 size = ((next - address - 1) & (SPROF_PIECE_SIZE - 1)) + 1;
+        if (bpf_probe_read_user(piece->bytes, size, (void *)address) == 0) {
+            piece->header.offset = address - bottom;
+            long result = send(context, piece, size);
+            if (result != 0)
+                return result;
+        } else if (step == SPROF_PIECE_SIZE) {
+            step = SPROF_COPY_PAGE_SIZE;
+            continue;
+        }
+        address = next;
+    }
+    bool is_whole = end == top && step == SPROF_PIECE_SIZE && address != bottom;
+    return is_whole ? 0 : send_chain(context, piece);
+}
+
+/* A full ring has counted one loss, which stands for the whole sample. */
+static __always_inline int copy_stack(void *context, struct task_struct *task)
+{
+    __u32 zero = 0;
+    struct piece *piece = bpf_map_lookup_elem(&scratch, &zero);
+    return piece && task->mm && send_stack(context, task, piece) == -ENOSPC ? DROP_SAMPLE
+                                                                            : KEEP_SAMPLE;
+}
+
+/* A task that has been reaped has no id left to give its samples. */
+static bool is_sampled(struct task_struct *task)
+{
+    return is_member(task) && task->exit_state == 0;
+}
+
+SEC("perf_event")
+int filter(void *context)
+{
+    return is_sampled(bpf_get_current_task_btf()) ? KEEP_SAMPLE : DROP_SAMPLE;
+}
+
+SEC("perf_event")
+int copy(void *context)
+{
+    return copy_stack(context, bpf_get_current_task_btf());
+}
+
+SEC("perf_event")
+int filter_and_copy(void *context)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    return is_sampled(task) ? copy_stack(context, task) : DROP_SAMPLE;
+}

@@ -1,0 +1,133 @@
+/* Every instant is equally likely to be sampled, whatever the rhythm of the load. */
+#include <math.h>
+
+#include "e2e/recorded_loads.h"
+#include "e2e/recorded_parts.h"
+#include "support/vec.h"
+
+static const struct rhythm {
+    const char *name;
+    int ms;
+    enum clumping clumping;
+} rhythms[] = {
+    {"thread-requests", 3000, BRIEF_PARTS},
+    {"between-shells", 1200, LONG_PARTS},
+    {"step-999", 1500, PARTS_IN_STEP},
+    {"cpu-step-999", 1500, PARTS_IN_STEP},
+    /* A round is about as long as a period in a burst, whose samples may all meet one part. */
+    {"ping-pong", 1200, LONG_PARTS},
+    /* The rest are variants, which only the host runs, and only launched. */
+    {"process-requests", 3000, BRIEF_PARTS},
+    {"between-threads", 1200, LONG_PARTS},
+    {"between-forks", 1200, LONG_PARTS},
+    {"step-1000", 1500, PARTS_IN_STEP},
+    {"step-1998", 1500, PARTS_IN_STEP},
+    {"step-2000", 1500, PARTS_IN_STEP},
+};
+
+enum {
+    MAIN_RHYTHMS = 5
+};
+
+START_TEST(a_launched_load_gets_its_true_shares)
+{
+    const struct rhythm *rhythm = &rhythms[choose_user(_i)];
+    struct outcome outcome =
+        run_as_user_ok(SPROF("record", RHYTHMS, rhythm->name, load_ms(rhythm->ms)));
+    assert_parts(rhythm->name, parts_printed(outcome.out), rhythm->clumping);
+}
+END_TEST
+
+START_TEST(an_attached_load_gets_its_true_shares)
+{
+    const struct rhythm *rhythm = &rhythms[choose_user(_i)];
+    struct child target =
+        start_target_as_user(ARGV(RHYTHMS, rhythm->name, load_ms(rhythm->ms), "wait"));
+    struct child sprof = start_recording_as_user(SPROF("record", "-p", id_text(target.pid)));
+    json_t *parts = run_parts(&target);
+    finish_recording(&sprof);
+    assert_parts(rhythm->name, parts, rhythm->clumping);
+}
+END_TEST
+
+static const char *const brief_rhythms[] = {"steady", "ping-pong"};
+
+START_TEST(a_program_of_100_ms_gets_a_useful_profile)
+{
+    const char *rhythm = brief_rhythms[choose_user(_i)];
+    struct outcome outcome = run_as_user_ok(SPROF("record", RHYTHMS, rhythm, "100"));
+    const json_t *report = report_by_function();
+    ck_assert_double_ge(total_in(report, "first_part", "samples"), 5);
+    ck_assert_double_ge(total_in(report, "second_part", "samples"), 35);
+    assert_parts(rhythm, parts_printed(outcome.out), BRIEF_PARTS);
+}
+END_TEST
+
+static const struct recorded *record_each_ms(const char *rhythm)
+{
+    const char *event = in_exact_guest() ? "cycles" : "cpu-clock";
+    struct outcome outcome = run_as_user_ok(
+        SPROF("record", "-e", event, "-c", "1000000", RHYTHMS, rhythm, load_ms(500)));
+    const struct recorded *recorded = read_recorded("sprof.data");
+    for (size_t i = 0; i < recorded->samples.count; i++)
+        ck_assert_uint_eq(recorded->samples.items[i].weight, 1000000);
+    ck_assert_uint_eq(recorded->run.events[0].tallies[SPROF_EVENT_BURST_SAMPLES].value, 0);
+    assert_parts(rhythm, parts_printed(outcome.out), BRIEF_PARTS);
+    return recorded;
+}
+
+static double intervals_near(const struct recorded *recorded, double length_ns, double within_ns)
+{
+    const struct sprof_sample *samples = recorded->samples.items;
+    double count = 0;
+    for (size_t i = 1; i < recorded->samples.count; i++)
+        count +=
+            fabs((double)(samples[i].time_ns - samples[i - 1].time_ns) - length_ns) <= within_ns;
+    return count;
+}
+
+START_TEST(a_given_period_is_not_varied)
+{
+    choose_user(_i);
+    const struct recorded *recorded = record_each_ms("steady");
+    /* The other intervals span a time in which the target did not run. */
+    double unbroken = intervals_near(recorded, 1e6, 1e5);
+    ck_assert_double_ge(unbroken, 50);
+    /* A counter stands still while a sample is taken, which lengthens each interval alike. */
+    double alike = 0;
+    for (int added_us = 0; added_us < 100; added_us++)
+        alike = fmax(alike, intervals_near(recorded, 1e6 + 1e3 * added_us, 1e4));
+    ck_assert_double_ge(alike, 0.7 * unbroken);
+}
+END_TEST
+
+START_TEST(a_given_period_brings_no_bursts)
+{
+    choose_user(_i);
+    record_each_ms("ping-pong");
+}
+END_TEST
+
+START_TEST(a_given_period_counts_page_faults_exactly)
+{
+    choose_user(_i);
+    run_as_user_ok(
+        SPROF("record", "-e", "page-faults", "-c", "50", (WORKLOAD("fresh_pages")), "5000"));
+    const json_t *report = report_by_function();
+    ck_assert_double_eq(total_in(report, "touch_pages", "samples"), 100);
+    ck_assert_double_eq(total_in(report, "touch_pages", "count"), 5000);
+}
+END_TEST
+
+void add_rhythm_tests(TCase *tests)
+{
+    add_for_each_user(tests, a_launched_load_gets_its_true_shares,
+                      in_exact_guest() ? MAIN_RHYTHMS : SPROF_COUNT_OF(rhythms));
+    add_for_each_user(tests, an_attached_load_gets_its_true_shares,
+                      in_exact_guest() ? 1 : MAIN_RHYTHMS);
+    add_for_each_user(tests, a_program_of_100_ms_gets_a_useful_profile,
+                      SPROF_COUNT_OF(brief_rhythms));
+    add_for_each_user(tests, a_given_period_is_not_varied, 1);
+    add_for_each_user(tests, a_given_period_brings_no_bursts, 1);
+    add_for_each_user(tests, a_given_period_counts_page_faults_exactly, 1);
+}
