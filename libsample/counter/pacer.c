@@ -58,7 +58,7 @@ struct sprof_pacer {
     SPROF_VEC(struct owner) owners;
     double period_ns; /* between two samples of any event, at the mean rate */
     double factor;
-    double longest_burst;
+    double longest_bursts[2]; /* with the first copy, and with the large one */
     pthread_t thread;
     bool has_thread;
     atomic_bool is_overworked;
@@ -185,22 +185,23 @@ static uint64_t add_window(struct sprof_pacer *pacer, double length_ns)
 }
 
 /* In samples. The dearer a cycle, the longer it is. */
-static double mean_burst(struct sprof_pacer *pacer)
+static double mean_burst(struct sprof_pacer *pacer, unsigned gear)
 {
-    double longest_ns = pacer->longest_burst * pacer->period_ns;
+    double longest = pacer->longest_bursts[(gear & SPROF_GEAR_LARGE_COPY) != 0];
+    double longest_ns = longest * pacer->period_ns;
     if (pacer->cycle_cost_ns > MOST_COST * longest_ns)
         pacer->is_overworked = true;
     double usual_ns = fmin(pacer->cycle_cost_ns / USUAL_COST,
                            (double)(now() - pacer->bursts_since_ns) / LEAST_CYCLES);
     double cycle_ns = fmax(usual_ns, pacer->cycle_cost_ns / EARLY_COST);
-    return fmin(fmax(cycle_ns / pacer->period_ns, LEAST_BURST), pacer->longest_burst);
+    return fmin(fmax(cycle_ns / pacer->period_ns, LEAST_BURST), longest);
 }
 
-static bool run_cycle(struct sprof_pacer *pacer)
+static bool run_cycle(struct sprof_pacer *pacer, unsigned gear)
 {
     uint64_t worked_ns = sprof_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     double cycle_ns =
-        mean_burst(pacer) * sprof_random_between(&pacer->random, 0.5, 1.5) * pacer->period_ns;
+        mean_burst(pacer, gear) * sprof_random_between(&pacer->random, 0.5, 1.5) * pacer->period_ns;
     double window_ns = cycle_ns / pacer->factor;
     /* Time in which this thread could not run stays unsampled, and is not made up for. */
     uint64_t start_ns = pacer->cycle_start_ns;
@@ -285,7 +286,7 @@ static void *pace(void *context)
         uint64_t now_ns = now();
         is_in_bursts = pacer->toggled_fds.count > 0;
         if (is_in_bursts) {
-            goes_on = run_cycle(pacer);
+            goes_on = run_cycle(pacer, gear);
         } else if (now_ns >= pause_due_ns) {
             pause_timers(pacer);
             pause_due_ns = next_pause_ns(pacer, now() - now_ns);
@@ -323,10 +324,8 @@ static bool list_timers(struct sprof_pacer *pacer, const struct sprof_counters *
     return sprof_vec_reserve(&pacer->toggled_fds, pacer->timers.count);
 }
 
-static double longest_burst(const struct sprof_counters *counters)
+static double longest_burst(const struct sprof_counters *counters, uint32_t copy_size)
 {
-    const struct sprof_setup *setup = counters->setup;
-    uint32_t copy_size = setup->copies_by_bpf ? setup->first_copy_size : setup->largest_copy_size;
     double in_ring = (double)counters->rings->size / BURSTS_IN_RING / SPROF_MAX(copy_size, 1);
     return fmin(fmax(in_ring, LEAST_BURST / 2.0), MOST_BURST);
 }
@@ -341,7 +340,8 @@ struct sprof_pacer *sprof_pacer_start(const struct sprof_counters *counters,
     }
     pacer->period_ns = (double)SPROF_NS_PER_S / (double)SPROF_MAX(counters->setup->rate_hz, 1);
     pacer->factor = counters->setup->burst_factor;
-    pacer->longest_burst = longest_burst(counters);
+    pacer->longest_bursts[0] = longest_burst(counters, counters->setup->first_copy_size);
+    pacer->longest_bursts[1] = longest_burst(counters, counters->setup->largest_copy_size);
     pacer->random = sprof_random_new();
     pthread_condattr_t on_sample_clock;
     pthread_condattr_init(&on_sample_clock);
