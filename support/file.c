@@ -21,10 +21,11 @@ static bool is_regular(const struct stat *status)
     return S_ISREG(status->st_mode);
 }
 
-static void close_keeping_errno(int fd)
+void sprof_close_keeping_errno(int fd)
 {
     int saved = errno;
-    close(fd);
+    if (fd >= 0)
+        close(fd);
     errno = saved;
 }
 
@@ -35,7 +36,7 @@ int sprof_open_regular(const char *path)
         return -1;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd >= 0 && (fstat(fd, &status) != 0 || !is_regular(&status))) {
-        close_keeping_errno(fd);
+        sprof_close_keeping_errno(fd);
         return -1;
     }
     return fd;
@@ -50,13 +51,13 @@ int sprof_open_in_root(const char *root, const char *path)
     struct open_how how = {.flags = O_PATH | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
     int pinned = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
-    close_keeping_errno(root_fd);
+    sprof_close_keeping_errno(root_fd);
     if (pinned < 0)
         return -1;
     char handle[sizeof("/proc/self/fd/2147483647")];
     snprintf(handle, sizeof(handle), "/proc/self/fd/%d", pinned);
     int fd = sprof_open_regular(handle);
-    close_keeping_errno(pinned);
+    sprof_close_keeping_errno(pinned);
     return fd;
 }
 
@@ -91,6 +92,15 @@ char *sprof_read_file(const char *path, size_t limit, size_t *size)
     char *text = read_to_end(fd, limit, size);
     close(fd);
     return text;
+}
+
+DIR *sprof_list_folder(int folder_fd)
+{
+    int fd = openat(folder_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *listing = fd >= 0 ? fdopendir(fd) : NULL;
+    if (!listing)
+        sprof_close_keeping_errno(fd);
+    return listing;
 }
 
 bool sprof_write_all(int fd, const void *bytes, size_t size)

@@ -2,10 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdbool.h>
-#include <stdlib.h>
-#include <unistd.h>
+
+#include "support/draft.h"
+#include "support/file.h"
 
 enum {
     COPY_STEP = 64 << 10
@@ -13,15 +12,13 @@ enum {
 
 static FILE *open_nameless_file(void)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof(path), "%s/sprof-XXXXXX", sprof_temporary_folder());
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    unlink(path);
-    FILE *file = fdopen(fd, "w+b");
+    int folder_fd = open(sprof_temporary_folder(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct sprof_draft draft = {.fd = -1};
+    bool opened = folder_fd >= 0 && sprof_draft_open(&draft, folder_fd, NULL);
+    sprof_close_keeping_errno(folder_fd);
+    FILE *file = opened ? fdopen(draft.fd, "w+b") : NULL;
     if (!file)
-        close(fd);
+        sprof_draft_close(&draft);
     return file;
 }
 

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -13,6 +12,8 @@
 
 #include "support/arena.h"
 #include "support/clock.h"
+#include "support/draft.h"
+#include "support/file.h"
 #include "support/vec.h"
 
 enum {
@@ -58,10 +59,9 @@ static int by_last_use(const void *left, const void *right)
                          ((const struct entry *)right)->used_ns);
 }
 
-/* What a killed recorder left half written ages out like any other file. */
-static void shrink_to(const char *folder, uint64_t size)
+static void shrink_to(int folder_fd, uint64_t size)
 {
-    DIR *listing = opendir(folder);
+    DIR *listing = sprof_list_folder(folder_fd);
     if (!listing)
         return;
     SPROF_VEC(struct entry) entries = {0};
@@ -112,49 +112,70 @@ static int copy_bytes(const struct sprof_original *original, int fd)
     return is_unchanged(original) ? 0 : ESTALE;
 }
 
-static int copy_to(const struct sprof_original *original, const char *path)
+struct shelf {
+    int fd;
+    const struct sprof_user *owner; /* NULL: this user */
+    uint64_t capacity;
+};
+
+static int copy_to(const struct shelf *shelf, const struct sprof_original *original,
+                   const char *name)
 {
-    char temporary[PATH_MAX + sizeof(".XXXXXX")];
-    (void)snprintf(temporary, sizeof(temporary), "%s.XXXXXX", path);
-    int fd = mkostemp(temporary, O_CLOEXEC);
-    if (fd < 0)
+    struct sprof_draft draft;
+    if (!sprof_draft_open(&draft, shelf->fd, shelf->owner))
         return errno;
-    int cause = copy_bytes(original, fd);
-    if (close(fd) != 0 && cause == 0)
+    int cause = copy_bytes(original, draft.fd);
+    if (cause == 0 && !sprof_draft_publish(&draft, name, NULL))
         cause = errno;
-    if (cause == 0 && rename(temporary, path) != 0)
-        cause = errno;
-    if (cause != 0)
-        unlink(temporary);
+    sprof_draft_close(&draft);
     return cause;
 }
 
-static int shelve_in(const char *folder, const struct sprof_original *original, const char *path,
-                     uint64_t capacity)
+static int put_on(const struct shelf *shelf, const struct sprof_original *original,
+                  const char *name)
 {
     struct stat status;
     /* Stripping keeps the build id, so of two files with one key the larger says more. */
-    if (stat(path, &status) == 0 && (uint64_t)status.st_size >= original->size) {
-        sprof_cache_mark_used(path);
+    if (fstatat(shelf->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
+        (uint64_t)status.st_size >= original->size) {
+        sprof_cache_mark_used(shelf->fd, name);
         return 0;
     }
-    if (original->size > capacity)
+    if (original->size > shelf->capacity)
         return EFBIG;
-    shrink_to(folder, capacity - original->size);
-    int cause = copy_to(original, path);
+    shrink_to(shelf->fd, shelf->capacity - original->size);
+    int cause = copy_to(shelf, original, name);
     /* Another writer may have taken the same room. */
-    shrink_to(folder, capacity);
+    shrink_to(shelf->fd, shelf->capacity);
     return cause;
+}
+
+/* By the file's own mode, since a container's files have no path that the user could take. */
+static bool may_read(const struct sprof_user *user, int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return false;
+    if (status.st_uid == user->uid)
+        return true;
+    return status.st_mode & (status.st_gid == user->gid ? S_IRGRP : S_IROTH);
 }
 
 int sprof_shelve(const struct sprof_original *original, enum sprof_cached_kind kind,
                  const struct sprof_build_id *key, uint64_t capacity)
 {
-    char path[PATH_MAX];
-    char *folder = sprof_cache_files_folder(true);
-    int cause = folder && sprof_cached_path(path, kind, key->bytes, key->size)
-                    ? shelve_in(folder, original, path, capacity)
-                    : 0;
-    free(folder);
+    char name[NAME_MAX + 1];
+    if (!sprof_cached_name(name, kind, key->bytes, key->size))
+        return 0;
+    struct sprof_user user;
+    struct shelf shelf = {-1, &user, capacity};
+    if (sprof_sudo_user(&user) && may_read(&user, original->fd))
+        shelf.fd = sprof_cache_open_files(&user);
+    if (shelf.fd < 0)
+        shelf = (struct shelf){sprof_cache_open_files(NULL), NULL, capacity};
+    if (shelf.fd < 0)
+        return 0;
+    int cause = put_on(&shelf, original, name);
+    close(shelf.fd);
     return cause;
 }

@@ -21,7 +21,8 @@ struct sprof_original {
 int sprof_hash_original(const struct sprof_original *original,
                         uint8_t hash[SPROF_CONTENT_HASH_SIZE]);
 
-/* EFBIG for a file above `capacity`. Where there is no private cache it does nothing. */
+/* EFBIG for a file above `capacity`. Where there is no private cache it does nothing. Under sudo,
+ * a file that the user may read goes to their cache, and any other to root's. */
 int sprof_shelve(const struct sprof_original *original, enum sprof_cached_kind kind,
                  const struct sprof_build_id *key, uint64_t capacity);
 

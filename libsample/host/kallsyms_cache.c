@@ -1,13 +1,14 @@
 #include "host/kallsyms_cache.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "support/cache.h"
+#include "support/draft.h"
 #include "support/file.h"
+
+#define FILE_NAME "kallsyms-1"
 
 /* The symbols follow, and then the text. A new layout takes a new file name. */
 struct header {
@@ -16,14 +17,6 @@ struct header {
     uint64_t core_end;
     uint64_t symbol_count;
 };
-
-static bool cache_path(char path[PATH_MAX], const char *suffix, bool create)
-{
-    char *folder = sprof_cache_folder(create);
-    bool fits = folder && snprintf(path, PATH_MAX, "%s/kallsyms-1%s", folder, suffix) < PATH_MAX;
-    free(folder);
-    return fits;
-}
 
 static bool take_mapping(struct sprof_kallsyms *table, uint64_t boot)
 {
@@ -43,8 +36,11 @@ static bool take_mapping(struct sprof_kallsyms *table, uint64_t boot)
 
 void sprof_kallsyms_from_cache(struct sprof_kallsyms *table, uint64_t boot)
 {
-    char path[PATH_MAX];
-    int fd = boot != 0 && cache_path(path, "", false) ? sprof_open_regular(path) : -1;
+    int folder_fd = boot != 0 ? sprof_cache_open(false) : -1;
+    if (folder_fd < 0)
+        return;
+    int fd = openat(folder_fd, FILE_NAME, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    close(folder_fd);
     if (fd < 0)
         return;
     off_t size = lseek(fd, 0, SEEK_END);
@@ -60,21 +56,24 @@ void sprof_kallsyms_from_cache(struct sprof_kallsyms *table, uint64_t boot)
         sprof_kallsyms_clear(table);
 }
 
+static bool write_table(int fd, const struct sprof_kallsyms *table, uint64_t boot)
+{
+    struct header header = {boot, table->core_start, table->core_end, table->symbols.count};
+    return sprof_write_all(fd, &header, sizeof(header)) &&
+           sprof_write_all(fd, table->symbols.items,
+                           table->symbols.count * sizeof(*table->symbols.items)) &&
+           sprof_write_all(fd, table->text, table->text_size);
+}
+
+/* Never for the user who ran sudo, from whom the kernel hides these addresses. */
 void sprof_kallsyms_to_cache(const struct sprof_kallsyms *table, uint64_t boot)
 {
-    char path[PATH_MAX];
-    char temporary[PATH_MAX];
-    if (table->symbols.count == 0 || !cache_path(path, "", true) ||
-        !cache_path(temporary, ".XXXXXX", false))
+    int folder_fd = table->symbols.count > 0 ? sprof_cache_open(true) : -1;
+    if (folder_fd < 0)
         return;
-    int fd = mkostemp(temporary, O_CLOEXEC);
-    if (fd < 0)
-        return;
-    struct header header = {boot, table->core_start, table->core_end, table->symbols.count};
-    bool written = sprof_write_all(fd, &header, sizeof(header)) &&
-                   sprof_write_all(fd, table->symbols.items,
-                                   table->symbols.count * sizeof(*table->symbols.items)) &&
-                   sprof_write_all(fd, table->text, table->text_size);
-    if (close(fd) != 0 || !written || rename(temporary, path) != 0)
-        unlink(temporary);
+    struct sprof_draft draft;
+    if (sprof_draft_open(&draft, folder_fd, NULL) && write_table(draft.fd, table, boot))
+        sprof_draft_publish(&draft, FILE_NAME, NULL);
+    sprof_draft_close(&draft);
+    close(folder_fd);
 }

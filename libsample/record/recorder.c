@@ -7,6 +7,7 @@
 #include "record/pipeline.h"
 #include "record/pressure.h"
 #include "record/properties.h"
+#include "sprof/output.h"
 #include "step/stepper.h"
 #include "support/clock.h"
 
@@ -47,7 +48,7 @@ static bool hold_command(struct sprof_recorder *recorder, struct sprof_error *er
             return false;
         tracer = sprof_stepper_pid(recorder->stepper);
     }
-    bool records_to_stdout = !options->listener && strcmp(options->output, "-") == 0;
+    bool records_to_stdout = !options->listener && sprof_output_is_standard(options->output);
     return sprof_launch_hold(&recorder->launch, options->command, records_to_stdout, tracer, error);
 }
 

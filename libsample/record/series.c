@@ -9,7 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "store/format.h"
+#include "sprof/output.h"
+#include "store/occupant.h"
+#include "support/file.h"
+#include "support/lock.h"
 #include "support/vec.h"
 
 #define SUFFIX_SHAPE ".00000000T000000.000Z"
@@ -47,17 +50,10 @@ static bool is_stamp(const char *suffix)
 
 static bool is_own_recording(int folder, const char *name, struct stat *status)
 {
-    if (fstatat(folder, name, status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status->st_mode) ||
-        status->st_uid != geteuid())
+    struct sprof_user user;
+    if (sprof_occupant_of(folder, name, AT_SYMLINK_NOFOLLOW, status) != SPROF_OCCUPANT_RECORDING)
         return false;
-    int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    char magic[SPROF_MAGIC_SIZE];
-    bool matches = read(fd, magic, sizeof(magic)) == sizeof(magic) &&
-                   memcmp(magic, SPROF_FILE_MAGIC, sizeof(magic)) == 0;
-    close(fd);
-    return matches;
+    return status->st_uid == geteuid() || (sprof_sudo_user(&user) && status->st_uid == user.uid);
 }
 
 static bool list_members(DIR *folder, const char *stem, member_list *members)
@@ -88,12 +84,29 @@ static void delete_member(int folder, const char *stem, const struct member *mem
     unlinkat(folder, name, 0);
 }
 
-static DIR *open_folder(const char *output, const char *stem)
+static DIR *open_folder(const char *output)
 {
-    char *path = stem == output ? strdup(".") : strndup(output, (size_t)(stem - output));
-    DIR *folder = path ? opendir(path) : NULL;
-    free(path);
+    struct sprof_path_end end;
+    if (!sprof_walk_path(&end, output, false))
+        return NULL;
+    DIR *folder = sprof_list_folder(end.folder_fd);
+    close(end.folder_fd);
     return folder;
+}
+
+bool sprof_series_lock(const char *output, int *lock_fd, struct sprof_error *error)
+{
+    struct sprof_path_end end;
+    if (!sprof_walk_path(&end, output, false))
+        return sprof_output_cannot_create(output, error);
+    char pattern[sizeof(end.name) + sizeof(SUFFIX_SHAPE)];
+    snprintf(pattern, sizeof(pattern), "%s" SUFFIX_SHAPE, end.name);
+    bool is_locked = sprof_lock_name(end.folder_fd, pattern, lock_fd);
+    close(end.folder_fd);
+    return is_locked ||
+           sprof_fail(error,
+                      "another sprof is writing %s.*Z: stop it, or give another name with -o",
+                      output);
 }
 
 void sprof_series_prune(const struct sprof_record_options *options, const char *spared,
@@ -102,7 +115,7 @@ void sprof_series_prune(const struct sprof_record_options *options, const char *
     if (options->keep_count == 0 && options->keep_bytes == 0)
         return;
     const char *stem = basename(options->output);
-    DIR *folder = open_folder(options->output, stem);
+    DIR *folder = open_folder(options->output);
     if (!folder)
         return;
     member_list members = {0};

@@ -9,7 +9,8 @@
 #include <sys/queue.h>
 
 #include "record/series.h"
-#include "store/output.h"
+#include "sprof/output.h"
+#include "support/file.h"
 #include "support/thread.h"
 #include "support/vec.h"
 
@@ -28,6 +29,7 @@ struct job {
 
 struct sprof_spool {
     const struct sprof_record_options *options;
+    int series_lock_fd;
     pthread_t thread;
     atomic_size_t backlog;
 
@@ -55,10 +57,10 @@ static bool open_file(struct sprof_spool *spool, uint64_t stamp_ms, struct sprof
     const char *output = spool->options->output;
     spool->file = FILE_OPEN;
     if (spool->options->rotate_ns == 0)
-        return sprof_output_open(&spool->output, output, error);
+        return sprof_output_open(&spool->output, output, SPROF_OUTPUT_RECORDING, error);
     char *path = sprof_series_path(output, stamp_ms);
-    bool opened =
-        path ? sprof_output_open_regular(&spool->output, path, error) : sprof_out_of_memory(error);
+    bool opened = path ? sprof_output_open(&spool->output, path, SPROF_OUTPUT_ROTATED, error)
+                       : sprof_out_of_memory(error);
     free(path);
     return opened;
 }
@@ -66,7 +68,6 @@ static bool open_file(struct sprof_spool *spool, uint64_t stamp_ms, struct sprof
 static void close_file(struct sprof_spool *spool)
 {
     sprof_output_close(&spool->output);
-    spool->output = (struct sprof_output){.fd = -1};
     spool->file = FILE_NONE;
 }
 
@@ -93,7 +94,8 @@ static bool write_chunk(struct sprof_spool *spool, const struct job *job)
     spool->has_written = true;
     if (spool->file == FILE_FAILED ||
         (spool->file == FILE_NONE && !open_file(spool, job->stamp_ms, &spool->error)) ||
-        !sprof_output_write(&spool->output, job->bytes, job->size, &spool->error)) {
+        !sprof_output_write(&spool->output, job->bytes, job->size, &spool->error) ||
+        !sprof_output_publish(&spool->output, &spool->error)) {
         spool->file = FILE_FAILED;
         return false;
     }
@@ -146,6 +148,13 @@ static bool start_thread(struct sprof_spool *spool, struct sprof_error *error)
     return cause == 0 || sprof_fail(error, "cannot start a thread: %s", strerror(cause));
 }
 
+static void free_spool(struct sprof_spool *spool)
+{
+    close_file(spool);
+    sprof_close_keeping_errno(spool->series_lock_fd);
+    free(spool);
+}
+
 struct sprof_spool *sprof_spool_open(const struct sprof_record_options *options, uint64_t stamp_ms,
                                      struct sprof_error *error)
 {
@@ -158,11 +167,12 @@ struct sprof_spool *sprof_spool_open(const struct sprof_record_options *options,
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .changed = PTHREAD_COND_INITIALIZER,
                                   .jobs = STAILQ_HEAD_INITIALIZER(spool->jobs),
-                                  .output.fd = -1};
-    if (open_file(spool, stamp_ms, error) && start_thread(spool, error))
+                                  .series_lock_fd = -1};
+    bool may_write = options->rotate_ns == 0 ||
+                     sprof_series_lock(options->output, &spool->series_lock_fd, error);
+    if (may_write && open_file(spool, stamp_ms, error) && start_thread(spool, error))
         return spool;
-    close_file(spool);
-    free(spool);
+    free_spool(spool);
     return NULL;
 }
 
@@ -219,6 +229,5 @@ void sprof_spool_close(struct sprof_spool *spool)
     pthread_join(spool->thread, NULL);
     if (spool->needed > 1)
         sprof_series_prune(spool->options, spool->last_path, 1);
-    close_file(spool);
-    free(spool);
+    free_spool(spool);
 }

@@ -1,112 +1,223 @@
-#include "store/output.h"
+#include "sprof/output.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "store/occupant.h"
 #include "support/file.h"
+#include "support/lock.h"
 
-static char *with_suffix(const char *path, const char *suffix)
+#define OLD_SUFFIX ".old"
+#define IN_USE "another sprof is writing %s%s: stop it, or name another file with -o"
+
+struct name {
+    char text[NAME_MAX + sizeof(OLD_SUFFIX)];
+};
+
+static struct name name_with(const struct sprof_output *output, const char *suffix)
 {
-    char *joined;
-    return asprintf(&joined, "%s%s", path, suffix) < 0 ? NULL : joined;
+    struct name name;
+    (void)snprintf(name.text, sizeof(name.text), "%s%s", output->end.name, suffix);
+    return name;
 }
 
-static bool open_temporary(struct sprof_output *output, struct sprof_error *error)
+bool sprof_output_cannot_create(const char *path, struct sprof_error *error)
+{
+    if (errno == SPROF_FOREIGN_LINK)
+        return sprof_fail(error,
+                          "will not write %s through another user's symbolic link: name the place "
+                          "that it leads to",
+                          path);
+    return sprof_fail(error, "cannot create %s: %m", path);
+}
+
+static bool may_replace(const struct sprof_output *output, const char *suffix,
+                        enum sprof_occupant occupant, struct sprof_error *error)
+{
+    const char *path = output->path;
+    bool is_export = output->kind == SPROF_OUTPUT_EXPORT;
+    switch (occupant) {
+    case SPROF_OCCUPANT_NONE:
+    case SPROF_OCCUPANT_EMPTY:
+        return true;
+    case SPROF_OCCUPANT_UNREADABLE:
+        return sprof_fail(error,
+                          "cannot tell whether %s%s is a recording: %m. Remove it, or name "
+                          "another file with -o",
+                          path, suffix);
+    case SPROF_OCCUPANT_LIVE_RECORDING:
+        return sprof_fail(error, IN_USE, path, suffix);
+    case SPROF_OCCUPANT_RECORDING:
+    case SPROF_OCCUPANT_PERF_DATA:
+        if (!is_export)
+            return true;
+        return sprof_fail(error, "%s is a recording, and would be lost: name another file with -o",
+                          path);
+    case SPROF_OCCUPANT_OTHER_FILE:
+    case SPROF_OCCUPANT_NOT_REGULAR:
+        break;
+    }
+    return is_export || sprof_fail(error,
+                                   "%s%s is not a recording, and would be lost: remove it, or name "
+                                   "another file with -o",
+                                   path, suffix);
+}
+
+static enum sprof_occupant occupant_at(const struct sprof_output *output, const char *suffix)
 {
     struct stat status;
-    /* Following a link would let another user choose which file root displaces. */
-    if (lstat(output->path, &status) == 0 && S_ISLNK(status.st_mode))
-        return sprof_fail(error,
-                          "cannot write %s: it is a symbolic link; name the file itself, or - for "
-                          "standard output",
-                          output->path);
-    char *temporary_path = with_suffix(output->path, ".XXXXXX");
-    if (!temporary_path)
-        return sprof_out_of_memory(error);
-    output->fd = mkostemp(temporary_path, O_CLOEXEC);
-    if (output->fd < 0) {
-        sprof_error_set(error, "cannot create %s: %m", output->path);
-        free(temporary_path);
+    return sprof_occupant_of(output->end.folder_fd, name_with(output, suffix).text,
+                             output->end.is_descriptor ? 0 : AT_SYMLINK_NOFOLLOW, &status);
+}
+
+/* `*keeps_old` says whether what is there has to become PATH.old. */
+static bool check_place(const struct sprof_output *output, bool *keeps_old,
+                        struct sprof_error *error)
+{
+    enum sprof_occupant occupant = occupant_at(output, "");
+    *keeps_old = occupant == SPROF_OCCUPANT_RECORDING || occupant == SPROF_OCCUPANT_PERF_DATA;
+    if (!may_replace(output, "", occupant, error))
         return false;
-    }
-    output->temporary_path = temporary_path;
+    if (*keeps_old)
+        return may_replace(output, OLD_SUFFIX, occupant_at(output, OLD_SUFFIX), error);
+    /* A rename would get round the protection of a read-only file. */
+    if (occupant == SPROF_OCCUPANT_OTHER_FILE &&
+        faccessat(output->end.folder_fd, output->end.name, W_OK, AT_EACCESS) != 0)
+        return sprof_fail(error, "cannot write %s: %m", output->path);
     return true;
 }
 
-static bool set_paths(struct sprof_output *output, const char *path, struct sprof_error *error)
+static bool open_draft(struct sprof_output *output, struct sprof_error *error)
 {
-    *output = (struct sprof_output){
-        .fd = -1, .path = strdup(path), .old_path = with_suffix(path, ".old")};
-    if (!output->path || !output->old_path)
-        return sprof_out_of_memory(error);
-    return *path != '\0' || sprof_fail(error, "the output file's name is empty");
-}
-
-bool sprof_output_open_regular(struct sprof_output *output, const char *path,
-                               struct sprof_error *error)
-{
-    return set_paths(output, path, error) && open_temporary(output, error);
-}
-
-bool sprof_output_open(struct sprof_output *output, const char *path, struct sprof_error *error)
-{
-    if (!set_paths(output, path, error))
+    const struct sprof_path_end *end = &output->end;
+    if (output->kind != SPROF_OUTPUT_EXPORT &&
+        !sprof_lock_name(end->folder_fd, end->name, &output->lock_fd))
+        return sprof_fail(error, IN_USE, output->path, "");
+    bool keeps_old;
+    if (!check_place(output, &keeps_old, error))
         return false;
+    struct sprof_user user;
+    return sprof_draft_open(&output->file, end->folder_fd, sprof_sudo_user(&user) ? &user : NULL) ||
+           sprof_output_cannot_create(output->path, error);
+}
+
+static bool is_open_as(int fd, const struct stat *named)
+{
+    struct stat held;
+    return fstat(fd, &held) == 0 && held.st_dev == named->st_dev && held.st_ino == named->st_ino;
+}
+
+/* One of this process's is shared, since opening it anew would lose its position. */
+static int open_descriptor(const struct sprof_path_end *end)
+{
+    int fd = (int)strtol(end->name, NULL, 10);
+    struct stat named;
+    if (fstatat(end->folder_fd, end->name, &named, 0) == 0 && is_open_as(fd, &named))
+        return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return openat(end->folder_fd, end->name, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+}
+
+static int open_special_file(const struct sprof_path_end *end)
+{
+    int fd = openat(end->folder_fd, end->name, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
     struct stat status;
-    if (strcmp(path, "-") == 0)
-        output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    else
-        return open_temporary(output, error);
-    if (output->fd < 0)
-        return sprof_fail(error, "cannot write %s: %m", path);
-    if (isatty(output->fd))
+    if (fd < 0 || (fstat(fd, &status) == 0 && !S_ISREG(status.st_mode)))
+        return fd;
+    /* A file has taken its place since. */
+    close(fd);
+    errno = EEXIST;
+    return -1;
+}
+
+/* `fd` may be -1, with errno set. */
+static bool take_stream(struct sprof_output *output, int fd, struct sprof_error *error)
+{
+    output->is_stream = true;
+    output->file.fd = fd;
+    if (fd < 0)
+        return sprof_fail(error, "cannot write %s: %m", output->path);
+    if (output->kind != SPROF_OUTPUT_EXPORT && isatty(fd))
         return sprof_fail(error, "will not write a recording to a terminal");
     return true;
 }
 
-static bool publish(struct sprof_output *output, struct sprof_error *error)
+bool sprof_output_open(struct sprof_output *output, const char *path, enum sprof_output_kind kind,
+                       struct sprof_error *error)
 {
-    output->displaced_old = rename(output->path, output->old_path) == 0;
-    if (!output->displaced_old && errno != ENOENT)
-        return sprof_fail(error, "cannot rename %s to %s: %m", output->path, output->old_path);
-    if (rename(output->temporary_path, output->path) != 0)
-        return sprof_fail(error, "cannot create %s: %m", output->path);
-    output->published = true;
-    free(output->temporary_path);
-    output->temporary_path = NULL;
-    return true;
+    *output = (struct sprof_output){
+        .kind = kind, .path = strdup(path), .end.folder_fd = -1, .file.fd = -1, .lock_fd = -1};
+    if (!output->path)
+        return sprof_out_of_memory(error);
+    if (*path == '\0')
+        return sprof_fail(error, "the output file's name is empty");
+    if (strcmp(path, "-") == 0)
+        return take_stream(output, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), error);
+    if (!sprof_walk_path(&output->end, path, kind != SPROF_OUTPUT_ROTATED))
+        return sprof_output_cannot_create(path, error);
+    enum sprof_occupant occupant = occupant_at(output, "");
+    if (output->end.is_descriptor) {
+        /* What is added to a file loses nothing, but would damage a recording. */
+        if (occupant == SPROF_OCCUPANT_RECORDING || occupant == SPROF_OCCUPANT_LIVE_RECORDING ||
+            occupant == SPROF_OCCUPANT_PERF_DATA)
+            return sprof_fail(error, "%s is open on a recording, which would be damaged", path);
+        return take_stream(output, open_descriptor(&output->end), error);
+    }
+    if (occupant == SPROF_OCCUPANT_NOT_REGULAR && kind != SPROF_OUTPUT_ROTATED)
+        return take_stream(output, open_special_file(&output->end), error);
+    return open_draft(output, error);
 }
 
 bool sprof_output_write(struct sprof_output *output, const void *bytes, size_t size,
                         struct sprof_error *error)
 {
-    if (!sprof_write_all(output->fd, bytes, size))
-        return sprof_fail(error, "cannot write %s: %m", output->path);
-    return !output->temporary_path || publish(output, error);
+    return sprof_write_all(output->file.fd, bytes, size) ||
+           sprof_fail(error, "cannot write %s: %m", output->path);
+}
+
+bool sprof_output_publish(struct sprof_output *output, struct sprof_error *error)
+{
+    if (output->is_stream || output->published)
+        return true;
+    /* Again, since a file may have come meanwhile. */
+    bool keeps_old;
+    if (!check_place(output, &keeps_old, error))
+        return false;
+    struct name old_name = name_with(output, OLD_SUFFIX);
+    if (!sprof_draft_publish(&output->file, output->end.name, keeps_old ? old_name.text : NULL))
+        return sprof_output_cannot_create(output->path, error);
+    if (output->kind != SPROF_OUTPUT_EXPORT)
+        sprof_lock_file(output->file.fd);
+    output->published = true;
+    output->displaced_old = keeps_old;
+    return true;
 }
 
 void sprof_output_withdraw(struct sprof_output *output)
 {
+    const struct sprof_path_end *end = &output->end;
     if (output->displaced_old)
-        rename(output->old_path, output->path);
+        renameat(end->folder_fd, name_with(output, OLD_SUFFIX).text, end->folder_fd, end->name);
     else if (output->published)
-        unlink(output->path);
+        unlinkat(end->folder_fd, end->name, 0);
 }
 
 void sprof_output_close(struct sprof_output *output)
 {
-    if (output->temporary_path)
-        unlink(output->temporary_path);
-    if (output->fd >= 0)
-        close(output->fd);
-    free(output->path);
-    free(output->old_path);
-    free(output->temporary_path);
+    if (output->path) {
+        sprof_draft_close(&output->file);
+        sprof_close_keeping_errno(output->lock_fd);
+        sprof_close_keeping_errno(output->end.folder_fd);
+        free(output->path);
+    }
+    *output = (struct sprof_output){0};
+}
+
+bool sprof_output_is_standard(const char *path)
+{
+    struct stat named;
+    return strcmp(path, "-") == 0 || (stat(path, &named) == 0 && !S_ISCHR(named.st_mode) &&
+                                      is_open_as(STDOUT_FILENO, &named));
 }

@@ -2,9 +2,9 @@
 
 #include <xxhash.h>
 
+#include "sprof/output.h"
 #include "store/chunk.h"
 #include "store/outlet.h"
-#include "store/output.h"
 #include "store/run_items.h"
 #include "store/sample_items.h"
 
@@ -18,6 +18,7 @@ struct sprof_writer {
     const struct sprof_run *run;
     struct sprof_outlet outlet;
     struct sprof_output output; /* unused with another's outlet */
+    bool has_output;            /* a whole chunk has gone out */
     ZSTD_CCtx *compressor;
     struct sprof_sample_encoder encoder;
     struct sprof_buffer payload;
@@ -52,7 +53,6 @@ struct sprof_writer *sprof_writer_to_outlet(struct sprof_outlet outlet,
     writer->catalog = catalog;
     writer->run = run;
     writer->outlet = outlet;
-    writer->output.fd = -1;
     start_epoch(writer);
     sprof_buffer_bytes(&writer->sealed, SPROF_FILE_MAGIC, SPROF_MAGIC_SIZE);
     sprof_buffer_u32(&writer->sealed, SPROF_FORMAT_VERSION);
@@ -74,7 +74,7 @@ struct sprof_writer *sprof_writer_create(const char *path, const struct sprof_ca
     if (!writer)
         return NULL;
     writer->outlet.context = &writer->output;
-    if (sprof_output_open(&writer->output, path, error))
+    if (sprof_output_open(&writer->output, path, SPROF_OUTPUT_RECORDING, error))
         return writer;
     sprof_writer_close(writer);
     return NULL;
@@ -140,18 +140,24 @@ static bool write_chunks(struct sprof_writer *writer, bool last, struct sprof_er
             sprof_put_item(payload, SPROF_ITEM_END, &(struct sprof_buffer){0});
         if (!write_payload(writer, samples, error))
             return false;
+        writer->has_output = true;
     }
     return true;
 }
 
+static bool publish(struct sprof_writer *writer, struct sprof_error *error)
+{
+    return !writer->output.path || sprof_output_publish(&writer->output, error);
+}
+
 bool sprof_writer_flush(struct sprof_writer *writer, struct sprof_error *error)
 {
-    return write_chunks(writer, false, error);
+    return write_chunks(writer, false, error) && publish(writer, error);
 }
 
 bool sprof_writer_finish(struct sprof_writer *writer, struct sprof_error *error)
 {
-    return write_chunks(writer, true, error);
+    return write_chunks(writer, true, error) && publish(writer, error);
 }
 
 static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
@@ -162,7 +168,7 @@ static bool take_sample(void *context, const struct sprof_sample *sample, struct
         return sprof_out_of_memory(error);
     writer->samples++;
     return writer->encoder.body.bytes.count < CHUNK_TARGET_SIZE ||
-           sprof_writer_flush(writer, error);
+           write_chunks(writer, false, error);
 }
 
 struct sprof_sink sprof_writer_sink(struct sprof_writer *writer)
@@ -170,10 +176,8 @@ struct sprof_sink sprof_writer_sink(struct sprof_writer *writer)
     return (struct sprof_sink){writer, take_sample};
 }
 
-void sprof_writer_close(struct sprof_writer *writer)
+static void free_writer(struct sprof_writer *writer)
 {
-    if (!writer)
-        return;
     sprof_output_close(&writer->output);
     ZSTD_freeCCtx(writer->compressor);
     sprof_sample_encoder_free(&writer->encoder);
@@ -182,9 +186,20 @@ void sprof_writer_close(struct sprof_writer *writer)
     free(writer);
 }
 
+void sprof_writer_close(struct sprof_writer *writer)
+{
+    if (!writer)
+        return;
+    struct sprof_error unused;
+    if (writer->has_output)
+        publish(writer, &unused);
+    free_writer(writer);
+}
+
 void sprof_writer_discard(struct sprof_writer *writer)
 {
-    if (writer)
-        sprof_output_withdraw(&writer->output);
-    sprof_writer_close(writer);
+    if (!writer)
+        return;
+    sprof_output_withdraw(&writer->output);
+    free_writer(writer);
 }

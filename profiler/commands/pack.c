@@ -14,7 +14,7 @@ static const char usage[] =
     "names, lines, machine code and source text that reports need. The copy gives the same\n"
     "tables on a machine with none of the binaries or sources.\n"
     "\nWhat to write:\n"
-    "  -o, --output FILE         may be the input; a file already there becomes FILE.old\n";
+    "  -o, --output FILE         may be the input; a recording there becomes FILE.old\n";
 
 static const char examples[] = "  sprof pack -o to-share.data\n"
                                "  sprof pack perf.data --symfs image/ -o monday.data\n";

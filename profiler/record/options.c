@@ -85,7 +85,7 @@ void print_record_help(void)
           "                         NAME/period=N/ and NAME/freq=HZ/ set one event's rate\n"
           "  -c, --count N          take a sample every N occurrences\n"
           "  -F, --freq HZ          take HZ samples a second of CPU time (default 999), or max\n"
-          "  -o, --output FILE      default sprof.data; a file already there becomes FILE.old\n"
+          "  -o, --output FILE      default sprof.data; a recording there becomes FILE.old\n"
           "      --duration TIME    stop sampling after TIME, such as 10s or 5m\n"
           "      --depth N          keep only the last N callers; 0 for no stacks\n"
           "      --unwind METHOD    auto (default), dwarf, fp or lbr\n"

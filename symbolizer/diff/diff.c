@@ -218,9 +218,7 @@ bool sprof_diff(const struct sprof_input *input, const struct sprof_diff_options
     if (!options->path)
         return compare(input, options, out, worst_percent, error);
     struct sprof_export_file file;
-    return sprof_check_not_input(&options->before, options->path, error) &&
-           sprof_check_not_input(&options->after, options->path, error) &&
-           sprof_export_file_start(&file, options->path, error) &&
+    return sprof_export_file_start(&file, options->path, error) &&
            sprof_export_file_finish(
                &file, compare(input, options, file.stream, worst_percent, error), error);
 }

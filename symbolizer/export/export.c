@@ -46,7 +46,7 @@ bool sprof_export(const struct sprof_input *input, const struct sprof_export_opt
                   FILE *out, struct sprof_error *error)
 {
     const struct sprof_export_format *format = format_named(options->format, error);
-    if (!format || !sprof_check_not_input(&input->paths, options->path, error))
+    if (!format)
         return false;
     if (format->is_binary && !options->path && isatty(fileno(out)))
         return sprof_fail(error, "%s is binary: give -o FILE, or redirect the output",

@@ -1,29 +1,25 @@
-/* The file that -o names. */
+/* The file that -o names, as a stream. */
 #ifndef SPROF_EXPORT_OUTPUT_H
 #define SPROF_EXPORT_OUTPUT_H
 
 #include <stdio.h>
 
-#include "sprof/input.h"
-
-/* False when `path`, which may be NULL, is one of the recordings. */
-bool sprof_check_not_input(const struct sprof_strings *recordings, const char *path,
-                           struct sprof_error *error);
+#include "sprof/output.h"
 
 /* Must not move once it is started. */
 struct sprof_export_file {
     FILE *stream;
-    const char *path;
-    int fd;
-    int failure; /* the first errno */
+    struct sprof_output output;
     bool is_abandoned;
+    bool has_failed;
+    struct sprof_error failure;
 };
 
-/* The file is untouched until the stream has output for it, so a refusal leaves an old one. */
+/* Refuses a path that holds a recording. Any other file stays as it is until the finish. */
 bool sprof_export_file_start(struct sprof_export_file *file, const char *path,
                              struct sprof_error *error);
 
-/* Closes the stream. Unless `is_wanted`, it drops what is unwritten and leaves `error` alone. */
+/* Closes the stream. Unless `is_wanted`, it drops the file and leaves `error` alone. */
 bool sprof_export_file_finish(struct sprof_export_file *file, bool is_wanted,
                               struct sprof_error *error);
 

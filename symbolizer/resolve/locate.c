@@ -1,6 +1,7 @@
 #include "resolve/locate.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -68,7 +69,7 @@ bool sprof_open_cached(struct sprof_object *object, enum sprof_cached_kind kind,
     char path[PATH_MAX];
     if (!sprof_cached_path(path, kind, key->bytes, key->size) || !sprof_object_open(object, path))
         return false;
-    sprof_cache_mark_used(path);
+    sprof_cache_mark_used(AT_FDCWD, path);
     object->modified_ns = 0;
     return true;
 }

@@ -229,7 +229,7 @@ START_TEST(a_diff_shows_absolute_costs_and_verdicts)
     browser_quit();
 
     assert_contains(run_program(SPROF("diff", "--format", "html", "-o", "a1", "a1", "b1")).err,
-                    "a1 is the recording itself");
+                    "a1 is a recording");
     ck_assert_int_eq(
         run_program(SPROF("diff", "--format", "html", "--by", "line", "a1", "b1")).status, 2);
 }

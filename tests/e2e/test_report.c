@@ -83,7 +83,8 @@ START_TEST(an_export_destroys_nothing)
     run_ok(SPROF("export", "--format", "folded", "-o", "out"));
     assert_refused(SPROF("export", "--format", "folded", "-o", "out", "absent"), 1, "absent");
     ck_assert_str_eq(file_contents("out", NULL), "main;hot 3\nmain;cold 1\n");
-    assert_refused(SPROF("export", "--format", "folded", "-o", "./sprof.data"), 1, "itself");
+    assert_refused(SPROF("export", "--format", "folded", "-o", "./sprof.data"), 1,
+                   "is a recording");
     assert_refused(SPROF("export", "--format", "folded", "-o", "/dev/full"), 1, "No space");
 }
 

@@ -112,9 +112,7 @@ START_TEST(an_export_that_is_cut_short_leaves_nothing)
              SPROF_PROGRAM));
     ck_assert_int_eq(outcome.status, 1);
     assert_contains(outcome.err, "cannot write page: File too large");
-    struct stat page;
-    ck_assert_int_eq(stat("page", &page), 0);
-    ck_assert_int_eq(page.st_size, 0);
+    ck_assert_int_ne(access("page", F_OK), 0);
 }
 
 void add_tests(TCase *tests)

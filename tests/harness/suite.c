@@ -34,7 +34,7 @@ static void enter_fresh_folder(void)
     setenv("XDG_CACHE_HOME", cache, 1);
     unsetenv("DEBUGINFOD_URLS");
     unsetenv("SPROF_CACHE_SIZE");
-    unsetenv("DEBUGINFOD_URLS");
+    unsetenv("SUDO_UID");
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)

@@ -90,25 +90,40 @@ START_TEST(a_large_recording_spans_chunks)
 
 START_TEST(an_old_file_is_kept_and_a_refusal_displaces_nothing)
 {
-    put_text_file("a.data", "old");
-    put_text_file("a.data.old", "older");
+    put_text_file("a.data", "SPROFREC old");
+    put_text_file("a.data.old", "SPROFREC older");
     struct sprof_catalog *catalog = sprof_catalog_new();
     struct sprof_run run = {0};
     struct sprof_error error;
     sprof_writer_discard(sprof_writer_create("a.data", catalog, &run, &error));
-    ck_assert_str_eq(run_ok(ARGV("sh", "-c", "cat a.data*")).out, "oldolder");
+    ck_assert_str_eq(run_ok(ARGV("sh", "-c", "cat a.data*")).out, "SPROFREC oldSPROFREC older");
 
     struct sprof_writer *writer = sprof_writer_create("a.data", catalog, &run, &error);
     ck_assert(sprof_writer_finish(writer, &error));
     sprof_writer_close(writer);
-    ck_assert_str_eq(file_contents("a.data.old", NULL), "old");
+    ck_assert_str_eq(file_contents("a.data.old", NULL), "SPROFREC old");
     struct stat status;
     ck_assert_int_eq(stat("a.data", &status), 0);
     ck_assert_int_eq(status.st_mode & 0777, 0600);
+    sprof_catalog_free(catalog);
+}
 
-    ck_assert_int_eq(symlink("a.data.old", "link"), 0);
-    ck_assert_ptr_null(sprof_writer_create("link", catalog, &run, &error));
-    assert_contains(error.message, "symbolic link");
+/* A pack that is interrupted relies on this. */
+START_TEST(chunks_that_fill_up_do_not_put_the_file_in_place)
+{
+    struct sprof_catalog *catalog = sprof_catalog_new();
+    struct sprof_run run = {0};
+    struct sprof_error error;
+    struct sprof_writer *writer = sprof_writer_create("a.data", catalog, &run, &error);
+    bool taken = true;
+    for (uint64_t i = 0; i < 1 << 20; i++) {
+        struct sprof_sample sample = {.time_ns = i * i, .weight = i};
+        taken = taken && sprof_writer_sink(writer).take(writer, &sample, &error);
+    }
+    ck_assert(taken);
+    ck_assert_str_eq(run_ok(ARGV("ls", "-A")).out, "");
+    sprof_writer_close(writer);
+    ck_assert_str_eq(run_ok(ARGV("ls", "-A")).out, "a.data\n");
     sprof_catalog_free(catalog);
 }
 
@@ -117,5 +132,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, what_is_written_is_read, 0, 12);
     tcase_add_test(tests, version_1_opens_whole);
     tcase_add_test(tests, a_large_recording_spans_chunks);
+    tcase_add_test(tests, chunks_that_fill_up_do_not_put_the_file_in_place);
     tcase_add_test(tests, an_old_file_is_kept_and_a_refusal_displaces_nothing);
 }

@@ -8,10 +8,11 @@
 
 struct sprof_writer;
 
-/* The first flush puts the recording at `path`, with mode 0600; a regular file already there
- * becomes `path`.old. A device or FIFO is written as it is, and "-" is standard output. `catalog`
- * and `run` must outlive the writer, which saves their new contents with each chunk. Flush before
- * resetting the catalog. */
+/* The first call to flush or finish puts the recording at `path`, with mode 0600. A recording that
+ * is there becomes `path`.old; any other file with content is refused, and so is a path that
+ * another writer has open. A device or FIFO is written as it is, and "-" is standard output.
+ * `catalog` and `run` must outlive the writer, which saves their new contents with each chunk.
+ * Flush before resetting the catalog. */
 struct sprof_writer *sprof_writer_create(const char *path, const struct sprof_catalog *catalog,
                                          const struct sprof_run *run, struct sprof_error *error);
 

@@ -2,6 +2,7 @@
 #ifndef SPROF_SUPPORT_FILE_H
 #define SPROF_SUPPORT_FILE_H
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -15,6 +16,12 @@ int sprof_open_in_root(const char *root, const char *path);
  * NULL on failure, with EFBIG when it holds more than `limit` bytes. `size` may be NULL. */
 char *sprof_read_file(const char *path, size_t limit, size_t *size);
 
+/* opendir for a folder that is open, if only with O_PATH. The descriptor stays the caller's. */
+DIR *sprof_list_folder(int folder_fd);
+
 bool sprof_write_all(int fd, const void *bytes, size_t size);
+
+/* `fd` may be -1. */
+void sprof_close_keeping_errno(int fd);
 
 #endif
