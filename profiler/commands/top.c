@@ -50,8 +50,7 @@ static int run_recorder(struct session *session, struct sprof_recorder *recorder
                         struct held_output *held)
 {
     struct sprof_error error;
-    if (!analyst_start(session->analyst, &error) || !held_output_start(held, &error) ||
-        !sprof_recorder_start(recorder, &error)) {
+    if (!analyst_start(session->analyst, &error) || !sprof_recorder_start(recorder, &error)) {
         notice("%s", error.message);
         return sprof_recorder_exec_failed(recorder) ? SPROF_EXIT_NOT_STARTED : EXIT_FAILURE;
     }

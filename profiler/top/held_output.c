@@ -1,37 +1,59 @@
 #include "top/held_output.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-#include "message.h"
+#include "support/file.h"
 #include "support/temporary.h"
-#include "support/units.h"
-#include "top/thread.h"
+#include "top/holder.h"
 
 enum {
-    MAX_HELD_SIZE = 1 << 20,
-    LOOK_INTERVAL_MS = 50,
     STANDARD_COUNT = 3
 };
 
-static bool open_file(struct held_output *held, struct sprof_error *error)
+/* Returns the end of the pipe that the command writes to, or -1. */
+static int fork_holder(struct held_output *held, struct sprof_draft file, struct sprof_error *error)
+{
+    int output[2] = {-1, -1};
+    int control[2] = {-1, -1};
+    bool is_wired = pipe2(output, O_CLOEXEC) == 0 &&
+                    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) == 0;
+    pid_t pid = is_wired ? fork() : -1;
+    if (pid == 0) {
+        close(output[1]);
+        close(control[1]);
+        run_holder(output[0], control[0], file);
+    }
+    sprof_close_keeping_errno(output[0]);
+    sprof_close_keeping_errno(control[0]);
+    if (pid > 0) {
+        *held = (struct held_output){.is_open = true, .control_fd = control[1]};
+        return output[1];
+    }
+    sprof_error_set(error, "cannot keep the command off the screen: %m");
+    sprof_close_keeping_errno(output[1]);
+    sprof_close_keeping_errno(control[1]);
+    return -1;
+}
+
+static int start_holder(struct held_output *held, struct sprof_error *error)
 {
     const char *folder = sprof_temporary_folder();
-    char *path;
-    if (asprintf(&path, "%s/sprof-top-XXXXXX", folder) < 0)
-        return sprof_out_of_memory(error);
-    held->fd = mkostemp(path, O_APPEND | O_CLOEXEC);
-    held->is_open = held->fd >= 0;
-    if (held->is_open)
-        unlink(path);
-    else
+    int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int output_fd = -1;
+    struct sprof_draft file;
+    struct sprof_user user;
+    if (folder_fd >= 0 &&
+        sprof_draft_open(&file, folder_fd, sprof_sudo_user(&user) ? &user : NULL)) {
+        output_fd = fork_holder(held, file, error);
+        sprof_draft_close(&file);
+    } else {
         sprof_error_set(error, "cannot keep the command's output in %s: %m; set TMPDIR", folder);
-    free(path);
-    return held->is_open;
+    }
+    sprof_close_keeping_errno(folder_fd);
+    return output_fd;
 }
 
 /* `*saved` gets a copy of the terminal, if that is what `fd` was. */
@@ -58,9 +80,10 @@ struct sprof_recorder *new_recorder_off_screen(const struct sprof_record_options
     if (!options->command)
         return sprof_recorder_new(options, error);
     int saved[STANDARD_COUNT] = {-1, -1, -1};
-    bool ready = open_file(held, error);
+    int output_fd = start_holder(held, error);
+    bool ready = output_fd >= 0;
     for (int fd = 0; ready && fd < STANDARD_COUNT; fd++)
-        ready = divert(fd, held->fd, &saved[fd]) ||
+        ready = divert(fd, output_fd, &saved[fd]) ||
                 sprof_fail(error, "cannot keep the command off the screen: %m");
     struct sprof_recorder *recorder = ready ? sprof_recorder_new(options, error) : NULL;
     for (int fd = 0; fd < STANDARD_COUNT; fd++) {
@@ -69,78 +92,21 @@ struct sprof_recorder *new_recorder_off_screen(const struct sprof_record_options
             close(saved[fd]);
         }
     }
+    sprof_close_keeping_errno(output_fd);
     return recorder;
-}
-
-static void discard_before(struct held_output *held, off_t start)
-{
-    held->start = start;
-    fallocate(held->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, start);
-}
-
-static void show_up_to(struct held_output *held, off_t end)
-{
-    if (held->dropped > 0)
-        notice("%s of the command's output is left out here; redirect it to keep it all",
-               sprof_format_size((uint64_t)held->dropped).text);
-    held->dropped = 0;
-    char bytes[BUFSIZ];
-    for (ssize_t size; held->start < end; held->start += size) {
-        size = pread(held->fd, bytes, sizeof(bytes), held->start);
-        if (size <= 0)
-            break;
-        fwrite(bytes, 1, (size_t)size, stdout);
-    }
-    fflush(stdout);
-    discard_before(held, held->start);
-}
-
-static void look(struct held_output *held, bool shows)
-{
-    struct stat status;
-    if (fstat(held->fd, &status) != 0)
-        return;
-    /* A script's >/dev/stderr empties the file. */
-    if (status.st_size < held->start)
-        held->start = 0;
-    off_t excess = status.st_size - held->start - MAX_HELD_SIZE;
-    if (excess > 0) {
-        held->dropped += excess;
-        discard_before(held, held->start + excess);
-    }
-    if (shows && status.st_size > held->start)
-        show_up_to(held, status.st_size);
-}
-
-static void *keep(void *context)
-{
-    struct held_output *held = context;
-    while (!held->is_closing) {
-        look(held, held->is_released);
-        poll(NULL, 0, LOOK_INTERVAL_MS);
-    }
-    return NULL;
-}
-
-bool held_output_start(struct held_output *held, struct sprof_error *error)
-{
-    held->is_started = held->is_open && start_thread(&held->thread, keep, held, error);
-    return held->is_started || !held->is_open;
 }
 
 void held_output_release(struct held_output *held)
 {
-    held->is_released = true;
+    char byte = 0;
+    if (held->is_open && send(held->control_fd, &byte, 1, MSG_NOSIGNAL) == 1)
+        TEMP_FAILURE_RETRY(recv(held->control_fd, &byte, 1, 0));
 }
 
 void held_output_close(struct held_output *held)
 {
-    held->is_closing = true;
-    if (held->is_started)
-        pthread_join(held->thread, NULL);
-    if (held->is_open) {
-        look(held, true);
-        close(held->fd);
-    }
-    held->is_started = held->is_open = false;
+    held_output_release(held);
+    if (held->is_open)
+        close(held->control_fd);
+    held->is_open = false;
 }

@@ -146,6 +146,35 @@ START_TEST(a_command_runs_on_after_q)
     end_terminal();
 }
 
+START_TEST(long_output_is_saved_whole_and_short_output_leaves_no_file)
+{
+    start_terminal();
+    ck_assert_int_eq(mkdir("tmp", 0700), 0);
+    /* Opening it anew would empty a file. */
+    type_line("TMPDIR=tmp " TOP CLOCK "sh -c 'echo one; echo two >/dev/stderr'");
+    await_restored_terminal(0);
+    await_screen("^one\ntwo$");
+    ck_assert_str_eq(run_ok(ARGV("ls", "-A", "tmp")).out, "");
+
+    type_line("TMPDIR=tmp " TOP CLOCK "seq -f %%0100.0f 30000");
+    await_screen("^0+30000\nsprof: .* all of it is in tmp/sprof-top-[0-9]+.log$");
+    await_restored_terminal(0);
+    run_ok(ARGV("sh", "-c", "seq -f %0100.0f 30000 | cmp - tmp/*"));
+    end_terminal();
+}
+
+START_TEST(output_is_shown_after_sprof_has_gone)
+{
+    start_terminal();
+    ck_assert_int_eq(mkfifo("gate", 0600), 0);
+    type_line(TOP CLOCK "sh -c 'echo early; cat gate & %s'", _i ? "kill -9 $PPID" : "exit");
+    await_screen("early$");
+    await_screen(_i ? "\\[137]>" : "\\[0]> *$");
+    put_text_file("gate", "late words\n");
+    await_screen("late words$");
+    end_terminal();
+}
+
 START_TEST(hostile_names_stay_text)
 {
     start_terminal();
@@ -191,6 +220,8 @@ void add_tests(TCase *tests)
                         2);
     tcase_add_test(tests, a_command_leaves_its_output_status_and_known_shares);
     tcase_add_loop_test(tests, a_command_runs_on_after_q, 0, 2);
+    tcase_add_test(tests, long_output_is_saved_whole_and_short_output_leaves_no_file);
+    tcase_add_loop_test(tests, output_is_shown_after_sprof_has_gone, 0, 2);
     tcase_add_test(tests, hostile_names_stay_text);
     tcase_add_test(tests, an_error_leaves_the_terminal_alone);
     tcase_add_test(tests, it_refuses_without_a_terminal_or_with_wrong_options);
