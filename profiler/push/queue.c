@@ -14,10 +14,9 @@
 
 #include "message.h"
 #include "support/clock.h"
+#include "support/draft.h"
 #include "support/file.h"
 #include "support/units.h"
-
-#define PARTIAL_NAME "partial.sprof-push"
 
 bool queue_open(struct queue *queue, const char *path, uint64_t size_limit,
                 struct sprof_error *error)
@@ -88,17 +87,13 @@ bool queue_add(const struct queue *queue, const char *body, struct sprof_error *
     struct queued entry;
     snprintf(entry.name, sizeof(entry.name), "%020" PRIu64 ".sprof-push",
              sprof_clock_ns(CLOCK_REALTIME));
-    int folder = queue->folder_fd;
-    int fd = openat(folder, PARTIAL_NAME, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
-                    S_IRUSR | S_IWUSR);
-    bool added = fd >= 0 && sprof_write_all(fd, body, size) &&
-                 renameat(folder, PARTIAL_NAME, folder, entry.name) == 0;
-    if (!added) {
+    struct sprof_draft draft;
+    bool added = sprof_draft_open(&draft, queue->folder_fd, NULL) &&
+                 sprof_write_all(draft.fd, body, size) &&
+                 sprof_draft_publish(&draft, entry.name, NULL);
+    if (!added)
         sprof_error_set(error, "cannot write to %s: %m", queue->path);
-        unlinkat(folder, PARTIAL_NAME, 0);
-    }
-    if (fd >= 0)
-        close(fd);
+    sprof_draft_close(&draft);
     return added;
 }
 
