@@ -18,6 +18,8 @@ set(bpf_flags -target bpf -O2 -g -Wall -Werror -DSPROF_BPF_FOR_${SPROF_ARCH})
 foreach(folder ${bpf_INCLUDEDIR} ${CMAKE_SYSROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE})
     list(APPEND bpf_flags -idirafter ${folder})
 endforeach()
+list(JOIN bpf_flags "\n" flags_for_lint)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/bpf-flags/compile_flags.txt "${flags_for_lint}\n")
 sprof_run_bpf_step(${CLANG} ${bpf_flags} -c ${bpf_folder}/sampler.bpf.c -o sampler.debug.o)
 # Linking drops the DWARF.
 sprof_run_bpf_step(${BPFTOOL} gen object sampler.o sampler.debug.o)

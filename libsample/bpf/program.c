@@ -7,6 +7,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+/* The analyzer takes it that no function of a system header frees its argument. */
+#ifdef __clang_analyzer__
+#include <bpf/libbpf.h>
+#define bpf_object__destroy_skeleton free
+#endif
 #include "sampler.skeleton.h"
 
 #define KERNEL_TYPES "/sys/kernel/btf/vmlinux"

@@ -261,6 +261,7 @@ static bool is_sampled(struct task_struct *task)
 SEC("perf_event")
 int filter(void *context)
 {
+    (void)context;
     return is_sampled(bpf_get_current_task_btf()) ? KEEP_SAMPLE : DROP_SAMPLE;
 }
 
