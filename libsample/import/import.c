@@ -107,6 +107,7 @@ static bool write_notes(const struct import *import)
 {
     struct sprof_run *run = import->metadata.run;
     const char *flaw = flaw_of(import);
+    run->is_partial = flaw != NULL;
     sprof_tally_add(&run->tallies[SPROF_RUN_DROPPED], import->orphans);
     return (!flaw || sprof_run_note(run, "%s %s", import->name, flaw)) &&
            (import->orphans == 0 ||

@@ -114,6 +114,7 @@ static bool change_file(struct sprof_journal *journal, struct sprof_error *error
         *error = journal->news.error;
         return false;
     }
+    sprof_tally_set(&journal->period.run.tallies[SPROF_RUN_ENDING], SPROF_ENDING_ROTATION);
     if (!end_file(journal, error))
         return false;
     sprof_catalog_reset(journal->lent.catalog);

@@ -13,7 +13,8 @@ static struct sprof_tally since(struct sprof_tally whole, uint64_t earlier)
 static bool is_amount(int tally)
 {
     return tally != SPROF_RUN_START_NS && tally != SPROF_RUN_END_NS &&
-           tally != SPROF_RUN_WALL_START_NS;
+           tally != SPROF_RUN_WALL_START_NS && tally != SPROF_RUN_ENDING &&
+           tally != SPROF_RUN_ENDING_CODE;
 }
 
 static void update_tallies(struct sprof_period *period, const struct sprof_run *whole)

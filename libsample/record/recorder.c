@@ -10,6 +10,7 @@
 #include "sprof/output.h"
 #include "step/stepper.h"
 #include "support/clock.h"
+#include "target/target.h"
 
 /* Short enough to open a brief process's files while it lives, however few its samples. */
 #define MAX_WAIT_NS (100 * SPROF_NS_PER_MS)
@@ -35,6 +36,8 @@ struct sprof_recorder {
         uint64_t sampled_ns; /* when that count was first seen */
     } leftovers;
     bool done;
+    bool is_out_of_time; /* the duration was over before the target */
+    bool is_interrupted;
     bool exec_failed;
 };
 
@@ -206,7 +209,8 @@ bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sp
     uint64_t timeout_ns = wait_limit_ns(recorder, wait_began_ns);
     enum sprof_target_state target = sprof_capture_wait(recorder->capture, wake_fd, timeout_ns);
     uint64_t now_ns = advance(recorder);
-    recorder->done = target == SPROF_TARGET_ENDED || remaining_ns(recorder) == 0;
+    recorder->is_out_of_time = target != SPROF_TARGET_ENDED && remaining_ns(recorder) == 0;
+    recorder->done = target == SPROF_TARGET_ENDED || recorder->is_out_of_time;
     if (recorder->done)
         return true;
     if (!choose_effort(recorder, wait_began_ns, now_ns))
@@ -226,8 +230,37 @@ static void stop_capture(struct sprof_recorder *recorder)
     recorder->capture = NULL;
 }
 
+void sprof_recorder_interrupt(struct sprof_recorder *recorder)
+{
+    recorder->is_interrupted = true;
+}
+
+static enum sprof_ending_kind find_ending(const struct sprof_recorder *recorder, int *code)
+{
+    bool is_launched = sprof_target_kind_of(&recorder->options) == SPROF_TARGET_COMMAND;
+    if (recorder->is_interrupted || !recorder->done)
+        return is_launched ? SPROF_ENDING_UNFINISHED_AT_INTERRUPT : SPROF_ENDING_INTERRUPT;
+    bool has_ended = recorder->options.command && sprof_launch_has_ended(&recorder->launch);
+    enum sprof_ending_kind ending =
+        has_ended ? sprof_launch_ending(&recorder->launch, code) : SPROF_ENDING_TARGET_ENDED;
+    /* That the command failed says more than that its children ran on. */
+    if (!recorder->is_out_of_time || *code != 0)
+        return ending;
+    return is_launched ? SPROF_ENDING_UNFINISHED_AT_DURATION : SPROF_ENDING_DURATION;
+}
+
+static void record_ending(struct sprof_recorder *recorder)
+{
+    int code = 0;
+    enum sprof_ending_kind ending = find_ending(recorder, &code);
+    sprof_tally_set(&recorder->run.tallies[SPROF_RUN_ENDING], ending);
+    if (ending == SPROF_ENDING_EXIT || ending == SPROF_ENDING_SIGNAL)
+        sprof_tally_set(&recorder->run.tallies[SPROF_RUN_ENDING_CODE], (uint64_t)code);
+}
+
 bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error)
 {
+    record_ending(recorder);
     sprof_collector_set_effort(recorder->pipeline.collector, SPROF_EFFORT_FULL);
     bool drained = sprof_capture_finish(recorder->capture, error);
     stop_capture(recorder);

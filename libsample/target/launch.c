@@ -70,6 +70,16 @@ bool sprof_launch_has_ended(const struct sprof_launch *launch)
            ended.si_pid != 0;
 }
 
+enum sprof_ending_kind sprof_launch_ending(const struct sprof_launch *launch, int *code)
+{
+    siginfo_t ended = {0};
+    if (waitid(P_PID, (id_t)launch->pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+        ended.si_pid == 0)
+        return SPROF_ENDING_UNKNOWN;
+    *code = ended.si_status;
+    return ended.si_code == CLD_EXITED ? SPROF_ENDING_EXIT : SPROF_ENDING_SIGNAL;
+}
+
 void sprof_launch_close(struct sprof_launch *launch)
 {
     if (launch->pid == 0)

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "sprof/error.h"
+#include "sprof/run.h"
 
 /* Zeroed, it has no command. */
 struct sprof_launch {
@@ -24,6 +25,10 @@ bool sprof_launch_release(struct sprof_launch *launch, struct sprof_error *error
 
 /* Leaves the child to be waited for. */
 bool sprof_launch_has_ended(const struct sprof_launch *launch);
+
+/* Likewise. An exit or a signal, with its number in `code`; unknown while the command runs, and
+ * once it has been waited for. */
+enum sprof_ending_kind sprof_launch_ending(const struct sprof_launch *launch, int *code);
 
 void sprof_launch_close(struct sprof_launch *launch);
 

@@ -10,7 +10,12 @@
 enum {
     OPTION_BEFORE = FIRST_OPTION_AFTER_TABLE,
     OPTION_AFTER,
-    OPTION_FAIL_ABOVE
+    OPTION_FAIL_ABOVE,
+    OPTION_FAIL_TOTAL_ABOVE
+};
+
+enum {
+    EXIT_CANNOT_JUDGE = 3
 };
 
 static const struct option long_options[] = {
@@ -18,6 +23,7 @@ static const struct option long_options[] = {
     {"before", required_argument, NULL, OPTION_BEFORE},
     {"after", required_argument, NULL, OPTION_AFTER},
     {"fail-above", required_argument, NULL, OPTION_FAIL_ABOVE},
+    {"fail-total-above", required_argument, NULL, OPTION_FAIL_TOTAL_ABOVE},
     {"output", required_argument, NULL, 'o'},
     {0},
 };
@@ -37,7 +43,10 @@ static const char usage[] =
     "      --order self|total    compare a row's own cost, or all below it too\n"
     "  -e, --event NAME          the event to compare (default: the first)\n"
     "      --fail-above PERCENT  exit with 1 if the total or a row rose, beyond noise,\n"
-    "                            by more than this share of the total before\n";
+    "                            by more than this share of the total before; with 3\n"
+    "                            if the recordings cannot tell\n"
+    "      --fail-total-above PERCENT\n"
+    "                            likewise, for the total alone\n";
 
 static const char examples[] =
     "  sprof diff sprof.data.old sprof.data\n"
@@ -47,7 +56,7 @@ static const char examples[] =
 struct request {
     struct input_options shared;
     struct sprof_diff_options options;
-    double limit_percent;
+    struct sprof_gate gate;
     string_list before, after;
     string_list *side; /* takes the operands that come next */
     size_t operands_taken;
@@ -75,12 +84,12 @@ static int start_side(struct request *request, string_list *side, const char *fi
     return status;
 }
 
-static int take_limit(struct request *request, const char *value)
+static int take_limit(double *limit, const char *option, const char *value)
 {
     char *end;
-    request->limit_percent = strtod(value, &end);
-    if (end == value || (*end && strcmp(end, "%") != 0) || !(request->limit_percent >= 0))
-        return usage_error("diff", "--fail-above takes a percentage, not \"%s\"", value);
+    *limit = strtod(value, &end);
+    if (end == value || (*end && strcmp(end, "%") != 0) || !(*limit >= 0))
+        return usage_error("diff", "%s takes a percentage, not \"%s\"", option, value);
     return KEEP_GOING;
 }
 
@@ -91,12 +100,28 @@ static int take_option(void *context, int option, const char *value)
         return start_side(request, option == OPTION_BEFORE ? &request->before : &request->after,
                           value);
     if (option == OPTION_FAIL_ABOVE)
-        return take_limit(request, value);
+        return take_limit(&request->gate.row_limit, "--fail-above", value);
+    if (option == OPTION_FAIL_TOTAL_ABOVE)
+        return take_limit(&request->gate.total_limit, "--fail-total-above", value);
     if (option == 'o') {
         request->options.path = strcmp(value, "-") == 0 ? NULL : value;
         return KEEP_GOING;
     }
     return take_table_option(&request->options.report, "diff", option, value);
+}
+
+static int diff_with_gate(struct request *request)
+{
+    struct sprof_gate *gate = &request->gate;
+    struct sprof_error error;
+    bool compared = sprof_diff(&request->shared.input, &request->options, stdout, gate, &error);
+    if (compared && gate->outcome == SPROF_GATE_PASS)
+        return EXIT_SUCCESS;
+    fflush(stdout);
+    if (compared && gate->outcome == SPROF_GATE_REGRESSION)
+        return failure("regression: %s", gate->reason.message);
+    notice("cannot judge: %s", compared ? gate->reason.message : error.message);
+    return EXIT_CANNOT_JUDGE;
 }
 
 static int diff(struct request *request)
@@ -118,17 +143,11 @@ static int diff(struct request *request)
         return usage_error("diff", "%s", error.message);
     if (!options->path)
         measure_terminal(&options->report);
-    double worst_percent;
-    if (!sprof_diff(input, options, stdout, &worst_percent, &error))
-        return failure("%s", error.message);
-    if (isinf(request->limit_percent) || worst_percent <= request->limit_percent)
-        return EXIT_SUCCESS;
-    fflush(stdout);
-    if (isnan(worst_percent))
-        return failure("--fail-above cannot judge a side that has no samples: check the filters "
-                       "and the event, or record for longer");
-    return failure("regression: a rise of %.1f%% of the total, above the limit of %g%%",
-                   worst_percent, request->limit_percent);
+    request->gate.total_limit = fmin(request->gate.total_limit, request->gate.row_limit);
+    if (isfinite(request->gate.total_limit))
+        return diff_with_gate(request);
+    return sprof_diff(input, options, stdout, NULL, &error) ? EXIT_SUCCESS
+                                                            : failure("%s", error.message);
 }
 
 static int run_diff(int argc, char **argv)
@@ -137,7 +156,7 @@ static int run_diff(int argc, char **argv)
                                                    "o:",   long_options, take_option};
     struct request request = {
         .options = {.size = sizeof(request.options), .report.size = sizeof(request.options.report)},
-        .limit_percent = INFINITY};
+        .gate = {.total_limit = INFINITY, .row_limit = INFINITY}};
     int status = parse_input_options(&request.shared, &command, &request, argc, argv);
     if (status == KEEP_GOING)
         status = diff(&request);

@@ -16,6 +16,8 @@ static bool record_until_stopped(struct sprof_recorder *recorder, int signal_fd,
             return false;
         }
     }
+    if (stop_is_requested(signal_fd))
+        sprof_recorder_interrupt(recorder);
     return sprof_recorder_finish(recorder, error);
 }
 

@@ -70,7 +70,7 @@ bool sprof_is_multiplexed(const struct sprof_event_sum *sum)
     return sum->running_ns < sum->enabled_ns * (1 - USUAL_SHORTFALL);
 }
 
-static double scale_of(const struct sprof_event_sum *sum)
+double sprof_event_scale(const struct sprof_event_sum *sum)
 {
     if (sum->active_ns <= 0)
         return 1;
@@ -85,7 +85,7 @@ static double mean_scale(const struct sprof_profile *profile, const char *name)
     for (size_t i = 0; i < profile->recordings.count; i++) {
         struct sprof_event_sum sum = sprof_sum_event(&profile->recordings.items[i], name);
         sampled += (double)sum.sampled.count;
-        scaled += (double)sum.sampled.count * scale_of(&sum);
+        scaled += (double)sum.sampled.count * sprof_event_scale(&sum);
     }
     return sampled > 0 ? scaled / sampled : 1;
 }
@@ -139,7 +139,7 @@ static double instructions_beside(const struct sprof_recording *recording,
         struct sprof_event_sum sum = sprof_sum_event(recording, recording->run.events[i].name);
         if (sum.active_ns > 0 && (sum.flags & MODES) == (cycles->flags & MODES) &&
             fabs(sum.enabled_ns - cycles->enabled_ns) <= cycles->enabled_ns * MOST_MISMATCH)
-            return sum.counted * scale_of(&sum);
+            return sum.counted * sprof_event_scale(&sum);
     }
     return 0;
 }
@@ -152,7 +152,7 @@ double sprof_measure_ipc(const struct sprof_profile *profile)
         struct sprof_event_sum cycles = cycles_of(&profile->recordings.items[i]);
         double instructions = instructions_beside(&profile->recordings.items[i], &cycles);
         all_instructions += instructions;
-        all_cycles += instructions > 0 ? cycles.counted * scale_of(&cycles) : 0;
+        all_cycles += instructions > 0 ? cycles.counted * sprof_event_scale(&cycles) : 0;
     }
     return all_cycles > 0 ? all_instructions / all_cycles : NAN;
 }
@@ -176,7 +176,7 @@ double sprof_measure_ghz(const struct sprof_profile *profile)
         struct sprof_event_sum cycles = cycles_of(&profile->recordings.items[i]);
         double ns = counted_time_ns(&profile->recordings.items[i].run, &cycles);
         all_ns += ns;
-        all_cycles += ns > 0 ? cycles.counted * scale_of(&cycles) : 0;
+        all_cycles += ns > 0 ? cycles.counted * sprof_event_scale(&cycles) : 0;
     }
     return all_ns > 0 ? all_cycles / all_ns : NAN;
 }

@@ -25,6 +25,9 @@ struct sprof_event_sum sprof_measure_event(const struct sprof_profile *profile, 
 
 bool sprof_is_multiplexed(const struct sprof_event_sum *sum);
 
+/* What makes up for the time off the counter; at least 1. */
+double sprof_event_scale(const struct sprof_event_sum *sum);
+
 /* Scales the counts in the profile's cells and bursts. Shares within an event stay as they are. */
 void sprof_scale_cells(struct sprof_profile *profile);
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "analysis/counts.h"
 #include "analysis/sampling.h"
@@ -88,11 +89,13 @@ static struct sprof_coverage cover_event(const struct sprof_recording *recording
     return coverage;
 }
 
-static struct sprof_coverage cover_recording(const struct sprof_recording *recording)
+struct sprof_coverage sprof_measure_event_coverage(const struct sprof_recording *recording,
+                                                   const char *name)
 {
     bool ran = recording->run.tallies[SPROF_RUN_CPU_NS].value > 0;
     for (size_t i = 0; ran && i < recording->events.count; i++) {
-        if (recording->events.items[i].profile_event == SPROF_NO_ID)
+        if (recording->events.items[i].profile_event == SPROF_NO_ID ||
+            (name && strcasecmp(name, recording->run.events[i].name) != 0))
             continue;
         struct sprof_event_sum event = sprof_sum_event(recording, recording->run.events[i].name);
         if (event.unit == SPROF_UNIT_CPU_NS ||
@@ -106,7 +109,8 @@ struct sprof_coverage sprof_measure_coverage(const struct sprof_profile *profile
 {
     struct sprof_coverage all = {0};
     for (size_t i = 0; i < profile->recordings.count; i++) {
-        struct sprof_coverage one = cover_recording(&profile->recordings.items[i]);
+        struct sprof_coverage one =
+            sprof_measure_event_coverage(&profile->recordings.items[i], NULL);
         all.cpu_ns += one.cpu_ns;
         all.sampled_ns += one.sampled_ns;
         for (enum sprof_gap gap = 0; gap < SPROF_GAP_COUNT; gap++)

@@ -29,6 +29,10 @@ struct sprof_coverage {
 
 struct sprof_coverage sprof_measure_coverage(const struct sprof_profile *profile);
 
+/* By the event of that name, or with NULL by the first that can tell. */
+struct sprof_coverage sprof_measure_event_coverage(const struct sprof_recording *recording,
+                                                   const char *name);
+
 /* The time during which any recording was running; NAN when unknown. Running out of memory sets
  * `failed`. */
 double sprof_measure_duration_s(const struct sprof_profile *profile, bool *failed);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/jit_names.h"
 #include "support/buffer.h"
 
 static bool merge_modules(struct sprof_profile *profile)
@@ -23,7 +24,7 @@ static bool merge_modules(struct sprof_profile *profile)
 
 /* Namesakes within one module stay apart, and so does unnamed code: its address in one build says
  * nothing about another. */
-static bool merge_functions(struct sprof_profile *profile)
+static bool merge_functions(struct sprof_profile *profile, bool plain_jit_names)
 {
     struct sprof_map firsts = SPROF_MAP_OF(uint32_t);
     struct sprof_buffer key = {0};
@@ -33,16 +34,22 @@ static bool merge_functions(struct sprof_profile *profile)
         const struct sprof_function *function = sprof_resolver_function(profile->resolver, id);
         key.bytes.count = 0;
         sprof_buffer_u32(&key, profile->merged_modules.items[function->module]);
-        sprof_buffer_string(&key, function->name);
+        bool is_plain =
+            plain_jit_names &&
+            sprof_catalog_module(profile->catalog, function->module)->kind == SPROF_MODULE_JIT;
+        if (is_plain)
+            sprof_put_plain_jit_name(&key, function->name);
+        else
+            sprof_buffer_string(&key, function->name);
         sprof_buffer_string(&key, function->file);
         bool added = false;
         uint32_t *first =
             key.failed ? NULL : sprof_map_put(&firsts, key.bytes.items, key.bytes.count, &added);
         if (added)
             *first = id;
-        bool merges =
-            first && function->is_named &&
-            sprof_resolver_function(profile->resolver, *first)->module != function->module;
+        bool merges = first && function->is_named &&
+                      (is_plain || sprof_resolver_function(profile->resolver, *first)->module !=
+                                       function->module);
         ok = first && sprof_vec_push(&profile->merged_functions, merges ? *first : id);
     }
     sprof_buffer_free(&key);
@@ -50,7 +57,7 @@ static bool merge_functions(struct sprof_profile *profile)
     return ok;
 }
 
-bool sprof_merge_builds(struct sprof_profile *profile)
+bool sprof_merge_builds(struct sprof_profile *profile, bool plain_jit_names)
 {
-    return merge_modules(profile) && merge_functions(profile);
+    return merge_modules(profile) && merge_functions(profile, plain_jit_names);
 }

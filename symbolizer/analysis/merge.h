@@ -5,6 +5,6 @@
 #include "analysis/profile.h"
 
 /* For a profile whose locations have names. False when memory runs out. */
-bool sprof_merge_builds(struct sprof_profile *profile);
+bool sprof_merge_builds(struct sprof_profile *profile, bool plain_jit_names);
 
 #endif

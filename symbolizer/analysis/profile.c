@@ -137,7 +137,8 @@ struct sprof_resolver_options sprof_resolver_options_of(const struct sprof_input
                                            .debug_dir_count = input->debug_dirs.count};
 }
 
-static bool resolve(struct sprof_profile *profile, struct sprof_error *error)
+static bool resolve(struct sprof_profile *profile, const struct sprof_profile_needs *needs,
+                    struct sprof_error *error)
 {
     struct sprof_resolver_options options = sprof_resolver_options_of(profile->input);
     profile->resolver = sprof_resolver_new(profile->catalog, &options);
@@ -145,7 +146,8 @@ static bool resolve(struct sprof_profile *profile, struct sprof_error *error)
         return sprof_out_of_memory(error);
     if (!sprof_resolver_update(profile->resolver, error))
         return false;
-    return (sprof_merge_builds(profile) && sprof_choose_short_names(profile)) ||
+    return (sprof_merge_builds(profile, needs->plain_jit_names) &&
+            sprof_choose_short_names(profile)) ||
            sprof_out_of_memory(error);
 }
 
@@ -259,7 +261,7 @@ static bool load(struct sprof_profile *profile, struct sprof_filter *filter,
     struct sprof_profile_needs first_pass = *needs;
     first_pass.observer = observe_later ? (struct sprof_sink){0} : observer;
     if (!sprof_intake_read(profile, filter, &first_pass, error) ||
-        !choose_lead_event(profile, error) || !resolve(profile, error) ||
+        !choose_lead_event(profile, error) || !resolve(profile, needs, error) ||
         !sprof_filter_focus(filter, profile, error))
         return false;
     drop_unfocused_cells(profile, filter);

@@ -42,8 +42,9 @@ struct sprof_recording {
 struct sprof_profile_needs {
     bool threads;
     bool cpus;
-    bool histories; /* fills `links` */
-    bool replay;    /* may call sprof_profile_replay(), so standard input is kept */
+    bool histories;       /* fills `links` */
+    bool replay;          /* may call sprof_profile_replay(), so standard input is kept */
+    bool plain_jit_names; /* JIT code is one function whatever its tier and position */
     /* Sees each sample that passes the filters, with `event` an index in the profile's events and
      * the time as in struct sprof_recording. Names are not ready until the profile is. */
     struct sprof_sink observer;

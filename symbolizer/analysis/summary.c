@@ -81,6 +81,8 @@ static void add_up_recordings(struct sprof_summary *summary, const struct sprof_
         struct sprof_sampling sampling = sprof_sampling_of(
             &recording->run, profile->events.items[profile->lead_event].name, samples);
         sprof_sampling_add(&summary->sampling, &sampling);
+        struct sprof_ending ending = sprof_ending_of(&recording->run);
+        sprof_ending_add(&summary->ending, &ending);
         for (uint32_t index = 0; index < recording->run.note_count; index++)
             note(summary, "%s", recording->run.notes[index]);
     }
@@ -366,6 +368,15 @@ bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *
 void sprof_summary_clear(struct sprof_summary *summary)
 {
     sprof_map_clear(&summary->notes);
+}
+
+struct sprof_share_words sprof_describe_share(double share)
+{
+    struct sprof_share_words words = {"unknown"};
+    double tenths = floor(share * 1000 + 1e-9);
+    if (!isnan(share))
+        snprintf(words.text, sizeof(words.text), "%.*f%%", tenths < 1000, tenths / 10);
+    return words;
 }
 
 void sprof_summary_hand_over_notes(const struct sprof_summary *summary,

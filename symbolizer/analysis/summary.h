@@ -2,6 +2,7 @@
 #ifndef SPROF_ANALYSIS_SUMMARY_H
 #define SPROF_ANALYSIS_SUMMARY_H
 
+#include "analysis/ending.h"
 #include "analysis/profile.h"
 #include "analysis/sampling.h"
 
@@ -19,6 +20,7 @@ struct sprof_summary {
     uint64_t dropped; /* those of the lost that found no full buffer */
     uint64_t recorded_samples;
     struct sprof_sampling sampling;
+    struct sprof_ending ending;
 
     /* Of the samples that the filters kept. */
     uint64_t kept_samples;
@@ -33,6 +35,12 @@ struct sprof_summary {
 bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *profile,
                      struct sprof_error *error);
 void sprof_summary_clear(struct sprof_summary *summary);
+
+/* Like "99.8%" or "unknown". Rounds down, so that 100% means all. */
+struct sprof_share_words {
+    char text[16];
+};
+struct sprof_share_words sprof_describe_share(double share);
 
 /* Leaves out a repeat. False when memory runs out. */
 bool sprof_summary_add_note(struct sprof_summary *summary, const char *text);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "diff/gate.h"
 #include "diff/page.h"
 #include "export/output.h"
 #include "report/plan.h"
@@ -23,7 +24,7 @@ struct comparison {
     struct sprof_change total;
     struct sprof_table table;
     size_t verdicts;
-    double worst_rise;
+    struct sprof_gate *gate; /* may be NULL */
 };
 
 static bool check_distinct(const struct sprof_diff_options *options, struct sprof_error *error)
@@ -70,13 +71,6 @@ bool sprof_diff_check(const struct sprof_diff_options *options, struct sprof_err
     return plan(&(struct comparison){.options = options}, error);
 }
 
-static void count_verdict(struct comparison *comparison, const struct sprof_change *change)
-{
-    if (change->verdict == SPROF_MORE)
-        comparison->worst_rise =
-            fmax(comparison->worst_rise, change->mean[SPROF_AFTER] - change->mean[SPROF_BEFORE]);
-}
-
 /* Rows with a verdict come first, by the size of their change; then the rest, by their cost. */
 static uint64_t rank_of(const struct sprof_change *change)
 {
@@ -103,8 +97,10 @@ static void fill_table(struct comparison *comparison)
         if (row)
             row->rank = rank_of(&match->change);
         comparison->verdicts += match->change.verdict != SPROF_NOISE;
-        count_verdict(comparison, &match->change);
     }
+    if (comparison->gate && !table->failed)
+        table->failed = !sprof_gate_decide(comparison->gate, &comparison->runs, &matches,
+                                           comparison->request.order);
     sprof_map_clear(&matches);
 
     size_t top = comparison->options->report.top;
@@ -147,6 +143,10 @@ static bool print_text(struct comparison *comparison, FILE *out)
               sprof_terminal_paragraph(&terminal, SPROF_INK_BOLD, "", heading) &&
               sprof_terminal_paragraph(&terminal, SPROF_INK_PLAIN, "", counts) &&
               (!*sampling || sprof_terminal_paragraph(&terminal, SPROF_INK_PLAIN, "", sampling));
+    for (enum sprof_side side = SPROF_BEFORE; ok && side < SPROF_SIDES; side++) {
+        const char *text = sprof_runs_describe_side(runs, side, table);
+        ok = text && sprof_terminal_paragraph(&terminal, SPROF_INK_PLAIN, "", text);
+    }
     for (size_t i = 0; ok && i < sprof_map_count(&runs->notes.notes); i++)
         ok = sprof_terminal_paragraph(&terminal, SPROF_INK_WARM, "! ",
                                       sprof_summary_note(&runs->notes, i));
@@ -154,19 +154,43 @@ static bool print_text(struct comparison *comparison, FILE *out)
     return ok && (table->rows.count == 0 || sprof_print_text(table, &terminal));
 }
 
+static json_t *side_json(const struct sprof_runs *runs, enum sprof_side side)
+{
+    struct sprof_side_summary summary = sprof_summarize_side(&runs->evidence, side);
+    return json_pack("{so so so so so}", "duration_s", sprof_real_json(summary.duration_s),
+                     "cpu_time_s", sprof_real_json(summary.cpu_time_s), "cpu_time_covered",
+                     sprof_real_json(summary.cpu_time_covered), "stacks_complete",
+                     sprof_real_json(summary.stacks_complete), "ending",
+                     sprof_ending_json(&summary.ending));
+}
+
+static json_t *gate_json(const struct sprof_gate *gate)
+{
+    static const char *const outcomes[] = {[SPROF_GATE_PASS] = "pass",
+                                           [SPROF_GATE_REGRESSION] = "regression",
+                                           [SPROF_GATE_CANNOT_JUDGE] = "cannot-judge"};
+    if (!gate)
+        return json_null();
+    const char *reason = gate->reason.message;
+    return json_pack("{ss so}", "outcome", outcomes[gate->outcome], "reason",
+                     *reason ? sprof_text_json(reason) : json_null());
+}
+
 static json_t *summary_json(const struct comparison *comparison)
 {
     const struct sprof_change *total = &comparison->total;
     const size_t *runs = comparison->runs.experiment.runs;
     return json_pack(
-        "{s{so so so s[oo] ss} sI sI so so so}", "total", "before",
+        "{s{so so so s[oo] ss} sI sI so so so so so so}", "total", "before",
         sprof_real_json(total->mean[SPROF_BEFORE]), "after",
         sprof_real_json(total->mean[SPROF_AFTER]), "change_percent",
         sprof_real_json(total->percent), "interval", sprof_real_json(total->low_percent),
         sprof_real_json(total->high_percent), "verdict", sprof_verdict_name(total->verdict),
         "runs_before", (json_int_t)runs[SPROF_BEFORE], "runs_after", (json_int_t)runs[SPROF_AFTER],
         "sampling_before", sprof_sampling_json(&comparison->runs.sampling[SPROF_BEFORE]),
-        "sampling_after", sprof_sampling_json(&comparison->runs.sampling[SPROF_AFTER]), "notes",
+        "sampling_after", sprof_sampling_json(&comparison->runs.sampling[SPROF_AFTER]), "before",
+        side_json(&comparison->runs, SPROF_BEFORE), "after",
+        side_json(&comparison->runs, SPROF_AFTER), "gate", gate_json(comparison->gate), "notes",
         sprof_notes_json(&comparison->runs.notes));
 }
 
@@ -186,9 +210,9 @@ static bool print(struct comparison *comparison, FILE *out)
 }
 
 static bool compare(const struct sprof_input *input, const struct sprof_diff_options *options,
-                    FILE *out, double *worst_percent, struct sprof_error *error)
+                    FILE *out, struct sprof_gate *gate, struct sprof_error *error)
 {
-    struct comparison comparison = {.options = options};
+    struct comparison comparison = {.options = options, .gate = gate};
     if (!plan(&comparison, error))
         return false;
     const struct sprof_strings paths[] = {options->before, options->after};
@@ -196,16 +220,11 @@ static bool compare(const struct sprof_input *input, const struct sprof_diff_opt
                               comparison.is_page, error);
     if (ok) {
         comparison.total = sprof_judge_total(&comparison.runs.experiment);
-        count_verdict(&comparison, &comparison.total);
         comparison.table = sprof_table_empty(&comparison.runs.last);
         fill_table(&comparison);
         comparison.table.failed = comparison.table.failed || !note_method(&comparison.runs) ||
                                   !print(&comparison, out) || comparison.table.failed;
         ok = sprof_table_check(&comparison.table, error);
-        const double *totals = comparison.total.mean;
-        *worst_percent = totals[SPROF_BEFORE] > 0 && totals[SPROF_AFTER] > 0
-                             ? 100 * comparison.worst_rise / totals[SPROF_BEFORE]
-                             : NAN;
         sprof_table_clear(&comparison.table);
     }
     sprof_runs_clear(&comparison.runs);
@@ -213,12 +232,12 @@ static bool compare(const struct sprof_input *input, const struct sprof_diff_opt
 }
 
 bool sprof_diff(const struct sprof_input *input, const struct sprof_diff_options *options,
-                FILE *out, double *worst_percent, struct sprof_error *error)
+                FILE *out, struct sprof_gate *gate, struct sprof_error *error)
 {
     if (!options->path)
-        return compare(input, options, out, worst_percent, error);
+        return compare(input, options, out, gate, error);
     struct sprof_export_file file;
     return sprof_export_file_start(&file, options->path, error) &&
-           sprof_export_file_finish(
-               &file, compare(input, options, file.stream, worst_percent, error), error);
+           sprof_export_file_finish(&file, compare(input, options, file.stream, gate, error),
+                                    error);
 }

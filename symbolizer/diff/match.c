@@ -45,13 +45,8 @@ static void merge_rows(struct sprof_run_row *sum, const struct sprof_run_row *ro
     sum->cost.variance = fmin(correlated, sprof_worst_variance(sum->cost, row->largest_burst));
 }
 
-static bool add_row(struct sprof_map *matches, const struct sprof_buffer *key,
-                    const struct sprof_run_row *row)
+static void add_row(struct sprof_match *match, const struct sprof_run_row *row)
 {
-    struct sprof_match *match =
-        key->failed ? NULL : sprof_map_put(matches, key->bytes.items, key->bytes.count, NULL);
-    if (!match)
-        return false;
     if (match->pending.run == row->run) {
         merge_rows(&match->pending, row);
     } else {
@@ -59,7 +54,6 @@ static bool add_row(struct sprof_map *matches, const struct sprof_buffer *key,
         match->pending = *row;
         match->label = row->label;
     }
-    return true;
 }
 
 bool sprof_match_runs(const struct sprof_runs *runs, struct sprof_map *matches)
@@ -70,7 +64,11 @@ bool sprof_match_runs(const struct sprof_runs *runs, struct sprof_map *matches)
     for (size_t i = 0; ok && i < runs->rows.count; i++) {
         struct sprof_run_row row = runs->rows.items[i];
         sprof_match_key(runs, &row.label, &key);
-        ok = add_row(matches, &key, &row);
+        struct sprof_match *match =
+            key.failed ? NULL : sprof_map_put(matches, key.bytes.items, key.bytes.count, NULL);
+        ok = match != NULL;
+        if (ok)
+            add_row(match, &row);
         rows_cost += (double)row.cost.count;
     }
     sprof_buffer_free(&key);
@@ -79,5 +77,24 @@ bool sprof_match_runs(const struct sprof_runs *runs, struct sprof_map *matches)
         settle(match);
         match->change = sprof_judge_row(&runs->experiment, match->costs, rows_cost);
     }
+    return ok;
+}
+
+bool sprof_match_together(const struct sprof_runs *runs, const struct sprof_map *matches,
+                          bool (*is_wanted)(const struct sprof_runs *, const struct sprof_match *),
+                          struct sprof_match *all)
+{
+    *all = (struct sprof_match){0};
+    struct sprof_buffer key = {0};
+    for (size_t i = 0; !key.failed && i < runs->rows.count; i++) {
+        struct sprof_run_row row = runs->rows.items[i];
+        sprof_match_key(runs, &row.label, &key);
+        if (!key.failed &&
+            is_wanted(runs, sprof_map_find(matches, key.bytes.items, key.bytes.count)))
+            add_row(all, &row);
+    }
+    settle(all);
+    bool ok = !key.failed;
+    sprof_buffer_free(&key);
     return ok;
 }

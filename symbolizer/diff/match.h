@@ -21,4 +21,9 @@ void sprof_match_key(const struct sprof_runs *runs, struct sprof_run_label *labe
 /* Fills a map of struct sprof_match, judged. False when memory runs out. */
 bool sprof_match_runs(const struct sprof_runs *runs, struct sprof_map *matches);
 
+/* Adds up some of those matches, run by run, in the costs of `all`. False when memory runs out. */
+bool sprof_match_together(const struct sprof_runs *runs, const struct sprof_map *matches,
+                          bool (*is_wanted)(const struct sprof_runs *, const struct sprof_match *),
+                          struct sprof_match *all);
+
 #endif

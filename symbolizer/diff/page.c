@@ -43,6 +43,10 @@ static void write_summary(struct page *page, const struct sprof_change *total, s
     sprof_html_number(data, "changed", (int64_t)changed_rows);
     sprof_html_number(data, "compared", (int64_t)sprof_map_count(&table->all_rows));
     sprof_html_text(data, "sampling", sprof_runs_describe_sampling(runs, table));
+    sprof_html_open(data, "sides", '[');
+    for (enum sprof_side side = SPROF_BEFORE; side < SPROF_SIDES; side++)
+        sprof_html_text(data, NULL, sprof_runs_describe_side(runs, side, table));
+    sprof_html_close(data, ']');
     sprof_html_open(data, "notes", '[');
     for (size_t i = 0; i < sprof_map_count(&runs->notes.notes); i++)
         sprof_html_text(data, NULL, sprof_summary_note(&runs->notes, i));

@@ -1,9 +1,11 @@
 #include "diff/runs.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
+#include "analysis/jit_names.h"
 #include "diff/renames.h"
 #include "diff/uneven.h"
 #include "table/call_tree.h"
@@ -37,6 +39,17 @@ static void meet_module(struct sprof_runs *runs, const struct sprof_module *modu
             : known->modified_ns != module->modified_ns || module->kind == SPROF_MODULE_JIT;
 }
 
+static void make_jit_name_plain(struct sprof_runs *runs, struct sprof_run_label *label)
+{
+    struct sprof_buffer name = {0};
+    sprof_put_plain_jit_name(&name, label->function);
+    runs->notes.failed |= name.failed;
+    const char *plain = name.failed ? NULL : intern(runs, (const char *)name.bytes.items);
+    if (plain && plain != label->function)
+        label->function = label->short_function = plain;
+    sprof_buffer_free(&name);
+}
+
 static struct sprof_run_label label_of(struct sprof_runs *runs, const struct sprof_subject *subject)
 {
     const struct sprof_function *function = subject->function;
@@ -51,6 +64,8 @@ static struct sprof_run_label label_of(struct sprof_runs *runs, const struct spr
         label.function_line = function->file == subject->file ? function->line : 0;
         label.is_unnamed = !function->is_named;
     }
+    if (label.function && subject->module && subject->module->kind == SPROF_MODULE_JIT)
+        make_jit_name_plain(runs, &label);
     return label;
 }
 
@@ -117,7 +132,11 @@ static bool take_summary(struct sprof_runs *runs, const char *path, enum sprof_s
     struct sprof_summary summary;
     bool ok = sprof_summarize(&summary, &runs->last, error);
     sprof_sampling_add(&runs->sampling[side], &summary.sampling);
+    ok = ok &&
+         (sprof_vec_push(&runs->evidence, sprof_evidence_of(&runs->last, &summary, path, side)) ||
+          sprof_out_of_memory(error));
     bool falls_short = summary.lost.value > 0 || summary.cpu_time_covered < FAIR_COVERAGE ||
+                       summary.stacks_complete < FAIR_COVERAGE ||
                        summary.symbols_resolved < FAIR_COVERAGE || summary.kept_samples == 0;
     const struct sprof_run *run = &runs->last.recordings.items[0].run;
     for (size_t i = 0; ok && !falls_short && i < run->note_count; i++)
@@ -137,7 +156,9 @@ static bool add_run(struct sprof_runs *runs, const char *const *path,
 {
     sprof_profile_clear(&runs->last);
     runs->last_input.paths = (struct sprof_strings){path, 1};
-    if (!sprof_profile_load(&runs->last, &runs->last_input, &request->view->needs, error))
+    struct sprof_profile_needs needs = request->view->needs;
+    needs.plain_jit_names = true;
+    if (!sprof_profile_load(&runs->last, &runs->last_input, &needs, error))
         return runs->last.recordings.count > 0 && runs->last.recordings.items[0].events.count > 0
                    ? sprof_fail(error, "%s: %s", *path, error->message)
                    : false;
@@ -190,6 +211,25 @@ const char *sprof_runs_describe_sampling(const struct sprof_runs *runs, struct s
                         : sprof_table_printf(table, "Sampled after by %s.", after.text);
 }
 
+static const char *seconds_text(struct sprof_table *table, double seconds)
+{
+    const char *text = isnan(seconds) ? NULL : sprof_table_printf(table, "%.2f s", seconds);
+    return text ? text : "unknown";
+}
+
+const char *sprof_runs_describe_side(const struct sprof_runs *runs, enum sprof_side side,
+                                     struct sprof_table *table)
+{
+    struct sprof_side_summary summary = sprof_summarize_side(&runs->evidence, side);
+    struct sprof_ending_words ending = sprof_describe_ending(&summary.ending);
+    return sprof_table_printf(
+        table, "%s: elapsed %s, CPU time %s, covered %s, whole stacks %s%s%s.",
+        side == SPROF_BEFORE ? "Before" : "After", seconds_text(table, summary.duration_s),
+        seconds_text(table, summary.cpu_time_s),
+        sprof_describe_share(summary.cpu_time_covered).text,
+        sprof_describe_share(summary.stacks_complete).text, *ending.text ? "; " : "", ending.text);
+}
+
 bool sprof_runs_may_be_renamed(const struct sprof_runs *runs, const char *module)
 {
     const struct sprof_run_module *known = sprof_map_find(&runs->modules, module, strlen(module));
@@ -200,6 +240,7 @@ void sprof_runs_clear(struct sprof_runs *runs)
 {
     sprof_profile_clear(&runs->last);
     sprof_summary_clear(&runs->notes);
+    sprof_vec_free(&runs->evidence);
     sprof_vec_free(&runs->rows);
     sprof_map_clear(&runs->frames);
     sprof_map_clear(&runs->modules);

@@ -2,8 +2,7 @@
 #ifndef SPROF_DIFF_RUNS_H
 #define SPROF_DIFF_RUNS_H
 
-#include "analysis/summary.h"
-#include "diff/statistics.h"
+#include "diff/evidence.h"
 #include "view/view.h"
 
 /* Strings are interned, and NULL where the view has no such part. */
@@ -46,6 +45,7 @@ struct sprof_runs {
     const char *event;
     bool event_is_clock;
     struct sprof_sampling sampling[SPROF_SIDES];
+    sprof_evidence_list evidence;
     SPROF_VEC(struct sprof_run_row) rows;
     bool keeps_stacks;
     struct sprof_map frames; /* callers first */
@@ -66,6 +66,10 @@ void sprof_runs_clear(struct sprof_runs *runs);
 /* A sentence on how the two sides were sampled, which lasts as long as the table. Empty when that
  * is unknown, and NULL when memory runs out. */
 const char *sprof_runs_describe_sampling(const struct sprof_runs *runs, struct sprof_table *table);
+
+/* Likewise, on a side's time, how far it can be trusted and how it ended. Never empty. */
+const char *sprof_runs_describe_side(const struct sprof_runs *runs, enum sprof_side side,
+                                     struct sprof_table *table);
 
 /* A module on one side only may be another's new name, so it is matched by what is in it. */
 bool sprof_runs_may_be_renamed(const struct sprof_runs *runs, const char *module);

@@ -66,18 +66,26 @@ static double find_lump(const struct sprof_experiment *experiment,
     return fmax(lump, lump_of(&total[side]) * lump_of(&row[other]) / lump_of(&total[other]));
 }
 
+/* The squared margin of one run, from the spread between runs. */
+static double margin_between_runs(const struct sprof_experiment *experiment,
+                                  const struct sprof_runs_cost *row, double risk)
+{
+    size_t degrees = experiment->runs[SPROF_BEFORE] + experiment->runs[SPROF_AFTER] - 2;
+    double deviations = 0;
+    for (int side = 0; side < SPROF_SIDES; side++) {
+        double mean = row[side].sum / (double)experiment->runs[side];
+        deviations += fmax(0, row[side].sum_of_squares - row[side].sum * mean);
+    }
+    return degrees ? pow(sprof_critical_value(risk, degrees), 2) * deviations / (double)degrees : 0;
+}
+
 /* The squared margin of each side's mean: from the spread between runs, but never less than
  * sampling alone would give, since a few runs can agree by luck. */
 static void find_margins(const struct sprof_experiment *experiment,
                          const struct sprof_runs_cost *row, const double *mean, double risk,
                          double *margin)
 {
-    size_t degrees = experiment->runs[SPROF_BEFORE] + experiment->runs[SPROF_AFTER] - 2;
-    double deviations = 0;
-    for (int side = 0; side < SPROF_SIDES; side++)
-        deviations += fmax(0, row[side].sum_of_squares - row[side].sum * mean[side]);
-    double between_runs =
-        degrees ? pow(sprof_critical_value(risk, degrees), 2) * deviations / (double)degrees : 0;
+    double between_runs = margin_between_runs(experiment, row, risk);
     double z = sprof_critical_value(risk, 0);
     for (int side = 0; side < SPROF_SIDES; side++) {
         /* A side with few samples or none may just have missed them. */
@@ -127,4 +135,20 @@ struct sprof_change sprof_judge_row(const struct sprof_experiment *experiment,
 {
     return judge(experiment, row,
                  ROWS_RISK * (row[SPROF_BEFORE].sum + row[SPROF_AFTER].sum) / rows_cost);
+}
+
+double sprof_sure_difference(const struct sprof_experiment *experiment,
+                             const struct sprof_runs_cost costs[SPROF_SIDES])
+{
+    double between_runs = margin_between_runs(experiment, costs, TOTAL_RISK);
+    double z = sprof_critical_value(TOTAL_RISK, 0);
+    double mean[SPROF_SIDES];
+    double margin = 0;
+    for (int side = 0; side < SPROF_SIDES; side++) {
+        double runs = (double)experiment->runs[side];
+        mean[side] = costs[side].sum / runs;
+        margin += fmax(between_runs, z * z * costs[side].variance / runs) / runs;
+    }
+    double difference = mean[SPROF_AFTER] - mean[SPROF_BEFORE];
+    return difference * difference > margin ? difference : 0;
 }

@@ -52,6 +52,18 @@ struct sprof_change sprof_judge_row(const struct sprof_experiment *experiment,
                                     const struct sprof_runs_cost row[SPROF_SIDES],
                                     double rows_cost);
 
+/* For a run; 0 unless the verdict is more. */
+static inline double sprof_sure_rise(const struct sprof_change *change)
+{
+    return change->verdict == SPROF_MORE ? change->mean[SPROF_AFTER] - change->mean[SPROF_BEFORE]
+                                         : 0;
+}
+
+/* After less before, for a run, of costs that are no sums of samples and bring their own variance.
+ * 0 when it is noise, at the same risk as the total. */
+double sprof_sure_difference(const struct sprof_experiment *experiment,
+                             const struct sprof_runs_cost costs[SPROF_SIDES]);
+
 /* The value that Student's t exceeds, in either direction, with a small chance `risk`. No degrees
  * of freedom stands for a known variance. */
 double sprof_critical_value(double risk, size_t degrees_of_freedom);

@@ -46,16 +46,13 @@ static void describe_samples(const struct heading *heading, FILE *text)
         fprintf(text, ", IPC %.2f", heading->summary->ipc);
     if (profile->recordings.count > 1)
         fprintf(text, ", from %zu recordings", profile->recordings.count);
+    if (sprof_ending_name(&heading->summary->ending))
+        fprintf(text, "; %s", sprof_describe_ending(&heading->summary->ending).text);
 }
 
-/* Rounds down, so that 100% means all. */
 static void describe_share(FILE *text, const char *label, double share)
 {
-    double tenths = floor(share * 1000 + 1e-9);
-    if (isnan(share))
-        fprintf(text, "%s unknown", label);
-    else
-        fprintf(text, "%s %.*f%%", label, tenths < 1000, tenths / 10);
+    fprintf(text, "%s %s", label, sprof_describe_share(share).text);
 }
 
 static void describe_trust(const struct heading *heading, FILE *text)

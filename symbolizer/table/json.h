@@ -13,6 +13,7 @@ json_t *sprof_text_json(const char *bytes);
 json_t *sprof_real_json(double number);
 
 json_t *sprof_notes_json(const struct sprof_summary *summary);
+json_t *sprof_ending_json(const struct sprof_ending *ending);
 json_t *sprof_sampling_json(const struct sprof_sampling *sampling);
 
 /* Takes over `summary` and `events`. */

@@ -129,18 +129,34 @@ json_t *sprof_sampling_json(const struct sprof_sampling *sampling)
                      word_json(*words.text ? words.text : NULL));
 }
 
+static json_t *code_json(const struct sprof_ending *ending, enum sprof_ending_kind kind)
+{
+    return ending->kind == kind ? json_integer(ending->code) : json_null();
+}
+
+json_t *sprof_ending_json(const struct sprof_ending *ending)
+{
+    const char *name = sprof_ending_name(ending);
+    if (!name)
+        return json_null();
+    return json_pack("{ss so so ss}", "kind", name, "status", code_json(ending, SPROF_ENDING_EXIT),
+                     "signal", code_json(ending, SPROF_ENDING_SIGNAL), "description",
+                     sprof_describe_ending(ending).text);
+}
+
 static json_t *summary_json(const struct sprof_summary *summary)
 {
     json_t *lost = summary->lost.known ? integer_json(summary->lost.value) : json_null();
     return json_pack(
-        "{so so so so so so so so so so so so}", "duration_s", sprof_real_json(summary->duration_s),
-        "cpu_time_s", sprof_real_json(summary->cpu_time_s), "cpu_time_covered",
-        sprof_real_json(summary->cpu_time_covered), "lost", lost, "stacks_complete",
-        sprof_real_json(summary->stacks_complete), "symbols_resolved",
+        "{so so so so so so so so so so so so so}", "duration_s",
+        sprof_real_json(summary->duration_s), "cpu_time_s", sprof_real_json(summary->cpu_time_s),
+        "cpu_time_covered", sprof_real_json(summary->cpu_time_covered), "lost", lost,
+        "stacks_complete", sprof_real_json(summary->stacks_complete), "symbols_resolved",
         sprof_real_json(summary->symbols_resolved), "ipc", sprof_real_json(summary->ipc), "ghz",
         sprof_real_json(summary->ghz), "user_time_s", sprof_real_json(summary->user_time_s),
         "kernel_time_s", sprof_real_json(summary->kernel_time_s), "sampling",
-        sprof_sampling_json(&summary->sampling), "notes", sprof_notes_json(summary));
+        sprof_sampling_json(&summary->sampling), "ending", sprof_ending_json(&summary->ending),
+        "notes", sprof_notes_json(summary));
 }
 
 static json_t *event_json(const struct sprof_profile *profile,

@@ -168,9 +168,8 @@ START_TEST(diff_tells_phases_from_short_requests)
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    double worst;
     struct sprof_error error;
-    ck_assert_msg(sprof_diff(&INPUT(), &options, out, &worst, &error), "%s", error.message);
+    ck_assert_msg(sprof_diff(&INPUT(), &options, out, NULL, &error), "%s", error.message);
     fclose(out);
     keep(text);
     assert_contains(text, "Rows that changed: 1 of 3.\nSampled by a timer on each thread, in "

@@ -33,7 +33,7 @@ START_TEST(a_sound_profile_has_no_notes)
         "\"lost\": 0, \"stacks_complete\": 1.0, \"symbols_resolved\": 1.0, "
         "\"ipc\": null, \"ghz\": null, \"user_time_s\": 0.9, \"kernel_time_s\": 0.1, "
         "\"sampling\": {\"trigger\": \"timer\", \"scope\": null, \"burst_share\": null, "
-        "\"stack_copy\": null, \"description\": null}, \"notes\": []}");
+        "\"stack_copy\": null, \"description\": null}, \"ending\": null, \"notes\": []}");
 }
 
 START_TEST(what_is_unknown_is_null)

@@ -110,7 +110,7 @@ START_TEST(a_side_without_samples_does_not_pass_the_limit)
         run_ok(SPROF("diff", "a", "b", "--module", modules[i]));
         struct outcome gate =
             run_program(SPROF("diff", "a", "b", "--module", modules[i], "--fail-above", "5"));
-        ck_assert_int_eq(gate.status, 1);
+        ck_assert_int_eq(gate.status, 3);
         assert_contains(gate.err, "no samples");
     }
 }

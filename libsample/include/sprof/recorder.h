@@ -145,6 +145,10 @@ bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *e
  * samples are counted as dropped, and a new file is tried every second. */
 bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sprof_error *error);
 
+/* Has the file say that the user stopped the recording, even if it is `done`: a signal from the
+ * terminal ends the command too. A finish before `done` says so anyway. */
+void sprof_recorder_interrupt(struct sprof_recorder *recorder);
+
 /* Stops sampling and completes the file, however long its output stalls. The target runs on. */
 bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error);
 

@@ -46,7 +46,25 @@ enum sprof_run_tally {
      * period at which the thread ends or the recording does; this is the most that those hold. */
     SPROF_RUN_PART_PERIODS_NS,
     SPROF_RUN_UNFOLLOWED_NS, /* charged by the scheduler to tasks that had left the events */
+    SPROF_RUN_ENDING,        /* an enum sprof_ending_kind, from the finish on */
+    SPROF_RUN_ENDING_CODE,   /* the command's exit status or signal */
     SPROF_RUN_TALLY_COUNT
+};
+
+enum sprof_ending_kind {
+    SPROF_ENDING_UNKNOWN,
+    /* Of a launched command, be it the target or only what sets the recording's length. */
+    SPROF_ENDING_EXIT,
+    SPROF_ENDING_SIGNAL,
+    /* Of a launched target that still ran, or whose children did. */
+    SPROF_ENDING_UNFINISHED_AT_DURATION,
+    SPROF_ENDING_UNFINISHED_AT_INTERRUPT,
+    /* Of a target that sprof did not launch. */
+    SPROF_ENDING_TARGET_ENDED,
+    SPROF_ENDING_DURATION,
+    SPROF_ENDING_INTERRUPT,
+    /* Of each rotated file but the last. */
+    SPROF_ENDING_ROTATION,
 };
 
 enum sprof_event_tally {

@@ -15,10 +15,25 @@ struct sprof_diff_options {
 /* False when the options make no sense. Reads no file. */
 bool sprof_diff_check(const struct sprof_diff_options *options, struct sprof_error *error);
 
-/* The paths of `input` are not used. `*worst_percent` becomes the largest rise that is not noise,
- * of the total or of any row, as a percentage of the total before; 0 when there is none, and NAN
- * when a side has no samples. The caller checks `out` for write errors. */
+enum sprof_gate_outcome {
+    SPROF_GATE_PASS,
+    SPROF_GATE_REGRESSION,
+    SPROF_GATE_CANNOT_JUDGE
+};
+
+struct sprof_gate {
+    /* The rises allowed, in percent of the total before. The row's is no less, and may be INFINITY.
+     */
+    double total_limit;
+    double row_limit;
+
+    enum sprof_gate_outcome outcome;
+    struct sprof_error reason; /* empty for a pass */
+};
+
+/* The paths of `input` are not used. `gate`, unless NULL, gets its outcome and reason. The caller
+ * checks `out` for write errors. */
 bool sprof_diff(const struct sprof_input *input, const struct sprof_diff_options *options,
-                FILE *out, double *worst_percent, struct sprof_error *error);
+                FILE *out, struct sprof_gate *gate, struct sprof_error *error);
 
 #endif

@@ -34,6 +34,7 @@ interface Report {
         symbols_resolved: number | null;
         ipc: number | null;
         ghz: number | null;
+        ending: { description: string } | null;
         sampling: { description: string | null };
         notes: string[];
     };
@@ -86,6 +87,8 @@ interface DiffData {
     /** Of all functions, whether or not they are among the rows. */
     changed: number;
     compared: number;
+    /** A sentence on each. */
+    sides: string[];
     /** A sentence; empty when unknown. */
     sampling: string;
     notes: string[];

@@ -62,13 +62,14 @@ class DiffPage {
     }
 
     #showSummary() {
-        const { before, after, event, total, verdict, changed, compared, sampling, notes } = this.data;
+        const { before, after, event, total, verdict, changed, compared, sides, sampling, notes } = this.data;
         const named = (/** @type {string[]} */ paths) =>
             paths[0] + (paths.length > 1 ? ` and ${paths.length - 1} more` : '');
         showSummary(`${named(before)} → ${named(after)}`,
             element('div', 'facts',
                 element('span', '', `Total ${event}: `, element('b', verdict, total.replace('->', '→'))),
                 element('span', '', `${changed} of ${counted(compared, 'function')} changed`),
+                ...sides.map((side) => element('span', '', side)),
                 ...samplingFact(sampling)),
             noteList(notes));
     }

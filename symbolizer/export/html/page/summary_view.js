@@ -39,6 +39,7 @@ function summaryFacts({ summary, events }) {
         cpuTime === null ? '' : `${cpuTime.toFixed(2)} s of CPU time`,
         ghz === null ? '' : `${ghz.toFixed(2)} GHz`,
         ipc === null ? '' : `IPC ${ipc.toFixed(2)}`,
+        summary.ending?.description,
     ];
     return element('div', 'facts',
         element('span', '', facts.filter(Boolean).join(' · ')),
