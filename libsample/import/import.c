@@ -8,6 +8,9 @@
 #include "import/stream.h"
 #include "support/units.h"
 
+/* The sums that perf record --off-cpu writes at its end have times from this on, to sort last. */
+#define AFTER_ALL_NS (UINT64_MAX << 32)
+
 struct import {
     const char *name;
     struct sprof_container container;
@@ -44,6 +47,8 @@ static bool queue_record(struct import *import, const struct perf_event_header *
         time_ns = import->previous_ns;
     else if (time_ns == UINT64_MAX)
         time_ns = 0;
+    else if (time_ns >= AFTER_ALL_NS)
+        time_ns = import->order.newest_ns;
     import->previous_ns = time_ns;
     return sprof_order_push(&import->order, header, source, time_ns, error);
 }

@@ -60,7 +60,11 @@ static uint64_t payload_size(const struct perf_event_header *header, struct spro
 {
     if (header->type == SPROF_PERF_AUXTRACE)
         return sprof_cursor_u64(&body);
-    return header->type == SPROF_PERF_TRACING_DATA ? sprof_cursor_u32(&body) : 0;
+    if (header->type != SPROF_PERF_TRACING_DATA)
+        return 0;
+    /* perf's record has at most some padding here, whereas older simpleperf's holds the payload. */
+    uint32_t size = sprof_cursor_u32(&body);
+    return body.left > sizeof(uint32_t) && body.left >= size ? 0 : size;
 }
 
 /* The next record's bytes, at any alignment. NULL when the window holds no whole one. */

@@ -187,6 +187,28 @@ START_TEST(seeded_corruption_never_crashes)
     ck_assert_uint_gt(import_corrupted(bytes, size, _i, 250), 0);
 }
 
+START_TEST(tracing_data_inside_its_record_is_stepped_over)
+{
+    const uint32_t body[1 + 16] = {64};
+    perf_add_record(&made, SPROF_PERF_TRACING_DATA, 0, body, sizeof(body));
+    tell_story();
+    const struct transcript *read = import_made();
+    ck_assert_str_eq(read->samples, STORY);
+    ck_assert_uint_eq(read->run.note_count, 0);
+}
+
+START_TEST(off_cpu_sums_come_last_and_take_no_time)
+{
+    tell_story();
+    add_sample(UINT64_MAX << 32, 1, 0x1010, 8);
+    add_sample((UINT64_MAX << 32) + 1, 1, 0x1010, 9);
+    const struct transcript *read = import_made();
+    assert_contains(read->samples, STORY "30 event=1 weight=8");
+    assert_contains(read->samples, "30 event=1 weight=9");
+    ck_assert_uint_eq(read->run.tallies[SPROF_RUN_END_NS].value, 30);
+    ck_assert_uint_eq(read->run.note_count, 0);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, every_form_tells_the_same_story);
@@ -198,4 +220,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, what_cannot_be_read_is_refused_by_name);
     tcase_add_test(tests, hostile_sizes_are_refused);
     tcase_add_loop_test(tests, seeded_corruption_never_crashes, 0, 4);
+    tcase_add_test(tests, tracing_data_inside_its_record_is_stepped_over);
+    tcase_add_test(tests, off_cpu_sums_come_last_and_take_no_time);
 }
