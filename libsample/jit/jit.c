@@ -188,10 +188,15 @@ bool sprof_jit_save(struct sprof_jit *jit, bool last)
 {
     for (size_t i = sprof_map_count(&jit->processes); i-- > 0;) {
         struct jit_process *process = sprof_map_at(&jit->processes, i);
-        bool has_gone = !process->is_active && jit->host->ops.has_gone(jit->host, process->pid);
+        bool has_gone =
+            (last || !process->is_active) && jit->host->ops.has_gone(jit->host, process->pid);
         process->is_active = false;
-        if (!sprof_runtime_find_map(&process->runtime, jit->run) ||
-            !read_more(jit, process, last || has_gone) || !name_hits(jit, process) ||
+        if (!sprof_runtime_find_map(&process->runtime, jit->run))
+            return false;
+        process->runtime.listing.is_finished |=
+            has_gone ||
+            (last && process->runtime.origin.is_watched && sprof_jit_is_zombie(process->pid));
+        if (!read_more(jit, process, last || has_gone) || !name_hits(jit, process) ||
             ((last || has_gone) && !note_limits(jit, &process->runtime.listing)))
             return false;
         if (has_gone)

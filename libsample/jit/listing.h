@@ -16,6 +16,8 @@ struct sprof_listing {
     bool is_watched; /* both as in sprof_jit_origin */
     bool shares_clock;
 
+    bool is_finished; /* for the caller to set, once nothing more will be written */
+
     uint64_t offset; /* of the first byte that has not been taken */
     bool is_behind;  /* the last read ran out of its budget */
     bool is_corrupt;
@@ -33,7 +35,7 @@ bool sprof_listing_read(struct sprof_listing *listing, struct sprof_code_index *
                         size_t budget);
 
 /* Each takes the whole entries in a chunk that was read at the listing's offset, and advances
- * that. False when memory runs out. */
+ * that. A map's has room for SPROF_LISTING_CHUNK bytes. False when memory runs out. */
 bool sprof_take_map_chunk(struct sprof_listing *listing, struct sprof_code_index *index,
                           char *chunk, size_t size);
 bool sprof_take_dump_chunk(struct sprof_listing *listing, struct sprof_code_index *index,

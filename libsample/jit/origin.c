@@ -81,6 +81,15 @@ bool sprof_jit_origin_of(int32_t pid, struct sprof_jit_origin *origin)
     return found;
 }
 
+bool sprof_jit_is_zombie(int32_t pid)
+{
+    char *status = read_proc_file(pid, "status");
+    bool is_zombie =
+        status && strstr(status, "\nState:\tZ") && last_number(status, "\nThreads:", 1) == 1;
+    free(status);
+    return is_zombie;
+}
+
 void sprof_jit_origin_close(struct sprof_jit_origin *origin)
 {
     if (origin->root_fd >= 0)

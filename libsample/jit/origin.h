@@ -24,6 +24,10 @@ struct sprof_jit_origin sprof_jit_origin_assumed(int32_t pid, const char *root,
 
 /* False when the process has gone. */
 bool sprof_jit_origin_of(int32_t pid, struct sprof_jit_origin *origin);
+
+/* Whether all of a process has exited, though its parent has yet to wait for it. */
+bool sprof_jit_is_zombie(int32_t pid);
+
 void sprof_jit_origin_close(struct sprof_jit_origin *origin);
 
 /* Both return -1 with errno set: EPERM for another user's file, ESTALE for an older process's. */

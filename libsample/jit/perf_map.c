@@ -11,10 +11,12 @@ static bool take_number(char **text, uint64_t *number)
     return isxdigit((unsigned char)*start) && isblank((unsigned char)**text);
 }
 
-static bool take_line(const struct sprof_listing *listing, struct sprof_code_index *index,
-                      char *line)
+static bool take_line(struct sprof_code_index *index, struct sprof_time_span written, char *line)
 {
-    struct sprof_jit_code code = {.made = listing->growth, .may_predate = true};
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
+        line += strlen(byte_order_mark);
+    struct sprof_jit_code code = {.made = written, .may_predate = true};
     if (!take_number(&line, &code.start) || !take_number(&line, &code.size))
         return true;
     line += strspn(line, " \t");
@@ -36,10 +38,17 @@ bool sprof_take_map_chunk(struct sprof_listing *listing, struct sprof_code_index
     char *line = chunk;
     for (char *end; (end = memchr(line, '\n', size - (size_t)(line - chunk))); line = end + 1) {
         *end = '\0';
-        if (!listing->in_long_line && !take_line(listing, index, line))
+        if (!listing->in_long_line && !take_line(index, listing->growth, line))
             return false;
         listing->in_long_line = is_long;
     }
     listing->offset += (uint64_t)(line - chunk);
-    return true;
+    bool is_last_line = line == chunk && listing->offset + size == listing->size;
+    if (!is_last_line || !listing->is_finished)
+        return true;
+    /* It may have waited for its newline since any earlier look. */
+    chunk[size] = '\0';
+    listing->offset = listing->size;
+    return listing->in_long_line ||
+           take_line(index, (struct sprof_time_span){0, listing->growth.last_ns}, chunk);
 }

@@ -22,6 +22,7 @@ static void follow(struct sprof_runtime *runtime, int fd, bool is_dump)
                                       .is_dump = is_dump,
                                       .is_watched = runtime->origin.is_watched,
                                       .shares_clock = runtime->origin.shares_clock,
+                                      .is_finished = !runtime->origin.is_watched,
                                       .looked_ns = listing->looked_ns};
 }
 
@@ -37,6 +38,18 @@ static bool note_refusal(const char *kind, int cause, struct sprof_run *run)
     return sprof_run_note(run, "a %s was not used to name JIT code: %s", kind, why);
 }
 
+/* Runtimes write a map's lines at once, whereas a jitdump may lag by megabytes. */
+static bool has_live_map(const struct sprof_runtime *runtime)
+{
+    int fd = runtime->origin.is_watched ? sprof_jit_open_map(&runtime->origin) : -1;
+    if (fd < 0)
+        return false;
+    struct stat status;
+    bool has_lines = fstat(fd, &status) == 0 && status.st_size > 0;
+    close(fd);
+    return has_lines;
+}
+
 bool sprof_runtime_find_dump(struct sprof_runtime *runtime, const struct sprof_process *process,
                              struct sprof_run *run)
 {
@@ -48,6 +61,8 @@ bool sprof_runtime_find_dump(struct sprof_runtime *runtime, const struct sprof_p
         if (module->kind != SPROF_MODULE_FILE ||
             !sprof_jit_is_dump_path(&runtime->origin, module->path))
             continue;
+        if (has_live_map(runtime))
+            break;
         int fd = sprof_jit_open_dump(&runtime->origin, module->path);
         if (fd < 0)
             return note_refusal("jitdump", errno, run);

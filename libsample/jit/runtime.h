@@ -17,7 +17,7 @@ struct sprof_runtime {
 
 /* All that return a bool give false when memory runs out. What is amiss is noted in `run`. */
 
-/* Looks for a jitdump among the mappings, which is then preferred to a perf map. */
+/* Looks for a jitdump among the mappings, and follows it unless a live process keeps a perf map. */
 bool sprof_runtime_find_dump(struct sprof_runtime *runtime, const struct sprof_process *process,
                              struct sprof_run *run);
 

@@ -196,6 +196,18 @@ START_TEST(stacks_pass_between_javascript_and_native_code)
     ck_assert_double_le(share_matching(folded, "^\\[truncated\\];" ANY), 0.02);
 }
 
+START_TEST(the_last_line_of_a_finished_map_counts)
+{
+    record(RECORD(RUNTIME, "map", "A=last", "chop", "A:100"));
+    assert_share(folded_of("sprof.data"), ";run;last$", 0.8);
+}
+
+START_TEST(a_map_outranks_a_jitdump_that_lags)
+{
+    record(RECORD(RUNTIME, "dump", "A=old", "map", "A=new", "A:100"));
+    assert_share(folded_of("sprof.data"), ";run;new$", 0.8);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, code_is_named_after_its_process_has_gone, 0, 2);
@@ -209,4 +221,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_rotated_file_has_the_names);
     tcase_add_loop_test(tests, perf_data_from_this_machine_is_named, 0, 2);
     tcase_add_loop_test(tests, stacks_pass_between_javascript_and_native_code, 0, 2);
+    tcase_add_test(tests, the_last_line_of_a_finished_map_counts);
+    tcase_add_test(tests, a_map_outranks_a_jitdump_that_lags);
 }

@@ -97,6 +97,16 @@ START_TEST(random_jitdump_records_do_no_harm)
     ck_assert(listing.is_corrupt);
 }
 
+START_TEST(a_finished_map_needs_no_last_newline)
+{
+    append("\357\273\2771000 10 first\n2000 10 last");
+    ck_assert_str_eq(name_at(0x1000), "first");
+    ck_assert_str_eq(name_at(0x2000), "?");
+    listing.is_finished = true;
+    append("");
+    ck_assert_str_eq(name_at(0x2000), "last");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, open_listing, NULL);
@@ -105,4 +115,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_rewritten_map_is_read_from_its_start);
     tcase_add_test(tests, memory_is_bounded);
     tcase_add_test(tests, random_jitdump_records_do_no_harm);
+    tcase_add_test(tests, a_finished_map_needs_no_last_newline);
 }

@@ -5,6 +5,8 @@
  *   A:MS     runs the code in A for so many ms of CPU time
  *   hold     keeps what it says in a buffer until it exits
  *   isolate  as the first step: goes on in new pid and mount namespaces, with a /tmp of its own
+ *   map      goes on with a perf map, beside the jitdump
+ *   chop     takes the last byte off the file
  *   fifo, link, stale, foreign   spoil the map */
 #include <fcntl.h>
 #include <sched.h>
@@ -150,6 +152,10 @@ static void take(const char *step)
         fprintf(listing, "%llx %x %s\n", (unsigned long long)at, SLOT_SIZE, step + 2);
     else if (strcmp(step, "hold") == 0)
         holds = 1;
+    else if (strcmp(step, "map") == 0)
+        open_listing(step);
+    else if (strcmp(step, "chop") == 0)
+        must(truncate(path, ftell(listing) - 1) == 0, "truncate");
     else
         spoil(step);
     if (!holds)
