@@ -1,6 +1,7 @@
 /* "THREAD PID/TID SECONDS: WEIGHT EVENT:", a row "ADDRESS FUNCTION (MODULE)" for each frame, and an
  * empty row. The format has no escapes, so names are bent to what its readers' patterns take. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "export/perf_script.h"
@@ -8,6 +9,7 @@
 #include "support/text.h"
 
 #define NS_PER_US 1000
+#define NOTABLE_DISTORTION 0.02
 
 struct writer {
     const struct sprof_profile *profile;
@@ -114,6 +116,35 @@ static bool write_sample(void *context, const struct sprof_sample *sample,
            sprof_out_of_memory(error);
 }
 
+/* The most by which any share can change when samples are counted and not weighed. */
+static double distortion_without_weights(const struct sprof_profile *profile)
+{
+    struct sprof_cost all = profile->events.items[profile->lead_event].kept;
+    if (all.samples == 0)
+        return all.count > 0 ? 1 : 0;
+    double distortion = 0;
+    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
+    for (uint32_t stack = SPROF_FIRST_STACK; stack < stack_count; stack++) {
+        struct sprof_cost self = sprof_profile_self(profile, stack)[profile->lead_event];
+        distortion +=
+            fmax(0, sprof_cost_share(self, all) - (double)self.samples / (double)all.samples);
+    }
+    return distortion;
+}
+
+static void note_ignored_weights(const struct sprof_profile *profile)
+{
+    double distortion = distortion_without_weights(profile);
+    if (distortion < NOTABLE_DISTORTION)
+        return;
+    struct sprof_error note;
+    sprof_error_set(&note,
+                    "Firefox Profiler and speedscope ignore the weights in this format, which can "
+                    "move a share by %.0f points: give them --format folded",
+                    100 * distortion);
+    sprof_export_note(profile, &note);
+}
+
 bool sprof_write_script_stacks(const struct sprof_profile *profile, FILE *out,
                                struct sprof_error *error)
 {
@@ -124,6 +155,8 @@ bool sprof_write_script_stacks(const struct sprof_profile *profile, FILE *out,
     bool ok = (sprof_vec_resize(&writer.rows, location_count) || sprof_out_of_memory(error)) &&
               sprof_profile_replay(profile, (struct sprof_sink){&writer, write_sample},
                                    SPROF_PERF_SCRIPT_OPTION, error);
+    if (ok)
+        note_ignored_weights(profile);
     for (size_t i = 0; i < writer.rows.count; i++)
         free(writer.rows.items[i]);
     sprof_vec_free(&writer.rows);

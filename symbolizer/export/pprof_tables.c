@@ -61,8 +61,8 @@ static uint64_t function_id(struct sprof_pprof_tables *tables, const struct spro
     if (entry) {
         sprof__pprof__function__init(entry);
         entry->id = id;
+        /* With the same `system_name`, pprof would strip all that stands in brackets. */
         entry->name = sprof_pprof_string(tables, function->name);
-        entry->system_name = entry->name;
         entry->file = sprof_pprof_string(tables, frame->file);
         entry->start_line = frame->file == function->file ? function->line : 0;
     }

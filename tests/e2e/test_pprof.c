@@ -41,8 +41,22 @@ START_TEST(pprof_shows_inlines_lines_and_build_ids)
     assert_contains(top, (char *)keep(strndup(build_id, strcspn(build_id, "\n"))));
 }
 
+START_TEST(pprof_keeps_names_with_brackets_whole)
+{
+    struct synthetic *recording = synthetic_start("sprof.data");
+    synthetic_add(recording, "<Vec<T> as Drop>::drop", 5);
+    synthetic_add(recording, "<Tree as Drop>::drop", 3);
+    synthetic_add(recording, "(anonymous namespace)::work(int)", 2);
+    synthetic_finish(recording);
+    const char *top = pprof("-top", "-unit=ms");
+    assert_contains(top, "5ms 50.00%  <Vec<T> as Drop>::drop\n");
+    assert_contains(top, "3ms 30.00%  <Tree as Drop>::drop\n");
+    assert_contains(top, "2ms 20.00%  (anonymous namespace)::work(int)\n");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, pprof_shows_each_event);
     tcase_add_test(tests, pprof_shows_inlines_lines_and_build_ids);
+    tcase_add_test(tests, pprof_keeps_names_with_brackets_whole);
 }
