@@ -49,6 +49,7 @@ static bool is_called(const char *whole, const char *name, compare_text *compare
     size_t size = strlen(name);
     return size > 0 && compare(whole, name, size) == 0 &&
            (whole[size] == '\0' || whole[size] == '(' ||
+            strncmp(whole + size, SPROF_SHARED_CODE_MARK, strlen(SPROF_SHARED_CODE_MARK)) == 0 ||
             (whole[size] == '<' && !strstr(whole + size, ">::")));
 }
 

@@ -55,6 +55,14 @@ bool sprof_binary_bounds(struct sprof_binary *binary, uint64_t elf_addr,
 uint32_t sprof_binary_resolve(struct sprof_binary *binary, uint64_t elf_addr,
                               struct sprof_frame frames[SPROF_MAX_INLINE_FRAMES]);
 
+#define SPROF_MD5_SIZE 16
+
+/* Gives the MD5 of each source file that was named so far, where the compiler recorded it. Stops
+ * with false when `visit` does. */
+typedef bool sprof_digest_visitor(void *context, const char *path, const uint8_t *md5);
+bool sprof_binary_visit_digests(const struct sprof_binary *binary, sprof_digest_visitor *visit,
+                                void *context);
+
 /* As sprof_resolver_module_note(), for the addresses so far. False when nothing is amiss. */
 bool sprof_binary_note(const struct sprof_binary *binary, struct sprof_error *note);
 

@@ -4,6 +4,7 @@
 #include "resolve/binary_state.h"
 #include "resolve/cfi.h"
 #include "resolve/guard.h"
+#include "resolve/shared_code.h"
 
 static const struct sprof_range *cfi_bounds(struct sprof_binary *binary, uint64_t address)
 {
@@ -96,6 +97,20 @@ static uint32_t find_inlined(struct sprof_binary *binary, struct sprof_unit *uni
     return count;
 }
 
+static struct sprof_function *mark_if_shared(struct sprof_binary *binary, uint64_t address,
+                                             struct sprof_function *function)
+{
+    struct sprof_symbol *symbol = sprof_symbols_find(&binary->symbols, address);
+    if (!symbol || !function)
+        return function;
+    if (symbol->unmarked != function) {
+        symbol->unmarked = function;
+        symbol->marked =
+            sprof_mark_shared_code(&binary->functions, function, &binary->symbols, symbol);
+    }
+    return symbol->marked;
+}
+
 struct lookup {
     struct sprof_binary *binary;
     uint64_t elf_addr;
@@ -116,8 +131,24 @@ static void look_up(void *context)
     }
     if (!frame.function)
         frame.function = function_without_dwarf(binary, lookup->elf_addr);
+    frame.function =
+        mark_if_shared(binary, lookup->elf_addr, (struct sprof_function *)frame.function);
     sprof_allocated(&binary->condition.findings, frame.function);
     lookup->frames[lookup->count++] = frame;
+}
+
+bool sprof_binary_visit_digests(const struct sprof_binary *binary, sprof_digest_visitor *visit,
+                                void *context)
+{
+    for (size_t i = 0; i < sprof_map_count(&binary->units.opened); i++) {
+        const struct sprof_unit *unit = sprof_map_at(&binary->units.opened, i);
+        for (size_t at = 0; at < unit->header.files.count; at++) {
+            const struct sprof_source_file *file = &unit->header.files.items[at];
+            if (file->path && file->md5 && !visit(context, file->path, file->md5))
+                return false;
+        }
+    }
+    return true;
 }
 
 uint32_t sprof_binary_resolve(struct sprof_binary *binary, uint64_t elf_addr,

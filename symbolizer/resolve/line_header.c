@@ -14,6 +14,7 @@ struct header_reader {
 struct field {
     uint64_t number;
     const char *text;
+    const uint8_t *data16;
 };
 
 static struct field string_in(struct header_reader *reader, struct sprof_cursor strings)
@@ -46,8 +47,7 @@ static struct field read_field(struct header_reader *reader, uint64_t form)
     case DW_FORM_data8:
         return (struct field){.number = sprof_cursor_u64(bytes)};
     case DW_FORM_data16:
-        sprof_cursor_bytes(bytes, 16);
-        break;
+        return (struct field){.data16 = sprof_cursor_bytes(bytes, 16)};
     case DW_FORM_block:
         sprof_cursor_bytes(bytes, sprof_cursor_varint(bytes));
         break;
@@ -83,6 +83,8 @@ static void read_described_list(struct header_reader *reader, bool is_folder)
                 entry.name = field.text;
             else if (content == DW_LNCT_directory_index)
                 entry.folder = field.number;
+            else if (content == DW_LNCT_MD5)
+                entry.md5 = field.data16;
         }
         if (entry.name)
             add_entry(reader, is_folder, entry);

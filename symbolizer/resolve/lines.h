@@ -11,6 +11,7 @@ struct sprof_source_file {
     uint64_t folder;
     const char *path; /* this and the next are made on first use */
     const char *raw_path;
+    const uint8_t *md5; /* of its contents, or NULL */
 };
 
 struct sprof_line_header {

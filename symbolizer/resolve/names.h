@@ -7,6 +7,9 @@
 
 #define SPROF_MAX_NAME 4096
 
+/* Follows the name of a function whose code is also another's. */
+#define SPROF_SHARED_CODE_MARK " [or "
+
 /* Always ends in a NUL, once cleared. A name that does not fit is cut, and ends in "...". */
 struct sprof_name {
     size_t length;

@@ -121,6 +121,21 @@ static bool is_listed_before(const struct sprof_symbol *alias, const struct spro
            (!best->listed.name || alias->listed.index < best->listed.index);
 }
 
+static bool keep_alias(struct sprof_symbols *symbols, const struct sprof_symbol *alias,
+                       const struct sprof_symbol *best)
+{
+    return alias->size == 0 || alias->size != best->size || best->is_stub || best->is_ifunc ||
+           sprof_vec_push(&symbols->aliases,
+                          (struct sprof_alias){alias->name, alias->start, alias->binding});
+}
+
+static int by_start_then_name(const void *left, const void *right)
+{
+    const struct sprof_alias *a = left;
+    const struct sprof_alias *b = right;
+    return a->start != b->start ? SPROF_COMPARE(a->start, b->start) : strcmp(a->name, b->name);
+}
+
 void sprof_symbols_seal(struct sprof_symbols *symbols, struct sprof_findings *findings)
 {
     sprof_vec_sort(&symbols->all, by_start_then_best);
@@ -134,7 +149,7 @@ void sprof_symbols_seal(struct sprof_symbols *symbols, struct sprof_findings *fi
             best->is_ifunc |= all[i].is_ifunc;
             if (is_listed_before(&all[i], best))
                 best->listed = all[i].listed;
-            ok = note_alias(symbols, all[i].name, best->name);
+            ok = note_alias(symbols, all[i].name, best->name) && keep_alias(symbols, &all[i], best);
             continue;
         }
         all[kept] = all[i];
@@ -144,6 +159,7 @@ void sprof_symbols_seal(struct sprof_symbols *symbols, struct sprof_findings *fi
         kept++;
     }
     symbols->all.count = kept;
+    sprof_vec_sort(&symbols->aliases, by_start_then_name);
     sprof_allocated(findings, sprof_ranges_seal(&symbols->ranges) && ok);
 }
 
@@ -194,6 +210,7 @@ uint32_t sprof_symbols_scope(struct sprof_symbols *symbols, const struct sprof_s
 void sprof_symbols_free(struct sprof_symbols *symbols)
 {
     sprof_vec_free(&symbols->all);
+    sprof_vec_free(&symbols->aliases);
     sprof_ranges_free(&symbols->ranges);
     sprof_map_clear(&symbols->public_names);
     sprof_map_clear(&symbols->local_functions);

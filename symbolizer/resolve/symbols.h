@@ -23,12 +23,22 @@ struct sprof_symbol {
     bool is_stub; /* a PLT entry that leads to `name` */
     struct sprof_listed_symbol listed;
     struct sprof_function *function; /* for the owner to remember */
+    struct sprof_function *unmarked; /* likewise: the function last found here, */
+    struct sprof_function *marked;   /* and the one that is shown for it */
+};
+
+/* A name that gave way to another for the same code. */
+struct sprof_alias {
+    const char *name;
+    uint64_t start;
+    uint8_t binding;
 };
 
 /* A zeroed one is empty. */
 struct sprof_symbols {
     SPROF_VEC(struct sprof_symbol) all;
     struct sprof_ranges ranges;
+    SPROF_VEC(struct sprof_alias) aliases; /* by start */
     struct sprof_map public_names;
     struct sprof_map local_functions; /* by source and name; filled on first need */
 };
