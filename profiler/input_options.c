@@ -20,6 +20,7 @@ enum {
     OPTION_SYMFS,
     OPTION_DEBUG_DIR,
     OPTION_SOURCE_MAP,
+    OPTION_ARGUMENTS,
 };
 
 static const struct option filter_options[] = {
@@ -43,6 +44,7 @@ static const struct option shared_options[] = {
     {"symfs", required_argument, NULL, OPTION_SYMFS},
     {"debug-dir", required_argument, NULL, OPTION_DEBUG_DIR},
     {"source-map", required_argument, NULL, OPTION_SOURCE_MAP},
+    {"arguments", no_argument, NULL, OPTION_ARGUMENTS},
     {0},
 };
 
@@ -65,6 +67,7 @@ static const char shared_help[] =
     "      --symfs DIR           find binaries below DIR, as if it were the root\n"
     "      --debug-dir DIR       also find debug files in DIR\n"
     "      --source-map OLD=NEW  read sources that were in folder OLD from NEW\n"
+    "      --arguments           keep the command's arguments in an export, diff or pack\n"
     "\nExamples:\n";
 
 static int add_string(string_list *list, const char *text)
@@ -157,6 +160,9 @@ static int take_option(struct input_options *options, const struct reading_comma
         return add_folder(&options->debug_dirs, "--debug-dir", optarg);
     case OPTION_SOURCE_MAP:
         return add_string(&options->source_maps, optarg);
+    case OPTION_ARGUMENTS:
+        options->input.arguments = true;
+        return KEEP_GOING;
     case '?':
     case ':':
         return option_error(command->name, option, argv);

@@ -10,7 +10,7 @@ enum {
     COPY_STEP = 64 << 10
 };
 
-static FILE *open_nameless_file(void)
+FILE *sprof_open_nameless_file(void)
 {
     int folder_fd = open(sprof_temporary_folder(), O_PATH | O_DIRECTORY | O_CLOEXEC);
     struct sprof_draft draft = {.fd = -1};
@@ -24,7 +24,7 @@ static FILE *open_nameless_file(void)
 
 FILE *sprof_pipe_copy(const void *head, size_t head_size, FILE *source)
 {
-    FILE *copy = open_nameless_file();
+    FILE *copy = sprof_open_nameless_file();
     if (!copy)
         return NULL;
     bool copied = fwrite(head, 1, head_size, copy) == head_size;

@@ -120,6 +120,14 @@ static uint32_t intern(struct sprof_locator *locator, const struct sprof_process
         return SPROF_NO_ID;
     struct sprof_location location = {offset, sprof_image_module(image, locator->catalog),
                                       is_return};
+    if (mapping && image->module.kind == SPROF_MODULE_KERNEL) {
+        struct sprof_attachment text = {.module = location.module,
+                                        .kind = SPROF_ATTACH_KERNEL_TEXT,
+                                        .start = mapping->start,
+                                        .length = mapping->end - mapping->start};
+        if (sprof_catalog_add_attachment(locator->catalog, &text) == SPROF_NO_ID)
+            return SPROF_NO_ID;
+    }
     return sprof_catalog_add_location(locator->catalog, location);
 }
 

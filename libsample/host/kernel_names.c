@@ -73,7 +73,12 @@ static bool attach_name(const struct sprof_kallsyms *table, struct sprof_catalog
         return true;
     attachment.bytes = name;
     attachment.size = strlen(name);
-    return sprof_catalog_add_attachment(catalog, &attachment) != SPROF_NO_ID;
+    struct sprof_attachment text = {.module = location->module,
+                                    .kind = SPROF_ATTACH_KERNEL_TEXT,
+                                    .start = table->core_start,
+                                    .length = table->core_end - table->core_start};
+    return sprof_catalog_add_attachment(catalog, &attachment) != SPROF_NO_ID &&
+           (text.start == 0 || sprof_catalog_add_attachment(catalog, &text) != SPROF_NO_ID);
 }
 
 /* Modules and BPF programs come and go, so their addresses wait for a list made after the hit. */

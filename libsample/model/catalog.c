@@ -5,6 +5,7 @@
 #include "model/catalog_warm.h"
 #include "model/location_set.h"
 #include "model/stack_tree.h"
+#include "support/arena.h"
 #include "support/buffer.h"
 #include "support/map.h"
 
@@ -14,6 +15,7 @@ struct sprof_catalog {
     struct sprof_location_set locations;
     struct sprof_stack_tree stacks;
     struct sprof_buffer key;
+    struct sprof_arena new_names;
     uint32_t epoch;
 };
 
@@ -35,6 +37,7 @@ void sprof_catalog_reset(struct sprof_catalog *catalog)
     sprof_location_set_clear(&catalog->locations);
     sprof_stack_tree_clear(&catalog->stacks);
     sprof_buffer_free(&catalog->key);
+    sprof_arena_clear(&catalog->new_names);
     catalog->epoch++;
 }
 
@@ -144,6 +147,19 @@ uint32_t sprof_catalog_add_thread(struct sprof_catalog *catalog, const struct sp
         *entry = (struct sprof_thread){thread->pid, thread->tid, names, names + process_name_at};
     }
     return id_of(entry);
+}
+
+bool sprof_catalog_rename_thread(struct sprof_catalog *catalog, uint32_t id, const char *name,
+                                 const char *process_name)
+{
+    name = sprof_arena_strdup(&catalog->new_names, name);
+    process_name = sprof_arena_strdup(&catalog->new_names, process_name);
+    if (!name || !process_name)
+        return false;
+    struct sprof_thread *entry = sprof_map_at(&catalog->entries[SPROF_THREADS], id);
+    entry->name = name;
+    entry->process_name = process_name;
+    return true;
 }
 
 uint32_t sprof_catalog_add_edge(struct sprof_catalog *catalog, struct sprof_edge edge)

@@ -38,7 +38,7 @@ static bool set_command(struct sprof_run *run, const struct sprof_record_options
 {
     if (sprof_target_is_wide(sprof_target_kind_of(options)))
         return sprof_run_set_property(run, SPROF_PROPERTY_COMMAND,
-                                      options->cgroup ? options->cgroup : "all processes");
+                                      options->cgroup ? options->cgroup : SPROF_COMMAND_OF_ALL);
     return options->id_count == 0 ? set_launched_command(run, options->command)
                                   : set_attached_command(run, options);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/burst_finder.h"
+#include "analysis/copies.h"
 #include "analysis/file_list.h"
 #include "sprof/reader.h"
 #include "support/pipe_copy.h"
@@ -134,7 +135,7 @@ static bool take_sample(void *context, const struct sprof_sample *read, struct s
     sample.time_ns = common_time(&recording->run, read->time_ns);
     if (sample.event == SPROF_NO_ID)
         return true;
-    bool is_kept = sprof_filter_keeps(intake->filter, intake->profile->catalog, &sample);
+    bool is_kept = sprof_filter_keeps(intake->filter, intake->profile->recorded, &sample);
     struct sprof_cell cell = cell_of(intake, &sample);
     if (!intake->is_replay &&
         (!sprof_burst_finder_take(&intake->finder, read, is_kept ? &cell : NULL) ||
@@ -150,7 +151,7 @@ static bool read_recording(struct sprof_profile *profile, struct sprof_recording
     struct sprof_read_options options = {.size = sizeof(options),
                                          .symfs = profile->input->symfs,
                                          .skips_histories = !with_histories};
-    if (!sprof_read(recording->path, &options, profile->catalog, &recording->run, sink, error))
+    if (!sprof_read(recording->path, &options, profile->recorded, &recording->run, sink, error))
         return false;
     const struct sprof_tally *end = &recording->run.tallies[SPROF_RUN_END_NS];
     if (end->known)
@@ -236,11 +237,9 @@ static bool check_something_was_read(const struct sprof_profile *profile, struct
                       partial->path);
 }
 
-bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filter,
-                       const struct sprof_profile_needs *needs, struct sprof_error *error)
+static bool read_listed(struct sprof_profile *profile, struct sprof_filter *filter,
+                        const struct sprof_profile_needs *needs, struct sprof_error *error)
 {
-    if (!sprof_list_recordings(profile))
-        return sprof_out_of_memory(error);
     if (profile->recordings.count > 1 && sprof_time_window_has_offset(&filter->window) &&
         !find_origin(profile, &filter->window.origin_ns, error))
         return false;
@@ -257,8 +256,20 @@ bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filte
         if (!ok)
             return false;
     }
-    return check_something_was_read(profile, error) &&
-           (sprof_note_odd_files(profile) || sprof_out_of_memory(error));
+    return check_something_was_read(profile, error) && sprof_check_piped_copies(profile, error);
+}
+
+bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filter,
+                       const struct sprof_profile_needs *needs, struct sprof_error *error)
+{
+    struct sprof_run left_out = {0};
+    bool ok = (sprof_list_recordings(profile, &left_out) || sprof_out_of_memory(error)) &&
+              read_listed(profile, filter, needs, error);
+    for (uint32_t i = 0; ok && i < left_out.note_count; i++)
+        ok = sprof_run_note(&profile->recordings.items[0].run, "%s", left_out.notes[i]) ||
+             sprof_out_of_memory(error);
+    sprof_run_clear(&left_out);
+    return ok;
 }
 
 bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *filter,
@@ -266,7 +277,7 @@ bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *fil
 {
     struct intake intake = {
         .profile = profile, .filter = filter, .needs.observer = observer, .is_replay = true};
-    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
+    uint32_t stack_count = sprof_catalog_count(profile->recorded, SPROF_STACKS);
 
     for (size_t i = 0; i < profile->recordings.count; i++) {
         struct sprof_recording again = {.path = profile->recordings.items[i].path};
@@ -277,7 +288,7 @@ bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *fil
         sprof_recording_clear(&again);
         if (!ok)
             return false;
-        if (sprof_catalog_count(profile->catalog, SPROF_STACKS) != stack_count)
+        if (sprof_catalog_count(profile->recorded, SPROF_STACKS) != stack_count)
             return fail_as_changed(&again, error);
     }
     return true;

@@ -9,7 +9,9 @@
 #include "analysis/intake.h"
 #include "analysis/merge.h"
 #include "analysis/names.h"
+#include "analysis/rebased.h"
 #include "analysis/short_names.h"
+#include "analysis/titles.h"
 
 static struct sprof_cost *costs_of(const struct sprof_profile *profile, uint32_t stack)
 {
@@ -250,8 +252,17 @@ static bool link_and_observe(void *context, const struct sprof_sample *sample,
     return !other->take || other->take(other->context, sample, error);
 }
 
+static bool redact(struct sprof_profile *profile, struct sprof_error *error)
+{
+    profile->catalog = sprof_rebased_catalog(profile->recorded);
+    bool ok = profile->catalog != NULL;
+    for (size_t i = 0; ok && !profile->input->arguments && i < profile->recordings.count; i++)
+        ok = sprof_drop_arguments(&profile->recordings.items[i].run, profile->catalog);
+    return ok || sprof_out_of_memory(error);
+}
+
 static bool load(struct sprof_profile *profile, struct sprof_filter *filter,
-                 const struct sprof_profile_needs *needs, struct sprof_error *error)
+                 const struct sprof_profile_needs *needs, bool redacts, struct sprof_error *error)
 {
     /* --focus needs names, which come only after the last sample. */
     struct observers observers = {profile, needs};
@@ -261,8 +272,8 @@ static bool load(struct sprof_profile *profile, struct sprof_filter *filter,
     struct sprof_profile_needs first_pass = *needs;
     first_pass.observer = observe_later ? (struct sprof_sink){0} : observer;
     if (!sprof_intake_read(profile, filter, &first_pass, error) ||
-        !choose_lead_event(profile, error) || !resolve(profile, needs, error) ||
-        !sprof_filter_focus(filter, profile, error))
+        !choose_lead_event(profile, error) || (redacts && !redact(profile, error)) ||
+        !resolve(profile, needs, error) || !sprof_filter_focus(filter, profile, error))
         return false;
     drop_unfocused_cells(profile, filter);
     sprof_scale_cells(profile);
@@ -287,17 +298,33 @@ bool sprof_profile_replay(const struct sprof_profile *profile, struct sprof_sink
     return ok;
 }
 
-bool sprof_profile_load(struct sprof_profile *profile, const struct sprof_input *input,
-                        const struct sprof_profile_needs *needs, struct sprof_error *error)
+static bool load_input(struct sprof_profile *profile, const struct sprof_input *input,
+                       const struct sprof_profile_needs *needs, bool redacts,
+                       struct sprof_error *error)
 {
     *profile = (struct sprof_profile){
         .input = input, .catalog = sprof_catalog_new(), .cells = SPROF_MAP_OF(struct sprof_cost)};
     if (!profile->catalog)
         return sprof_out_of_memory(error);
+    profile->recorded = profile->catalog;
     struct sprof_filter filter;
-    bool ok = sprof_filter_init(&filter, input, error) && load(profile, &filter, needs, error);
+    bool ok =
+        sprof_filter_init(&filter, input, error) && load(profile, &filter, needs, redacts, error);
     sprof_filter_clear(&filter);
     return ok;
+}
+
+bool sprof_profile_load(struct sprof_profile *profile, const struct sprof_input *input,
+                        const struct sprof_profile_needs *needs, struct sprof_error *error)
+{
+    return load_input(profile, input, needs, true, error);
+}
+
+bool sprof_profile_load_unredacted(struct sprof_profile *profile, const struct sprof_input *input,
+                                   const struct sprof_profile_needs *needs,
+                                   struct sprof_error *error)
+{
+    return load_input(profile, input, needs, false, error);
 }
 
 void sprof_profile_clear(struct sprof_profile *profile)
@@ -316,6 +343,8 @@ void sprof_profile_clear(struct sprof_profile *profile)
     sprof_arena_clear(&profile->short_names);
     if (profile->resolver)
         sprof_resolver_free(profile->resolver);
-    sprof_catalog_free(profile->catalog);
+    if (profile->catalog != profile->recorded)
+        sprof_catalog_free(profile->catalog);
+    sprof_catalog_free(profile->recorded);
     *profile = (struct sprof_profile){0};
 }

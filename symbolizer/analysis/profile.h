@@ -53,6 +53,7 @@ struct sprof_profile_needs {
 struct sprof_profile {
     const struct sprof_input *input;
     struct sprof_catalog *catalog;
+    struct sprof_catalog *recorded; /* what the files are read into: the same ids, unredacted */
     struct sprof_resolver *resolver;
     SPROF_VEC(struct sprof_recording) recordings;
     SPROF_VEC(struct sprof_profile_event) events;
@@ -73,9 +74,15 @@ struct sprof_profile {
 
 struct sprof_resolver_options sprof_resolver_options_of(const struct sprof_input *input);
 
-/* `input` must outlive the profile, which the caller clears whatever the result. */
+/* `input` must outlive the profile, which the caller clears whatever the result. It is fit to be
+ * passed on: kernel addresses are relative, and arguments are there only if the input says so. */
 bool sprof_profile_load(struct sprof_profile *profile, const struct sprof_input *input,
                         const struct sprof_profile_needs *needs, struct sprof_error *error);
+
+/* Likewise with all that was recorded, for the user's own eyes. */
+bool sprof_profile_load_unredacted(struct sprof_profile *profile, const struct sprof_input *input,
+                                   const struct sprof_profile_needs *needs,
+                                   struct sprof_error *error);
 void sprof_profile_clear(struct sprof_profile *profile);
 
 /* Reads the recordings again, for an observer that needs names or code as the samples pass.

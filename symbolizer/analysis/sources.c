@@ -6,6 +6,7 @@
 #include <uniconv.h>
 #include <unistr.h>
 
+#include "resolve/binary.h"
 #include "support/clock.h"
 #include "support/cursor.h"
 #include "support/file.h"
@@ -23,6 +24,10 @@ struct packed_line {
 struct source_file {
     SPROF_VEC(struct packed_line) packed;
     uint64_t packed_modified_ns;
+    const uint8_t *md5;
+    bool has_rival_md5; /* merged builds were made from different versions */
+    SPROF_VEC(const struct sprof_function *) functions;
+    enum sprof_source_version version;
     bool was_sought;
     char *text;
     SPROF_VEC(uint32_t) line_starts;
@@ -46,6 +51,7 @@ void sprof_sources_clear(struct sprof_sources *sources)
         struct source_file *file = sprof_map_at(&sources->files, i);
         free(file->text);
         sprof_vec_free(&file->packed);
+        sprof_vec_free(&file->functions);
         sprof_vec_free(&file->line_starts);
     }
     sprof_map_clear(&sources->files);
@@ -73,12 +79,62 @@ static const char *local_path(struct sprof_sources *sources, const char *path)
     return path;
 }
 
-static bool index_lines(struct source_file *file, size_t size)
+static struct source_file *file_at(struct sprof_sources *sources, const char *path)
+{
+    struct source_file *file = sprof_map_put(&sources->files, path, strlen(path), NULL);
+    sources->failed |= !file;
+    return file;
+}
+
+static bool take_digest(void *context, const char *path, const uint8_t *md5)
+{
+    struct source_file *file = file_at(context, path);
+    if (!file)
+        return false;
+    file->has_rival_md5 |= file->md5 && memcmp(file->md5, md5, SPROF_MD5_SIZE) != 0;
+    file->md5 = md5;
+    return true;
+}
+
+/* Only once a file is read, and again if more code has been named since. */
+static void learn_from_binaries(struct sprof_sources *sources)
+{
+    const struct sprof_resolver *resolver = sources->resolver;
+    if (!resolver || sources->functions_seen == sprof_resolver_function_count(resolver))
+        return;
+    while (sources->functions_seen < sprof_resolver_function_count(resolver)) {
+        const struct sprof_function *function =
+            sprof_resolver_function(resolver, sources->functions_seen++);
+        struct source_file *file =
+            function->file && function->line > 0 ? file_at(sources, function->file) : NULL;
+        sources->failed |= file && !sprof_vec_push(&file->functions, function);
+    }
+    for (uint32_t id = 0; id < sprof_catalog_count(sources->catalog, SPROF_MODULES); id++) {
+        const struct sprof_binary *binary = sprof_resolver_binary(resolver, id);
+        sources->failed |= binary && !sprof_binary_visit_digests(binary, take_digest, sources);
+    }
+}
+
+static size_t mark_size(const char *text)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    size_t mark_size = sizeof(byte_order_mark) - 1;
-    size_t at = strncmp(file->text, byte_order_mark, mark_size) == 0 ? mark_size : 0;
-    while (at < size) {
+    size_t size = sizeof(byte_order_mark) - 1;
+    return strncmp(text, byte_order_mark, size) == 0 ? size : 0;
+}
+
+/* Compilers of C and its kin end a line at a lone carriage return. These languages' do not. */
+static bool ends_lines_at_return(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return !dot || (strcmp(dot, ".go") != 0 && strcmp(dot, ".rs") != 0 && strcmp(dot, ".s") != 0);
+}
+
+static bool index_lines(struct source_file *file, size_t size)
+{
+    if (ends_lines_at_return(sprof_map_key(file)))
+        for (char *at = file->text; (at = memchr(at, '\r', size - (size_t)(at - file->text))); at++)
+            *at = at[1] == '\n' ? '\r' : '\n';
+    for (size_t at = mark_size(file->text); at < size;) {
         if (!sprof_vec_push(&file->line_starts, (uint32_t)at))
             return false;
         const char *end = memchr(file->text + at, '\n', size - at);
@@ -87,13 +143,58 @@ static bool index_lines(struct source_file *file, size_t size)
     return true;
 }
 
-static void read_source(struct sprof_sources *sources, struct source_file *file, const char *path)
+static const char *line_at(const struct source_file *file, uint32_t line)
 {
-    const char *local = local_path(sources, path);
+    return file->text && line <= file->line_starts.count
+               ? file->text + file->line_starts.items[line - 1]
+               : NULL;
+}
+
+static bool has_moved_function(const struct source_file *file)
+{
+    for (size_t i = 0; i < file->functions.count; i++) {
+        const struct sprof_function *function = file->functions.items[i];
+        if (sprof_function_has_moved(function->name, file->text, line_at(file, function->line)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_digest(struct sprof_sources *sources, const struct source_file *file, size_t size)
+{
+    size_t mark = mark_size(file->text);
+    return !file->has_rival_md5 &&
+           (sprof_source_has_digest(file->text, size, file->md5, &sources->failed) ||
+            (mark > 0 &&
+             sprof_source_has_digest(file->text + mark, size - mark, file->md5, &sources->failed)));
+}
+
+static void take_text(struct sprof_sources *sources, struct source_file *file, size_t size)
+{
+    learn_from_binaries(sources);
+    if (file->md5)
+        file->version = has_digest(sources, file, size) ? SPROF_SOURCE_SAME : SPROF_SOURCE_OTHER;
+    sources->failed |= !index_lines(file, size);
+    if (!file->md5 && has_moved_function(file))
+        file->version = SPROF_SOURCE_OTHER;
+    if (file->version != SPROF_SOURCE_OTHER)
+        return;
+    free(file->text);
+    file->text = NULL;
+    if (!sources->first_refused)
+        sources->first_refused = sprof_map_key(file);
+}
+
+static void read_source(struct sprof_sources *sources, struct source_file *file)
+{
+    if (file->was_sought)
+        return;
+    file->was_sought = true;
+    const char *local = local_path(sources, sprof_map_key(file));
     size_t size = 0;
     file->text = local ? sprof_read_file(local, MAX_SOURCE_SIZE, &size) : NULL;
     if (file->text) {
-        sources->failed |= !index_lines(file, size);
+        take_text(sources, file, size);
     } else if (!local || errno == ENOMEM) {
         sources->failed = true;
     } else if (!sources->first_unread || (sources->first_unread_errno == ENOENT &&
@@ -132,13 +233,6 @@ static const char *keep_as_utf8(struct sprof_arena *arena, const char *line)
     return kept;
 }
 
-static struct source_file *file_at(struct sprof_sources *sources, const char *path)
-{
-    struct source_file *file = sprof_map_put(&sources->files, path, strlen(path), NULL);
-    sources->failed |= !file;
-    return file;
-}
-
 static void take_packed(struct sprof_sources *sources, struct sprof_cursor in)
 {
     struct source_file *file = file_at(sources, sprof_cursor_string(&in));
@@ -159,12 +253,19 @@ static int by_number(const void *left, const void *right)
     return a->number != b->number ? SPROF_COMPARE(a->number, b->number) : strcmp(a->text, b->text);
 }
 
-void sprof_sources_use_packed(struct sprof_sources *sources, const struct sprof_catalog *catalog)
+void sprof_sources_use_build(struct sprof_sources *sources, const struct sprof_catalog *catalog,
+                             const struct sprof_resolver *resolver)
 {
+    sources->catalog = catalog;
+    sources->resolver = resolver;
     for (uint32_t id = 0; id < sprof_catalog_count(catalog, SPROF_ATTACHMENTS); id++) {
         const struct sprof_attachment *attachment = sprof_catalog_attachment(catalog, id);
         if (attachment->kind == SPROF_ATTACH_PACKED_SOURCE)
             take_packed(sources, sprof_cursor_over(attachment->bytes, attachment->size));
+        else if (attachment->kind == SPROF_ATTACH_PACKED_DIGEST &&
+                 attachment->size > SPROF_MD5_SIZE)
+            take_digest(sources, (const char *)attachment->bytes + SPROF_MD5_SIZE,
+                        attachment->bytes);
     }
     for (size_t i = 0; i < sprof_map_count(&sources->files); i++) {
         struct source_file *file = sprof_map_at(&sources->files, i);
@@ -183,6 +284,21 @@ bool sprof_sources_is_packed(struct sprof_sources *sources, const char *path, ui
 {
     const struct source_file *file = file_at(sources, path);
     return file && packed_line(file, line);
+}
+
+enum sprof_source_version sprof_sources_version(struct sprof_sources *sources, const char *path)
+{
+    struct source_file *file = file_at(sources, path);
+    if (!file || file->packed.count > 0)
+        return SPROF_SOURCE_UNPROVEN;
+    read_source(sources, file);
+    return file->version;
+}
+
+const uint8_t *sprof_sources_missed_digest(struct sprof_sources *sources, const char *path)
+{
+    const struct source_file *file = file_at(sources, path);
+    return file && file->version == SPROF_SOURCE_OTHER ? file->md5 : NULL;
 }
 
 uint64_t sprof_sources_modified_ns(struct sprof_sources *sources, const char *path)
@@ -204,12 +320,8 @@ const char *sprof_sources_raw_line(struct sprof_sources *sources, const char *pa
     const char *packed = file ? packed_line(file, line) : NULL;
     if (!file || packed)
         return packed;
-    if (!file->was_sought)
-        read_source(sources, file, sprof_map_key(file));
-    file->was_sought = true;
-    return file->text && line <= file->line_starts.count
-               ? file->text + file->line_starts.items[line - 1]
-               : NULL;
+    read_source(sources, file);
+    return line_at(file, line);
 }
 
 const char *sprof_sources_line(struct sprof_sources *sources, const char *path, uint32_t line)

@@ -27,8 +27,10 @@ static bool is_stale(struct search *search, const struct sprof_frame *frame)
         const struct sprof_binary *binary =
             sprof_resolver_binary(search->profile->resolver, frame->function->module);
         uint64_t built_ns = binary ? sprof_binary_modified_ns(binary) : 0;
-        *verdict =
-            built_ns > 0 && sprof_sources_modified_ns(&search->sources, frame->file) > built_ns;
+        enum sprof_source_version version = sprof_sources_version(&search->sources, frame->file);
+        *verdict = version == SPROF_SOURCE_OTHER ||
+                   (version == SPROF_SOURCE_UNPROVEN && built_ns > 0 &&
+                    sprof_sources_modified_ns(&search->sources, frame->file) > built_ns);
         search->failed |=
             *verdict && !sprof_map_put(&search->stale_files, &use.file, sizeof(use.file), NULL);
     }
@@ -53,17 +55,21 @@ static void visit_stack(struct search *search, uint32_t stack)
     }
 }
 
-static void word(const struct search *search, struct sprof_error *note)
+static void word(struct search *search, struct sprof_error *note)
 {
     const struct sprof_module *module =
         sprof_catalog_module(search->profile->catalog, search->busiest->function->module);
     size_t count = sprof_map_count(&search->stale_files);
-    sprof_error_set(note,
-                    "%.512s is newer than %.128s, so its lines may not be those that ran; "
-                    "pass --source-map with the sources of that build",
-                    search->busiest->file, sprof_module_name(module));
+    const char *file = search->busiest->file;
+    if (sprof_sources_version(&search->sources, file) == SPROF_SOURCE_OTHER)
+        sprof_error_set(note, "%.512s is not the version in %.128s, so its text is not shown", file,
+                        sprof_module_name(module));
+    else
+        sprof_error_set(note, "%.512s is newer than %.128s, so its lines may not be those that ran",
+                        file, sprof_module_name(module));
+    sprof_error_set(note, "%s; pass --source-map with the sources of that build", note->message);
     if (count > 1)
-        sprof_error_set(note, "%s (%zu source files are newer in all)", note->message, count);
+        sprof_error_set(note, "%s (%zu source files are in doubt)", note->message, count);
 }
 
 bool sprof_note_stale_sources(const struct sprof_profile *profile, struct sprof_error *note)
@@ -71,7 +77,7 @@ bool sprof_note_stale_sources(const struct sprof_profile *profile, struct sprof_
     struct search search = {.profile = profile,
                             .sources = sprof_sources_empty(profile->input),
                             .is_stale = SPROF_MAP_OF(bool)};
-    sprof_sources_use_packed(&search.sources, profile->catalog);
+    sprof_sources_use_build(&search.sources, profile->catalog, profile->resolver);
     uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
     for (uint32_t stack = SPROF_FIRST_STACK; stack < stack_count; stack++)
         visit_stack(&search, stack);

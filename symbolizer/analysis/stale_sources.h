@@ -1,4 +1,4 @@
-/* Finds source files that were written after the binary built from them, and so may mislead. */
+/* Finds source files of another version than was compiled, or written since, which may mislead. */
 #ifndef SPROF_ANALYSIS_STALE_SOURCES_H
 #define SPROF_ANALYSIS_STALE_SOURCES_H
 

@@ -92,8 +92,8 @@ bool sprof_annotate(const struct sprof_input *input, const struct sprof_annotate
     if (!options->function || !*options->function)
         return sprof_fail(error, "name a function to annotate");
     struct sprof_profile profile;
-    bool ok = sprof_profile_load(&profile, input, &(struct sprof_profile_needs){.histories = true},
-                                 error) &&
+    bool ok = sprof_profile_load_unredacted(
+                  &profile, input, &(struct sprof_profile_needs){.histories = true}, error) &&
               annotate_profile(&profile, options, out, error);
     sprof_profile_clear(&profile);
     return ok;

@@ -3,6 +3,9 @@
 #include <elf.h>
 
 #include "analysis/profile.h"
+#include "analysis/rebased.h"
+#include "analysis/titles.h"
+#include "pack/held_samples.h"
 #include "pack/stretch.h"
 #include "resolve/packed.h"
 #include "sprof/reader.h"
@@ -17,7 +20,7 @@ struct packer {
     const struct sprof_input *input;
     struct sprof_catalog *catalog;
     struct sprof_run run;
-    struct sprof_writer *writer;
+    struct sprof_held_samples samples;
     struct sprof_links links;
     struct sprof_resolver *resolver;
     struct sprof_map extents;
@@ -36,18 +39,27 @@ bool sprof_pack_check(const struct sprof_input *input, const struct sprof_pack_o
 static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
 {
     struct packer *packer = context;
-    struct sprof_sink file = sprof_writer_sink(packer->writer);
     if (!sprof_links_add(&packer->links, packer->catalog, sample))
         return sprof_out_of_memory(error);
-    return file.take(file.context, sample, error);
+    return sprof_hold_sample(&packer->samples, sample, error);
 }
 
-static bool copy_samples(struct packer *packer, struct sprof_error *error)
+static bool read_samples(struct packer *packer, struct sprof_error *error)
 {
     const struct sprof_input *input = packer->input;
     struct sprof_read_options options = {.size = sizeof(options), .symfs = input->symfs};
     return sprof_read(input->paths.items[0], &options, packer->catalog, &packer->run,
                       (struct sprof_sink){packer, take_sample}, error);
+}
+
+static bool redact(struct packer *packer, struct sprof_error *error)
+{
+    struct sprof_catalog *recorded = packer->catalog;
+    packer->catalog = sprof_rebased_catalog(recorded);
+    sprof_catalog_free(recorded);
+    return (packer->catalog &&
+            (packer->input->arguments || sprof_drop_arguments(&packer->run, packer->catalog))) ||
+           sprof_out_of_memory(error);
 }
 
 static bool resolve(struct packer *packer, struct sprof_error *error)
@@ -90,8 +102,20 @@ static bool attach_everything(struct packer *packer)
         ok = attach_binary(packer, binary, extent) &&
              sprof_attach_stretch(packer->catalog, binary, extent, &packer->lines);
     }
-    sprof_sources_use_packed(&packer->sources, packer->catalog);
+    sprof_sources_use_build(&packer->sources, packer->catalog, packer->resolver);
     return ok && sprof_source_lines_attach(&packer->lines, &packer->sources, packer->catalog);
+}
+
+static bool write_file(struct packer *packer, const char *path, struct sprof_error *error)
+{
+    struct sprof_writer *writer = sprof_writer_create(path, packer->catalog, &packer->run, error);
+    bool ok = writer && sprof_release_samples(&packer->samples, sprof_writer_sink(writer), error) &&
+              sprof_writer_finish(writer, error);
+    if (ok)
+        sprof_writer_close(writer);
+    else
+        sprof_writer_discard(writer);
+    return ok;
 }
 
 /* Now is the time to fetch what is missing, while this is the machine that may have it. */
@@ -107,6 +131,13 @@ static void hand_over_notes(const struct packer *packer)
     }
     if (count > MAX_NOTES) {
         sprof_error_set(&line, "%zu more modules lack names or lines", count - MAX_NOTES);
+        input->take_note(input->note_context, line.message);
+    }
+    if (packer->sources.first_refused) {
+        sprof_error_set(&line,
+                        "sources of another version than was compiled are left out, such as %s; "
+                        "--source-map says where that one is",
+                        packer->sources.first_refused);
         input->take_note(input->note_context, line.message);
     }
     if (packer->sources.first_unread) {
@@ -125,6 +156,7 @@ static void clear(struct packer *packer)
     sprof_map_clear(&packer->extents);
     sprof_resolver_free(packer->resolver);
     sprof_links_clear(&packer->links);
+    sprof_held_samples_clear(&packer->samples);
     sprof_run_clear(&packer->run);
     sprof_catalog_free(packer->catalog);
 }
@@ -138,14 +170,9 @@ bool sprof_pack(const struct sprof_input *input, const struct sprof_pack_options
         .input = input, .catalog = sprof_catalog_new(), .sources = sprof_sources_empty(input)};
     if (!packer.catalog)
         return sprof_out_of_memory(error);
-    packer.writer = sprof_writer_create(options->path, packer.catalog, &packer.run, error);
-    bool ok = packer.writer && copy_samples(&packer, error) && resolve(&packer, error) &&
+    bool ok = read_samples(&packer, error) && redact(&packer, error) && resolve(&packer, error) &&
               (attach_everything(&packer) || sprof_out_of_memory(error)) &&
-              sprof_writer_finish(packer.writer, error);
-    if (ok)
-        sprof_writer_close(packer.writer);
-    else
-        sprof_writer_discard(packer.writer);
+              write_file(&packer, options->path, error);
     if (ok && input->take_note)
         hand_over_notes(&packer);
     clear(&packer);

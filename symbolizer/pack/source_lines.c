@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "resolve/binary.h"
 #include "support/buffer.h"
 
 enum {
@@ -57,6 +58,25 @@ static bool put_lines(struct sprof_buffer *out, const struct wanted_file *file, 
     return previous > 0;
 }
 
+/* Without it, a reader of the pack would take the same wrong file. */
+static bool attach_missed_digest(const struct wanted_file *file, struct sprof_sources *sources,
+                                 struct sprof_catalog *catalog)
+{
+    const uint8_t *md5 = sprof_sources_missed_digest(sources, sprof_map_key(file));
+    if (!md5)
+        return true;
+    struct sprof_buffer out = {0};
+    sprof_buffer_bytes(&out, md5, SPROF_MD5_SIZE);
+    sprof_buffer_string(&out, sprof_map_key(file));
+    struct sprof_attachment attachment = {.module = file->module,
+                                          .kind = SPROF_ATTACH_PACKED_DIGEST,
+                                          .bytes = out.bytes.items,
+                                          .size = out.bytes.count};
+    bool ok = !out.failed && sprof_catalog_add_attachment(catalog, &attachment) != SPROF_NO_ID;
+    sprof_buffer_free(&out);
+    return ok;
+}
+
 static bool attach_file(struct wanted_file *file, struct sprof_sources *sources,
                         struct sprof_catalog *catalog)
 {
@@ -66,7 +86,9 @@ static bool attach_file(struct wanted_file *file, struct sprof_sources *sources,
     for (size_t next = 0; ok && next < file->lines.count;) {
         struct sprof_buffer out = {0};
         sprof_buffer_string(&out, path);
-        sprof_buffer_varint(&out, sprof_sources_modified_ns(sources, path));
+        /* The time only serves to cast doubt on a file, so a proven one has none. */
+        bool is_proven = sprof_sources_version(sources, path) == SPROF_SOURCE_SAME;
+        sprof_buffer_varint(&out, is_proven ? 0 : sprof_sources_modified_ns(sources, path));
         bool has_lines = put_lines(&out, file, &next, sources);
         struct sprof_attachment attachment = {.module = file->module,
                                               .kind = SPROF_ATTACH_PACKED_SOURCE,
@@ -76,7 +98,7 @@ static bool attach_file(struct wanted_file *file, struct sprof_sources *sources,
              (!has_lines || sprof_catalog_add_attachment(catalog, &attachment) != SPROF_NO_ID);
         sprof_buffer_free(&out);
     }
-    return ok;
+    return ok && attach_missed_digest(file, sources, catalog);
 }
 
 bool sprof_source_lines_attach(struct sprof_source_lines *lines, struct sprof_sources *sources,

@@ -56,7 +56,7 @@ bool sprof_report(const struct sprof_input *input, const struct sprof_report_opt
     enum sprof_format format;
     if (!sprof_report_plan(options, &page.request, &format, error))
         return false;
-    bool ok = sprof_profile_load(&profile, input, &page.request.view->needs, error) &&
+    bool ok = sprof_profile_load_unredacted(&profile, input, &page.request.view->needs, error) &&
               sprof_summarize(&summary, &profile, error) && print_page(&page, format, error);
     sprof_summary_clear(&summary);
     sprof_profile_clear(&profile);

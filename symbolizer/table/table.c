@@ -15,7 +15,7 @@ struct sprof_table sprof_table_empty(const struct sprof_profile *profile)
     struct sprof_table table = {.profile = profile,
                                 .all_rows.value_size = sizeof(struct sprof_row) + costs_size,
                                 .sources = sprof_sources_empty(profile->input)};
-    sprof_sources_use_packed(&table.sources, profile->catalog);
+    sprof_sources_use_build(&table.sources, profile->catalog, profile->resolver);
     return table;
 }
 

@@ -13,6 +13,8 @@ struct synthetic *synthetic_start(const char *path)
     recording->thread = (struct sprof_thread){10, 10, "app", "app"};
     sprof_tally_set(&recording->run.tallies[SPROF_RUN_START_NS], SYNTHETIC_START_NS);
     sprof_tally_set(&recording->run.tallies[SPROF_RUN_WALL_START_NS], SYNTHETIC_WALL_START_NS);
+    /* Otherwise two with the same samples would be copies of each other. */
+    ck_assert(sprof_run_set_property(&recording->run, SPROF_PROPERTY_RECORDER, path));
     synthetic_event(recording, "cpu-clock", SPROF_EVENT_IS_CLOCK);
     struct sprof_error error;
     recording->writer = sprof_writer_create(path, recording->catalog, &recording->run, &error);

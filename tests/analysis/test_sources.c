@@ -12,6 +12,7 @@ START_TEST(any_encoding_of_a_line_reads_the_same)
         "first\n    x = 1; /* caf\xc3\xa9 */\n",
         "first\r\n\tx\t=  1; /* caf\xe9 */ \r\n",
         "\357\273\277first\nx = 1; /* caf\xc3\xa9 */",
+        "first\rx = 1; /* caf\xc3\xa9 */\r",
     };
     put_text_file("a b.c", texts[_i]);
     struct sprof_sources sources = sprof_sources_empty(&INPUT());
@@ -86,12 +87,43 @@ START_TEST(a_system_source_does_not_hide_a_missing_one_of_the_user)
     sprof_sources_clear(&sources);
 }
 
+START_TEST(a_lone_return_ends_no_line_in_go_or_rust)
+{
+    const char *path = _i ? "a.go" : "a.rs";
+    put_text_file(path, "// one\rstill one\ntwo\n");
+    struct sprof_sources sources = sprof_sources_empty(&INPUT());
+    ck_assert_str_eq(sprof_sources_line(&sources, path, 2), "two");
+    sprof_sources_clear(&sources);
+}
+
+static const struct {
+    const char *function, *text, *declared;
+    bool has_moved;
+} definitions[] = {
+    {"walk", "int walk(int n)\n{", "int other;", true},
+    {"tree::walk(int)", "int tree::walk (int n) {", NULL, true},
+    {"main.walk", "func walk(n int) {", "", true},
+    {"walk", "int walk(int n) {", "int walk(int n) {", false},
+    {"walk", "int walk(int n);\nint f() {\n  walk(1);", "DEFINE(alk)", false},
+    {"walk", "int walk(int n);\nint sleepwalk(void) {", "define(alk)", false},
+    {"walk", "int walk(int n) {", "DEFINE_FAST(alk)", false},
+};
+
+START_TEST(only_a_definition_elsewhere_shows_that_a_function_moved)
+{
+    ck_assert(sprof_function_has_moved(definitions[_i].function, definitions[_i].text,
+                                       definitions[_i].declared) == definitions[_i].has_moved);
+}
+
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, any_encoding_of_a_line_reads_the_same, 0, 3);
+    tcase_add_loop_test(tests, any_encoding_of_a_line_reads_the_same, 0, 4);
     tcase_add_test(tests, a_long_line_is_cut_between_characters);
     tcase_add_test(tests, what_is_no_source_is_unknown);
     tcase_add_test(tests, a_map_replaces_whole_folders);
     tcase_add_test(tests, namesakes_keep_the_folders_that_differ);
     tcase_add_test(tests, a_system_source_does_not_hide_a_missing_one_of_the_user);
+    tcase_add_loop_test(tests, a_lone_return_ends_no_line_in_go_or_rust, 0, 2);
+    tcase_add_loop_test(tests, only_a_definition_elsewhere_shows_that_a_function_moved, 0,
+                        SPROF_COUNT_OF(definitions));
 }

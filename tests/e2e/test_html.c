@@ -135,6 +135,8 @@ START_TEST(every_view_shows_the_known_costs)
 START_TEST(a_real_profile_has_the_numbers_of_the_report)
 {
     run_ok(SPROF("record", "-e", "cpu-clock", "-F", "4999", "--", (WORKLOAD("one_inline"))));
+    /* So that the report has the page's kernel addresses. */
+    run_ok(SPROF("pack", "-o", "sprof.data"));
     export_and_open();
     static const char *const views[][2] = {{"3", "function"}, {"4", "line"}, {"5", "block"}};
     for (size_t i = 0; i < SPROF_COUNT_OF(views); i++) {

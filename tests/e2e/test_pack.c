@@ -14,10 +14,11 @@ static const char *const builds[] = {"-pie", "-no-pie", "-s", "-Wl,--build-id=no
 static const char *const large_lbr_files[] = {"lbr32-cycles-throttle-skylakex-4.13.data",
                                               "lbr16-callchain-sandybridge-3.8.data"};
 
+/* A pack moves the kernel's addresses. */
 static void record_app(const char *flag)
 {
     build_spinner("app", "hot", flag);
-    run_ok(SPROF("record", "-e", "cpu-clock", "--", "./app", "60"));
+    run_ok(SPROF("record", "-e", "cpu-clock:u", "--", "./app", "60"));
 }
 
 static void remove_app(void)
@@ -73,7 +74,7 @@ START_TEST(every_view_is_the_same_without_the_files)
     record_app(builds[_i]);
     const char *before = every_view();
     assert_contains(before, strcmp(builds[_i], "-s") == 0 ? "it is stripped" : "sum += i");
-    run_ok(SPROF("pack", "-o", "sprof.data"));
+    run_ok(SPROF("pack", "--arguments", "-o", "sprof.data"));
     remove_app();
     assert_same_text(every_view(), before);
     ck_assert_double_eq(total_percent(report_by("function", "sprof.data.old"), "hot"), 0);
@@ -83,9 +84,9 @@ START_TEST(every_view_is_the_same_without_the_files)
 START_TEST(branch_history_is_the_same_without_the_files)
 {
     build_spinner("app", "hot", "-pie");
-    run_ok(SPROF("record", "--branches", "step", "--", "./app", "100"));
+    run_ok(SPROF("record", "-e", "cpu-clock:u", "--branches", "step", "--", "./app", "100"));
     const char *before = every_view();
-    run_ok(SPROF("pack", "-o", "sprof.data"));
+    run_ok(SPROF("pack", "--arguments", "-o", "sprof.data"));
     remove_app();
     assert_same_text(every_view(), before);
 }
@@ -164,6 +165,36 @@ START_TEST(a_packed_file_of_version_1_opens)
     assert_contains(run_ok(SPROF("report", "--by", "line", path)).out, "static inline void step");
 }
 
+static int by_text(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* The JSON rows, less the addresses of those that have kernel code, and so sorted anew. */
+static char *rows_without_kernel_addresses(char *views)
+{
+    SPROF_VEC(char *) rows = {0};
+    for (char *row; (row = strsep(&views, "\n"));) {
+        if (!strstr(row, "{\""))
+            continue;
+        strrchr(row, '}')[1] = '\0';
+        for (char *at = strstr(row, ": \"[") ? row : NULL; at && (at = strstr(at, "0x"));) {
+            const char *rest = at + 2 + strspn(at + 2, "0123456789abcdef");
+            memmove(at, rest, strlen(rest) + 1);
+        }
+        ck_assert(sprof_vec_push(&rows, row));
+    }
+    sprof_vec_sort(&rows, by_text);
+    char *text;
+    size_t size;
+    FILE *all = open_memstream(&text, &size);
+    for (size_t i = 0; i < rows.count; i++)
+        (void)fprintf(all, "%s\n", rows.items[i]);
+    ck_assert_int_eq(fclose(all), 0);
+    sprof_vec_free(&rows);
+    return keep(text);
+}
+
 START_TEST(branch_histories_pack_smaller_than_zstd)
 {
     char *path;
@@ -171,9 +202,10 @@ START_TEST(branch_histories_pack_smaller_than_zstd)
     size_t size;
     const char *bytes = file_contents(keep(path), &size);
     put_file("sprof.data", bytes, size);
-    const char *before = every_view();
+    const char *before = rows_without_kernel_addresses(every_view());
     run_ok(SPROF("pack", "-o", "sprof.data"));
-    assert_same_text(every_view(), before);
+    assert_same_text(rows_without_kernel_addresses(every_view()), before);
+    ck_assert_ptr_null(strstr(every_view(), "0xffffffff"));
     size_t compressed = ZSTD_compress(keep(malloc(size)), size, bytes, size, 3);
     ck_assert(!ZSTD_isError(compressed));
     ck_assert_int_lt(size_of("sprof.data"), (off_t)compressed);

@@ -30,8 +30,9 @@ START_TEST(files_and_options_mix_in_any_order)
 {
     record_small("sprof.data");
     record_small("caf\xc3\xa9 2");
+    record_small("third");
     json_t *report = run_json(SPROF("report", "sprof.data", "--format=JSON", "-i", "caf\xc3\xa9 2",
-                                    "--top", "1", "--", "sprof.data"));
+                                    "--top", "1", "--", "third"));
     ck_assert_str_eq(rows_in_brief(report, "function"), "hot 9/9");
     ck_assert_str_eq(run_ok(SPROF("export", "--format", "folded", "--pid", "5,20", "--tid", "21",
                                   "--thread", "worker", "--module", "app", "--time", "0,1"))

@@ -129,15 +129,15 @@ START_TEST(hundreds_of_files_from_two_hosts_merge_and_are_cut_by_time)
 }
 END_TEST
 
-START_TEST(an_empty_file_is_left_out_and_a_repeated_one_is_pointed_out)
+START_TEST(an_empty_file_and_a_repeated_one_are_left_out)
 {
     write_minute(1, 0);
     put_text_file("host0", "");
     json_t *report = REPORT_OF("--time 0,60 host0 host1.0 ./host1.0");
-    ck_assert_double_eq(number_at(report, "events/0/samples"), 2);
+    ck_assert_double_eq(number_at(report, "events/0/samples"), 1);
     const char *text = keep(json_dumps(report, 0));
     assert_contains(text, "host0 is empty, and was left out");
-    assert_contains(text, "./host1.0 is named more than once");
+    assert_contains(text, "./host1.0 was left out, since its samples are in host1.0");
     struct outcome only_empty = run_program(SPROF("report", "host0", "host0"));
     assert_contains(only_empty.err, "host0 is empty");
     ck_assert_int_eq(only_empty.status, 1);
@@ -343,7 +343,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, every_sample_is_in_exactly_one_file);
     tcase_add_test(tests, each_file_stands_alone_and_together_they_add_up);
     tcase_add_test(tests, hundreds_of_files_from_two_hosts_merge_and_are_cut_by_time);
-    tcase_add_test(tests, an_empty_file_is_left_out_and_a_repeated_one_is_pointed_out);
+    tcase_add_test(tests, an_empty_file_and_a_repeated_one_are_left_out);
     tcase_add_test(tests, keep_deletes_only_recordings_of_this_output);
     tcase_add_test(tests, keep_size_deletes_the_oldest_but_never_the_newest);
     tcase_add_loop_test(tests, wrong_usage_runs_nothing, 0, SPROF_COUNT_OF(wrong_usages));

@@ -88,7 +88,10 @@ static uint64_t kernel_generation(const char *build_id, uint64_t start)
     perf_list_build_id(&made, "[kernel.kallsyms]", build_id, strlen(build_id));
     sample_in((struct perf_mapping){"[kernel.kallsyms]_text", start, 1, start, .in_kernel = true});
     const struct transcript *read = import_made();
-    ck_assert_uint_eq(sprof_catalog_count(read->catalog, SPROF_ATTACHMENTS), 0);
+    ck_assert_uint_eq(sprof_catalog_count(read->catalog, SPROF_ATTACHMENTS), 1);
+    const struct sprof_attachment *text = sprof_catalog_attachment(read->catalog, 0);
+    ck_assert_uint_eq(text->kind, SPROF_ATTACH_KERNEL_TEXT);
+    ck_assert_uint_eq(text->start, start);
     return first_module(read)->generation;
 }
 

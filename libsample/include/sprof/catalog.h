@@ -117,6 +117,8 @@ enum sprof_attachment_kind {
     SPROF_ATTACH_PACKED_BINARY, /* what is known of the file as a whole */
     SPROF_ATTACH_PACKED_CODE,   /* the code from `start` to `start` + `length`, and its places */
     SPROF_ATTACH_PACKED_SOURCE, /* lines of one source file */
+    SPROF_ATTACH_PACKED_DIGEST, /* the MD5 of a source file of which another version was at hand */
+    SPROF_ATTACH_KERNEL_TEXT, /* the kernel or its module lies from `start` to `start` + `length` */
 };
 
 /* A fact about a module that may be learnt after its first sample. */
@@ -161,6 +163,10 @@ uint32_t sprof_catalog_add_thread(struct sprof_catalog *catalog, const struct sp
 uint32_t sprof_catalog_add_edge(struct sprof_catalog *catalog, struct sprof_edge edge);
 uint32_t sprof_catalog_add_attachment(struct sprof_catalog *catalog,
                                       const struct sprof_attachment *attachment);
+
+/* The entry keeps its id, and is still found by its old names. False when memory runs out. */
+bool sprof_catalog_rename_thread(struct sprof_catalog *catalog, uint32_t id, const char *name,
+                                 const char *process_name);
 
 const struct sprof_module *sprof_catalog_module(const struct sprof_catalog *catalog, uint32_t id);
 const struct sprof_location *sprof_catalog_location(const struct sprof_catalog *catalog,

@@ -130,6 +130,9 @@ enum sprof_event_role sprof_event_role(const struct sprof_event *event);
 #define SPROF_PROPERTY_KERNEL "kernel"
 #define SPROF_PROPERTY_RECORDER "recorder"
 
+/* The command of a recording of the whole machine. */
+#define SPROF_COMMAND_OF_ALL "all processes"
+
 struct sprof_property {
     const char *key;
     const char *value;

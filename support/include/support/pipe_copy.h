@@ -13,4 +13,7 @@
  * caller closes it. NULL on failure, with errno set. */
 FILE *sprof_pipe_copy(const void *head, size_t head_size, FILE *source);
 
+/* An empty file in the temporary folder, which goes when it is closed. NULL with errno set. */
+FILE *sprof_open_nameless_file(void);
+
 #endif

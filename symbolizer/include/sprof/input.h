@@ -49,6 +49,7 @@ struct sprof_input {
     struct sprof_strings own_dirs; /* the folders of the user's sources; none: a guess */
 
     bool full_names; /* text keeps all template arguments and parameters, as CSV and JSON do */
+    bool arguments;  /* exports, diffs and packs keep the command's arguments, as a report does */
 };
 
 /* False when a value is malformed. Reads no file. */

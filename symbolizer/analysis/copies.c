@@ -1,0 +1,199 @@
+#include "analysis/copies.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "sprof/reader.h"
+
+/* Files are compared sample by sample only if they start in the same nanosecond. */
+struct candidate {
+    const char *path;
+    bool is_readable;
+    struct sprof_run run; /* as far as the first sample */
+    bool has_prints;
+    SPROF_VEC(uint64_t) prints; /* a hash of each sample, sorted */
+    uint32_t attachment_count;  /* a pack has more than its original */
+    bool is_left_out;
+};
+
+struct printer {
+    struct candidate *candidate;
+    const struct sprof_catalog *catalog;
+    bool failed;
+};
+
+static bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* A perf.data that was cut short has lost its properties. */
+static bool contradict(const struct sprof_run *a, const struct sprof_run *b, const char *key)
+{
+    const char *first = sprof_run_property(a, key);
+    const char *second = sprof_run_property(b, key);
+    return first && second && strcmp(first, second) != 0;
+}
+
+static bool start_alike(const struct sprof_run *a, const struct sprof_run *b)
+{
+    return a->tallies[SPROF_RUN_START_NS].value == b->tallies[SPROF_RUN_START_NS].value &&
+           !contradict(a, b, SPROF_PROPERTY_HOST) && !contradict(a, b, SPROF_PROPERTY_RECORDER);
+}
+
+static bool stop_reading(void *context, const struct sprof_sample *sample,
+                         struct sprof_error *error)
+{
+    (void)sample;
+    *(bool *)context = true;
+    return sprof_fail(error, "stopped at the first sample");
+}
+
+/* What is wrong with a file is told when it is read in earnest. */
+static bool read_quietly(const struct sprof_input *input, const char *path,
+                         struct sprof_catalog *catalog, struct sprof_run *run,
+                         struct sprof_sink sink)
+{
+    struct sprof_read_options options = {
+        .size = sizeof(options), .symfs = input->symfs, .skips_histories = true};
+    struct sprof_error ignored;
+    return sprof_read(path, &options, catalog, run, sink, &ignored);
+}
+
+static bool peek(const struct sprof_input *input, struct candidate *candidate)
+{
+    if (!is_regular_file(candidate->path))
+        return true;
+    struct sprof_catalog *catalog = sprof_catalog_new();
+    if (!catalog)
+        return false;
+    bool has_sample = false;
+    candidate->is_readable = read_quietly(input, candidate->path, catalog, &candidate->run,
+                                          (struct sprof_sink){&has_sample, stop_reading}) ||
+                             has_sample;
+    sprof_catalog_free(catalog);
+    return true;
+}
+
+/* Callers depend on the binaries at hand, and a pack moves all addresses but those in files. */
+static bool add_print(void *context, const struct sprof_sample *sample, struct sprof_error *error)
+{
+    struct printer *printer = context;
+    const struct sprof_catalog *catalog = printer->catalog;
+    const struct sprof_location *leaf =
+        sprof_catalog_location(catalog, sprof_catalog_stack(catalog, sample->stack)->location);
+    bool is_in_file = sprof_catalog_module(catalog, leaf->module)->kind == SPROF_MODULE_FILE;
+    const uint64_t traits[] = {sample->time_ns, sample->weight, sample->cpu,
+                               (uint64_t)sprof_catalog_thread(catalog, sample->thread)->tid,
+                               is_in_file ? leaf->offset : 0};
+    printer->failed =
+        !sprof_vec_push(&printer->candidate->prints, XXH3_64bits(traits, sizeof(traits)));
+    return !printer->failed || sprof_out_of_memory(error);
+}
+
+static int by_value(const void *left, const void *right)
+{
+    return SPROF_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static bool take_prints(const struct sprof_input *input, struct candidate *candidate)
+{
+    if (candidate->has_prints)
+        return true;
+    struct sprof_catalog *catalog = sprof_catalog_new();
+    if (!catalog)
+        return false;
+    struct printer printer = {.candidate = candidate, .catalog = catalog};
+    struct sprof_run run = {0};
+    candidate->is_readable = read_quietly(input, candidate->path, catalog, &run,
+                                          (struct sprof_sink){&printer, add_print});
+    candidate->has_prints = true;
+    candidate->attachment_count = sprof_catalog_count(catalog, SPROF_ATTACHMENTS);
+    sprof_vec_sort(&candidate->prints, by_value);
+    sprof_run_clear(&run);
+    sprof_catalog_free(catalog);
+    return !printer.failed;
+}
+
+static bool holds(const struct candidate *whole, const struct candidate *part)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < whole->prints.count && found < part->prints.count; i++)
+        found += whole->prints.items[i] == part->prints.items[found];
+    /* With neither a start nor a sample, nothing ties it to another. */
+    return found == part->prints.count &&
+           (found > 0 || part->run.tallies[SPROF_RUN_START_NS].known);
+}
+
+static bool is_fuller(const struct candidate *a, const struct candidate *b)
+{
+    return a->prints.count != b->prints.count ? a->prints.count > b->prints.count
+                                              : a->attachment_count > b->attachment_count;
+}
+
+static bool compare(const struct sprof_input *input, struct candidate *earlier,
+                    struct candidate *later, struct sprof_run *notes)
+{
+    if (earlier->is_left_out || later->is_left_out || !earlier->is_readable ||
+        !later->is_readable || !start_alike(&earlier->run, &later->run))
+        return true;
+    if (!take_prints(input, earlier) || !take_prints(input, later))
+        return false;
+    const struct candidate *kept = is_fuller(later, earlier) ? later : earlier;
+    struct candidate *copy = kept == later ? earlier : later;
+    copy->is_left_out = kept->is_readable && copy->is_readable && holds(kept, copy);
+    return !copy->is_left_out ||
+           sprof_run_note(notes, "%s was left out, since its samples are in %s", copy->path,
+                          kept->path);
+}
+
+bool sprof_leave_out_copies(struct sprof_profile *profile, struct sprof_run *notes)
+{
+    size_t count = profile->recordings.count;
+    if (count < 2)
+        return true;
+    struct candidate *candidates = calloc(count, sizeof(*candidates));
+    if (!candidates)
+        return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        candidates[i].path = profile->recordings.items[i].path;
+        ok = peek(profile->input, &candidates[i]);
+        for (size_t earlier = 0; ok && earlier < i; earlier++)
+            ok = compare(profile->input, &candidates[earlier], &candidates[i], notes);
+    }
+    profile->recordings.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!candidates[i].is_left_out)
+            profile->recordings.items[profile->recordings.count++] = profile->recordings.items[i];
+        sprof_run_clear(&candidates[i].run);
+        sprof_vec_free(&candidates[i].prints);
+    }
+    free(candidates);
+    return ok;
+}
+
+static bool weigh_alike(const struct sprof_recording *a, const struct sprof_recording *b)
+{
+    return a->events.count > 0 && b->events.count > 0 &&
+           a->events.items[0].sampled.count == b->events.items[0].sampled.count;
+}
+
+bool sprof_check_piped_copies(const struct sprof_profile *profile, struct sprof_error *error)
+{
+    const struct sprof_recording *first = profile->recordings.items;
+    const struct sprof_recording *end = first + profile->recordings.count;
+    for (const struct sprof_recording *piped = first; piped < end; piped++) {
+        if (is_regular_file(piped->path))
+            continue;
+        bool has_start = piped->run.tallies[SPROF_RUN_START_NS].known;
+        for (const struct sprof_recording *other = first; other < end; other++)
+            if (other != piped && start_alike(&piped->run, &other->run) &&
+                (has_start || weigh_alike(piped, other)))
+                return sprof_fail(error, "%s and %s are the same recording: name only one",
+                                  piped->path, other->path);
+    }
+    return true;
+}
