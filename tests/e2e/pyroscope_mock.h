@@ -13,7 +13,7 @@ struct pyroscope_mock {
 /* `answers` is as pyroscope_mock.py takes it. With TLS, its certificate is in cert.pem. */
 struct pyroscope_mock start_pyroscope_mock(const char *answers, bool tls);
 
-/* Returns the profiles that it accepted, as an array. */
+/* Returns the profiles that it kept, as an array. */
 json_t *stop_pyroscope_mock(struct pyroscope_mock *mock);
 
 #endif

@@ -2,13 +2,18 @@
 
 Usage: pyroscope_mock.py ANSWERS [CERTIFICATE KEY]
 
-ANSWERS is a list such as 503,stall,200, for successive requests; the last one repeats. Writes its
-port to the file "port", and prints one line of JSON for each profile that it accepts.
+ANSWERS is a list such as 503,stall,200, for successive requests; the last one repeats. "lost" takes
+the profile and answers 504. Writes its port to the file "port", and prints one line of JSON for each
+profile that it keeps.
+
+It has the server's default limits on rate, burst and age; MOCK_BURST gives another burst, in bytes.
+Of the profiles with one series and millisecond it accepts all, and keeps the first.
 """
 
 import base64
 import gzip
 import json
+import os
 import re
 import ssl
 import sys
@@ -20,6 +25,28 @@ from typing import Any
 
 Message = dict[int, list[Any]]
 answers = sys.argv[1].split(",")
+BYTES_A_SECOND = 4 << 20
+BURST = int(os.environ.get("MOCK_BURST", 2 << 20))
+OLDEST_MS, NEWEST_MS = -3_600_000, 600_000
+kept: set[str] = set()
+
+
+class Bucket:
+    def __init__(self) -> None:
+        self.tokens = float(BURST)
+        self.filled_at = time.monotonic()
+
+    def take(self, size: int) -> bool:
+        now = time.monotonic()
+        self.tokens = min(BURST, self.tokens + (now - self.filled_at) * BYTES_A_SECOND)
+        self.filled_at = now
+        if size > self.tokens:
+            return False
+        self.tokens -= size
+        return True
+
+
+bucket = Bucket()
 
 
 def varint(data: bytes, at: int) -> tuple[int, int]:
@@ -70,7 +97,8 @@ def decode_profile(raw: bytes) -> dict[str, Any]:
         stacks[";".join(reversed(names))] += values[0]
     return {
         "types": " ".join(":".join(kind) for kind in types),
-        "time_s": profile[9][0] // 10**9,
+        "size": len(plain),
+        "time_ms": (profile[9] or [time.time_ns()])[0] // 10**6,
         "samples": sum(stacks.values()),
         "stacks": dict(stacks.most_common(20)),
     }
@@ -99,23 +127,32 @@ class Handler(BaseHTTPRequestHandler):
         planned = answers.pop(0) if len(answers) > 1 else answers[0]
         if planned == "stall":
             time.sleep(60)
-        elif planned != "200":
-            self.answer(int(planned), "as planned")
+        elif planned == "200":
+            self.answer(*self.take(body))
+        elif planned == "lost":
+            self.take(body)
+            self.answer(504, "as planned")
         else:
-            self.accept(body)
+            self.answer(int(planned), "as planned")
 
-    def accept(self, body: bytes) -> None:
+    def take(self, body: bytes) -> tuple[int, str]:
         try:
             assert self.path == "/push.v1.PusherService/Push", "path"
             assert self.headers["Content-Type"] == "application/json", "content type"
             found = decode_request(body)
         except (AssertionError, LookupError, ValueError, OSError) as fault:
-            self.answer(400, ascii(fault))
-            return
+            return 400, ascii(fault)
+        if not bucket.take(found["size"]):
+            return 429, "push rate limit exceeded"
+        if not OLDEST_MS < found["time_ms"] - time.time() * 1000 < NEWEST_MS:
+            return 400, f"profile with labels '{found['labels']!a}' is outside of ingestion window"
         found["authorization"] = self.headers["Authorization"]
         found["tenant"] = self.headers["X-Scope-OrgID"]
-        print(json.dumps(found), flush=True)
-        self.answer(200, "{}")
+        identity = json.dumps([found[key] for key in ("tenant", "labels", "types", "time_ms")], sort_keys=True)
+        if identity not in kept:
+            kept.add(identity)
+            print(json.dumps(found), flush=True)
+        return 200, "{}"
 
 
 server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
