@@ -18,7 +18,8 @@
 
 enum {
     /* A tenth of the share of a busy thread. With less, a saturated host would send nothing. */
-    NICENESS = 10
+    NICENESS = 10,
+    BUSY_ANSWERS_OF_AN_OUTAGE = 3
 };
 
 /* Sends on a thread of its own, so that a slow server never keeps a recording waiting until
@@ -31,6 +32,13 @@ struct sender {
     bool has_news;
     bool closing;
     struct sprof_error last_complaint;
+    enum server_answer last_answer;
+    bool was_limited;
+    uint64_t taken_count;
+    /* A body that failed waits behind those that have not been tried, and takes turns with the
+     * others that failed. So one that can never pass holds up none. */
+    struct queued last_new;
+    struct queued last_retried;
 };
 
 static void tell(struct sender *sender, bool *flag)
@@ -61,36 +69,95 @@ static bool await(struct sender *sender, uint64_t delay_ns)
     return closing;
 }
 
+/* False when the body stays in the queue. Frees it. */
+static bool send_body(struct sender *sender, char *body, const struct queued *entry)
+{
+    struct sprof_error error;
+    enum server_answer answer = server_post(sender->server, body, &error);
+    free(body);
+    sender->last_answer = answer;
+    sender->was_limited |= answer == SERVER_LIMITS_IT;
+    sender->taken_count += answer == SERVER_TOOK_IT;
+    if (answer == SERVER_REFUSED_IT)
+        notice("%s; that profile is dropped", error.message);
+    if (answer == SERVER_TOOK_IT || answer == SERVER_REFUSED_IT) {
+        queue_remove(sender->queue, entry);
+        return true;
+    }
+    if (strcmp(error.message, sender->last_complaint.message) != 0)
+        notice("%s; profiles wait in %s", error.message, sender->queue->path);
+    sender->last_complaint = error;
+    return false;
+}
+
+static char *next_body(struct sender *sender, struct queued *entry)
+{
+    char *body = queue_next(sender->queue, &sender->last_new);
+    *entry = sender->last_new;
+    if (body)
+        return body;
+    body = queue_next(sender->queue, &sender->last_retried);
+    if (!body) {
+        sender->last_retried = (struct queued){""};
+        body = queue_next(sender->queue, &sender->last_retried);
+    }
+    *entry = sender->last_retried;
+    return body;
+}
+
 /* False when the server has to be tried again later. */
-static bool send_queue(struct sender *sender)
+static bool send_until_failure(struct sender *sender)
 {
     struct queued entry;
-    for (char *body; (body = queue_peek(sender->queue, &entry)) != NULL;) {
-        struct sprof_error error = {""};
-        enum server_answer answer = server_post(sender->server, body, &error);
-        free(body);
-        bool keep = answer == SERVER_BUSY || answer == SERVER_SHUTS_OUT;
-        if (answer == SERVER_REFUSED_IT)
-            notice("%s; that profile is dropped", error.message);
-        else if (keep && strcmp(error.message, sender->last_complaint.message) != 0)
-            notice("%s; profiles wait in %s", error.message, sender->queue->path);
-        sender->last_complaint = error;
-        if (keep)
+    for (char *body; (body = next_body(sender, &entry)) != NULL;)
+        if (!send_body(sender, body, &entry))
             return false;
-        queue_remove(sender->queue, &entry);
-    }
+    sender->last_complaint = (struct sprof_error){""};
     return true;
+}
+
+static bool has_time_for(const struct sender *sender, uint64_t delay_ns)
+{
+    return sprof_clock_ns(CLOCK_MONOTONIC) + delay_ns < sender->server->deadline_ns;
+}
+
+/* Tries each body once, unless the server seems down. False when any stays. */
+static bool send_each(struct sender *sender)
+{
+    bool all_sent = true;
+    struct queued entry = {""};
+    int busy_in_a_row = 0;
+    for (char *body; (body = queue_next(sender->queue, &entry)) != NULL;) {
+        all_sent &= send_body(sender, body, &entry);
+        busy_in_a_row = sender->last_answer == SERVER_BUSY ? busy_in_a_row + 1 : 0;
+        if (sender->last_answer == SERVER_SHUTS_OUT || busy_in_a_row == BUSY_ANSWERS_OF_AN_OUTAGE ||
+            !has_time_for(sender, 0))
+            return false;
+    }
+    return all_sent;
+}
+
+/* A large last profile meets the server's rate limit, so this goes on while waiting helps. */
+static bool send_the_rest(struct sender *sender)
+{
+    for (bool waited = false;; waited = true) {
+        uint64_t taken_before = sender->taken_count;
+        sender->was_limited = false;
+        if (send_each(sender))
+            return true;
+        if (!sender->was_limited || (waited && sender->taken_count == taken_before) ||
+            !has_time_for(sender, SPROF_NS_PER_S))
+            return false;
+        sleep(1);
+    }
 }
 
 static void *send_until_closed(void *context)
 {
     struct sender *sender = context;
-    for (bool closing = false;;) {
-        bool sent = send_queue(sender);
-        if (closing)
-            return sent ? sender : NULL;
-        closing = await(sender, sent ? 0 : sender->server->retry_delay_ns);
-    }
+    for (bool closing = false; !closing;)
+        closing = await(sender, send_until_failure(sender) ? 0 : sender->server->retry_delay_ns);
+    return send_the_rest(sender) ? sender : NULL;
 }
 
 static bool enqueue(void *context, const char *body, struct sprof_error *error)

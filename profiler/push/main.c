@@ -107,11 +107,16 @@ struct delivery {
     bool server_is_out; /* so that later files need not try */
 };
 
+static bool is_passing(enum server_answer answer)
+{
+    return answer == SERVER_BUSY || answer == SERVER_LIMITS_IT;
+}
+
 static bool deliver(void *context, const char *body, struct sprof_error *error)
 {
     struct delivery *delivery = context;
     enum server_answer answer = server_post(delivery->server, body, error);
-    for (uint64_t retry = 0; answer == SERVER_BUSY && retry < delivery->retries; retry++) {
+    for (uint64_t retry = 0; is_passing(answer) && retry < delivery->retries; retry++) {
         notice("%s; trying again in %.0f s", error->message,
                (double)delivery->server->retry_delay_ns / SPROF_NS_PER_S);
         usleep((useconds_t)(delivery->server->retry_delay_ns / 1000));

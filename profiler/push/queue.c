@@ -97,12 +97,12 @@ bool queue_add(const struct queue *queue, const char *body, struct sprof_error *
     return added;
 }
 
-char *queue_peek(const struct queue *queue, struct queued *entry)
+char *queue_next(const struct queue *queue, struct queued *entry)
 {
     struct dirent **entries;
     char *body = NULL;
     for (int i = 0, count = list_bodies(queue, &entries); i < count; i++) {
-        if (!body) {
+        if (!body && strcmp(entries[i]->d_name, entry->name) > 0) {
             char path[sizeof("/proc/self/fd/2147483647/") + NAME_MAX];
             snprintf(entry->name, sizeof(entry->name), "%s", entries[i]->d_name);
             snprintf(path, sizeof(path), "/proc/self/fd/%d/%s", queue->folder_fd, entry->name);

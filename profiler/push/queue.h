@@ -28,8 +28,9 @@ void queue_close(struct queue *queue);
 /* Drops the oldest bodies to make room, with a notice. */
 bool queue_add(const struct queue *queue, const char *body, struct sprof_error *error);
 
-/* The oldest body, for the caller to free. NULL when there is none. */
-char *queue_peek(const struct queue *queue, struct queued *entry);
+/* Moves `entry` on to the next newer body, and returns that for the caller to free. A zeroed entry
+ * comes before the oldest. NULL when there is none. */
+char *queue_next(const struct queue *queue, struct queued *entry);
 void queue_remove(const struct queue *queue, const struct queued *entry);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "message.h"
 #include "sprof/pyroscope.h"
 #include "support/clock.h"
 #include "support/vec.h"
@@ -11,8 +12,15 @@
 #define FIRST_RETRY_NS SPROF_NS_PER_S
 #define LONGEST_RETRY_NS (300 * SPROF_NS_PER_S)
 
+/* Only these words tell this refusal from the others. They follow the labels. */
+#define WRONG_TIME "outside of ingestion window"
+
+enum {
+    SHOWN_REPLY_SIZE = 255
+};
+
 struct reply {
-    char start[256];
+    char start[128 << 10];
     size_t size;
 };
 
@@ -89,6 +97,7 @@ static size_t keep_reply(char *bytes, size_t size, size_t count, void *context)
     size_t kept = SPROF_MIN(size * count, sizeof(reply->start) - 1 - reply->size);
     memcpy(reply->start + reply->size, bytes, kept);
     reply->size += kept;
+    reply->start[reply->size] = '\0';
     return size * count;
 }
 
@@ -136,6 +145,8 @@ void server_close(struct server *server)
 {
     curl_easy_cleanup(server->curl);
     curl_slist_free_all(server->headers);
+    free(server->late_body);
+    free(server->redated_body);
 }
 
 /* Up to a quarter more at random, so that a fleet does not come back all at once. */
@@ -157,15 +168,19 @@ static enum server_answer judge_status(long status)
 {
     if (status == 200 || status == 204)
         return SERVER_TOOK_IT;
-    if (status == 408 || status == 429 || status >= 500)
+    if (status == 429)
+        return SERVER_LIMITS_IT;
+    if (status == 408 || status >= 500)
         return SERVER_BUSY;
     return status == 400 || status == 413 || status == 422 ? SERVER_REFUSED_IT : SERVER_SHUTS_OUT;
 }
 
-enum server_answer server_post(struct server *server, const char *body, struct sprof_error *error)
+static enum server_answer post(struct server *server, const char *body, struct reply *reply,
+                               struct sprof_error *error)
 {
-    struct reply reply = {0};
-    curl_easy_setopt(server->curl, CURLOPT_WRITEDATA, &reply);
+    reply->size = 0;
+    reply->start[0] = '\0';
+    curl_easy_setopt(server->curl, CURLOPT_WRITEDATA, reply);
     curl_easy_setopt(server->curl, CURLOPT_POSTFIELDS, body);
     CURLcode result = curl_easy_perform(server->curl);
     long status = 0;
@@ -180,15 +195,41 @@ enum server_answer server_post(struct server *server, const char *body, struct s
                         distrusted ? "; SPROF_PUSH_CA_FILE names the certificates to trust" : "");
     } else if (answer != SERVER_TOOK_IT) {
         sprof_error_set(error, "%s answered %ld: %.*s%s", server->url, status,
-                        (int)strcspn(reply.start, "\r\n"), reply.start,
+                        (int)SPROF_MIN(strcspn(reply->start, "\r\n"), SHOWN_REPLY_SIZE), reply->start,
                         status == 401 || status == 403
                             ? "; check SPROF_PUSH_TOKEN, SPROF_PUSH_USER, SPROF_PUSH_PASSWORD and "
                               "SPROF_PUSH_TENANT"
                             : "");
     }
-    if (answer == SERVER_BUSY || answer == SERVER_SHUTS_OUT)
-        back_off(server);
-    else
+    return answer;
+}
+
+static bool redate(struct server *server, const char *body)
+{
+    if (server->redated_ns == 0)
+        notice("%s refuses profiles from too long ago or ahead: they are sent with the present "
+               "time, and their true day in the label " SPROF_PYROSCOPE_DAY_LABEL,
+               server->url);
+    /* Of the profiles with the same labels and time, the server keeps one. */
+    server->redated_ns =
+        SPROF_MAX(sprof_clock_ns(CLOCK_REALTIME), server->redated_ns + SPROF_NS_PER_MS);
+    free(server->late_body);
+    free(server->redated_body);
+    server->redated_body = sprof_pyroscope_redate(body, server->redated_ns);
+    server->late_body = server->redated_body ? strdup(body) : NULL;
+    return server->redated_body != NULL;
+}
+
+enum server_answer server_post(struct server *server, const char *body, struct sprof_error *error)
+{
+    struct reply reply;
+    bool is_late = server->late_body && strcmp(server->late_body, body) == 0;
+    enum server_answer answer = post(server, is_late ? server->redated_body : body, &reply, error);
+    if (answer == SERVER_REFUSED_IT && strstr(reply.start, WRONG_TIME) && redate(server, body))
+        answer = post(server, server->redated_body, &reply, error);
+    if (answer == SERVER_TOOK_IT || answer == SERVER_REFUSED_IT)
         server->retry_delay_ns = 0;
+    else
+        back_off(server);
     return answer;
 }

@@ -9,7 +9,8 @@
 enum {
     VALUES_AN_EVENT = 2,
     LABELS_A_SAMPLE = 2,
-    COMPRESSION_LEVEL = 6
+    COMPRESSION_LEVEL = 6,
+    MAX_UNPACKED_SIZE = 16 << 20
 };
 
 struct encoder {
@@ -67,6 +68,8 @@ static void set_times(struct encoder *encoder)
             message->duration_ns = (int64_t)((uint64_t)message->duration_ns +
                                              recording->end_ns.value - recording->start_ns.value);
     }
+    if (message->time_ns != 0)
+        message->time_ns = (int64_t)((uint64_t)message->time_ns + encoder->part->delay_ns);
 }
 
 static void set_comments(struct encoder *encoder)
@@ -171,6 +174,36 @@ bool sprof_pprof_encode(const struct sprof_pprof_part *part, struct sprof_pprof_
     sprof_pprof_tables_attach(tables, &encoder.message);
     bool packed = !tables->failed && pack(&encoder.message, bytes);
     sprof_pprof_tables_clear(tables);
+    return packed;
+}
+
+static Sprof__Pprof__Profile *unpack(const struct sprof_pprof_bytes *bytes)
+{
+    uint8_t *plain = malloc(MAX_UNPACKED_SIZE);
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    Sprof__Pprof__Profile *message = NULL;
+    size_t size;
+    if (plain && decompressor &&
+        libdeflate_gzip_decompress(decompressor, bytes->gzipped, bytes->size, plain,
+                                   MAX_UNPACKED_SIZE, &size) == LIBDEFLATE_SUCCESS)
+        message = sprof__pprof__profile__unpack(NULL, size, plain);
+    libdeflate_free_decompressor(decompressor);
+    free(plain);
+    return message;
+}
+
+bool sprof_pprof_swap_time(struct sprof_pprof_bytes *bytes, int64_t *time_ns)
+{
+    Sprof__Pprof__Profile *message = unpack(bytes);
+    if (!message)
+        return false;
+    int64_t old_ns = message->time_ns;
+    message->time_ns = *time_ns;
+    *time_ns = old_ns;
+    free(bytes->gzipped);
+    *bytes = (struct sprof_pprof_bytes){0};
+    bool packed = pack(message, bytes);
+    sprof__pprof__profile__free_unpacked(message, NULL);
     return packed;
 }
 

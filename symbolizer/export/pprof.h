@@ -19,6 +19,7 @@ struct sprof_pprof_part {
     size_t first_cell;
     size_t end_cell;
     bool labels_threads;
+    uint64_t delay_ns; /* added to the profile's time, if it has one */
 };
 
 struct sprof_pprof_bytes {
@@ -30,5 +31,9 @@ struct sprof_pprof_bytes {
 
 /* False when memory runs out. */
 bool sprof_pprof_encode(const struct sprof_pprof_part *part, struct sprof_pprof_bytes *bytes);
+
+/* Gives encoded bytes another time, and returns the old one in `*time_ns`. False when they are
+ * damaged or memory runs out. The caller frees `bytes->gzipped` either way. */
+bool sprof_pprof_swap_time(struct sprof_pprof_bytes *bytes, int64_t *time_ns);
 
 #endif

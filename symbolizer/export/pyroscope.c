@@ -8,23 +8,26 @@
 #include <xxhash.h>
 
 #include "export/pprof.h"
+#include "support/clock.h"
 #include "support/text.h"
 
 #define LABEL_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
-/* The server's defaults. Three labels of its 30 are kept for those that sprof adds. */
+/* The server's defaults. Four labels of its 30 are kept for those that sprof adds. */
 enum {
-    MAX_LABELS = 27,
+    MAX_LABELS = 26,
     MAX_LABEL_NAME = 1024,
     MAX_LABEL_VALUE = 2048,
     MAX_STACKS = 16000,
-    MAX_PLAIN_SIZE = 4 << 20,
+    /* Its rate limiter never lets more than 2 MiB through at once, for all of a tenant's hosts. */
+    MAX_PLAIN_SIZE = 1 << 20,
 };
 
-struct series {
+struct push {
     const struct sprof_pyroscope_options *options;
-    json_t *labels;
+    const char *service_name;
     struct sprof_pprof_part part;
+    size_t cells_to_try;
 };
 
 static bool check_label(const char *label, struct sprof_error *error)
@@ -38,6 +41,8 @@ static bool check_label(const char *label, struct sprof_error *error)
     if (strncmp(label, "__", 2) == 0)
         return sprof_fail(error, "--label %s: names that start with __ are the server's own",
                           label);
+    if (strncmp(label, SPROF_PYROSCOPE_DAY_LABEL "=", name_length + 1) == 0)
+        return sprof_fail(error, "--label %s: that name is sprof's own", label);
     size_t value_length = strlen(label + name_length + 1);
     if (value_length == 0 || value_length > MAX_LABEL_VALUE || name_length > MAX_LABEL_NAME)
         return sprof_fail(error, "--label %.40s: a name takes up to %d bytes, and a value 1 to %d",
@@ -76,34 +81,46 @@ static bool add_label(json_t *labels, const char *name, const char *value)
     return json_array_append_new(labels, pair) == 0;
 }
 
-/* The process with the most samples. */
-static const char *service_name(const struct sprof_profile *profile)
+/* `context` is a map from threads to their samples. */
+static bool count_sample(void *context, const struct sprof_sample *sample,
+                         struct sprof_error *error)
 {
-    struct sprof_map samples = SPROF_MAP_OF(uint64_t);
+    uint64_t *samples = sprof_map_put(context, &sample->thread, sizeof(sample->thread), NULL);
+    if (!samples)
+        return sprof_out_of_memory(error);
+    ++*samples;
+    return true;
+}
+
+static const char *busiest_process(const struct sprof_catalog *catalog,
+                                   const struct sprof_map *threads)
+{
+    struct sprof_map processes = SPROF_MAP_OF(uint64_t);
     const char *busiest = "sprof";
     uint64_t most = 0;
-    for (size_t i = 0; i < sprof_map_count(&profile->cells); i++) {
-        const struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
-        const struct sprof_cell *cell = sprof_map_key(cost);
-        const char *name = sprof_catalog_thread(profile->catalog, cell->thread)->process_name;
-        uint64_t *sum = *name ? sprof_map_put(&samples, name, strlen(name), NULL) : NULL;
-        if (sum && (*sum += cost->samples) > most) {
+    for (size_t i = 0; i < sprof_map_count(threads); i++) {
+        const uint64_t *samples = sprof_map_at(threads, i);
+        const uint32_t *thread = sprof_map_key(samples);
+        const char *name = sprof_catalog_thread(catalog, *thread)->process_name;
+        uint64_t *sum = *name ? sprof_map_put(&processes, name, strlen(name), NULL) : NULL;
+        if (sum && (*sum += *samples) > most) {
             most = *sum;
             busiest = name;
         }
     }
-    sprof_map_clear(&samples);
+    sprof_map_clear(&processes);
     return busiest;
 }
 
-static json_t *make_labels(const struct sprof_profile *profile, struct sprof_strings given,
-                           const char *metric)
+static json_t *make_labels(const struct push *push, const char *metric)
 {
+    const struct sprof_profile *profile = push->part.profile;
+    struct sprof_strings given = push->options->labels;
     json_t *labels = json_array();
     const char *host = sprof_run_property(&profile->recordings.items[0].run, SPROF_PROPERTY_HOST);
     bool ok = add_label(labels, "__name__", metric) &&
               (has_label(given, "service_name=") ||
-               add_label(labels, "service_name", service_name(profile))) &&
+               add_label(labels, "service_name", push->service_name)) &&
               (has_label(given, "host=") || !host || !*host || add_label(labels, "host", host));
     for (size_t i = 0; ok && i < given.count; i++)
         ok = add_label(labels, given.items[i], strchr(given.items[i], '=') + 1);
@@ -141,48 +158,57 @@ static char *make_body(json_t *labels, const struct sprof_pprof_bytes *bytes)
     return body;
 }
 
-/* Takes the next run of cells that fits the server's limits. */
-static bool push_next_part(struct series *series, struct sprof_error *error)
+/* Encodes the next run of cells that fits the server's limits. */
+static bool encode_next_part(struct push *push, struct sprof_pprof_bytes *bytes)
 {
-    struct sprof_pprof_part *part = &series->part;
-    size_t cell_count =
-        SPROF_MIN(sprof_map_count(&part->profile->cells) - part->end_cell, MAX_STACKS);
+    struct sprof_pprof_part *part = &push->part;
     part->first_cell = part->end_cell;
-    struct sprof_pprof_bytes bytes = {0};
-    bool ok;
-    do {
-        free(bytes.gzipped);
-        part->end_cell = part->first_cell + cell_count;
-        ok = sprof_pprof_encode(part, &bytes);
-        cell_count /= 2;
-    } while (ok && bytes.plain_size > MAX_PLAIN_SIZE && cell_count > 0);
+    size_t left = sprof_map_count(&part->profile->cells) - part->first_cell;
+    for (size_t count = SPROF_MIN(left, push->cells_to_try);; count /= 2) {
+        part->end_cell = part->first_cell + count;
+        if (!sprof_pprof_encode(part, bytes))
+            return false;
+        if (bytes->plain_size <= MAX_PLAIN_SIZE || count == 1) {
+            push->cells_to_try = SPROF_MIN(2 * count, MAX_STACKS);
+            return true;
+        }
+        free(bytes->gzipped);
+    }
+}
 
-    char *body = ok ? make_body(series->labels, &bytes) : NULL;
-    ok = body ? bytes.sample_count == 0 ||
-                    series->options->take_body(series->options->context, body, error)
-              : sprof_out_of_memory(error);
+static bool push_next_part(struct push *push, json_t *labels, struct sprof_error *error)
+{
+    struct sprof_pprof_bytes bytes;
+    char *body = encode_next_part(push, &bytes) ? make_body(labels, &bytes) : NULL;
+    bool ok = body || sprof_out_of_memory(error);
+    if (ok && bytes.sample_count > 0) {
+        ok = push->options->take_body(push->options->context, body, error);
+        /* Of the profiles with the same labels and time, the server keeps one. */
+        push->part.delay_ns += SPROF_NS_PER_MS;
+    }
     free(body);
     free(bytes.gzipped);
     return ok;
 }
 
-static bool push_event(const struct sprof_profile *profile, uint32_t event, bool is_cpu_time,
-                       const struct sprof_pyroscope_options *options, struct sprof_error *error)
+static bool push_event(struct push *push, uint32_t event, bool is_cpu_time,
+                       struct sprof_error *error)
 {
+    const struct sprof_profile *profile = push->part.profile;
     /* The server joins type names with colons, and refuses hyphens in them. */
     char type[128];
     snprintf(type, sizeof(type), "%s", is_cpu_time ? "cpu" : profile->events.items[event].name);
     for (char *at = type; *(at += strspn(at, LABEL_CHARACTERS));)
         *at = '_';
-    struct sprof_pprof_event types = {event, "samples", type};
-    struct series series = {
-        options,
-        make_labels(profile, options->labels, is_cpu_time ? "process_cpu" : "perf_event"),
-        {.profile = profile, .events = &types, .event_count = 1}};
-    bool ok = series.labels || sprof_out_of_memory(error);
-    while (ok && series.part.end_cell < sprof_map_count(&profile->cells))
-        ok = push_next_part(&series, error);
-    json_decref(series.labels);
+    push->part.events = &(struct sprof_pprof_event){event, "samples", type};
+    push->part.end_cell = 0;
+    push->cells_to_try = MAX_STACKS;
+    json_t *labels = make_labels(push, is_cpu_time ? "process_cpu" : "perf_event");
+    bool ok = labels || sprof_out_of_memory(error);
+    while (ok && push->part.end_cell < sprof_map_count(&profile->cells))
+        ok = push_next_part(push, labels, error);
+    json_decref(labels);
+    push->part.events = NULL;
     return ok;
 }
 
@@ -192,15 +218,57 @@ bool sprof_pyroscope_bodies(const struct sprof_input *input,
 {
     if (!sprof_pyroscope_check_labels(options->labels, error))
         return false;
+    struct sprof_map threads = SPROF_MAP_OF(uint64_t);
+    const struct sprof_profile_needs needs = {
+        .observer = {.take = count_sample, .context = &threads}};
     struct sprof_profile profile;
-    bool ok =
-        sprof_profile_load(&profile, input, &(struct sprof_profile_needs){.threads = true}, error);
+    bool ok = sprof_profile_load(&profile, input, &needs, error);
+    struct push push = {.options = options,
+                        .service_name = busiest_process(profile.catalog, &threads),
+                        .part = {.profile = &profile, .event_count = 1}};
     bool has_cpu_time = false;
     for (uint32_t event = 0; ok && event < profile.events.count; event++) {
         bool is_cpu_time = !has_cpu_time && sprof_profile_is_clock(&profile, event);
         has_cpu_time |= is_cpu_time;
-        ok = push_event(&profile, event, is_cpu_time, options, error);
+        ok = push_event(&push, event, is_cpu_time, error);
     }
+    sprof_map_clear(&threads);
     sprof_profile_clear(&profile);
     return ok;
+}
+
+/* No finer than a day, since each value makes a series, of which the server takes only so many. */
+static bool add_day_label(json_t *labels, int64_t time_ns)
+{
+    time_t seconds = time_ns / (int64_t)SPROF_NS_PER_S;
+    struct tm date;
+    char day[sizeof("2030-01-31")];
+    return gmtime_r(&seconds, &date) && strftime(day, sizeof(day), "%F", &date) > 0 &&
+           add_label(labels, SPROF_PYROSCOPE_DAY_LABEL, day);
+}
+
+static bool decode_base64(const char *text, struct sprof_pprof_bytes *bytes)
+{
+    size_t room = strlen(text) + 1;
+    bytes->gzipped = malloc(room);
+    int size = bytes->gzipped ? b64_pton(text, bytes->gzipped, room) : -1;
+    bytes->size = (size_t)SPROF_MAX(size, 0);
+    return size > 0;
+}
+
+char *sprof_pyroscope_redate(const char *body, uint64_t time_ns)
+{
+    json_t *request = json_loads(body, 0, NULL);
+    json_t *labels;
+    const char *base64;
+    struct sprof_pprof_bytes bytes = {0};
+    int64_t swapped_ns = (int64_t)time_ns;
+    bool ok = json_unpack(request, "{s:[{s:o, s:[{s:s}]}]}", "series", "labels", &labels, "samples",
+                          "rawProfile", &base64) == 0 &&
+              decode_base64(base64, &bytes) && sprof_pprof_swap_time(&bytes, &swapped_ns) &&
+              add_day_label(labels, swapped_ns);
+    char *redated = ok ? make_body(labels, &bytes) : NULL;
+    free(bytes.gzipped);
+    json_decref(request);
+    return redated;
 }
