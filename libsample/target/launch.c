@@ -10,12 +10,26 @@
 #include "procfs/procfs.h"
 #include "sprof/recorder.h"
 
+/* They hold credentials. Not unsetenv(), whose lock another thread may have held at the fork. */
+static void drop_push_settings(void)
+{
+    static const char prefix[] = "SPROF_PUSH_";
+    if (!environ)
+        return;
+    char **kept = environ;
+    for (char **entry = environ; *entry; entry++)
+        if (strncmp(*entry, prefix, strlen(prefix)) != 0)
+            *kept++ = *entry;
+    *kept = NULL;
+}
+
 static _Noreturn void run_when_released(int gate_fd, char *const *command, bool stdout_to_stderr)
 {
     char go;
     if (TEMP_FAILURE_RETRY(recv(gate_fd, &go, sizeof(go), 0)) == sizeof(go)) {
         if (stdout_to_stderr)
             dup2(STDERR_FILENO, STDOUT_FILENO);
+        drop_push_settings();
         execvp(command[0], command);
         int error_number = errno;
         send(gate_fd, &error_number, sizeof(error_number), MSG_NOSIGNAL);

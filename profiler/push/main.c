@@ -43,6 +43,7 @@ static const char help[] =
     "  SPROF_PUSH_TOKEN                      a bearer token\n"
     "  SPROF_PUSH_USER, SPROF_PUSH_PASSWORD  basic authentication\n"
     "  SPROF_PUSH_TENANT                     the tenant, on a server that has several\n"
+    "  SPROF_PUSH_PLAIN_HTTP=1               let credentials go to another host without TLS\n"
     "  SPROF_PUSH_CA_FILE                    certificates to trust, in place of the system's\n\n"
     "Examples:\n"
     "  sprof push --label service_name=api http://localhost:4040 sprof.data\n";

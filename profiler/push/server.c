@@ -5,6 +5,7 @@
 #include <sys/random.h>
 
 #include "message.h"
+#include "push/route.h"
 #include "sprof/pyroscope.h"
 #include "support/clock.h"
 #include "support/vec.h"
@@ -30,32 +31,24 @@ static const char *setting(const char *name)
     return value && *value ? value : NULL;
 }
 
-static bool check_url(CURLU *parts, const char *url, struct sprof_error *error)
+static bool set_route(struct server *server, struct sprof_error *error)
 {
-    char *scheme = NULL;
-    char *user = NULL;
-    bool is_http = curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK &&
-                   curl_url_get(parts, CURLUPART_SCHEME, &scheme, 0) == CURLUE_OK &&
-                   (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0);
-    bool has_user = curl_url_get(parts, CURLUPART_USER, &user, 0) == CURLUE_OK;
-    curl_free(scheme);
-    curl_free(user);
-    if (has_user)
-        return sprof_fail(error, "other users can read a command line: put the credentials in "
-                                 "SPROF_PUSH_USER and SPROF_PUSH_PASSWORD, not in the URL");
-    if (!is_http || strpbrk(url, "?#"))
-        return sprof_fail(error, "give the server's URL as http://HOST:PORT or https://HOST:PORT, "
-                                 "with a path if it has one");
-    return true;
+    const char *plain_http = setting("SPROF_PUSH_PLAIN_HTTP");
+    struct route_request request = {.url = server->url,
+                                    .has_credentials = setting("SPROF_PUSH_TOKEN") ||
+                                                       setting("SPROF_PUSH_USER") ||
+                                                       setting("SPROF_PUSH_PASSWORD"),
+                                    .allows_plain_http = plain_http && strcmp(plain_http, "1") == 0};
+    enum route route = choose_route(request, error);
+    /* A redirect would lead off the route. */
+    curl_easy_setopt(server->curl, CURLOPT_FOLLOWLOCATION, 0L);
+    if (route == ROUTE_DIRECT && curl_easy_setopt(server->curl, CURLOPT_PROXY, "") != CURLE_OK)
+        return sprof_out_of_memory(error);
+    return route != ROUTE_REFUSED;
 }
 
 static bool set_endpoint(struct server *server, struct sprof_error *error)
 {
-    CURLU *parts = curl_url();
-    bool valid = parts ? check_url(parts, server->url, error) : sprof_out_of_memory(error);
-    curl_url_cleanup(parts);
-    if (!valid)
-        return false;
     const char *path = strstr(server->url, SPROF_PYROSCOPE_PATH);
     size_t length = path ? (size_t)(path - server->url) : strlen(server->url);
     length -= server->url[length - 1] == '/';
@@ -133,7 +126,7 @@ bool server_open(struct server *server, const char *url, uint64_t timeout_ns,
     if (!server->curl || !add_header(server, "Content-Type: application/json", "", 0) ||
         !add_header(server, "Expect:", "", 0))
         return sprof_out_of_memory(error);
-    if (!set_endpoint(server, error) ||
+    if (!set_route(server, error) || !set_endpoint(server, error) ||
         !add_header_from(server, "Authorization: Bearer ", "SPROF_PUSH_TOKEN", error) ||
         !add_header_from(server, "X-Scope-OrgID: ", "SPROF_PUSH_TENANT", error))
         return false;

@@ -3,8 +3,8 @@
 Usage: pyroscope_mock.py ANSWERS [CERTIFICATE KEY]
 
 ANSWERS is a list such as 503,stall,200, for successive requests; the last one repeats. "lost" takes
-the profile and answers 504. Writes its port to the file "port", and prints one line of JSON for each
-profile that it keeps.
+the profile and answers 504, and 307 leads to MOCK_LOCATION. Writes its port to the file "port", and
+prints one line of JSON for each profile that it keeps.
 
 It has the server's default limits on rate, burst and age; MOCK_BURST gives another burst, in bytes.
 Of the profiles with one series and millisecond it accepts all, and keeps the first.
@@ -119,6 +119,8 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self, status: int, text: str) -> None:
         self.send_response(status)
         self.send_header("Content-Length", str(len(text)))
+        if status == 307:
+            self.send_header("Location", os.environ["MOCK_LOCATION"])
         self.end_headers()
         self.wfile.write(text.encode())
 

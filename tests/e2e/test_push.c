@@ -217,6 +217,41 @@ START_TEST(tls_is_verified)
     ck_assert_str_eq(text_at(profiles, 0, "authorization", NULL), "Basic YTpi");
 }
 
+/* Here one mock stands for the proxy, and for where a redirect leads. */
+START_TEST(credentials_for_this_machine_go_to_no_proxy_and_follow_no_redirect)
+{
+    write_recording("sprof.data", 1);
+    struct pyroscope_mock other = start_pyroscope_mock("200", false);
+    setenv("MOCK_LOCATION", other.url, 1);
+    struct pyroscope_mock mock = start_pyroscope_mock("307,200", false);
+    unsetenv("no_proxy");
+    unsetenv("NO_PROXY");
+    setenv("http_proxy", other.url, 1);
+    setenv("SPROF_PUSH_TOKEN", "secret", 1);
+    assert_contains(run_program(SPROF("push", mock.url, "sprof.data")).err, "307");
+    run_ok(SPROF("push", mock.url, "sprof.data"));
+    ck_assert_uint_eq(json_array_size(stop_pyroscope_mock(&mock)), 1);
+    kill(other.child.pid, SIGKILL);
+    ck_assert_str_eq(finish_program(&other.child).err, "listening\n");
+}
+
+START_TEST(a_launched_command_gets_no_credentials)
+{
+    struct pyroscope_mock mock = start_pyroscope_mock("200", false);
+    setenv("SPROF_PUSH_TOKEN", "hush", 1);
+    setenv("SPROF_PUSH_PASSWORD", "hush", 1);
+    setenv("SPROF_PUSHED", "kept", 1);
+    const char *script = "env; tr '\\0' '\\n' </proc/$$/environ; exec \"$0\" spin 20";
+    const char *seen[] = {
+        run_ok(SPROF("record", "sh", "-c", script, (WORKLOAD("tasks")))).out,
+        run_ok(SPROF("record", "--push", mock.url, "sh", "-c", script, (WORKLOAD("tasks")))).out};
+    for (size_t i = 0; i < 2; i++) {
+        assert_contains(seen[i], "SPROF_PUSHED=kept");
+        ck_assert_ptr_null(strstr(seen[i], "hush"));
+    }
+    ck_assert_str_eq(text_at(stop_pyroscope_mock(&mock), 0, "authorization", NULL), "Bearer hush");
+}
+
 START_TEST(only_passing_trouble_is_tried_again)
 {
     write_recording("sprof.data", 1);
@@ -284,6 +319,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_late_profile_that_is_sent_again_counts_once);
     tcase_add_test(tests, a_body_that_can_never_pass_holds_up_no_other);
     tcase_add_test(tests, tls_is_verified);
+    tcase_add_test(tests, credentials_for_this_machine_go_to_no_proxy_and_follow_no_redirect);
+    tcase_add_test(tests, a_launched_command_gets_no_credentials);
     tcase_add_test(tests, only_passing_trouble_is_tried_again);
     tcase_add_test(tests, the_queue_is_bounded_and_outlasts_an_outage);
     tcase_add_test(tests, mistakes_are_refused_before_any_connection);
