@@ -23,5 +23,8 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1, ca-certificates")
 # Needed only to link the static libraries.
 file(STRINGS ../scripts/lib/packages-build.txt development_packages REGEX "^lib.*-dev$")
 list(JOIN development_packages ", " CPACK_DEBIAN_PACKAGE_SUGGESTS)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+    ${CMAKE_CURRENT_SOURCE_DIR}/debian/preinst ${CMAKE_CURRENT_SOURCE_DIR}/debian/postrm)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_STRIP_FILES ON)
 include(CPack)

@@ -1,7 +1,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/program.h"
+#include "e2e/recorded_targets.h"
 #include "harness/suite.h"
 
 #define EXAMPLE SPROF_SOURCE_DIR "/examples/embed"
@@ -89,13 +89,9 @@ START_TEST(shells_complete_commands_options_and_values)
     ck_assert_str_eq(complete(_i, "usr/bin/sprof record -- ls --dur"), "\n");
 }
 
-START_TEST(the_deb_depends_on_what_it_links)
+static void assert_dependencies_and_contents(void)
 {
-    install();
-    const char *contents =
-        shell("cpack --config \"$BUILD/CPackConfig.cmake\" -B \"$PWD\" -D "
-              "CPACK_DEBIAN_COMPRESSION_TYPE=zstd >&2;"
-              "dpkg-deb --field sprof_*.deb Depends; dpkg-deb --contents sprof_*.deb");
+    const char *contents = shell("dpkg-deb --field ours.deb Depends; dpkg-deb --contents ours.deb");
     static const char *const expected[] = {"libdw1",
                                            "libpfm4",
                                            "libunwind8",
@@ -105,6 +101,84 @@ START_TEST(the_deb_depends_on_what_it_links)
                                            "man1/sprof-record.1"};
     for (size_t i = 0; i < sizeof(expected) / sizeof(*expected); i++)
         assert_contains(contents, expected[i]);
+}
+
+/* glibc.deb has the programs of this machine's libc-devtools. */
+static void make_packages(void)
+{
+    setenv("BUILD", SPROF_BUILD_DIR, 1);
+    shell("cpack --config \"$BUILD/CPackConfig.cmake\" -B \"$PWD\" -D "
+          "CPACK_DEBIAN_COMPRESSION_TYPE=zstd; mv sprof_*.deb ours.deb; umask 022;"
+          "mkdir -p {glibc,pages}/DEBIAN glibc/usr/bin pages/usr/share/man/man1;"
+          "for file in $(dpkg --listfiles libc-devtools | grep ^/usr/bin/ | grep -v glibc$); do"
+          "  cp \"$(dpkg-divert --truename $file)\" glibc$file; "
+          "done;"
+          "echo page | gzip >pages/usr/share/man/man1/sprof.1.gz;"
+          "pack() {"
+          "  printf '%s\\n' \"Package: $2\" 'Version: 1' 'Architecture: all' 'Maintainer: none' "
+          "    'Description: none' >$1/DEBIAN/control; dpkg-deb --root-owner-group --build $1; };"
+          "pack glibc libc-devtools; pack pages manpages");
+}
+
+/* Never as root, so that no mistake can reach this machine's own files. */
+static void dpkg(const char *action, const char *package)
+{
+    struct child child =
+        start_program(ARGV("sh", "-c",
+                           "mkdir -p root/var/lib/dpkg && dpkg --root=\"$PWD/root\" --log=root/log "
+                           "--force-script-chrootless,not-root,bad-path,depends \"$0\" $1",
+                           action, package),
+                      geteuid() == 0 ? become_nobody : NULL);
+    struct outcome outcome = finish_program(&child);
+    ck_assert_msg(outcome.status == 0, "dpkg %s %s: %.2000s", action, package, outcome.err);
+}
+
+static void assert_glibc_is_called(const char *name)
+{
+    setenv("NAME", name, 1);
+    shell("cmp glibc/usr/bin/sprof root/usr/bin/$NAME;"
+          "cmp pages/usr/share/man/man1/sprof.1.gz root/usr/share/man/man1/$NAME.1.gz");
+}
+
+static void assert_installed(void)
+{
+    assert_glibc_is_called("sprof.glibc");
+    ck_assert_str_eq(shell("root/usr/bin/sprof --version; cd root/usr/share/man/man1; ls sprof.1*"),
+                     "sprof " SPROF_VERSION "\nsprof.1\n");
+}
+
+static void assert_removed(void)
+{
+    assert_glibc_is_called("sprof");
+    ck_assert_str_eq(shell("find root/usr -name '*glibc*'; cat root/var/lib/dpkg/diversions"), "");
+}
+
+START_TEST(the_deb_installs_beside_glibc_and_restores_it)
+{
+    make_packages();
+    assert_dependencies_and_contents();
+    shell("chmod 777 .; chmod 644 *.deb");
+    dpkg("--install", "glibc.deb pages.deb");
+    dpkg("--install", "ours.deb");
+    assert_installed();
+    /* To dpkg, installing again is an upgrade. */
+    dpkg("--install", "ours.deb");
+    assert_installed();
+    dpkg("--install", "glibc.deb pages.deb");
+    assert_installed();
+    dpkg("--remove", "sprof");
+    assert_removed();
+
+    /* The other way round, from a release that diverted nothing. */
+    dpkg("--purge", "sprof libc-devtools manpages");
+    shell("umask 022; dpkg-deb --raw-extract ours.deb old; rm old/DEBIAN/p*;"
+          "dpkg-deb --root-owner-group -Znone --build old");
+    dpkg("--install", "old.deb");
+    dpkg("--install", "ours.deb");
+    dpkg("--install", "glibc.deb pages.deb");
+    assert_installed();
+    dpkg("--purge", "sprof");
+    assert_removed();
 }
 
 void add_tests(TCase *tests)
@@ -117,5 +191,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_installed_header_stands_alone_and_serves_cxx);
     tcase_add_test(tests, each_command_has_examples_and_a_man_page);
     tcase_add_loop_test(tests, shells_complete_commands_options_and_values, 0, 2);
-    tcase_add_test(tests, the_deb_depends_on_what_it_links);
+    tcase_add_test(tests, the_deb_installs_beside_glibc_and_restores_it);
 }
