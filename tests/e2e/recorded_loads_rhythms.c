@@ -3,6 +3,8 @@
 
 #include "e2e/recorded_loads.h"
 #include "e2e/recorded_parts.h"
+#include "harness/sanitizer.h"
+#include "harness/suite.h"
 #include "support/vec.h"
 
 static const struct rhythm {
@@ -11,11 +13,11 @@ static const struct rhythm {
     enum clumping clumping;
 } rhythms[] = {
     {"thread-requests", 3000, BRIEF_PARTS},
+    /* A round is about as long as a period in a burst, whose samples may all meet one part. */
+    {"ping-pong", 1200, LONG_PARTS},
     {"between-shells", 1200, LONG_PARTS},
     {"step-999", 1500, PARTS_IN_STEP},
     {"cpu-step-999", 1500, PARTS_IN_STEP},
-    /* A round is about as long as a period in a burst, whose samples may all meet one part. */
-    {"ping-pong", 1200, LONG_PARTS},
     /* The rest are variants, which only the host runs, and only launched. */
     {"process-requests", 3000, BRIEF_PARTS},
     {"between-threads", 1200, LONG_PARTS},
@@ -26,7 +28,9 @@ static const struct rhythm {
 };
 
 enum {
-    MAIN_RHYTHMS = 5
+    MAIN_RHYTHMS = 5,
+    /* These take sprof through all of its code for bursts. The others try only its statistics. */
+    SANITIZED_RHYTHMS = 2
 };
 
 START_TEST(a_launched_load_gets_its_true_shares)
@@ -121,10 +125,15 @@ END_TEST
 
 void add_rhythm_tests(TCase *tests)
 {
-    add_for_each_user(tests, a_launched_load_gets_its_true_shares,
-                      in_exact_guest() ? MAIN_RHYTHMS : SPROF_COUNT_OF(rhythms));
-    add_for_each_user(tests, an_attached_load_gets_its_true_shares,
-                      in_exact_guest() ? 1 : MAIN_RHYTHMS);
+    int launched = in_exact_guest() ? MAIN_RHYTHMS : SPROF_COUNT_OF(rhythms);
+    int attached = in_exact_guest() ? 1 : MAIN_RHYTHMS;
+    if (is_sanitized()) {
+        skip_part("only the plain build tries every rhythm");
+        launched = SANITIZED_RHYTHMS;
+        attached = 1;
+    }
+    add_for_each_user(tests, a_launched_load_gets_its_true_shares, launched);
+    add_for_each_user(tests, an_attached_load_gets_its_true_shares, attached);
     add_for_each_user(tests, a_program_of_100_ms_gets_a_useful_profile,
                       SPROF_COUNT_OF(brief_rhythms));
     add_for_each_user(tests, a_given_period_is_not_varied, 1);

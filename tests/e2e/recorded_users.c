@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/suite.h"
+
 static bool is_root;
 
 static int user_count(void)
@@ -12,6 +14,8 @@ static int user_count(void)
 
 void add_for_each_user(TCase *tests, const TTest *test, int cases)
 {
+    if (geteuid() != 0)
+        skip_part("the cases for root need root");
     tcase_add_loop_test(tests, test, 0, cases * user_count());
 }
 

@@ -230,11 +230,11 @@ void add_tests(TCase *tests)
                  "! grep -qs '[1-3]' /proc/sys/kernel/yama/ptrace_scope"))
         tcase_add_test(tests, a_plain_user_names_a_deleted_library_by_its_debug_file);
     else
-        puts("skipped: a plain user may not sample or read another process here");
+        skip_part("a plain user may not sample or read another process here");
     if (succeeds("unshare -m true 2>/dev/null")) {
         tcase_add_test(tests, root_names_a_deleted_library);
         tcase_add_loop_test(tests, files_in_another_mount_namespace_are_kept, 0, 2);
     } else {
-        puts("skipped: deleted libraries and mount namespaces need root");
+        skip_part("deleted libraries and mount namespaces need root");
     }
 }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "e2e/recorded_targets.h"
+#include "harness/sanitizer.h"
 #include "harness/suite.h"
 
 #define EXAMPLE SPROF_SOURCE_DIR "/examples/embed"
@@ -183,9 +184,8 @@ START_TEST(the_deb_installs_beside_glibc_and_restores_it)
 
 void add_tests(TCase *tests)
 {
-#ifdef __SANITIZE_ADDRESS__
-    skip_suite("a sanitized build is not for installing; the plain build runs this suite");
-#endif
+    if (is_sanitized())
+        skip_suite("a sanitized build is not for installing");
     tcase_add_test(tests, the_installed_program_records_and_reports);
     tcase_add_loop_test(tests, the_example_builds_against_the_installed_libraries, 0, 2);
     tcase_add_test(tests, each_installed_header_stands_alone_and_serves_cxx);

@@ -31,7 +31,7 @@ static bool record(const char *const argv[])
     struct outcome outcome = run_program(argv);
     remove_map(&outcome);
     if (outcome.status == UNSUPPORTED)
-        fprintf(stderr, "skipped a case that needs root or user namespaces\n");
+        skip_part("a case needs root or user namespaces");
     else
         ck_assert_msg(outcome.status == 0, "%s", outcome.err);
     return outcome.status == 0;

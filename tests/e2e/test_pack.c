@@ -234,6 +234,6 @@ void add_tests(TCase *tests)
         tcase_add_loop_test(tests, branch_histories_pack_smaller_than_zstd, 0,
                             SPROF_COUNT_OF(large_lbr_files));
     else
-        puts("skipped the public recordings: SPROF_RECORDINGS is unset");
+        skip_part("SPROF_RECORDINGS is unset");
     tcase_add_test(tests, a_name_that_stripping_hides_gets_the_cause);
 }

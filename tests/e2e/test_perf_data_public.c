@@ -22,8 +22,7 @@ static struct recording recording_at(int index)
 {
     const char *folder = getenv("SPROF_RECORDINGS");
     struct recording recording;
-    ck_assert_int_gt(asprintf(&recording.path, "%s/MANIFEST.tsv", folder), 0);
-    char *rest = file_contents(keep(recording.path), NULL);
+    char *rest = file_contents(SPROF_SOURCE_DIR "/tests/public-recordings.tsv", NULL);
     char *row = strsep(&rest, "\n");
     for (int i = 0; i <= index; i++)
         row = strsep(&rest, "\n");
@@ -152,7 +151,7 @@ START_TEST(seeded_corruption_never_crashes)
 void add_tests(TCase *tests)
 {
     if (!getenv("SPROF_RECORDINGS"))
-        skip_suite("SPROF_RECORDINGS does not name the folder of public recordings");
+        skip_suite("SPROF_RECORDINGS is unset");
     tcase_add_loop_test(tests, each_event_has_the_samples_of_the_manifest, 0, RECORDINGS);
     tcase_add_loop_test(tests, each_module_has_the_weight_that_perf_gives_it, 0, RECORDINGS);
     tcase_add_loop_test(tests, nothing_is_named_from_this_machine, 0, RECORDINGS);

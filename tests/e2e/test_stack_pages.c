@@ -65,7 +65,7 @@ void add_tests(TCase *tests)
     if (uffd >= 0)
         close(uffd);
     else
-        puts("skipped the scenes with userfaultfd, which this user may not use");
+        skip_part("userfaultfd needs root");
     tcase_add_checked_fixture(tests, start_counting_stolen_time, NULL);
     tcase_add_loop_test(tests, a_launched_target_is_untouched, 0, 2 * count);
     tcase_add_loop_test(tests, an_attached_target_is_untouched, 0, 2 * count);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "faults/preload.h"
-#include "faults/sanitizer.h"
+#include "harness/sanitizer.h"
 #include "faults/scene.h"
 #include "harness/files.h"
 #include "harness/suite.h"

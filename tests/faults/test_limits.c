@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #include "analysis/synthetic.h"
-#include "faults/sanitizer.h"
+#include "harness/sanitizer.h"
 #include "harness/files.h"
 #include "import/perf_file.h"
 #include "resolve/binary.h"

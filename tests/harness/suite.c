@@ -16,10 +16,16 @@ enum {
 
 static char suite_folder[] = "/tmp/sprof-test-XXXXXX";
 
+/* scripts/test looks for these lines in ctest's log. */
+void skip_part(const char *reason)
+{
+    printf("skipped: %s: %s\n", program_invocation_short_name, reason);
+    fflush(stdout);
+}
+
 void skip_suite(const char *reason)
 {
-    printf("skipped: %s\n", reason);
-    fflush(stdout);
+    skip_part(reason);
     _exit(EXIT_SKIPPED);
 }
 

@@ -223,8 +223,10 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    if (!take_trace())
-        skip_suite("Valgrind's lackey could not trace the workload");
+    if (!take_trace()) {
+        fputs("Valgrind's lackey could not trace the workload\n", stderr);
+        exit(EXIT_FAILURE);
+    }
     tcase_add_test(tests, executions_from_taken_branches_are_within_one_percent);
     tcase_add_test(tests, executions_are_exact_when_histories_abut);
     tcase_add_test(tests, executions_from_all_branches_are_within_one_percent);

@@ -125,7 +125,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, below_a_waiting_threads_stack_pointer);
     int uffd = (int)syscall(SYS_userfaultfd, O_CLOEXEC);
     if (uffd < 0) {
-        puts("skipped the test with userfaultfd, which this user may not use");
+        skip_part("userfaultfd needs root");
         return;
     }
     close(uffd);

@@ -176,5 +176,5 @@ void add_tests(TCase *tests)
     if (can_run_debuginfod())
         tcase_add_test(tests, debuginfod_gives_the_binary_and_its_debug_file);
     else
-        puts("skipped: no debuginfod, or no private network to run it in");
+        skip_part("no debuginfod, or no private network to run it in");
 }

@@ -171,5 +171,5 @@ void add_tests(TCase *tests)
     if (access("/usr/bin/dwz", X_OK) == 0)
         tcase_add_test(tests, a_dwz_file_is_used_and_checked);
     else
-        fprintf(stderr, "skipped: no dwz\n");
+        skip_part("no dwz");
 }

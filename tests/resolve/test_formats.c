@@ -1,5 +1,5 @@
 /* The same source must give the same answers from every compiler, linker and debug format. */
-#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "resolve/fixture.h"
@@ -51,7 +51,7 @@ START_TEST(cxx_is_demangled_and_qualified)
 START_TEST(other_compressions_are_read)
 {
     if (run_program(ARGV("objcopy", compressions[_i], KNOWN_PLACES("gcc"), "packed")).status != 0) {
-        fprintf(stderr, "skipped: objcopy lacks %s\n", compressions[_i]);
+        skip_part("objcopy lacks a compression");
         return;
     }
     struct marks marks = marks_of("./packed");
@@ -92,16 +92,18 @@ void add_tests(TCase *tests)
         if (access(c_programs[i], X_OK) == 0)
             tcase_add_loop_test(tests, c_has_its_functions_lines_and_inline_chains, i, i + 1);
         else
-            fprintf(stderr, "skipped: no tools to build %s\n", c_programs[i]);
+            skip_part("no tools to build one of the C programs");
     }
     for (size_t i = 0; i < SPROF_COUNT_OF(plt_programs); i++) {
         if (access(plt_programs[i], X_OK) == 0)
             tcase_add_loop_test(tests, plt_entries_are_named, i, i + 1);
+        else
+            skip_part("no tools to build one of the PLTs");
     }
     if (access(cxx_programs[0], X_OK) == 0)
         tcase_add_loop_test(tests, cxx_is_demangled_and_qualified, 0, SPROF_COUNT_OF(cxx_programs));
     else
-        fprintf(stderr, "skipped: no g++\n");
+        skip_part("no g++");
     tcase_add_loop_test(tests, other_compressions_are_read, 0, SPROF_COUNT_OF(compressions));
     tcase_add_test(tests, symbols_alone_join_clones_and_cold_parts);
 }

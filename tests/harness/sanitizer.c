@@ -1,4 +1,4 @@
-#include "faults/sanitizer.h"
+#include "harness/sanitizer.h"
 
 #include <dlfcn.h>
 
