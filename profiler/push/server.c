@@ -34,11 +34,11 @@ static const char *setting(const char *name)
 static bool set_route(struct server *server, struct sprof_error *error)
 {
     const char *plain_http = setting("SPROF_PUSH_PLAIN_HTTP");
-    struct route_request request = {.url = server->url,
-                                    .has_credentials = setting("SPROF_PUSH_TOKEN") ||
-                                                       setting("SPROF_PUSH_USER") ||
-                                                       setting("SPROF_PUSH_PASSWORD"),
-                                    .allows_plain_http = plain_http && strcmp(plain_http, "1") == 0};
+    struct route_request request = {
+        .url = server->url,
+        .has_credentials = setting("SPROF_PUSH_TOKEN") || setting("SPROF_PUSH_USER") ||
+                           setting("SPROF_PUSH_PASSWORD"),
+        .allows_plain_http = plain_http && strcmp(plain_http, "1") == 0};
     enum route route = choose_route(request, error);
     /* A redirect would lead off the route. */
     curl_easy_setopt(server->curl, CURLOPT_FOLLOWLOCATION, 0L);
@@ -188,7 +188,8 @@ static enum server_answer post(struct server *server, const char *body, struct r
                         distrusted ? "; SPROF_PUSH_CA_FILE names the certificates to trust" : "");
     } else if (answer != SERVER_TOOK_IT) {
         sprof_error_set(error, "%s answered %ld: %.*s%s", server->url, status,
-                        (int)SPROF_MIN(strcspn(reply->start, "\r\n"), SHOWN_REPLY_SIZE), reply->start,
+                        (int)SPROF_MIN(strcspn(reply->start, "\r\n"), SHOWN_REPLY_SIZE),
+                        reply->start,
                         status == 401 || status == 403
                             ? "; check SPROF_PUSH_TOKEN, SPROF_PUSH_USER, SPROF_PUSH_PASSWORD and "
                               "SPROF_PUSH_TENANT"

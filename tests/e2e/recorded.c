@@ -125,3 +125,8 @@ void start_counting_stolen_time(void)
 {
     stolen_before_ms += stolen_ms();
 }
+
+double share_tolerance(double ms)
+{
+    return 1 + 100 * (stolen_ms() + 10) / ms;
+}

@@ -36,6 +36,13 @@ struct child start_attached(const char *flag, pid_t id, const char *event);
 void start_counting_stolen_time(void);
 double stolen_ms(void);
 
+/* In points, for the shares of parts that each spin for an amount of CPU time, `ms` in all. At
+ * SHARE_RATE each turn on a CPU is off by under a sample, so in half a second of 3 ms turns the
+ * standard deviation is below 0.3 points. The rest allows for the start of the process, and for
+ * stolen time, which is known only to 10 ms. */
+#define SHARE_RATE "4999"
+double share_tolerance(double ms);
+
 /* For a timer's samples of `expected` ms of CPU time, which are off by a period for each thread
  * and CPU. */
 #define assert_about_ms(ms, expected)                                                              \

@@ -124,12 +124,10 @@ static void make_packages(void)
 /* Never as root, so that no mistake can reach this machine's own files. */
 static void dpkg(const char *action, const char *package)
 {
-    struct child child =
-        start_program(ARGV("sh", "-c",
-                           "mkdir -p root/var/lib/dpkg && dpkg --root=\"$PWD/root\" --log=root/log "
-                           "--force-script-chrootless,not-root,bad-path,depends \"$0\" $1",
-                           action, package),
-                      geteuid() == 0 ? become_nobody : NULL);
+    const char *script = "mkdir -p root/var/lib/dpkg && dpkg --root=\"$PWD/root\" --log=root/log "
+                         "--force-script-chrootless,not-root,bad-path,depends \"$0\" $1";
+    struct child child = start_program(ARGV("sh", "-c", script, action, package),
+                                       geteuid() == 0 ? become_nobody : NULL);
     struct outcome outcome = finish_program(&child);
     ck_assert_msg(outcome.status == 0, "dpkg %s %s: %.2000s", action, package, outcome.err);
 }

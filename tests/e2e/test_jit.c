@@ -176,22 +176,25 @@ START_TEST(perf_data_from_this_machine_is_named)
 static const char *const node_flags[] = {"--perf-basic-prof", "--perf-prof"};
 
 #define JS(name) "[A-Za-z]+:[*^~+]?" name " [^;]*calls\\.js[^;]*"
+#define BUILTIN "(Builtins?[_:][^;]*|[^;]*node[^;]*\\+0x[0-9a-f]+)"
+#define JS_OR_INTERPRETED(name)                                                                    \
+    "(" JS(name) "|Builtins_Interpreter[^;]*|[^;]*node[^;]*\\+0x[0-9a-f]+)"
 
 START_TEST(stacks_pass_between_javascript_and_native_code)
 {
     record(RECORD("node", node_flags[_i], "--no-turbo-inlining", CALLS_JS, "400"));
     const char *folded = folded_of("sprof.data");
-    /* A stale return address on top of the leaf's frame may cut either path. */
-    assert_share(folded,
-                 "^_start;.*;node::Start.*;" JS("outer") ";(" JS("middle") "|" JS(
-                     "sorter") ";(" ANY ")+" JS("compare") ");" JS("leaf") "$",
-                 0.1);
-    /* No caller is skipped or invented. */
-    double leaves = share_matching(folded, "^_start;.*;" JS("leaf") "$");
-    double known = share_matching(
-        folded, "^_start;.*;(" JS("(middle|compare|leaf)") "|Builtins_Interpreter[^;]*|[^;]*node[^;"
-                                                           "]*\\+0x[0-9a-f]+);" JS("leaf") "$");
-    ck_assert_double_eq_tol(known, leaves, 1e-9);
+    /* V8 names a function only once it has compiled it. */
+    static const char whole[] =
+        "^_start;.*;node::Start.*;" JS_OR_INTERPRETED("outer") ";(" JS_OR_INTERPRETED(
+            "middle") "|" JS_OR_INTERPRETED("sorter") ";(" BUILTIN
+                                                      ";)+" JS_OR_INTERPRETED("compare") ");" JS(
+                                                          "leaf") "$";
+    assert_all(folded, "^_start;.*;" JS("leaf") "$", whole);
+    /* The rest were taken before the leaf had made its frame. */
+    double leaves = share_matching(folded, JS("leaf") "$");
+    ck_assert_double_ge(leaves, 0.3);
+    assert_share(folded, whole, 0.95 * leaves);
     /* Only a leaf may lack a frame, so no stack is cut further up. */
     ck_assert_double_le(share_matching(folded, "^\\[truncated\\];" ANY), 0.02);
 }

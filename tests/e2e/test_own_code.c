@@ -1,15 +1,15 @@
 #include "e2e/built.h"
+#include "e2e/recorded.h"
 
 #define SOURCES SPROF_SOURCE_DIR "/tests/workloads/own_lines"
 #define SORTING (SOURCES "/sorting")
 #define SELF "self/cpu-clock/percent"
+#define TOLERANCE share_tolerance(1200)
 
-/* Each phase has its share of the CPU time exactly, but for time that a hypervisor takes. */
-static const double TOLERANCE = 8;
-
-static void record(void)
+static void record(const char *ms)
 {
-    run_ok(SPROF("record", "-e", "cpu-clock", "--", (WORKLOAD("own_lines"))));
+    start_counting_stolen_time();
+    run_ok(SPROF("record", "-e", "cpu-clock", "-F", SHARE_RATE, "--", (WORKLOAD("own_lines")), ms));
 }
 
 static double self_where(const json_t *report, const char *field, const char *part)
@@ -32,7 +32,7 @@ static json_t *own_view(const char *view)
 
 START_TEST(charges_library_code_to_own_lines_in_every_view)
 {
-    record();
+    record("1200");
     ck_assert_double_lt(self_where(report_by("line", "sprof.data"), "file", SOURCES), 15);
     json_t *lines = own_view("line");
     ck_assert_double_eq_tol(self_where(lines, "source", "SORTING"), 50, TOLERANCE);
@@ -55,7 +55,7 @@ END_TEST
 
 START_TEST(default_screen_offers_it_and_tells_namesakes_apart)
 {
-    record();
+    record("300");
     assert_contains(run_ok(SPROF("report")).out, "in library code: --own-code");
     const char *screen = run_ok(SPROF("report", "--own-code")).out;
     assert_contains(screen, " sorting/work.cc:9 ");
@@ -66,7 +66,7 @@ END_TEST
 
 START_TEST(own_dir_replaces_the_guess_and_other_samples_keep_their_names)
 {
-    record();
+    record("1200");
     json_t *told = run_json(SPROF("report", "--own-dir", SORTING, "--format", "json"));
     ck_assert_double_eq_tol(self_where(told, "function", "sort_numbers"), 50, TOLERANCE);
     ck_assert_double_gt(self_where(told, "function", "std::"), 3);
@@ -83,7 +83,7 @@ END_TEST
 
 START_TEST(filters_see_library_frames)
 {
-    record();
+    record("300");
     json_t *lines = run_json(
         SPROF("report", "--own-code", "--focus", "introsort", "--by", "line", "--format", "json"));
     ck_assert_double_gt(self_where(lines, "source", "SORTING"), 99);

@@ -182,23 +182,25 @@ START_TEST(a_body_that_can_never_pass_holds_up_no_other)
     ck_assert_int_eq(run_program(SPROF("push", "--retries=0", mock.url, "a", "e")).status, 1);
     ck_assert_double_eq(samples_in(stop_pyroscope_mock(&mock)), 3);
 
-    /* While the input stays open, a file that comes after them is sent too. */
+    unsetenv("MOCK_BURST");
     mock = start_pyroscope_mock("200", false);
-    run_ok(ARGV("sh", "-c", "ls q/* | tail -n 2 | xargs -I{} mv {} ."));
-    struct child follower = start_program(
-        ARGV("bash", "-c", "exec \"$0\" push --queue q \"$1\" < <(printf 'e\\0'; exec tail -f "
-                           "--pid=$$ /dev/null)", SPROF_PROGRAM, mock.url),
-        NULL);
+    ck_assert_int_eq(push_through_queue(mock.url, "64M", "").status, 0);
+    ck_assert_double_eq(samples_in(stop_pyroscope_mock(&mock)), 30);
+}
+
+START_TEST(it_holds_up_none_while_the_input_stays_open)
+{
+    write_stacks("a", 10, 1000, minutes_ago(10));
+    write_recording("b", 1);
+    setenv("MOCK_BURST", "5000", 1);
+    struct pyroscope_mock mock = start_pyroscope_mock("200", false);
+    const char *script = "mkfifo names; exec 3<>names; printf 'a\\0b\\0' >&3;"
+                         "exec \"$0\" push --queue q \"$1\" <&3";
+    struct child follower = start_program(ARGV("sh", "-c", script, SPROF_PROGRAM, mock.url), NULL);
     await_output(&mock.child, "main;parse");
     kill(follower.pid, SIGKILL);
     finish_program(&follower);
-    stop_pyroscope_mock(&mock);
-
-    unsetenv("MOCK_BURST");
-    run_ok(ARGV("sh", "-c", "mv *.sprof-push q"));
-    mock = start_pyroscope_mock("200", false);
-    ck_assert_int_eq(push_through_queue(mock.url, "64M", "").status, 0);
-    ck_assert_double_ge(samples_in(stop_pyroscope_mock(&mock)), 30);
+    ck_assert_double_eq(samples_in(stop_pyroscope_mock(&mock)), 1);
 }
 
 START_TEST(tls_is_verified)
@@ -318,6 +320,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, what_the_server_finds_too_old_or_new_is_kept_and_marked, 0, 2);
     tcase_add_test(tests, a_late_profile_that_is_sent_again_counts_once);
     tcase_add_test(tests, a_body_that_can_never_pass_holds_up_no_other);
+    tcase_add_test(tests, it_holds_up_none_while_the_input_stays_open);
     tcase_add_test(tests, tls_is_verified);
     tcase_add_test(tests, credentials_for_this_machine_go_to_no_proxy_and_follow_no_redirect);
     tcase_add_test(tests, a_launched_command_gets_no_credentials);

@@ -161,10 +161,12 @@ START_TEST(lines_come_with_their_source)
 
 START_TEST(a_real_recording_reports_its_split)
 {
-    run_ok(SPROF("record", "-e", "cpu-clock", "--", TASKS, "split"));
+    start_counting_stolen_time();
+    run_ok(SPROF("record", "-e", "cpu-clock", "-F", SHARE_RATE, "--", TASKS, "split"));
     json_t *threads = run_json(SPROF("report", "--by", "thread", "--format", "json"));
     ck_assert_double_eq_tol(
-        number_at(row_with(threads, "thread", "heavy"), "self/cpu-clock/percent"), 70, 10);
+        number_at(row_with(threads, "thread", "heavy"), "self/cpu-clock/percent"), 70,
+        share_tolerance(500));
     json_t *light = run_json(SPROF("report", "--thread", "light", "--format", "json"));
     ck_assert_double_ge(number_at(row_with(light, "function", "light"), "total/cpu-clock/percent"),
                         95);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "e2e/recorded.h"
 #include "e2e/tmux.h"
 #include "harness/files.h"
 #include "harness/suite.h"
@@ -119,11 +120,13 @@ START_TEST(it_survives_a_suspension_and_any_size_and_ends_with_its_target)
 START_TEST(a_command_leaves_its_output_status_and_known_shares)
 {
     start_terminal();
-    type_line(TOP CLOCK "sh -c 'cat; \"$TASKS\" split; echo warning >&2; exit 3'");
+    start_counting_stolen_time();
+    type_line(TOP CLOCK "-F " SHARE_RATE
+                        " sh -c 'cat; \"$TASKS\" split; echo warning >&2; exit 3'");
     await_restored_terminal(3);
     await_screen("^heavy [0-9]+\nwarning\ncpu-clock:u: [0-9]+ samples in .*, 0 lost");
-    /* Five standard deviations of 500 samples. */
-    ck_assert_double_eq_tol(await_screen("% +([0-9.]+)% .* tasks +heavy$"), 70, 10.5);
+    ck_assert_double_eq_tol(await_screen("% +([0-9.]+)% .* tasks +heavy$"), 70,
+                            share_tolerance(500));
     end_terminal();
 }
 

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "faults/preload.h"
-#include "harness/sanitizer.h"
 #include "faults/scene.h"
 #include "harness/files.h"
+#include "harness/sanitizer.h"
 #include "harness/suite.h"
 
 enum {

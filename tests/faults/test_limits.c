@@ -4,8 +4,8 @@
 #include <xxhash.h>
 
 #include "analysis/synthetic.h"
-#include "harness/sanitizer.h"
 #include "harness/files.h"
+#include "harness/sanitizer.h"
 #include "import/perf_file.h"
 #include "resolve/binary.h"
 #include "resolve/names.h"

@@ -14,4 +14,7 @@ const char *record_folded(const char *const record[]);
 double share_matching(const char *folded, const char *pattern);
 void assert_share(const char *folded, const char *pattern, double least);
 
+/* Asserts that every stack which matches `chosen` matches `pattern` too. */
+void assert_all(const char *folded, const char *chosen, const char *pattern);
+
 #endif

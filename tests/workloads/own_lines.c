@@ -1,5 +1,7 @@
 /* Spends known shares of its CPU time in library code, below marked lines of two files that are
- * both called work.cc: 50% sorting, 30% counting and 20% clearing. */
+ * both called work.cc: 50% sorting, 30% counting and 20% clearing. Runs for 400 ms,
+ * or for the milliseconds given. */
+#include <stdlib.h>
 #include <time.h>
 
 void sort_numbers(void);
@@ -17,10 +19,11 @@ static void repeat(void (*work)(void), long ms)
         work();
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    repeat(sort_numbers, 200);
-    repeat(count_words, 120);
-    repeat(clear_memory, 80);
+    long ms = argc > 1 ? strtol(argv[1], NULL, 10) : 400;
+    repeat(sort_numbers, ms * 5 / 10);
+    repeat(count_words, ms * 3 / 10);
+    repeat(clear_memory, ms * 2 / 10);
     return 0;
 }
