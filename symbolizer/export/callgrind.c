@@ -165,8 +165,10 @@ static void put_transfer(const struct writer *writer, const struct sprof_callgri
     bool is_call = key->kind == SPROF_CALLGRIND_CALL;
     if (is_call)
         fprintf(out, "cob=(%" PRIu32 ")\n", function_with(writer, key->to.function)->object);
-    /* callgrind_annotate shortens the paths in its own folder, but not a callee's. */
-    if (key->to.file != key->from.file)
+    /* callgrind_annotate shortens the paths in its own folder, but not a callee's. So all calls to
+     * a function give its file, or none does: otherwise its total is split between two names. */
+    if (is_call ? function_with(writer, key->to.function)->is_called_from_another_file
+                : key->to.file != key->from.file)
         fprintf(out, "%s=(%" PRIu32 ")\n", is_call ? "cfi" : "jfi", key->to.file);
     fprintf(out, "%s=(%" PRIu32 ")\n%s=", is_call ? "cfn" : "jfn", key->to.function,
             keywords[key->kind]);

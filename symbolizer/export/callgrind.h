@@ -37,6 +37,7 @@ struct sprof_callgrind_function {
     uint32_t object;
     uint32_t file;
     uint32_t line;
+    bool is_called_from_another_file;
 };
 
 /* An id is one more than an index in its map. Running out of memory sets `failed` for good. */

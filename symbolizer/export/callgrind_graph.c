@@ -122,9 +122,12 @@ static bool add_frame(const struct sprof_call *call, struct sprof_subject *subje
     struct addresses here = addresses_of(graph->history->code, call->stack);
     *subject = sprof_function_subject(profile, call->frame);
     const struct sprof_row *function = sprof_table_row(walk->functions, subject);
-    struct sprof_callgrind_row *row = row_for(graph, call_key(graph, call, here));
-    if (!function || !row)
+    struct sprof_callgrind_key key = call_key(graph, call, here);
+    struct sprof_callgrind_row *row = row_for(graph, key);
+    if (!function || graph->failed)
         return false;
+    struct sprof_callgrind_function *callee = sprof_map_at(&graph->functions, key.to.function - 1);
+    callee->is_called_from_another_file |= key.to.file != key.from.file;
     row->count += sprof_profile_samples(profile, total);
     if (function->mark == 0)
         sprof_costs_add(row->costs, total, profile->events.count);

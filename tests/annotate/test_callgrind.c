@@ -85,6 +85,30 @@ START_TEST(a_real_program_with_inlines_keeps_its_totals)
     assert_as_reported(report, 0, "CpuClockU", "count");
 }
 
+/* The source lies in the reader's folder, whose paths it shortens in some places only. */
+START_TEST(calls_from_the_same_file_and_from_another_add_up)
+{
+    put_text_file("work.c", "#include <time.h>\n"
+                            "__attribute__((noipa)) void work(long ms) {\n"
+                            "    while (clock() < ms * 1000)\n"
+                            "        for (volatile int i = 0; i < 200000; i++);\n"
+                            "}\n"
+                            "void near(void) { work(30); }\n");
+    put_text_file("main.c", "void work(long), near(void);\n"
+                            "int main(void) { near(); work(60); }\n");
+    run_ok(ARGV("gcc", "-g", "work.c", "main.c", "-o", "app"));
+    run_ok(SPROF("record", "-e", "cpu-clock:u", "./app"));
+    double total =
+        number_at(row_with(export_and_report(), "function", "work"), "total/cpu-clock:u/count");
+    const char *rest = read_export("CpuClockU", "--inclusive=yes");
+    assert_contains(rest, "work.c:work");
+    for (const char *end; (end = strchr(rest, '\n')) != NULL; rest = end + 1) {
+        const char *line = keep(strndup(rest, end - rest));
+        if (strstr(line, "work.c:work"))
+            ck_assert_double_eq(cost_in(line, ":work"), total);
+    }
+}
+
 START_TEST(names_stay_names)
 {
     struct synthetic *recording = synthetic_start("sprof.data");
@@ -107,5 +131,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, recursion_and_cut_stacks_keep_their_totals);
     tcase_add_test(tests, a_real_program_with_inlines_keeps_its_totals);
+    tcase_add_test(tests, calls_from_the_same_file_and_from_another_add_up);
     tcase_add_test(tests, names_stay_names);
 }
