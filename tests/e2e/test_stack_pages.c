@@ -66,6 +66,10 @@ void add_tests(TCase *tests)
         close(uffd);
     else
         skip_part("userfaultfd needs root");
+#ifdef __SANITIZE_THREAD__
+    skip_part("one scene takes sprof through all its threads");
+    count = 1;
+#endif
     tcase_add_checked_fixture(tests, start_counting_stolen_time, NULL);
     tcase_add_loop_test(tests, a_launched_target_is_untouched, 0, 2 * count);
     tcase_add_loop_test(tests, an_attached_target_is_untouched, 0, 2 * count);
