@@ -9,6 +9,7 @@
  */
 #define FIRST_HOLD_NS (100 * SPROF_NS_PER_MS)
 #define LONGEST_HOLD_NS (64 * SPROF_NS_PER_S)
+#define LONGEST_SETTLING_NS (4 * SPROF_NS_PER_MS) /* a usual tick of the scheduler */
 #define LEAST_PATIENCE_NS (4 * SPROF_NS_PER_MS)
 #define STEADY_PATIENCE_NS (100 * SPROF_NS_PER_MS)
 
@@ -20,7 +21,8 @@ static const double NOTABLE_CUTS = 0.005;
 enum {
     /* Where a stack's top is unknown, all that is readable above it gets copied. */
     LARGEST_BLIND_COPY = 256 << 10,
-    COPY_GROWTH = 4
+    COPY_GROWTH = 4,
+    SETTLING_SLICES = 6
 };
 
 bool sprof_governor_start(struct sprof_governor *governor, struct sprof_event_set *set,
@@ -104,10 +106,15 @@ static bool needs_bursts(struct sprof_governor *governor, uint64_t now_ns)
     const struct sprof_setup *setup = &governor->set->setup;
     double span_ns = fmin((double)(now_ns - governor->start_ns), MEMORY_NS);
     double busy_cpus = governor->samples / (double)setup->rate_hz * SPROF_NS_PER_S / span_ns;
-    if (sprof_switches_are_many(&governor->switches, now_ns, busy_cpus))
-        return true;
-    return governor->exits >= NOTABLE_EXITS &&
-           governor->exits * SAMPLES_AN_EXIT > governor->samples;
+    bool has_churn =
+        governor->exits >= NOTABLE_EXITS && governor->exits * SAMPLES_AN_EXIT > governor->samples;
+    if (!sprof_switches_are_many(&governor->switches, now_ns, busy_cpus) && !has_churn)
+        return false;
+    uint64_t slices_ns = (uint64_t)(SETTLING_SLICES * governor->switches.slice_ns);
+    sprof_pacer_set_settling(governor->pacer, has_churn
+                                                  ? LONGEST_SETTLING_NS
+                                                  : SPROF_MIN(slices_ns, LONGEST_SETTLING_NS));
+    return true;
 }
 
 static bool choose_bursts(struct sprof_governor *governor, uint64_t now_ns)

@@ -56,7 +56,9 @@ static bool begin(void *context, uint64_t horizon_ns, struct sprof_error *error)
 static void reconcile_loss(struct sprof_ring_source *rings, struct sprof_record *record)
 {
     uint64_t counted = rings->counters->run->tallies[SPROF_RUN_LOST].value;
-    rings->announced_lost += record->lost;
+    if (record->type == PERF_RECORD_LOST_SAMPLES ||
+        !sprof_hears_of_strangers(rings->counters->setup))
+        rings->announced_lost += record->lost;
     record->lost = rings->announced_lost - SPROF_MIN(counted, rings->announced_lost);
 }
 

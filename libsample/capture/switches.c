@@ -25,8 +25,8 @@ void sprof_switches_suggest(struct sprof_switches *switches, int32_t tid)
 /* The threads that are watched already were read a moment ago. */
 static void watch_suggested(struct sprof_switches *switches)
 {
-    struct sprof_switches next = {.first_look_ns = switches->first_look_ns,
-                                  .looked_ns = switches->looked_ns};
+    struct sprof_switches next = *switches;
+    next.watched_count = 0;
     for (size_t i = 0; i < switches->suggested_count; i++) {
         struct sprof_watched_thread thread = {.tid = switches->suggested[i]};
         bool is_read = false;
@@ -71,6 +71,7 @@ bool sprof_switches_are_many(struct sprof_switches *switches, uint64_t now_ns, d
     watch_suggested(switches);
     if (slices < LEAST_SLICES || run_ns > slices * SHORT_SLICE_NS)
         return false;
+    switches->slice_ns = run_ns / slices;
     double of_watched = slices * SPROF_NS_PER_S / (double)elapsed_ns;
     double of_target = busy_cpus * SPROF_NS_PER_S * slices / fmax(run_ns, 1);
     return fmax(of_watched, of_target) >= MANY_A_SECOND;

@@ -18,6 +18,7 @@ struct sprof_switches {
     size_t watched_count;
     uint64_t first_look_ns;
     uint64_t looked_ns;
+    double slice_ns; /* the mean, when switches were last found to be many */
 };
 
 /* Takes a thread that has just been sampled. */

@@ -184,6 +184,15 @@ static double time_by_keeper(struct tallier *tallier)
     return fmax(own_ns, least_ns);
 }
 
+/* 0 unless every loss is known to be a sample of the target's clock. */
+static double lost_time_ns(const struct tallier *tallier)
+{
+    if (!sprof_hears_of_strangers(tallier->setup) || tallier->run->event_count > 1)
+        return 0;
+    return (double)tallier->run->tallies[SPROF_RUN_LOST].value *
+           (double)first_recipe(tallier, tallier->main_event)->weight;
+}
+
 static double time_by_accounts(struct tallier *tallier)
 {
     const struct sprof_event_set *set = tallier->input->set;
@@ -194,7 +203,8 @@ static double time_by_accounts(struct tallier *tallier)
         return enabled_on_cpus(tallier, tallier->main_event);
     /* The accounts miss what a process used since they were read, if a stranger reaps it. */
     if (counts_cpu_time(tallier, tallier->main_event))
-        time_ns = fmax(time_ns, (double)tallier->input->weights[tallier->main_event].kept);
+        time_ns = fmax(time_ns, (double)tallier->input->weights[tallier->main_event].kept +
+                                    lost_time_ns(tallier));
     tallier->own_share = fmin(share(time_ns, tallier->kept_ns), 1);
     return time_ns;
 }
@@ -213,8 +223,12 @@ static void tally_cpu_time(struct tallier *tallier)
     double cpu_ns =
         sprof_trusts_time_keeper(input->set) ? time_by_keeper(tallier) : time_by_accounts(tallier);
     raise_to(&tallies[SPROF_RUN_CPU_NS], cpu_ns);
-    if (input->charged.user_ns + input->charged.kernel_ns == 0)
+    /* The accounts never see children that nobody waits for, so their split may be of little. */
+    double all_charged_ns = (double)(input->charged.user_ns + input->charged.kernel_ns);
+    if (all_charged_ns == 0 || 2 * (all_charged_ns + ACCOUNTS_SLACK_NS) < cpu_ns) {
+        tallies[SPROF_RUN_USER_NS].known = tallies[SPROF_RUN_KERNEL_NS].known = false;
         return;
+    }
     double user_ns = fmax((double)input->charged.user_ns - (double)input->overhead.user_ns, 0);
     user_ns = cpu_ns * fmin(share(user_ns, charged_ns(tallier)), 1);
     raise_to(&tallies[SPROF_RUN_KERNEL_NS], cpu_ns - user_ns);
@@ -249,6 +263,7 @@ static void tally_losses(const struct tallier *tallier)
         /* Some kernels count a tick that comes too soon after a late one as lost. In a burst it
          * may lie outside the window, and only a full ring gives cause to think otherwise. */
         bool is_real = !tallier->setup->recipes.items[i].is_burst || tallier->input->ring_was_full;
+        is_real &= event != SPROF_TRACKER || !sprof_hears_of_strangers(tallier->setup);
         double lost_here = is_real ? (double)counters->totals.items[i].lost : 0;
         lost += lost_here;
         if (event < SPROF_MAX_EVENTS)

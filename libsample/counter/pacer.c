@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -21,7 +22,11 @@
 static const double USUAL_COST = 0.005;
 static const double EARLY_COST = 0.03;
 static const double MOST_COST = 0.10;
-static const double COST_MEMORY_CYCLES = 16;
+static const double MEMORY_CYCLES = 16;
+/* The share of cycles that find no free CPU, from which windows are delayed; and the most of a
+ * cycle that the longest delay may be. */
+static const double CROWDED = 0.2;
+static const double MOST_DELAY = 0.2;
 
 enum {
     /* The mean number of samples in a burst, on a busy CPU. */
@@ -30,6 +35,7 @@ enum {
     /* However soon the run ends, it has had this many cycles, unless they are dear. */
     LEAST_CYCLES = 60,
     BURSTS_IN_RING = 3,
+    MOST_CYCLES_BEHIND = 4,
     PERIODS_A_PAUSE = 250,
     MOST_WINDOWS = 1024
 };
@@ -62,6 +68,8 @@ struct sprof_pacer {
     pthread_t thread;
     bool has_thread;
     atomic_bool is_overworked;
+    _Atomic uint64_t longest_settling_ns;
+    uint64_t cpu_count; /* that this thread may use */
 
     /* The thread's own. */
     struct sprof_random random;
@@ -69,6 +77,7 @@ struct sprof_pacer {
     uint64_t bursts_since_ns;
     uint64_t cycle_start_ns;
     double cycle_cost_ns;
+    double crowding; /* below 0 before the first cycle */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -172,10 +181,10 @@ static void toggle(const struct sprof_pacer *pacer, bool enabled)
 
 /* Opens after the timers' first period, which can hold no sample. Returns its end. The time is read
  * under the lock, so the reader knows of a window before any sample can be in it. */
-static uint64_t add_window(struct sprof_pacer *pacer, double length_ns)
+static uint64_t add_window(struct sprof_pacer *pacer, double delay_ns, double length_ns)
 {
     pthread_mutex_lock(&pacer->lock);
-    uint64_t start_ns = now() + (uint64_t)(pacer->period_ns / pacer->factor);
+    uint64_t start_ns = now() + (uint64_t)(pacer->period_ns / pacer->factor + delay_ns);
     struct window window = {start_ns, start_ns + (uint64_t)length_ns};
     if (pacer->windows_written - pacer->windows_read == MOST_WINDOWS)
         pacer->windows_read++;
@@ -185,7 +194,7 @@ static uint64_t add_window(struct sprof_pacer *pacer, double length_ns)
 }
 
 /* In samples. The dearer a cycle, the longer it is. */
-static double mean_burst(struct sprof_pacer *pacer, unsigned gear)
+static double mean_burst(struct sprof_pacer *pacer, unsigned gear, double delay_ns)
 {
     double longest = pacer->longest_bursts[(gear & SPROF_GEAR_LARGE_COPY) != 0];
     double longest_ns = longest * pacer->period_ns;
@@ -193,30 +202,53 @@ static double mean_burst(struct sprof_pacer *pacer, unsigned gear)
         pacer->is_overworked = true;
     double usual_ns = fmin(pacer->cycle_cost_ns / USUAL_COST,
                            (double)(now() - pacer->bursts_since_ns) / LEAST_CYCLES);
-    double cycle_ns = fmax(usual_ns, pacer->cycle_cost_ns / EARLY_COST);
+    double cycle_ns =
+        fmax(fmax(usual_ns, pacer->cycle_cost_ns / EARLY_COST), delay_ns / MOST_DELAY);
     return fmin(fmax(cycle_ns / pacer->period_ns, LEAST_BURST), longest);
+}
+
+/* Sleeps until a random time in the cycle. If this thread has been held up, the next cycles make up
+ * for that, or for some of it. */
+static bool await_window(struct sprof_pacer *pacer, double cycle_ns, double window_ns)
+{
+    uint64_t now_ns = now();
+    uint64_t start_ns = pacer->cycle_start_ns;
+    if (now_ns > start_ns + (uint64_t)(MOST_CYCLES_BEHIND * cycle_ns))
+        start_ns = now_ns;
+    pacer->cycle_start_ns = start_ns + (uint64_t)cycle_ns;
+    uint64_t due_ns =
+        start_ns + (uint64_t)sprof_random_between(&pacer->random, 0, cycle_ns - window_ns);
+    if (due_ns <= now_ns)
+        due_ns = now_ns + (uint64_t)sprof_random_between(&pacer->random, 0, cycle_ns / 2);
+    return sleep_until(pacer, due_ns, NULL);
+}
+
+/* Where tasks wait for a CPU, this thread may get one only when a task blocks or ends, and its
+ * going to sleep lets the scheduler pick another, often one that has just started or woken. So the
+ * window opens only after a random delay. */
+static double settling_ns(struct sprof_pacer *pacer)
+{
+    /* The count takes in this thread. */
+    bool is_crowded = sprof_procfs_runnable_tasks() > pacer->cpu_count;
+    pacer->crowding += (is_crowded - pacer->crowding) / (pacer->crowding < 0 ? 1 : MEMORY_CYCLES);
+    return pacer->crowding > CROWDED ? (double)pacer->longest_settling_ns : 0;
 }
 
 static bool run_cycle(struct sprof_pacer *pacer, unsigned gear)
 {
     uint64_t worked_ns = sprof_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    double cycle_ns =
-        mean_burst(pacer, gear) * sprof_random_between(&pacer->random, 0.5, 1.5) * pacer->period_ns;
+    double longest_delay_ns = settling_ns(pacer);
+    double cycle_ns = mean_burst(pacer, gear, longest_delay_ns) *
+                      sprof_random_between(&pacer->random, 0.5, 1.5) * pacer->period_ns;
     double window_ns = cycle_ns / pacer->factor;
-    /* Time in which this thread could not run stays unsampled, and is not made up for. */
-    uint64_t start_ns = pacer->cycle_start_ns;
-    if (now() > start_ns + (uint64_t)cycle_ns)
-        start_ns = now();
-    pacer->cycle_start_ns = start_ns + (uint64_t)cycle_ns;
-
-    double wait_ns = sprof_random_between(&pacer->random, 0, cycle_ns - window_ns);
-    if (!sleep_until(pacer, start_ns + (uint64_t)wait_ns, NULL))
+    if (!await_window(pacer, cycle_ns, window_ns))
         return false;
     toggle(pacer, true);
-    bool goes_on = sleep_until(pacer, add_window(pacer, window_ns), NULL);
+    double delay_ns = sprof_random_between(&pacer->random, 0, longest_delay_ns);
+    bool goes_on = sleep_until(pacer, add_window(pacer, delay_ns, window_ns), NULL);
     toggle(pacer, false);
     worked_ns = sprof_clock_ns(CLOCK_THREAD_CPUTIME_ID) - worked_ns;
-    pacer->cycle_cost_ns += ((double)worked_ns - pacer->cycle_cost_ns) / COST_MEMORY_CYCLES;
+    pacer->cycle_cost_ns += ((double)worked_ns - pacer->cycle_cost_ns) / MEMORY_CYCLES;
     return goes_on;
 }
 
@@ -343,6 +375,10 @@ struct sprof_pacer *sprof_pacer_start(const struct sprof_counters *counters,
     pacer->longest_bursts[0] = longest_burst(counters, counters->setup->first_copy_size);
     pacer->longest_bursts[1] = longest_burst(counters, counters->setup->largest_copy_size);
     pacer->random = sprof_random_new();
+    pacer->crowding = -1;
+    cpu_set_t allowed;
+    bool knows_cpus = sched_getaffinity(0, sizeof(allowed), &allowed) == 0;
+    pacer->cpu_count = knows_cpus ? (uint64_t)CPU_COUNT(&allowed) : counters->plan->cpus.count;
     pthread_condattr_t on_sample_clock;
     pthread_condattr_init(&on_sample_clock);
     pthread_condattr_setclock(&on_sample_clock, SPROF_SAMPLE_CLOCK);
@@ -391,6 +427,11 @@ void sprof_pacer_shift(struct sprof_pacer *pacer, unsigned gear)
     pacer->gear = gear;
     pthread_cond_signal(&pacer->changed);
     pthread_mutex_unlock(&pacer->lock);
+}
+
+void sprof_pacer_set_settling(struct sprof_pacer *pacer, uint64_t longest_ns)
+{
+    pacer->longest_settling_ns = longest_ns;
 }
 
 void sprof_pacer_saw_busy(struct sprof_pacer *pacer, int32_t owner, uint64_t time_ns)

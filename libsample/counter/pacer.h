@@ -24,6 +24,9 @@ void sprof_pacer_free(struct sprof_pacer *pacer);
 /* `gear` is a set of the setup's gear choices. */
 void sprof_pacer_shift(struct sprof_pacer *pacer, unsigned gear);
 
+/* How long the target takes to forget that the pacer ran on its CPU. */
+void sprof_pacer_set_settling(struct sprof_pacer *pacer, uint64_t longest_ns);
+
 /* An owner is a thread that was opened, with its heirs. Only those that have been busy of late get
  * bursts and pauses; the rest cost nothing as they are. */
 void sprof_pacer_saw_busy(struct sprof_pacer *pacer, int32_t owner, uint64_t time_ns);

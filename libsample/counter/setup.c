@@ -457,6 +457,12 @@ unsigned sprof_setup_bpf_job_sets(const struct sprof_setup *setup)
     return sets & ~1U;
 }
 
+bool sprof_hears_of_strangers(const struct sprof_setup *setup)
+{
+    return setup->filters_by_bpf && setup->trackers_on_cpus &&
+           (setup->recipes.items[0].attr.read_format & PERF_FORMAT_LOST);
+}
+
 void sprof_setup_clear(struct sprof_setup *setup)
 {
     sprof_vec_free(&setup->recipes);

@@ -83,6 +83,10 @@ void sprof_setup_clear(struct sprof_setup *setup);
 /* Bit N is set if some recipe has the set of BPF jobs N. */
 unsigned sprof_setup_bpf_job_sets(const struct sprof_setup *setup);
 
+/* True when the rings hold only the target's samples, but everybody's forks and mappings, and the
+ * kernel counts the losses of each apart. Those of the latter are then no lost samples. */
+bool sprof_hears_of_strangers(const struct sprof_setup *setup);
+
 bool sprof_recipe_covers(const struct sprof_recipe *recipe, int cpu);
 
 static inline bool sprof_recipe_is_on_cpus(const struct sprof_recipe *recipe)

@@ -189,6 +189,17 @@ void sprof_procfs_busy_time(const sprof_cpu_list *cpus, struct sprof_cpu_use *us
     free(stat);
 }
 
+uint64_t sprof_procfs_runnable_tasks(void)
+{
+    /* Three averages come first, and a slash follows. */
+    char *text = sprof_read_file("/proc/loadavg", MAX_FILE_SIZE, NULL);
+    const char *slash = text ? strchr(text, '/') : NULL;
+    const char *count = slash ? memrchr(text, ' ', (size_t)(slash - text)) : NULL;
+    uint64_t runnable = count ? strtoull(count, NULL, 10) : 0;
+    free(text);
+    return runnable;
+}
+
 char *sprof_procfs_command(int32_t pid)
 {
     size_t size;

@@ -63,6 +63,9 @@ bool sprof_procfs_is_forbidden(int32_t id);
 /* Sets `uses[i]` to all the time that `cpus->items[i]` has been busy, unless it is offline. */
 void sprof_procfs_busy_time(const sprof_cpu_list *cpus, struct sprof_cpu_use *uses);
 
+/* The tasks of the whole machine that run or wait for a CPU at this moment; 0 if unknown. */
+uint64_t sprof_procfs_runnable_tasks(void);
+
 /* The arguments with spaces between them, for the caller to free; or NULL. */
 char *sprof_procfs_command(int32_t pid);
 

@@ -8,6 +8,7 @@ struct sprof_account {
     int32_t id;
     bool is_thread;
     bool is_elder;
+    bool is_left_out; /* an elder that is no target */
     bool is_gone;
     struct sprof_cpu_use first;
     struct sprof_cpu_use last;
@@ -75,7 +76,10 @@ static bool exclude_elders(struct sprof_accounts *accounts)
         if (sprof_procfs_stat(pids.items[i], false, &state) && is_target(accounts, state.parent))
             added = sprof_vec_push(
                 &accounts->children,
-                (struct sprof_account){.id = pids.items[i], .is_elder = true, .last = state.use});
+                (struct sprof_account){.id = pids.items[i],
+                                       .is_elder = true,
+                                       .is_left_out = !is_target(accounts, pids.items[i]),
+                                       .last = state.use});
     }
     sprof_vec_free(&pids);
     return added;
@@ -131,7 +135,9 @@ void sprof_accounts_glance(struct sprof_accounts *accounts)
     read_targets(accounts, accounts->given_count);
 }
 
-static struct sprof_cpu_use read_children(struct sprof_accounts *accounts)
+/* Sets `left_out` to the last reading of such an elder, if one has gone. */
+static struct sprof_cpu_use read_children(struct sprof_accounts *accounts,
+                                          struct sprof_cpu_use *left_out)
 {
     struct sprof_cpu_use sum = {0};
     size_t kept = 0;
@@ -141,6 +147,8 @@ static struct sprof_cpu_use read_children(struct sprof_accounts *accounts)
         child.last.children_ns = child.last.user_ns + child.last.kernel_ns;
         if (child.is_gone && child.is_elder)
             add(&accounts->reaped_elders, child.last);
+        if (child.is_gone && child.is_left_out)
+            add(left_out, child.last);
         if (child.is_gone)
             continue;
         if (!child.is_elder)
@@ -151,19 +159,36 @@ static struct sprof_cpu_use read_children(struct sprof_accounts *accounts)
     return sum;
 }
 
+/* An elder that is left out went on running after its last reading, and that time has just passed
+ * to its parent too. It cannot be told from what other children used meanwhile, so neither counts.
+ */
+static void exclude_last_stretch(struct sprof_accounts *accounts, struct sprof_cpu_use sum,
+                                 struct sprof_cpu_use elder)
+{
+    uint64_t known_ns = accounts->reaped_elders.children_ns + accounts->children_ns;
+    uint64_t gain_ns = sum.children_ns - SPROF_MIN(sum.children_ns, known_ns);
+    uint64_t user_ns =
+        (uint64_t)((double)gain_ns * (double)elder.user_ns / (double)elder.children_ns);
+    add(&accounts->reaped_elders, (struct sprof_cpu_use){user_ns, gain_ns - user_ns, gain_ns});
+}
+
 struct sprof_cpu_use sprof_accounts_update(struct sprof_accounts *accounts)
 {
     if (accounts->readings.count > 0)
         return less(read_shared(accounts), accounts->baseline);
     /* Parents come first, so a child that is reaped meanwhile is never counted twice. */
     read_targets(accounts, accounts->targets.count);
-    struct sprof_cpu_use sum = read_children(accounts);
+    struct sprof_cpu_use left_out = {0};
+    struct sprof_cpu_use sum = read_children(accounts, &left_out);
     for (size_t i = 0; i < accounts->targets.count; i++)
         add(&sum, less(accounts->targets.items[i].last, accounts->targets.items[i].first));
+    if (left_out.children_ns > 0)
+        exclude_last_stretch(accounts, sum, left_out);
     /* The time of a child that nobody waits for never reaches its parent. */
-    return accounts->reaped_elders.children_ns <= sum.children_ns
-               ? less(sum, accounts->reaped_elders)
-               : sum;
+    if (accounts->reaped_elders.children_ns <= sum.children_ns)
+        sum = less(sum, accounts->reaped_elders);
+    accounts->children_ns = sum.children_ns;
+    return sum;
 }
 
 bool sprof_accounts_list(const struct sprof_accounts *accounts, sprof_id_list *ids)

@@ -8,6 +8,8 @@ static struct sprof_event_set set;
 static struct sprof_target target = {.kind = SPROF_TARGET_COMMAND, .thread_count = 1};
 static const struct sprof_weights weights[SPROF_MAX_EVENTS];
 
+static struct sprof_cpu_use charged;
+
 static void set_up(const char *events)
 {
     plan_on((struct machine){SKYLAKE, .paranoid = 1}, events);
@@ -34,6 +36,7 @@ static const struct sprof_tally *tally(bool used_bursts)
     sprof_update_tallies(&trial.run, &(struct sprof_tally_input){.target = &target,
                                                                  .set = &set,
                                                                  .weights = weights,
+                                                                 .charged = charged,
                                                                  .used_bursts = used_bursts});
     ck_assert_uint_eq(trial.run.tallies[SPROF_RUN_CPU_NS].value, SECOND);
     return trial.run.events[0].tallies;
@@ -61,6 +64,15 @@ START_TEST(bursts_stand_for_the_time_between_them_and_are_no_multiplexing)
     ck_assert_uint_eq(cycles[SPROF_EVENT_RUNNING_NS].value, SECOND);
 }
 
+/* As when children are reaped by nobody. */
+START_TEST(accounts_that_saw_little_give_no_split_into_modes)
+{
+    set_up("cycles");
+    charged = (struct sprof_cpu_use){.kernel_ns = _i ? SECOND : SECOND / 50};
+    tally(false);
+    ck_assert_int_eq(trial.run.tallies[SPROF_RUN_KERNEL_NS].known, _i);
+}
+
 /* On 64 CPUs, where sprof asks for only 4 MiB. */
 START_TEST(rings_are_judged_by_the_time_that_they_hold)
 {
@@ -75,5 +87,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, multiplexing_shows_although_the_enabled_time_is_too_low);
     tcase_add_test(tests, bursts_stand_for_the_time_between_them_and_are_no_multiplexing);
+    tcase_add_loop_test(tests, accounts_that_saw_little_give_no_split_into_modes, 0, 2);
     tcase_add_loop_test(tests, rings_are_judged_by_the_time_that_they_hold, 0, 2);
 }

@@ -1,5 +1,7 @@
 /* Every instant is equally likely to be sampled, whatever the rhythm of the load. */
 #include <math.h>
+#include <signal.h>
+#include <unistd.h>
 
 #include "e2e/recorded_loads.h"
 #include "e2e/recorded_parts.h"
@@ -51,6 +53,25 @@ START_TEST(an_attached_load_gets_its_true_shares)
     json_t *parts = run_parts(&target);
     finish_recording(&sprof);
     assert_parts(rhythm->name, parts, rhythm->clumping);
+}
+END_TEST
+
+static void start_session(void)
+{
+    setsid();
+}
+
+/* New threads then wait for a CPU, and tend to get one when the recorder gives it up. */
+START_TEST(requests_get_their_true_shares_on_a_crowded_machine)
+{
+    choose_user(_i);
+    struct child crowd[4];
+    for (size_t i = 0; i < SPROF_COUNT_OF(crowd); i++)
+        crowd[i] = start_program(ARGV(RHYTHMS, "process-requests", "20000"), start_session);
+    struct outcome outcome = run_as_user_ok(SPROF("record", RHYTHMS, "thread-requests", "2000"));
+    for (size_t i = 0; i < SPROF_COUNT_OF(crowd); i++)
+        kill(crowd[i].pid, SIGKILL);
+    assert_parts("crowded requests", parts_printed(outcome.out), BRIEF_PARTS);
 }
 END_TEST
 
@@ -134,6 +155,8 @@ void add_rhythm_tests(TCase *tests)
     }
     add_for_each_user(tests, a_launched_load_gets_its_true_shares, launched);
     add_for_each_user(tests, an_attached_load_gets_its_true_shares, attached);
+    if (!in_exact_guest())
+        add_for_each_user(tests, requests_get_their_true_shares_on_a_crowded_machine, 1);
     add_for_each_user(tests, a_program_of_100_ms_gets_a_useful_profile,
                       SPROF_COUNT_OF(brief_rhythms));
     add_for_each_user(tests, a_given_period_is_not_varied, 1);

@@ -196,6 +196,8 @@ START_TEST(losses_of_a_stalled_recorder_are_counted_once)
     ck_assert_int_eq(waitid(P_PID, sprof.pid, &stopped, WSTOPPED), 0);
     kill(target.pid, SIGUSR1);
     await_output(&target, "spun");
+    /* The forks and mappings of strangers find no room either, but are no samples. */
+    run_ok(ARGV("sh", "-c", "for i in $(seq 200); do /bin/true; done"));
     if (_i % 2 == 0)
         kill(sprof.pid, SIGINT);
     kill(sprof.pid, SIGCONT);

@@ -97,9 +97,24 @@ START_TEST(an_nginx_master_gives_its_workers_profile)
 }
 END_TEST
 
+/* Its time passes to its parent when it ends, in the middle of the recording. */
+START_TEST(the_time_of_a_child_that_is_left_out_does_not_count)
+{
+    choose_user(_i);
+    const char *script = "$0 spin 600 & echo ready; wait; $0 spin 200; sleep 0.4";
+    struct child shell = start_target_as_user(ARGV("sh", "-c", script, TASKS));
+    struct child sprof =
+        start_recording_as_user(SPROF("record", "--no-children", "-p", id_text(shell.pid)));
+    finish_program(&shell);
+    ck_assert_double_eq_tol(tally_ms(finish_recording(&sprof), SPROF_RUN_CPU_NS), 200,
+                            50 + stolen_ms());
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, start_counting_stolen_time, NULL);
     add_server_tests(tests);
+    add_for_each_user(tests, the_time_of_a_child_that_is_left_out_does_not_count, 1);
     add_for_each_user(tests, an_nginx_master_gives_its_workers_profile, 1);
 }
