@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "support/clock.h"
 #include "target/cgroup.h"
 
 struct sprof_account {
@@ -10,6 +11,7 @@ struct sprof_account {
     bool is_elder;
     bool is_left_out; /* an elder that is no target */
     bool is_gone;
+    uint64_t birth; /* 0 until it is read */
     struct sprof_cpu_use first;
     struct sprof_cpu_use last;
 };
@@ -29,15 +31,34 @@ static struct sprof_cpu_use less(struct sprof_cpu_use whole, struct sprof_cpu_us
                                       SPROF_MIN(whole.children_ns, part.children_ns)};
 }
 
+/* /proc rounds each mode's time down to 10 ms, which adds up over many processes. A process's clock
+ * has the rest. */
+static void add_remainder(int32_t pid, struct sprof_task_stat *state)
+{
+    clockid_t clock;
+    uint64_t exact_ns = clock_getcpuclockid(pid, &clock) == 0 ? sprof_clock_ns(clock) : 0;
+    uint64_t rounded_ns = state->own_user_ns + state->own_kernel_ns;
+    if (exact_ns <= rounded_ns)
+        return;
+    double kernel_share = rounded_ns > 0 ? (double)state->own_kernel_ns / (double)rounded_ns : 0;
+    uint64_t kernel_ns = (uint64_t)((double)(exact_ns - rounded_ns) * kernel_share);
+    state->use.kernel_ns += kernel_ns;
+    state->use.user_ns += exact_ns - rounded_ns - kernel_ns;
+}
+
 static void read_task(struct sprof_account *account)
 {
     struct sprof_task_stat state;
-    /* Less time than before means that another task has the id now. */
-    account->is_gone =
-        account->is_gone || !sprof_procfs_stat(account->id, account->is_thread, &state) ||
-        state.use.user_ns < account->last.user_ns || state.use.kernel_ns < account->last.kernel_ns;
-    if (!account->is_gone)
-        account->last = state.use;
+    account->is_gone = account->is_gone ||
+                       !sprof_procfs_stat(account->id, account->is_thread, &state) ||
+                       (account->birth != 0 && state.birth != account->birth);
+    if (account->is_gone)
+        return;
+    /* An elder's time is taken off its parent's figure for children, which is rounded too. */
+    if (!account->is_thread && !account->is_elder)
+        add_remainder(account->id, &state);
+    account->birth = state.birth;
+    account->last = state.use;
 }
 
 static bool add_target(struct sprof_accounts *accounts, int32_t id, bool is_thread)
