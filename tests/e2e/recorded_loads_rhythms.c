@@ -30,14 +30,22 @@ static const struct rhythm {
 };
 
 enum {
-    MAIN_RHYTHMS = 5,
-    /* These take sprof through all of its code for bursts. The others try only its statistics. */
-    SANITIZED_RHYTHMS = 2
+    MAIN_RHYTHMS = 5
 };
+
+/* These reach the code for bursts and for new threads. The others try its statistics, which depend
+ * on the recorder's speed. */
+static const struct rhythm sanitized_rhythms[] = {{"ping-pong", 1200, LONG_PARTS},
+                                                  {"between-threads", 1200, LONG_PARTS}};
+
+static const struct rhythm *choose_rhythm(int index)
+{
+    return &(is_sanitized() ? sanitized_rhythms : rhythms)[choose_user(index)];
+}
 
 START_TEST(a_launched_load_gets_its_true_shares)
 {
-    const struct rhythm *rhythm = &rhythms[choose_user(_i)];
+    const struct rhythm *rhythm = choose_rhythm(_i);
     struct outcome outcome =
         run_as_user_ok(SPROF("record", RHYTHMS, rhythm->name, load_ms(rhythm->ms)));
     assert_parts(rhythm->name, parts_printed(outcome.out), rhythm->clumping);
@@ -46,7 +54,7 @@ END_TEST
 
 START_TEST(an_attached_load_gets_its_true_shares)
 {
-    const struct rhythm *rhythm = &rhythms[choose_user(_i)];
+    const struct rhythm *rhythm = choose_rhythm(_i);
     struct child target =
         start_target_as_user(ARGV(RHYTHMS, rhythm->name, load_ms(rhythm->ms), "wait"));
     struct child sprof = start_recording_as_user(SPROF("record", "-p", id_text(target.pid)));
@@ -150,7 +158,7 @@ void add_rhythm_tests(TCase *tests)
     int attached = in_exact_guest() ? 1 : MAIN_RHYTHMS;
     if (is_sanitized()) {
         skip_part("only the plain build tries every rhythm");
-        launched = SANITIZED_RHYTHMS;
+        launched = SPROF_COUNT_OF(sanitized_rhythms);
         attached = 1;
     }
     add_for_each_user(tests, a_launched_load_gets_its_true_shares, launched);

@@ -117,16 +117,26 @@ START_TEST(it_survives_a_suspension_and_any_size_and_ends_with_its_target)
     end_terminal();
 }
 
-START_TEST(a_command_leaves_its_output_status_and_known_shares)
+START_TEST(a_command_leaves_its_output_and_status)
 {
     start_terminal();
-    start_counting_stolen_time();
-    type_line(TOP CLOCK "-F " SHARE_RATE
-                        " sh -c 'cat; \"$TASKS\" split; echo warning >&2; exit 3'");
+    type_line(TOP CLOCK "sh -c 'cat; \"$TASKS\" split; echo warning >&2; exit 3'");
     await_restored_terminal(3);
     await_screen("^heavy [0-9]+\nwarning\ncpu-clock:u: [0-9]+ samples in .*, 0 lost");
-    ck_assert_double_eq_tol(await_screen("% +([0-9.]+)% .* tasks +heavy$"), 70,
-                            share_tolerance(500));
+    end_terminal();
+}
+
+/* Without its inlined functions, the two parts head the table, whatever else got a sample. */
+START_TEST(the_last_table_has_the_known_shares)
+{
+    start_terminal();
+    run_ok(ARGV("objcopy", "--strip-debug", TASKS, "tasks"));
+    start_counting_stolen_time();
+    type_line(TOP CLOCK "--depth 0 -F " SHARE_RATE " ./tasks split");
+    await_screen("^heavy [0-9]+\ncpu-clock:u: ");
+    await_restored_terminal(0);
+    double share = await_screen("% +([0-9.]+)% .* tasks +heavy$");
+    ck_assert_double_eq_tol(share, 70, share_tolerance(500));
     end_terminal();
 }
 
@@ -221,7 +231,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_signal_restores_the_terminal_and_spares_the_target, 0, 3);
     tcase_add_loop_test(tests, it_survives_a_suspension_and_any_size_and_ends_with_its_target, 0,
                         2);
-    tcase_add_test(tests, a_command_leaves_its_output_status_and_known_shares);
+    tcase_add_test(tests, a_command_leaves_its_output_and_status);
+    tcase_add_test(tests, the_last_table_has_the_known_shares);
     tcase_add_loop_test(tests, a_command_runs_on_after_q, 0, 2);
     tcase_add_test(tests, long_output_is_saved_whole_and_short_output_leaves_no_file);
     tcase_add_loop_test(tests, output_is_shown_after_sprof_has_gone, 0, 2);
