@@ -1,6 +1,7 @@
 #include "target/accounts.h"
 
 #include <errno.h>
+#include <math.h>
 
 #include "support/clock.h"
 #include "target/cgroup.h"
@@ -156,9 +157,7 @@ void sprof_accounts_glance(struct sprof_accounts *accounts)
     read_targets(accounts, accounts->given_count);
 }
 
-/* Sets `left_out` to the last reading of such an elder, if one has gone. */
-static struct sprof_cpu_use read_children(struct sprof_accounts *accounts,
-                                          struct sprof_cpu_use *left_out)
+static struct sprof_cpu_use read_children(struct sprof_accounts *accounts, bool *left_out_has_gone)
 {
     struct sprof_cpu_use sum = {0};
     size_t kept = 0;
@@ -168,8 +167,7 @@ static struct sprof_cpu_use read_children(struct sprof_accounts *accounts,
         child.last.children_ns = child.last.user_ns + child.last.kernel_ns;
         if (child.is_gone && child.is_elder)
             add(&accounts->reaped_elders, child.last);
-        if (child.is_gone && child.is_left_out)
-            add(left_out, child.last);
+        *left_out_has_gone |= child.is_gone && child.is_left_out;
         if (child.is_gone)
             continue;
         if (!child.is_elder)
@@ -183,14 +181,13 @@ static struct sprof_cpu_use read_children(struct sprof_accounts *accounts,
 /* An elder that is left out went on running after its last reading, and that time has just passed
  * to its parent too. It cannot be told from what other children used meanwhile, so neither counts.
  */
-static void exclude_last_stretch(struct sprof_accounts *accounts, struct sprof_cpu_use sum,
-                                 struct sprof_cpu_use elder)
+static void exclude_last_stretch(struct sprof_accounts *accounts, struct sprof_cpu_use sum)
 {
-    uint64_t known_ns = accounts->reaped_elders.children_ns + accounts->children_ns;
-    uint64_t gain_ns = sum.children_ns - SPROF_MIN(sum.children_ns, known_ns);
-    uint64_t user_ns =
-        (uint64_t)((double)gain_ns * (double)elder.user_ns / (double)elder.children_ns);
-    add(&accounts->reaped_elders, (struct sprof_cpu_use){user_ns, gain_ns - user_ns, gain_ns});
+    struct sprof_cpu_use gain = less(less(sum, accounts->reaped_elders), accounts->last_sum);
+    double user_share = (double)gain.user_ns / fmax((double)(gain.user_ns + gain.kernel_ns), 1);
+    uint64_t user_ns = (uint64_t)((double)gain.children_ns * user_share);
+    add(&accounts->reaped_elders,
+        (struct sprof_cpu_use){user_ns, gain.children_ns - user_ns, gain.children_ns});
 }
 
 struct sprof_cpu_use sprof_accounts_update(struct sprof_accounts *accounts)
@@ -199,16 +196,16 @@ struct sprof_cpu_use sprof_accounts_update(struct sprof_accounts *accounts)
         return less(read_shared(accounts), accounts->baseline);
     /* Parents come first, so a child that is reaped meanwhile is never counted twice. */
     read_targets(accounts, accounts->targets.count);
-    struct sprof_cpu_use left_out = {0};
-    struct sprof_cpu_use sum = read_children(accounts, &left_out);
+    bool left_out_has_gone = false;
+    struct sprof_cpu_use sum = read_children(accounts, &left_out_has_gone);
     for (size_t i = 0; i < accounts->targets.count; i++)
         add(&sum, less(accounts->targets.items[i].last, accounts->targets.items[i].first));
-    if (left_out.children_ns > 0)
-        exclude_last_stretch(accounts, sum, left_out);
+    if (left_out_has_gone)
+        exclude_last_stretch(accounts, sum);
     /* The time of a child that nobody waits for never reaches its parent. */
     if (accounts->reaped_elders.children_ns <= sum.children_ns)
         sum = less(sum, accounts->reaped_elders);
-    accounts->children_ns = sum.children_ns;
+    accounts->last_sum = sum;
     return sum;
 }
 

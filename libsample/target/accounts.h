@@ -10,7 +10,7 @@ struct sprof_accounts {
     size_t given_count; /* the first targets; the rest descend from them */
     SPROF_VEC(struct sprof_account) children;
     struct sprof_cpu_use reaped_elders;
-    uint64_t children_ns; /* of the last sum */
+    struct sprof_cpu_use last_sum;
 
     const char *cgroup;
     const sprof_cpu_list *cpus;

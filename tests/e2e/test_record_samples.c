@@ -1,4 +1,5 @@
 /* What is sampled, against workloads whose answers are known. */
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -188,6 +189,8 @@ START_TEST(losses_of_a_stalled_recorder_are_counted_once)
     if (_i / 2)
         refuse_bpf();
     struct child target = start_paused("spin-on-signal", "800");
+    /* So that one buffer gets all its samples. */
+    run_ok(ARGV("taskset", "-pc", id_text(sched_getcpu()), id_text(target.pid)));
     struct child sprof = start_recording(SPROF("record", "-e", "cpu-clock/freq=5000/",
                                                "--stack-size", "1K", "-p", id_text(target.pid)),
                                          NULL);
