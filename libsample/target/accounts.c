@@ -202,9 +202,12 @@ struct sprof_cpu_use sprof_accounts_update(struct sprof_accounts *accounts)
         add(&sum, less(accounts->targets.items[i].last, accounts->targets.items[i].first));
     if (left_out_has_gone)
         exclude_last_stretch(accounts, sum);
-    /* The time of a child that nobody waits for never reaches its parent. */
-    if (accounts->reaped_elders.children_ns <= sum.children_ns)
-        sum = less(sum, accounts->reaped_elders);
+    /* An elder's time may not have reached its parent's last reading, or never, if nobody waits. */
+    struct sprof_cpu_use passed = accounts->reaped_elders;
+    double share = fmin((double)sum.children_ns / fmax((double)passed.children_ns, 1), 1);
+    sum = less(sum, (struct sprof_cpu_use){(uint64_t)((double)passed.user_ns * share),
+                                           (uint64_t)((double)passed.kernel_ns * share),
+                                           passed.children_ns});
     accounts->last_sum = sum;
     return sum;
 }
