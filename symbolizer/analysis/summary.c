@@ -8,6 +8,7 @@
 
 #include "analysis/counts.h"
 #include "analysis/coverage.h"
+#include "analysis/cut_code.h"
 #include "analysis/own_shares.h"
 #include "analysis/stale_sources.h"
 #include "sprof/stack_end.h"
@@ -221,29 +222,10 @@ static void judge_coverage(struct sprof_summary *summary, const struct sprof_pro
     }
 }
 
-static uint64_t samples_cut_in_jit_code(const struct sprof_profile *profile)
+static const char *advice_for(const struct sprof_profile *profile, enum sprof_stack_end end)
 {
-    const struct sprof_catalog *catalog = profile->catalog;
-    uint64_t samples = 0;
-    uint32_t stack_count = sprof_catalog_count(catalog, SPROF_STACKS);
-    for (uint32_t stack = SPROF_FIRST_STACK; stack < stack_count; stack++) {
-        if (sprof_catalog_stack(catalog, stack)->caller != SPROF_STACK_CUT_NO_CFI)
-            continue;
-        uint32_t module = sprof_profile_place(profile, stack).frames[0].function->module;
-        if (sprof_catalog_module(catalog, module)->kind == SPROF_MODULE_JIT)
-            samples += sprof_profile_samples(profile, sprof_profile_total(profile, stack));
-    }
-    return samples;
-}
-
-static const char *advice_for(const struct sprof_summary *summary,
-                              const struct sprof_profile *profile, uint32_t end, uint64_t samples)
-{
-    if (end == SPROF_STACK_CUT_NO_CFI && 2 * samples_cut_in_jit_code(profile) > samples)
-        return "end in JIT code with no frame that could be trusted, so its callers' totals are "
-               "low: have the runtime keep frame pointers, if it does not";
-    return sprof_stack_cut_advice((enum sprof_stack_end)end,
-                                  summary->sampling.stack_copy == SPROF_COPIED_BY_BPF);
+    return sprof_stack_cut_advice(end, &profile->recordings.items[0].run,
+                                  sprof_cut_code_of(profile, end));
 }
 
 static void judge_stacks(struct sprof_summary *summary, const struct sprof_profile *profile)
@@ -271,7 +253,7 @@ static void judge_stacks(struct sprof_summary *summary, const struct sprof_profi
     for (uint32_t end = SPROF_STACK_CUT_COPY; end < SPROF_FIRST_STACK; end++)
         if (share(end == commonest_cut ? cut : ends[end], kept) >= NOTABLE_SAMPLES)
             note(summary, "%.1f%% of stacks %s", 100 * share(ends[end], kept),
-                 advice_for(summary, profile, end, ends[end]));
+                 advice_for(profile, (enum sprof_stack_end)end));
     if (share(ends[SPROF_STACK_LIMITED], summary->kept_samples) >= NOTABLE_SAMPLES)
         note(summary, "stacks were limited when recording (--depth), so totals leave out the "
                       "outer callers");

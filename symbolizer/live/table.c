@@ -190,8 +190,7 @@ static void judge_samples(struct tabulation *work, const struct sprof_run *run)
         double cut = share(work->ends[end], table->samples);
         if (cut >= NOTABLE_CUT_SHARE)
             add_note(work, own_text(work, "%.1f%% of stacks %s", 100 * cut,
-                                    sprof_stack_cut_advice(end, sampling.stack_copy ==
-                                                                    SPROF_COPIED_BY_BPF)));
+                                    sprof_stack_cut_advice(end, run, SPROF_CUT_IN_UNKNOWN)));
     }
     if (share(work->ends[SPROF_STACK_LIMITED], table->samples) >= NOTABLE_CUT_SHARE)
         add_note(work, "stacks are limited (--depth), so totals leave out the outer callers");

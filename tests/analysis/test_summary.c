@@ -82,6 +82,32 @@ START_TEST(each_shortfall_has_its_remedy)
     assert_contains(notes, "app");
 }
 
+START_TEST(go_is_not_told_to_add_frame_pointers)
+{
+    struct synthetic *recording = start_with_cpu_ms(100, 0);
+    synthetic_add(recording, "runtime.goexit|main.work", 70);
+    static const enum sprof_stack_end ends[] = {SPROF_STACK_CUT_COPY, SPROF_STACK_CUT_INVALID,
+                                                SPROF_STACK_CUT_CHAIN};
+    for (size_t i = 0; i < SPROF_COUNT_OF(ends); i++) {
+        recording->end = ends[i];
+        synthetic_add(recording, "main.work", 10);
+    }
+    const char *notes = notes_in(finish(recording));
+    assert_contains(notes, "deeper than the stack copy: record as root");
+    assert_contains(notes, "where Go's runtime changed stacks");
+    ck_assert(!strstr(notes, "-fno-omit-frame-pointer") && !strstr(notes, "made no sense"));
+}
+
+START_TEST(a_high_rate_is_named_where_it_limits_the_copy)
+{
+    struct synthetic *recording = start_with_cpu_ms(100, 0);
+    ck_assert(sprof_run_set_property(&recording->run, SPROF_PROPERTY_STACK_COPY, "bpf"));
+    recording->run.events[0].frequency = _i == 0 ? 999 : 9999;
+    recording->end = SPROF_STACK_CUT_COPY;
+    synthetic_add(recording, "deep", 100);
+    assert_contains(notes_in(finish(recording)), _i == 0 ? "at most 1 MiB" : "lower the rate (-F)");
+}
+
 START_TEST(unsampled_time_is_explained)
 {
     struct synthetic *recording = start_with_cpu_ms(700, 300);
@@ -307,6 +333,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, what_is_unknown_is_null);
     tcase_add_test(tests, no_samples_is_no_error);
     tcase_add_test(tests, each_shortfall_has_its_remedy);
+    tcase_add_test(tests, go_is_not_told_to_add_frame_pointers);
+    tcase_add_loop_test(tests, a_high_rate_is_named_where_it_limits_the_copy, 0, 2);
     tcase_add_test(tests, unsampled_time_is_explained);
     tcase_add_loop_test(tests, a_cause_explains_no_more_than_its_size, 0, 7);
     tcase_add_test(tests, throttling_and_multiplexing_explain_only_their_own_time);
