@@ -35,4 +35,8 @@ static inline Elf *sprof_image_elf(const struct sprof_image *image)
     return image->elf;
 }
 
+/* Reads that file afresh, where libelf would keep the bytes. False unless all are there. */
+bool sprof_image_read(const struct sprof_image *image, uint64_t file_offset, void *bytes,
+                      size_t size);
+
 #endif

@@ -238,3 +238,9 @@ void sprof_images_clear(struct sprof_images *images)
     }
     sprof_map_clear(&images->by_identity);
 }
+
+bool sprof_image_read(const struct sprof_image *image, uint64_t file_offset, void *bytes,
+                      size_t size)
+{
+    return image->elf && pread(image->fd, bytes, size, (off_t)file_offset) == (ssize_t)size;
+}

@@ -1,69 +1,59 @@
 #include "unwind/frame_pointer.h"
 
-/* What a frame pointer points at. */
-struct record {
-    uint64_t caller_fp;
-    uint64_t return_addr;
+#include "unwind/fiber.h"
+#include "unwind/runtimes.h"
+
+enum {
+    STACK_ALIGNMENT = 16
 };
-
-static bool read_record(const struct sprof_walk *walk, uint64_t fp, struct record *record)
-{
-    return sprof_span_word(&walk->stack, fp, &record->caller_fp) &&
-           sprof_span_word(&walk->stack, fp + SPROF_WORD, &record->return_addr);
-}
-
-static const struct sprof_rule *rule_of_caller(const struct sprof_walk *walk, uint64_t return_addr)
-{
-    return sprof_rule_of(walk->unwinder, walk->process, sprof_return_frame(return_addr));
-}
 
 static bool may_return_to_record_owner(const struct sprof_walk *walk, uint64_t word)
 {
     /* Most words are data, which must not crowd the cache of rules. */
     if (!sprof_process_mapping(walk->process, sprof_lookup_addr(sprof_return_frame(word))))
         return false;
-    const struct sprof_rule *rule = rule_of_caller(walk, word);
+    const struct sprof_rule *rule = sprof_rule_of_caller(walk, word);
     return rule->keeps_frame_pointer || rule->kind != SPROF_RULE_OFFSETS;
 }
 
-/* Generated code is V8's when its frame records lead, through more such code, to a builtin. */
-static bool is_called_by_v8(const struct sprof_walk *walk)
+static bool is_generated(const struct sprof_rule *rule)
 {
-    struct record record = {.caller_fp = walk->registers.value[SPROF_REG_FP]};
-    uint8_t kind = SPROF_RULE_JIT;
-    for (uint64_t fp = 0; kind == SPROF_RULE_JIT && record.caller_fp > fp;) {
-        fp = record.caller_fp;
-        if (!read_record(walk, fp, &record))
-            return false;
-        kind = rule_of_caller(walk, record.return_addr)->kind;
-    }
-    return kind == SPROF_RULE_V8_BUILTIN;
+    return rule->kind == SPROF_RULE_JIT || rule->kind == SPROF_RULE_V8_BUILTIN;
 }
 
-static bool returns_to_v8(const struct sprof_walk *walk, uint64_t word)
+static bool is_in_runtime(const struct sprof_walk *walk, enum sprof_runtime runtime)
 {
-    uint8_t kind = rule_of_caller(walk, word)->kind;
-    return kind == SPROF_RULE_JIT || kind == SPROF_RULE_V8_BUILTIN;
+    return is_generated(walk->rule) && walk->runtime == runtime;
 }
 
-/* Until a function that V8 compiled has its record, the top of the stack is a return into V8's own
- * code, or else the frame pointer and then that. Anything else there is stale. */
-static bool is_framed_v8_leaf(const struct sprof_walk *walk)
+/* Until a function has its record, and once it has left it, the top of the stack is its return
+ * address, or else the frame pointer and then that. Anything else there is stale. Gives 0 for
+ * neither. */
+static uint64_t slot_of_bare_return(const struct sprof_walk *walk)
 {
-    const uint64_t *value = walk->registers.value;
-    struct record top;
-    if (walk->rule->kind != SPROF_RULE_JIT || !read_record(walk, value[SPROF_REG_SP], &top))
-        return false;
-    bool has_pushed = top.caller_fp == value[SPROF_REG_FP];
-    return !returns_to_v8(walk, has_pushed ? top.return_addr : top.caller_fp) &&
-           is_called_by_v8(walk);
+    uint64_t sp = walk->registers.value[SPROF_REG_SP];
+    struct sprof_frame_record top;
+    if (!sprof_read_frame_record(walk, sp, &top))
+        return sp;
+    bool has_pushed = top.caller_fp == walk->registers.value[SPROF_REG_FP];
+    uint64_t slot = has_pushed ? sp + SPROF_WORD : sp;
+    const struct sprof_rule *caller =
+        sprof_rule_of_caller(walk, has_pushed ? top.return_addr : top.caller_fp);
+    if (is_in_runtime(walk, SPROF_RUNTIME_V8))
+        return sprof_rule_is_missing(caller) ? slot : 0;
+    /* All but V8 align the stack for a call. */
+    return caller->kind != SPROF_RULE_UNMAPPED && slot % STACK_ALIGNMENT == SPROF_WORD ? slot : 0;
 }
 
 /* V8 walks its own stacks by frame pointer, so its code has a record at every call. */
 static bool is_call_in_v8(const struct sprof_walk *walk)
 {
-    return walk->frame.is_return && (walk->rule->kind == SPROF_RULE_V8_BUILTIN ||
-                                     (walk->rule->kind == SPROF_RULE_JIT && walk->is_in_v8));
+    if (!walk->frame.is_return)
+        return false;
+    if (walk->rule->kind == SPROF_RULE_NO_CFI)
+        return walk->v8_code &&
+               walk->v8_code == sprof_process_mapping(walk->process, walk->frame.runtime_addr);
+    return walk->rule->kind == SPROF_RULE_V8_BUILTIN || is_in_runtime(walk, SPROF_RUNTIME_V8);
 }
 
 /* Beyond the copy nothing can be checked, but a runtime keeps frame pointers at all of its calls
@@ -72,6 +62,23 @@ static bool is_trusted_jit_call(const struct sprof_walk *walk)
 {
     return walk->rule->kind == SPROF_RULE_JIT && walk->frame.is_return &&
            walk->jit_keeps_frame_pointers;
+}
+
+static bool is_known_to_own_frame_pointer(const struct sprof_walk *walk)
+{
+    if (walk->rule->kind == SPROF_RULE_V8_BUILTIN) {
+        uint64_t slot = slot_of_bare_return(walk);
+        uint64_t top = 0;
+        return (slot == 0 || sprof_span_word(&walk->stack, slot, &top)) &&
+               sprof_v8_builtin_has_frame(walk, top);
+    }
+    bool is_hotspot = is_in_runtime(walk, SPROF_RUNTIME_HOTSPOT);
+    bool is_v8_function = walk->rule->kind == SPROF_RULE_JIT && walk->runtime == SPROF_RUNTIME_V8;
+    if (!is_hotspot && !is_v8_function && !walk->rule->keeps_frame_pointer)
+        return false;
+    if (!walk->frame.is_return && slot_of_bare_return(walk) != 0)
+        return false;
+    return !is_hotspot || sprof_hotspot_owns_frame_pointer(walk);
 }
 
 /* Code without CFI may have left a caller's frame pointer in place, and following that would skip
@@ -84,6 +91,8 @@ static bool owns_frame_pointer(const struct sprof_walk *walk)
         return false;
     if (is_call_in_v8(walk))
         return true;
+    if (!SPROF_HAS_LINK_REGISTER && is_known_to_own_frame_pointer(walk))
+        return true;
     uint64_t word;
     if (SPROF_HAS_LINK_REGISTER && !walk->frame.is_return &&
         !(sprof_span_word(&walk->stack, fp + SPROF_WORD, &word) &&
@@ -93,14 +102,14 @@ static bool owns_frame_pointer(const struct sprof_walk *walk)
         if (!sprof_span_word(&walk->stack, addr, &word))
             return is_trusted_jit_call(walk);
         if (may_return_to_record_owner(walk, word))
-            return is_framed_v8_leaf(walk);
+            return false;
     }
     return true;
 }
 
 /* A call on x86-64 puts the record at the top of its frame. On arm64 it may lie anywhere, so only
  * a caller's own record tells where its frame is. */
-static bool find_caller_sp(const struct sprof_rule *caller, const struct record *record,
+static bool find_caller_sp(const struct sprof_rule *caller, const struct sprof_frame_record *record,
                            uint64_t *sp)
 {
     if (!SPROF_HAS_LINK_REGISTER || sprof_rule_is_missing(caller) ||
@@ -117,20 +126,56 @@ static enum sprof_stack_end end_for_lack_of(const struct sprof_rule *rule)
     return rule->kind == SPROF_RULE_NO_FILE ? SPROF_STACK_CUT_NO_FILE : SPROF_STACK_CUT_NO_CFI;
 }
 
+/* True for a leaf that provably has nothing on the stack but its return address. */
+static bool is_bare_leaf(const struct sprof_walk *walk)
+{
+    uint64_t sp = walk->registers.value[SPROF_REG_SP];
+    uint64_t top;
+    if (SPROF_HAS_LINK_REGISTER || walk->frame.is_return ||
+        !sprof_span_word(&walk->stack, sp, &top) || slot_of_bare_return(walk) != sp ||
+        sprof_is_planted(walk->unwinder, walk->process, sprof_return_frame(top)))
+        return false;
+    if (walk->rule->kind == SPROF_RULE_V8_BUILTIN)
+        return sprof_v8_builtin_lacks_frame(walk, top);
+    /* Between prologue and epilogue their stack is aligned, and this one is not. */
+    return is_in_runtime(walk, SPROF_RUNTIME_HOTSPOT) ||
+           (walk->rule->keeps_frame_pointer &&
+            sprof_rule_of_caller(walk, top)->kind != SPROF_RULE_JIT);
+}
+
+static void learn_runtime(struct sprof_walk *walk)
+{
+    const struct sprof_rule *rule = walk->rule;
+    if (rule->kind == SPROF_RULE_V8_BUILTIN)
+        walk->runtime = SPROF_RUNTIME_V8;
+    bool may_be_v8s = rule->kind == SPROF_RULE_NO_CFI && !rule->keeps_frame_pointer;
+    if (walk->runtime == SPROF_RUNTIME_UNKNOWN &&
+        (rule->kind == SPROF_RULE_JIT ? !walk->jit_keeps_frame_pointers : may_be_v8s))
+        sprof_find_runtime(walk);
+}
+
 enum sprof_stack_end sprof_step_by_frame_pointer(struct sprof_walk *walk)
 {
+    if (walk->rule->kind == SPROF_RULE_NO_CFI &&
+        sprof_is_planted(walk->unwinder, walk->process, walk->frame))
+        return SPROF_STACK_CUT_NO_CFI;
+    learn_runtime(walk);
+    uint64_t *value = walk->registers.value;
+    if (is_bare_leaf(walk) &&
+        sprof_span_word(&walk->stack, value[SPROF_REG_SP], &value[SPROF_REG_PC])) {
+        value[SPROF_REG_SP] += SPROF_WORD;
+        return SPROF_STEPPED;
+    }
     if (!owns_frame_pointer(walk))
         return end_for_lack_of(walk->rule);
-    uint64_t *value = walk->registers.value;
-    struct record record;
-    if (!read_record(walk, value[SPROF_REG_FP], &record))
+    struct sprof_frame_record record;
+    if (!sprof_read_frame_record(walk, value[SPROF_REG_FP], &record))
         return SPROF_STACK_CUT_COPY;
-    const struct sprof_rule *caller = rule_of_caller(walk, record.return_addr);
+    const struct sprof_rule *caller = sprof_rule_of_caller(walk, record.return_addr);
     uint64_t sp = value[SPROF_REG_FP] + sizeof(record);
     if (caller->kind == SPROF_RULE_UNMAPPED || !find_caller_sp(caller, &record, &sp))
         return end_for_lack_of(walk->rule);
     walk->jit_keeps_frame_pointers |= walk->rule->kind == SPROF_RULE_JIT;
-    walk->is_in_v8 |= walk->rule->kind == SPROF_RULE_V8_BUILTIN;
     for (size_t i = 0; i < SPROF_REG_COUNT; i++)
         value[i] = SPROF_UNKNOWN_VALUE;
     value[SPROF_REG_SP] = sp;
@@ -157,8 +202,8 @@ static bool find_join(const struct sprof_walk *walk, size_t *index)
     for (*index = first_user_return(sample); *index < sample->callchain_count; ++*index) {
         if (fp == walk->registers.value[SPROF_REG_FP])
             return true;
-        struct record record;
-        if (!read_record(walk, fp, &record) ||
+        struct sprof_frame_record record;
+        if (!sprof_read_frame_record(walk, fp, &record) ||
             ((record.return_addr ^ sample->callchain[*index]) & SPROF_CODE_ADDRESS_MASK) != 0)
             return false;
         fp = record.caller_fp;

@@ -7,7 +7,8 @@
 #include "unwind/unwind.h"
 
 enum {
-    SPROF_RECENT_RULE_BITS = 12
+    SPROF_RECENT_RULE_BITS = 12,
+    SPROF_RECENT_RETURN_BITS = 8
 };
 
 struct sprof_recent_rule {
@@ -16,9 +17,16 @@ struct sprof_recent_rule {
     const struct sprof_rule *rule; /* its image lives as long as that version is current */
 };
 
+struct sprof_recent_return {
+    uint64_t runtime_addr;
+    uint64_t maps_version;
+    bool is_planted;
+};
+
 struct sprof_unwinder {
     struct unw_addr_space *remote;
     struct sprof_recent_rule recent[1 << SPROF_RECENT_RULE_BITS];
+    struct sprof_recent_return returns[1 << SPROF_RECENT_RETURN_BITS];
 };
 
 struct sprof_code {

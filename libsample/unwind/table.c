@@ -2,6 +2,7 @@
 
 #include "support/elf_file.h"
 #include "unwind/cfi.h"
+#include "unwind/code_bytes.h"
 #include "unwind/debug_frame.h"
 #include "unwind/go.h"
 #include "unwind/pascal.h"
@@ -43,6 +44,7 @@ struct sprof_unwind_table {
     struct sprof_roots roots;
     struct sprof_go_table go;
     struct sprof_v8_search v8;
+    struct sprof_prologue_survey prologues;
 };
 
 static void free_table(void *context)
@@ -165,12 +167,14 @@ static bool work_out_rule(struct sprof_unwind_table *table, struct unw_addr_spac
     *length = 1;
     if (sprof_is_v8_builtin(&table->v8, sprof_image_elf(table->image), &table->eh_frame,
                             elf_addr)) {
-        rule->kind = SPROF_RULE_V8_BUILTIN;
+        *rule = sprof_v8_builtin_rule(table->image, file_offset);
         return true;
     }
     bool examined = examine_code(table, elf_addr, file_offset, rule);
     if (rule->kind == SPROF_RULE_NO_CFI && table->image->module.kind == SPROF_MODULE_VDSO)
         sprof_repair_vdso_rule(sprof_image_elf(table->image), elf_addr, rule, length);
+    if (rule->kind == SPROF_RULE_NO_CFI)
+        examined |= sprof_prologue_rule(&table->prologues, table->image, file_offset, rule);
     return examined;
 }
 

@@ -1,5 +1,6 @@
 #include "unwind/unwind.h"
 
+#include "unwind/fiber.h"
 #include "unwind/frame_pointer.h"
 
 uint64_t sprof_unwind_register_mask(void)
@@ -146,7 +147,8 @@ static enum sprof_stack_end walk_stack(struct sprof_walk *walk)
         end = sprof_follow_kernel_chain(walk);
     if (!sprof_stack_is_cut(end))
         return end;
-    if (sprof_unwind_is_root(walk->unwinder, walk->process, walk->frame))
+    if (sprof_unwind_is_root(walk->unwinder, walk->process, walk->frame) ||
+        sprof_end_at_fiber_entry(walk))
         return SPROF_STACK_WHOLE;
     return walk->frames->count == walk->frames->limit ? SPROF_STACK_LIMITED : end;
 }

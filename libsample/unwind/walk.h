@@ -4,6 +4,12 @@
 
 #include "unwind/lookup.h"
 
+enum sprof_runtime {
+    SPROF_RUNTIME_UNKNOWN,
+    SPROF_RUNTIME_V8,
+    SPROF_RUNTIME_HOTSPOT
+};
+
 struct sprof_walk {
     struct sprof_unwinder *unwinder;
     const struct sprof_process *process;
@@ -11,9 +17,10 @@ struct sprof_walk {
     struct sprof_frames *frames;
     struct sprof_span stack;
     uint64_t sampled_fp;
-    bool jit_keeps_frame_pointers; /* a JIT frame of this stack has been proved to */
-    bool is_in_v8;                 /* the stack has passed through one of its builtins */
-    bool may_have_switched;        /* to another stack */
+    bool jit_keeps_frame_pointers;       /* a JIT frame of this stack has been proved to */
+    uint8_t runtime;                     /* that made the generated code of this stack */
+    const struct sprof_mapping *v8_code; /* that holds its builtins, once found by their frames */
+    bool may_have_switched;              /* to another stack */
 
     /* Of the last frame so far. */
     struct sprof_user_frame frame;
@@ -42,6 +49,25 @@ static inline enum sprof_stack_end sprof_walk_add(struct sprof_walk *walk,
 static inline struct sprof_user_frame sprof_return_frame(uint64_t return_addr)
 {
     return (struct sprof_user_frame){return_addr & SPROF_CODE_ADDRESS_MASK, true};
+}
+
+static inline const struct sprof_rule *sprof_rule_of_caller(const struct sprof_walk *walk,
+                                                            uint64_t return_addr)
+{
+    return sprof_rule_of(walk->unwinder, walk->process, sprof_return_frame(return_addr));
+}
+
+/* What a frame pointer points at. */
+struct sprof_frame_record {
+    uint64_t caller_fp;
+    uint64_t return_addr;
+};
+
+static inline bool sprof_read_frame_record(const struct sprof_walk *walk, uint64_t fp,
+                                           struct sprof_frame_record *record)
+{
+    return sprof_span_word(&walk->stack, fp, &record->caller_fp) &&
+           sprof_span_word(&walk->stack, fp + SPROF_WORD, &record->return_addr);
 }
 
 #endif

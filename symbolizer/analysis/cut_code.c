@@ -69,9 +69,14 @@ enum sprof_cut_code sprof_cut_code_of(const struct sprof_profile *profile, enum 
         busiest_module = samples > busiest ? function->module : busiest_module;
         busiest = SPROF_MAX(busiest, samples);
     }
+    if (holds_go(profile, busiest_module))
+        return SPROF_CUT_IN_GO;
     if (2 * census.cut_in_generated <= census.cut)
-        return holds_go(profile, busiest_module) ? SPROF_CUT_IN_GO : SPROF_CUT_IN_OTHER;
-    if (census.has_v8 || FRAMED_CUT_RATIO * census.cut_in_generated < census.entered_generated)
+        return SPROF_CUT_IN_OTHER;
+    const char *command =
+        sprof_run_property(&profile->recordings.items[0].run, SPROF_PROPERTY_COMMAND);
+    if (census.has_v8 || (command && strstr(command, "-XX:+PreserveFramePointer")) ||
+        FRAMED_CUT_RATIO * census.cut_in_generated < census.entered_generated)
         return SPROF_CUT_IN_FRAMED_JIT;
     return census.has_jvm ? SPROF_CUT_IN_BARE_JVM : SPROF_CUT_IN_JIT;
 }
