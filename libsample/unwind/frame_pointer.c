@@ -137,6 +137,8 @@ static bool is_bare_leaf(const struct sprof_walk *walk)
         return false;
     if (walk->rule->kind == SPROF_RULE_V8_BUILTIN)
         return sprof_v8_builtin_lacks_frame(walk, top);
+    if (is_in_runtime(walk, SPROF_RUNTIME_V8))
+        return sprof_v8_function_lacks_frame(walk);
     /* Between prologue and epilogue their stack is aligned, and this one is not. */
     return is_in_runtime(walk, SPROF_RUNTIME_HOTSPOT) ||
            (walk->rule->keeps_frame_pointer &&

@@ -8,6 +8,11 @@ enum {
     V8_ENTRY_TAG = 2,
     V8_CONSTRUCT_ENTRY_TAG = 4,
     V8_MAX_TAG = 128,
+    /* On x86-64, %rcx holds a function's start as it is entered, and its count of arguments as it
+     * is left. */
+    V8_CALL_REGISTER = 2,
+    V8_MAX_BYTES_BEFORE_FRAME = 20,
+    V8_MAX_ARGUMENTS = 1 << 16,
     MAX_BUILTIN_SIZE = 16 << 10,
     /* HotSpot's interpreter keeps nine words below its record, and a call adds two. */
     MIN_INTERPRETER_FRAME = 11 * SPROF_WORD,
@@ -63,6 +68,33 @@ bool sprof_v8_builtin_has_frame(const struct sprof_walk *walk, uint64_t top)
     const struct sprof_rule *rule = walk->rule;
     return rule->cfa_register == SPROF_REG_FP &&
            rule->keeps_frame_pointer != is_frame_tagged(walk) && !may_have_called_leaf(walk, top);
+}
+
+/* What an epilogue has popped is still in the red zone, where that was copied. */
+static bool has_just_left_frame(const struct sprof_walk *walk)
+{
+    const uint64_t *value = walk->registers.value;
+    struct {
+        uint64_t argument_count, function, context, caller_fp;
+    } popped;
+    uint64_t words[sizeof(popped) / SPROF_WORD];
+    for (size_t i = 0; i < SPROF_COUNT_OF(words); i++) {
+        if (!sprof_span_word(&walk->stack, value[SPROF_REG_SP] - sizeof(words) + i * SPROF_WORD,
+                             &words[i]))
+            return false;
+    }
+    memcpy(&popped, words, sizeof(popped));
+    bool are_objects = popped.function & popped.context & 1;
+    return popped.caller_fp == value[SPROF_REG_FP] && are_objects &&
+           popped.argument_count == value[V8_CALL_REGISTER] &&
+           popped.argument_count < V8_MAX_ARGUMENTS;
+}
+
+bool sprof_v8_function_lacks_frame(const struct sprof_walk *walk)
+{
+    uint64_t start = walk->registers.value[V8_CALL_REGISTER];
+    return walk->frame.runtime_addr - start <= V8_MAX_BYTES_BEFORE_FRAME ||
+           has_just_left_frame(walk);
 }
 
 /* JavaScript is entered through two builtins, which both tag their frames. */

@@ -15,6 +15,9 @@ void sprof_find_runtime(struct sprof_walk *walk);
 bool sprof_v8_builtin_lacks_frame(const struct sprof_walk *walk, uint64_t top);
 bool sprof_v8_builtin_has_frame(const struct sprof_walk *walk, uint64_t top);
 
+/* For a leaf that V8 compiled, with a return address on top of the stack. */
+bool sprof_v8_function_lacks_frame(const struct sprof_walk *walk);
+
 /* For a last frame of HotSpot's that is past its prologue. */
 bool sprof_hotspot_owns_frame_pointer(const struct sprof_walk *walk);
 

@@ -28,12 +28,12 @@ static void compile_java(void)
     run_ok(ARGV("javac", "-J-XX:TieredStopAtLevel=1", "-d", ".", SOURCE("Calls.java")));
 }
 
-/* The program's last line is its pid. */
-static const char *folded_after(struct outcome java)
+/* The program's second line is its pid. */
+static const char *folded_after(struct outcome outcome)
 {
-    ck_assert_msg(java.status == 0, "%s", java.err);
+    ck_assert_msg(outcome.status == 0, "%s", outcome.err);
     char map[64];
-    snprintf(map, sizeof(map), "/tmp/perf-%ld.map", strtol(strchr(java.out, '\n'), NULL, 10));
+    snprintf(map, sizeof(map), "/tmp/perf-%ld.map", strtol(strchr(outcome.out, '\n'), NULL, 10));
     unlink(map);
     return run_ok(SPROF("export", "--format", "folded", "--no-inline")).out;
 }
@@ -80,6 +80,23 @@ START_TEST(java_without_frame_pointers_is_cut_and_told_why)
 }
 
 #ifdef __x86_64__
+#define JS(name) "JS:[*^~+]?" name " [^;]*"
+
+/* These functions are so short that many samples find them without a frame. */
+START_TEST(javascript_has_its_callers_without_a_frame)
+{
+    choose_copier(_i);
+    const char *folded = folded_after(run_program(
+        RECORD("node", "--perf-basic-prof", "--no-turbo-inlining", "--no-concurrent-recompilation",
+               "--interpreted-frames-native-stack", SOURCE("turns.js"))));
+    ck_assert_double_ge(share_matching(folded, "^_start;.*;" JS("ping") ";" JS("pong")), 0.2);
+    ck_assert_double_eq(share_matching(folded, JS("ping") ";" JS("ping")), 0);
+    ck_assert_double_eq(share_matching(folded, JS("pong") ";" JS("pong")), 0);
+    double adding = share_matching(folded, ";Builtins_StringAdd[^;]*$");
+    ck_assert_double_ge(share_matching(folded, "^_start;.*;Builtins_StringAdd[^;]*$"),
+                        0.9 * adding);
+}
+
 START_TEST(stale_addresses_do_not_cut_code_with_prologues)
 {
     run_ok(ARGV("cc", "-O0", "-fno-omit-frame-pointer", "-fno-asynchronous-unwind-tables", "-o",
@@ -115,6 +132,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, java_callers_get_their_shares, 0, 2);
     tcase_add_test(tests, java_without_frame_pointers_is_cut_and_told_why);
 #ifdef __x86_64__
+    tcase_add_loop_test(tests, javascript_has_its_callers_without_a_frame, 0, 2);
     tcase_add_loop_test(tests, stale_addresses_do_not_cut_code_with_prologues, 0, 2);
 #endif
     tcase_add_loop_test(tests, a_fiber_is_whole_at_its_entry, 0, 2 * SPROF_COUNT_OF(fiber_scenes));
