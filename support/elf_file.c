@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/elf_sections.h"
+
 static Elf *keep_if_elf(Elf *elf)
 {
     if (elf_kind(elf) == ELF_K_ELF)
@@ -14,7 +16,14 @@ static Elf *keep_if_elf(Elf *elf)
 Elf *sprof_elf_from_fd(int fd, Elf_Cmd mode)
 {
     elf_version(EV_CURRENT);
-    return keep_if_elf(elf_begin(fd, mode, NULL));
+    Elf *elf = keep_if_elf(elf_begin(fd, mode, NULL));
+    Elf *restored = sprof_elf_lacks_sections(elf) ? sprof_elf_with_sections(elf, fd) : NULL;
+    if (restored) {
+        elf_end(elf);
+        return restored;
+    }
+    sprof_elf_put_index_first(elf);
+    return elf;
 }
 
 Elf *sprof_elf_from_memory(const void *bytes, size_t size)

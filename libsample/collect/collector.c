@@ -152,7 +152,8 @@ static bool take_sample(struct sprof_collector *collector, const struct sprof_re
 {
     warm_tables(collector, record->time_ns);
     struct sprof_task *task = task_of(collector, record);
-    if (!task)
+    if (!task || !sprof_moved_text_check(&task->group->moved_text, &task->group->process,
+                                         collector->host, record->tid, record->time_ns))
         return sprof_out_of_memory(error);
     struct sprof_built_stack stack;
     build_stack(collector, task, record, event, &stack);

@@ -10,6 +10,7 @@
 #include "host/lost_file.h"
 #include "host/prober.h"
 #include "host/scan.h"
+#include "host/text_pages.h"
 #include "jit/origin.h"
 #include "process/mapped_file.h"
 #include "support/clock.h"
@@ -30,6 +31,7 @@ struct live_host {
     struct sprof_keeper *keeper;
     struct sprof_prober *prober; /* NULL when stacks are not probed */
     struct sprof_kernel_names kernel_names;
+    struct sprof_text_budget text_budget;
 };
 
 static struct live_host *live_of(struct sprof_host *host)
@@ -141,6 +143,20 @@ static void finish(struct sprof_host *host)
     sprof_keeper_wait(live->keeper);
 }
 
+static bool compare_text(struct sprof_host *host, int32_t tid, const struct sprof_mapping *text,
+                         struct sprof_page_matches *matches)
+{
+    struct live_host *live = live_of(host);
+    if (sprof_compare_text(&live->text_budget, tid, text, matches))
+        return true;
+    if (errno == EACCES || errno == EPERM)
+        sprof_run_note(live->run,
+                       "code where %s was loaded is unnamed, since sprof may not read it to "
+                       "compare it with the file; record as root, or let sprof start the program",
+                       text->image->module.path);
+    return false;
+}
+
 struct sprof_host *sprof_live_host_new(struct sprof_live_host_options options,
                                        struct sprof_run *run)
 {
@@ -150,7 +166,7 @@ struct sprof_host *sprof_live_host_new(struct sprof_live_host_options options,
     uint64_t boot = sprof_boot_generation();
     *live = (struct live_host){
         .host = {.ops = {now_ns, scan, has_gone, open_file, is_stale, keep_file, find_jit_origin,
-                         probe_cut_stack, probe_waiting_stacks, save_symbols, finish},
+                         probe_cut_stack, probe_waiting_stacks, save_symbols, finish, compare_text},
                  .kernel_generation = boot,
                  .shares_vdso = true,
                  .has_jit_listings = true},

@@ -7,6 +7,7 @@
 
 #include "host/errand.h"
 #include "host/maps.h"
+#include "process/mapped_file.h"
 #include "support/file.h"
 
 enum {
@@ -32,6 +33,36 @@ static void free_maps(void *state)
     free(state);
 }
 
+/* Code that maps no file may be the moved text of the nearest file on either side. */
+struct walk {
+    struct sprof_tasks *tasks;
+    struct sprof_record file; /* the last that could be a segment */
+};
+
+static bool note_gap(const struct walk *walk, const struct sprof_record *next)
+{
+    uint64_t start = walk->file.mapping.start + walk->file.mapping.length;
+    uint64_t end = next ? next->mapping.start : (uint64_t)INT64_MAX;
+    return (!walk->file.mapping.path ||
+            sprof_tasks_note_neighbour(walk->tasks, &walk->file, start, end)) &&
+           (!next || sprof_tasks_note_neighbour(walk->tasks, next, start, end));
+}
+
+static bool take_line(struct walk *walk, const struct sprof_maps_line *line)
+{
+    struct sprof_record record = walk->file;
+    record.mapping = line->mapping;
+    if (!sprof_tasks_apply(walk->tasks, &record))
+        return false;
+    /* Huge pages come from files too, which are unlinked. */
+    bool is_unlinked = line->mapping.path[sprof_mapped_path_length(line->mapping.path)] != '\0';
+    if (line->mapping.inode == 0 || !line->is_private || (line->mapping.executable && is_unlinked))
+        return true;
+    bool noted = note_gap(walk, &record);
+    walk->file = record;
+    return noted;
+}
+
 /* `*is_settled` stays false when another thread may show more. */
 static bool scan_mappings(struct sprof_tasks *tasks, int32_t pid, int32_t tid, bool *is_settled,
                           struct sprof_run *run)
@@ -47,11 +78,10 @@ static bool scan_mappings(struct sprof_tasks *tasks, int32_t pid, int32_t tid, b
     char *rest = errand->text;
     *is_settled = rest && *rest != '\0';
     bool applied = rest || errand->cause != ENOMEM;
-    for (struct sprof_maps_line line; applied && sprof_maps_next(&rest, &line);) {
-        const struct sprof_record record = {
-            .type = PERF_RECORD_MMAP, .pid = pid, .tid = tid, .mapping = line.mapping};
-        applied = sprof_tasks_apply(tasks, &record);
-    }
+    struct walk walk = {.tasks = tasks, .file = {.type = PERF_RECORD_MMAP, .pid = pid, .tid = tid}};
+    for (struct sprof_maps_line line; applied && sprof_maps_next(&rest, &line);)
+        applied = take_line(&walk, &line);
+    applied = applied && note_gap(&walk, NULL);
     free_maps(errand);
     return applied;
 }

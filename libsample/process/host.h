@@ -7,7 +7,16 @@
 
 struct sprof_host;
 struct sprof_jit_origin;
+struct sprof_mapping;
 struct sprof_tasks;
+
+#define SPROF_COMPARED_PAGE 4096
+#define SPROF_COMPARED_PAGES 2048
+
+/* From the page that holds a mapping's start. */
+struct sprof_page_matches {
+    bool is_same[SPROF_COMPARED_PAGES];
+};
 
 /* Those that return a bool, and answer no question, give false when memory runs out. */
 struct sprof_host_ops {
@@ -40,6 +49,11 @@ struct sprof_host_ops {
     /* As sprof_collector_save_symbols and sprof_collector_finish. */
     bool (*save_symbols)(struct sprof_host *host, struct sprof_catalog *catalog, bool last);
     void (*finish)(struct sprof_host *host);
+
+    /* Which pages of a thread's memory hold what `text` would map there. False when that cannot be
+     * learnt now. NULL for a host without the memory. */
+    bool (*compare_text)(struct sprof_host *host, int32_t tid, const struct sprof_mapping *text,
+                         struct sprof_page_matches *matches);
 };
 
 /* The first member of each implementation. */

@@ -21,11 +21,14 @@ struct sprof_image {
     uint32_t catalog_id;
     uint32_t catalog_epoch;
     uint8_t content_hash[SPROF_CONTENT_HASH_SIZE];
-    void *headers; /* the module's image, when only memory had them */
+    void *headers; /* the module's image, unless that is the vDSO */
     int fd;
     uint64_t opened_size;
     uint64_t opened_modified_ns;
     Elf *elf;
+    int32_t opener_tid;          /* whose root may have its debug file; 0 when not live */
+    uint64_t start_in_archive;   /* of a member, whose `fd` is a copy */
+    uint64_t without_members_to; /* of an archive: no member starts below this */
 };
 
 /* The very file that was mapped, or the vDSO. NULL when that is out of reach or not ELF. Sections

@@ -1,13 +1,20 @@
 #include "process/images.h"
 
 #include <elf.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "process/mapped_file.h"
 #include "support/buffer.h"
 #include "support/elf_file.h"
+
+enum {
+    /* The search for a member's start reads a little of each page, and holds up the recorder. */
+    FARTHEST_CODE_IN_MEMBER = 256 << 20
+};
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -129,6 +136,54 @@ static struct sprof_image *file_image(struct sprof_images *images,
     return image;
 }
 
+/* Another file may follow an ELF file's own segments. */
+static uint64_t end_of_segments(Elf *elf)
+{
+    uint64_t end = 0;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        end = SPROF_MAX(end, segment.p_offset + segment.p_filesz);
+    return end;
+}
+
+static bool find_member(struct sprof_image *archive, uint64_t offset, struct sprof_member *member)
+{
+    if (archive->fd < 0)
+        return false;
+    uint64_t lowest = SPROF_MAX(archive->without_members_to, end_of_segments(archive->elf));
+    uint64_t reach = offset - SPROF_MIN(offset, FARTHEST_CODE_IN_MEMBER);
+    if (sprof_find_member(archive->fd, SPROF_MAX(lowest, reach), offset, member))
+        return offset - member->start < member->size;
+    if (reach <= lowest)
+        archive->without_members_to = SPROF_MAX(lowest, offset + 1);
+    return false;
+}
+
+/* Trades the reference to a file's image for one to the member that is mapped, if there is one. */
+static struct sprof_image *narrow_to_member(struct sprof_images *images, struct sprof_image *file,
+                                            const struct sprof_raw_mapping *mapping)
+{
+    struct sprof_member member;
+    char path[PATH_MAX];
+    if (!find_member(file, mapping->file_offset, &member) ||
+        snprintf(path, sizeof(path), "%s" SPROF_MEMBER_SEPARATOR "%s", file->module.path,
+                 member.name) >= PATH_MAX)
+        return file;
+    /* The copy does not change with the archive, so the archive's version tells copies apart. */
+    const uint64_t traits[] = {mapping->device, file->opened_modified_ns, file->opened_size,
+                               member.start};
+    struct sprof_module module = {.kind = SPROF_MODULE_FILE, .path = path};
+    bool is_new;
+    struct sprof_image *image =
+        find_or_add(images, &module, XXH3_64bits(traits, sizeof(traits)), mapping->inode, &is_new);
+    if (image && is_new) {
+        sprof_open_member_file(image, file, &member);
+        keep_recent(images, image);
+    }
+    sprof_image_release(file);
+    return image;
+}
+
 /* Every 64-bit process has the same vDSO as this one, and a build id can show that another
  * machine's is the same too. */
 static void load_own_vdso(struct sprof_image *image, bool is_own_kernel)
@@ -187,8 +242,10 @@ struct sprof_image *sprof_image_of_mapping(struct sprof_images *images,
         if (*path == '[')
             return sprof_image_without_file(images, SPROF_MODULE_UNKNOWN, path, 0);
         struct sprof_image *image = file_image(images, record);
+        if (image && !starts_with(path, "/memfd:"))
+            return narrow_to_member(images, image, &record->mapping);
         /* A memfd holds either a library or a JIT compiler's output. */
-        if (!image || image->elf || !starts_with(path, "/memfd:"))
+        if (!image || image->elf)
             return image;
         sprof_image_release(image);
     }

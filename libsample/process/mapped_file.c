@@ -54,6 +54,29 @@ static bool is_mapped_inode(const struct stat *status, const struct sprof_record
            !modified_since(status, live_record->time_ns);
 }
 
+/* Those of its code let a debug file do without the binary. */
+static void save_program_headers(struct sprof_image *image)
+{
+    const Elf64_Ehdr *header = elf64_getehdr(image->elf);
+    const Elf64_Phdr *segments = header ? elf64_getphdr(image->elf) : NULL;
+    size_t count;
+    if (image->module.build_id.size == 0 || !segments || elf_getphdrnum(image->elf, &count) != 0 ||
+        count > header->e_phnum)
+        return;
+    Elf64_Ehdr *saved = malloc(sizeof(*saved) + count * sizeof(*segments));
+    if (!saved)
+        return;
+    *saved = *header;
+    saved->e_phoff = sizeof(*saved);
+    saved->e_shoff = saved->e_shnum = saved->e_shstrndx = saved->e_phnum = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (segments[i].p_type == PT_LOAD && (segments[i].p_flags & PF_X))
+            ((Elf64_Phdr *)(saved + 1))[saved->e_phnum++] = segments[i];
+    }
+    image->module.image = image->headers = saved;
+    image->module.image_size = sizeof(*saved) + saved->e_phnum * sizeof(*segments);
+}
+
 /* Takes `fd`, which may be -1 with errno set. Without a build id to go by, the file has to be the
  * inode of `live_record`, if that is given. */
 static bool adopt(struct sprof_image *image, int fd, const struct sprof_record *live_record)
@@ -86,6 +109,8 @@ static bool adopt(struct sprof_image *image, int fd, const struct sprof_record *
         module->build_id = build_id;
         module->file_size = image->opened_size;
         module->modified_ns = image->opened_modified_ns;
+        save_program_headers(image);
+        image->opener_tid = live_record->tid;
     }
     return true;
 }
@@ -151,6 +176,19 @@ void sprof_open_live_file(struct sprof_image *image, const struct sprof_record *
     if (!adopt(image, open_on_host(image, mapping->device, same_root), record) &&
         image->module.build_id.size == 0)
         image->module.file_size = SPROF_SIZE_OUT_OF_REACH;
+}
+
+void sprof_open_member_file(struct sprof_image *image, const struct sprof_image *archive,
+                            const struct sprof_member *member)
+{
+    image->start_in_archive = member->start;
+    image->module.file_size = SPROF_SIZE_OUT_OF_REACH;
+    if (!adopt(image, sprof_extract_member(archive->fd, member), NULL))
+        return;
+    image->module.build_id = sprof_build_id_of_elf(image->elf);
+    image->module.file_size = member->size;
+    image->opener_tid = archive->opener_tid;
+    save_program_headers(image);
 }
 
 static bool runs_on(Elf *elf, uint16_t machine)

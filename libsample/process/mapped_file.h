@@ -3,6 +3,7 @@
 #define SPROF_PROCESS_MAPPED_FILE_H
 
 #include "process/image.h"
+#include "support/archive.h"
 
 /* The machine that an earlier recording was made on. */
 struct sprof_origin {
@@ -27,6 +28,10 @@ void sprof_open_live_file(struct sprof_image *image, const struct sprof_record *
  * can be the one; if not, the module is marked as out of reach. `symfs` may be NULL. */
 void sprof_open_recorded_file(struct sprof_image *image, const struct sprof_raw_mapping *mapping,
                               const struct sprof_origin *origin, const char *symfs);
+
+/* Likewise, for a member of an archive that is open. */
+void sprof_open_member_file(struct sprof_image *image, const struct sprof_image *archive,
+                            const struct sprof_member *member);
 
 /* The length of a mapping's path, without the kernel's mark of a deleted file. */
 size_t sprof_mapped_path_length(const char *path);

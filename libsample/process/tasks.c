@@ -11,6 +11,12 @@ void sprof_tasks_init(struct sprof_tasks *tasks, struct sprof_host *host)
                                   .threads = SPROF_MAP_OF(struct sprof_task)};
 }
 
+static void forget_mappings(struct sprof_task_group *group)
+{
+    sprof_process_unmap_all(&group->process);
+    sprof_moved_text_clear(&group->moved_text);
+}
+
 void sprof_tasks_clear(struct sprof_tasks *tasks)
 {
     for (size_t i = 0; i < sprof_map_count(&tasks->threads); i++) {
@@ -19,7 +25,7 @@ void sprof_tasks_clear(struct sprof_tasks *tasks)
     }
     for (size_t i = 0; i < sprof_map_count(&tasks->groups); i++) {
         struct sprof_task_group *group = sprof_map_at(&tasks->groups, i);
-        sprof_process_unmap_all(&group->process);
+        forget_mappings(group);
     }
     sprof_map_clear(&tasks->threads);
     sprof_map_clear(&tasks->groups);
@@ -38,7 +44,7 @@ static void forget_task(struct sprof_tasks *tasks, struct sprof_task *task)
     sprof_vec_free(&task->last_stack.frames);
     sprof_map_remove(&tasks->threads, task);
     if (--group->threads == 0 && group->leader_exited) {
-        sprof_process_unmap_all(&group->process);
+        forget_mappings(group);
         sprof_map_remove(&tasks->groups, group);
     }
 }
@@ -74,7 +80,7 @@ static void rename_task(struct sprof_task *task, const char *name)
 
 static void start_program(struct sprof_task *leader)
 {
-    sprof_process_unmap_all(&leader->group->process);
+    forget_mappings(leader->group);
     leader->group->birth = 0;
     leader->group->leader_exited = false;
     leader->exit_number = 0;
@@ -93,20 +99,40 @@ static bool apply_mapping(struct sprof_tasks *tasks, struct sprof_task_group *gr
         return false;
     struct sprof_mapping mapping = {raw->start, raw->start + raw->length, raw->start, image};
     if (image->module.kind == SPROF_MODULE_FILE)
-        mapping.offset = raw->file_offset;
+        mapping.offset = raw->file_offset - image->start_in_archive;
     else if (image->module.kind == SPROF_MODULE_VDSO)
         mapping.offset = 0;
-    bool mapped = sprof_process_map(&group->process, mapping);
+    bool mapped = sprof_moved_text_note_cover(&group->moved_text, &group->process, &mapping) &&
+                  sprof_process_map(&group->process, mapping);
     sprof_image_release(image);
     return mapped;
 }
 
-static bool inherit_mappings(struct sprof_process *child, const struct sprof_process *parent)
+bool sprof_tasks_note_neighbour(struct sprof_tasks *tasks, const struct sprof_record *record,
+                                uint64_t covers_start, uint64_t covers_end)
 {
-    for (size_t i = 0; i < parent->mappings.count; i++)
-        if (!sprof_process_map(child, parent->mappings.items[i]))
+    struct sprof_task_group *group =
+        sprof_map_find(&tasks->groups, &record->pid, sizeof(record->pid));
+    if (!group || !sprof_has_cover(&group->process, covers_start, covers_end))
+        return true;
+    struct sprof_image *image = sprof_image_of_mapping(&tasks->images, record, group->birth);
+    if (!image)
+        return false;
+    const struct sprof_raw_mapping *raw = &record->mapping;
+    struct sprof_mapping part = {raw->start, raw->start + raw->length,
+                                 raw->file_offset - image->start_in_archive, image};
+    bool noted =
+        sprof_moved_text_note_neighbour(&group->moved_text, &part, covers_start, covers_end);
+    sprof_image_release(image);
+    return noted;
+}
+
+static bool inherit_mappings(struct sprof_task_group *child, const struct sprof_task_group *parent)
+{
+    for (size_t i = 0; i < parent->process.mappings.count; i++)
+        if (!sprof_process_map(&child->process, parent->process.mappings.items[i]))
             return false;
-    return true;
+    return sprof_moved_text_inherit(&child->moved_text, &parent->moved_text);
 }
 
 static bool apply_fork(struct sprof_tasks *tasks, struct sprof_task *task,
@@ -127,7 +153,7 @@ static bool apply_fork(struct sprof_tasks *tasks, struct sprof_task *task,
         return true;
     if (parent_group || id_is_reused)
         start_program(task);
-    return !parent_group || inherit_mappings(&task->group->process, &parent_group->process);
+    return !parent_group || inherit_mappings(task->group, parent_group);
 }
 
 static void apply_exit(struct sprof_tasks *tasks, struct sprof_task *task)

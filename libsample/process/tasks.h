@@ -3,12 +3,14 @@
 #define SPROF_PROCESS_TASKS_H
 
 #include "process/images.h"
+#include "process/moved_text.h"
 #include "process/process.h"
 
 #define SPROF_TASK_NAME_SIZE 64
 
 struct sprof_task_group {
     struct sprof_process process;
+    struct sprof_moved_text moved_text;
     char name[SPROF_TASK_NAME_SIZE];
     uint64_t birth;   /* differs for each life of a pid, and each program that it execs */
     uint32_t renames; /* counts changes of `name` */
@@ -64,6 +66,11 @@ struct sprof_task *sprof_tasks_get(struct sprof_tasks *tasks, int32_t pid, int32
 
 /* Takes an MMAP, COMM, FORK or EXIT record of a user process. False when memory runs out. */
 bool sprof_tasks_apply(struct sprof_tasks *tasks, const struct sprof_record *record);
+
+/* For the mappings of a process that was already running: `record` maps any part of a file, whose
+ * code may have been moved to that range. False when memory runs out. */
+bool sprof_tasks_note_neighbour(struct sprof_tasks *tasks, const struct sprof_record *record,
+                                uint64_t covers_start, uint64_t covers_end);
 
 /* SPROF_NO_ID when memory runs out. */
 uint32_t sprof_task_thread(struct sprof_task *task, struct sprof_catalog *catalog);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "process/debug_file.h"
 #include "support/elf_file.h"
 #include "unwind/pascal.h"
 
@@ -58,6 +59,17 @@ struct sprof_debug_frame sprof_debug_frame_open(Elf *elf)
     if (opened.elf)
         opened.dwarf = dwarf_begin_elf(opened.elf, DWARF_C_READ, NULL);
     opened.cfi = dwarf_getcfi(opened.dwarf);
+    return opened;
+}
+
+struct sprof_debug_frame sprof_debug_frame_of(const struct sprof_image *image)
+{
+    Elf *elf = sprof_image_elf(image);
+    struct sprof_debug_search search;
+    if (sprof_elf_section(elf, ".debug_frame") || !sprof_find_debug_file_of(&search, image))
+        return sprof_debug_frame_open(elf);
+    struct sprof_debug_frame opened = sprof_debug_frame_open(search.elf);
+    sprof_debug_search_close(&search);
     return opened;
 }
 

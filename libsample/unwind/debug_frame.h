@@ -15,6 +15,11 @@ struct sprof_debug_frame {
 
 /* `elf` is a 64-bit file of this architecture. */
 struct sprof_debug_frame sprof_debug_frame_open(Elf *elf);
+
+/* The image's own, or else that of its debug file. */
+struct sprof_image;
+struct sprof_debug_frame sprof_debug_frame_of(const struct sprof_image *image);
+
 void sprof_debug_frame_close(struct sprof_debug_frame *debug_frame);
 
 #endif

@@ -123,7 +123,7 @@ static bool examine_code(const struct sprof_unwind_table *table, uint64_t elf_ad
 static Dwarf_CFI *debug_frame_cfi(struct sprof_unwind_table *table)
 {
     if (!table->has_opened_debug_frame)
-        table->debug_frame = sprof_debug_frame_open(sprof_image_elf(table->image));
+        table->debug_frame = sprof_debug_frame_of(table->image);
     table->has_opened_debug_frame = true;
     return table->debug_frame.cfi;
 }

@@ -6,21 +6,44 @@
 #include "resolve/debug_files.h"
 #include "resolve/guard.h"
 #include "resolve/mini_debug.h"
+#include "resolve/stand_in.h"
 #include "resolve/stubs.h"
+#include "support/elf_sections.h"
 
-static void open_file(struct sprof_binary *binary, const struct sprof_search *search)
+static void open_image(struct sprof_binary *binary, enum sprof_match match)
 {
     const struct sprof_module *module = &binary->module;
+    if (module->image)
+        binary->file.elf = sprof_elf_from_memory(module->image, module->image_size);
+    if (binary->file.elf)
+        binary->condition.match = match;
+}
+
+static void open_without_binary(struct sprof_binary *binary, const struct sprof_search *search)
+{
+    const struct sprof_module *module = &binary->module;
+    sprof_locate_debug_file(search, &binary->file, &binary->debug_file);
+    /* Of a file that even the recorder could not open, the headers are all that is known. */
+    if (binary->debug_file.elf || module->file_size == 0)
+        open_image(binary, SPROF_MATCH_HEADERS_ONLY);
+    if (!binary->file.elf && binary->debug_file.elf &&
+        sprof_rebuild_headers(&binary->file, &binary->debug_file, search->findings))
+        binary->condition.match = SPROF_MATCH_HEADERS_ONLY;
+}
+
+static void open_files(struct sprof_binary *binary, const struct sprof_search *search)
+{
     struct sprof_condition *condition = &binary->condition;
-    bool is_vdso = module->kind == SPROF_MODULE_VDSO;
+    bool is_vdso = binary->module.kind == SPROF_MODULE_VDSO;
     condition->match =
         is_vdso ? SPROF_MATCH_UNREADABLE : sprof_locate_binary(search, &binary->file);
     condition->open_errno = errno;
-    if (binary->file.elf || !module->image)
-        return;
-    binary->file.elf = sprof_elf_from_memory(module->image, module->image_size);
-    if (binary->file.elf)
-        condition->match = is_vdso ? SPROF_MATCH_VERIFIED : SPROF_MATCH_HEADERS_ONLY;
+    if (is_vdso)
+        open_image(binary, SPROF_MATCH_VERIFIED);
+    if (!binary->file.elf && !is_vdso)
+        open_without_binary(binary, search);
+    else if (binary->file.elf && !sprof_object_has_dwarf(&binary->file))
+        sprof_locate_debug_file(search, &binary->file, &binary->debug_file);
 }
 
 static bool read_symbol_table(struct sprof_binary *binary, const struct sprof_object *source,
@@ -73,19 +96,28 @@ static void index_dwarf(struct sprof_binary *binary, const struct sprof_search *
         return;
     binary->units = (struct sprof_units){.debug = debug,
                                          .shared = &binary->shared_debug_file,
+                                         .package = &binary->package,
                                          .findings = findings,
                                          .code_start = find_code_start(debug->elf)};
     binary->describer = (struct sprof_describer){
         .units = &binary->units, .symbols = &binary->symbols, .functions = &binary->functions};
     sprof_units_index(&binary->units);
+    if (binary->units.has_skeletons)
+        sprof_locate_packages(search, debug, &binary->package);
     binary->condition.has_dwarf = binary->units.by_address.all.count > 0;
 }
 
 /* libelf reads a file that was cut short as one without sections. */
-static bool has_lost_sections(Elf *elf)
+static bool has_lost_sections(const struct sprof_object *file)
 {
+    if (sprof_elf_has_restored_sections(file->elf)) {
+        struct sprof_cursor real_header = sprof_object_bytes(file);
+        sprof_cursor_bytes(&real_header, offsetof(Elf64_Ehdr, e_shoff));
+        return sprof_cursor_u64(&real_header) != 0;
+    }
     GElf_Ehdr header;
-    return !gelf_getehdr(elf, &header) || (header.e_shoff != 0 && !elf_nextscn(elf, NULL));
+    return !gelf_getehdr(file->elf, &header) ||
+           (header.e_shoff != 0 && !elf_nextscn(file->elf, NULL));
 }
 
 struct opening {
@@ -99,12 +131,10 @@ static void read_files(void *context)
     struct sprof_binary *binary = opening->binary;
     struct sprof_search search = {opening->finder, &binary->module, &binary->condition.findings,
                                   .may_download = !binary->packed.has_lines};
-    open_file(binary, &search);
+    open_files(binary, &search);
     if (!binary->file.elf)
         return;
-    binary->condition.findings.corrupt = has_lost_sections(binary->file.elf);
-    if (!sprof_object_has_dwarf(&binary->file))
-        sprof_locate_debug_file(&search, &binary->file, &binary->debug_file);
+    binary->condition.findings.corrupt = has_lost_sections(&binary->file);
     read_symbols(binary);
     index_dwarf(binary, &search);
     sprof_object_release_fd(&binary->file);
@@ -169,14 +199,19 @@ void sprof_binary_close(struct sprof_binary *binary)
     if (!binary)
         return;
     /* libdw may have been left midway, and a leak is better than a crash. */
-    if (binary->condition.findings.out_of_memory)
+    if (binary->condition.findings.out_of_memory) {
         binary->file.dwarf = binary->debug_file.dwarf = binary->shared_debug_file.dwarf = NULL;
+        for (size_t i = 0; i < binary->package.units.count; i++)
+            binary->package.units.items[i].dwarf = NULL;
+    }
     sprof_map_clear(&binary->describer.by_origin);
     sprof_units_free(&binary->units);
     sprof_ranges_free(&binary->bounds);
     sprof_packed_free(&binary->packed);
     sprof_symbols_free(&binary->symbols);
+    sprof_symbols_free(&binary->sizeless);
     sprof_functions_free(&binary->functions);
+    sprof_package_close(&binary->package);
     sprof_object_close(&binary->file);
     sprof_object_close(&binary->debug_file);
     sprof_object_close(&binary->shared_debug_file);

@@ -5,14 +5,30 @@
 #include "resolve/cfi.h"
 #include "resolve/guard.h"
 #include "resolve/shared_code.h"
+#include "resolve/sizeless.h"
 
 static const struct sprof_range *cfi_bounds(struct sprof_binary *binary, uint64_t address)
 {
     if (!binary->has_bounds && binary->file.elf)
-        sprof_allocated(&binary->condition.findings,
-                        sprof_read_function_bounds(&binary->file, &binary->bounds));
+        sprof_allocated(
+            &binary->condition.findings,
+            sprof_read_function_bounds(&binary->file, &binary->debug_file, &binary->bounds));
     binary->has_bounds = true;
     return sprof_ranges_find(&binary->bounds, address);
+}
+
+/* For code that has neither a sized symbol nor CFI. */
+static struct sprof_symbol *sizeless_symbol(struct sprof_binary *binary, uint64_t address)
+{
+    if (cfi_bounds(binary, address))
+        return NULL;
+    if (!binary->has_sizeless) {
+        bool is_apart = sprof_object_section_of_type(&binary->debug_file, SHT_SYMTAB);
+        sprof_read_sizeless(&binary->sizeless, is_apart ? &binary->debug_file : &binary->file,
+                            &binary->bounds, &binary->condition.findings);
+    }
+    binary->has_sizeless = true;
+    return sprof_symbols_find(&binary->sizeless, address);
 }
 
 bool sprof_binary_bounds(struct sprof_binary *binary, uint64_t elf_addr, struct sprof_range *bounds)
@@ -20,7 +36,9 @@ bool sprof_binary_bounds(struct sprof_binary *binary, uint64_t elf_addr, struct 
     if (sprof_packed_bounds(&binary->packed, elf_addr, bounds))
         return true;
     const struct sprof_symbol *symbol = sprof_symbols_find(&binary->symbols, elf_addr);
-    if (symbol && symbol->size > 0) {
+    if (!symbol || symbol->size == 0)
+        symbol = sizeless_symbol(binary, elf_addr);
+    if (symbol) {
         *bounds = (struct sprof_range){.start = symbol->start, .end = symbol->start + symbol->size};
         return true;
     }
@@ -60,10 +78,11 @@ struct sprof_symbol *sprof_binary_symbol(struct sprof_binary *binary, uint64_t e
     struct sprof_symbol *symbol = sprof_symbols_find(&binary->symbols, elf_addr);
     if (symbol)
         return symbol;
-    /* CFI supplies the end of a symbol that has no size. */
-    uint64_t start = function_start(binary, elf_addr);
+    /* CFI supplies the end of a symbol that has no size, or else what follows it does. */
+    struct sprof_symbol *sizeless = sizeless_symbol(binary, elf_addr);
+    uint64_t start = sizeless ? sizeless->start : function_start(binary, elf_addr);
     symbol = sprof_symbols_find(&binary->symbols, start);
-    return symbol && symbol->start == start && symbol->size == 0 ? symbol : NULL;
+    return symbol && symbol->start == start && symbol->size == 0 ? symbol : sizeless;
 }
 
 static struct sprof_function *function_without_dwarf(struct sprof_binary *binary, uint64_t address)

@@ -14,12 +14,15 @@ struct sprof_binary {
     struct sprof_object debug_file;
     struct sprof_object shared_debug_file;
     struct sprof_object mini_debug_info;
+    struct sprof_package package;
     struct sprof_functions functions;
     struct sprof_units units;
     struct sprof_describer describer;
     struct sprof_symbols symbols;
     bool has_bounds;
     struct sprof_ranges bounds;
+    bool has_sizeless;
+    struct sprof_symbols sizeless;
     struct sprof_packed packed;
 };
 

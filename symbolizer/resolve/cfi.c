@@ -78,6 +78,16 @@ static bool add_function(const struct frame_table *table, const Dwarf_FDE *entry
            sprof_ranges_add(functions, (struct sprof_range){.start = start, .end = start + size});
 }
 
+/* BOLT joins two tables, each with its end marker and padding. */
+static Dwarf_Off skip_end_markers(const struct frame_table *table, Dwarf_Off offset)
+{
+    struct sprof_cursor rest = sprof_cursor_over(table->data->d_buf, table->data->d_size);
+    sprof_cursor_bytes(&rest, offset);
+    while (sprof_cursor_u32(&rest) == 0 && !rest.failed)
+        offset += sizeof(uint32_t);
+    return offset;
+}
+
 static bool read_table(Elf *elf, bool is_eh_frame, struct sprof_ranges *functions)
 {
     Elf_Scn *section = sprof_elf_section(elf, is_eh_frame ? ".eh_frame" : ".debug_frame");
@@ -92,15 +102,17 @@ static bool read_table(Elf *elf, bool is_eh_frame, struct sprof_ranges *function
     for (Dwarf_Off offset = 0;
          dwarf_next_cfi(table.ident, table.data, is_eh_frame, offset, &next, &entry) == 0 &&
          next > offset;
-         offset = next) {
+         offset = skip_end_markers(&table, next)) {
         if (!dwarf_cfi_cie_p(&entry) && !add_function(&table, &entry.fde, functions))
             return false;
     }
     return true;
 }
 
-bool sprof_read_function_bounds(const struct sprof_object *binary, struct sprof_ranges *functions)
+bool sprof_read_function_bounds(const struct sprof_object *binary, const struct sprof_object *debug,
+                                struct sprof_ranges *functions)
 {
-    bool ok = read_table(binary->elf, true, functions) && read_table(binary->elf, false, functions);
+    bool ok = read_table(binary->elf, true, functions) &&
+              read_table(binary->elf, false, functions) && read_table(debug->elf, false, functions);
     return sprof_ranges_seal(functions) && ok;
 }

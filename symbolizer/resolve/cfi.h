@@ -6,6 +6,7 @@
 #include "resolve/ranges.h"
 
 /* Fills and seals `functions`. False when memory runs out. */
-bool sprof_read_function_bounds(const struct sprof_object *binary, struct sprof_ranges *functions);
+bool sprof_read_function_bounds(const struct sprof_object *binary, const struct sprof_object *debug,
+                                struct sprof_ranges *functions);
 
 #endif

@@ -1,6 +1,7 @@
 #include "resolve/debug_files.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <libdeflate.h>
 #include <stdio.h>
 
@@ -105,6 +106,16 @@ static bool try_cache(struct debug_search *search, enum sprof_cached_kind kind,
     return judge(search, sprof_open_cached(&search->candidate, kind, key));
 }
 
+/* A tree of debug files may have the names of their binaries. */
+static bool try_in_place(struct debug_search *search)
+{
+    const char *symfs = search->outer->finder->options.symfs;
+    const struct sprof_module *module = search->outer->module;
+    return (symfs && (try_path(search, symfs, "", module->path) ||
+                      try_path(search, symfs, "", sprof_module_name(module)))) ||
+           try_debug_dirs(search, "", module->path);
+}
+
 /* The slow ways, by build id alone. */
 static bool try_anywhere(struct debug_search *search)
 {
@@ -121,9 +132,10 @@ static bool try_anywhere(struct debug_search *search)
 void sprof_locate_debug_file(const struct sprof_search *search, const struct sprof_object *binary,
                              struct sprof_object *debug)
 {
-    struct debug_search own = {search, sprof_object_build_id(binary), .needs_dwarf = true,
-                               .found = debug};
-    const char *link = dwelf_elf_gnu_debuglink(binary->elf, &own.crc);
+    struct debug_search own = {
+        search, binary->elf ? sprof_object_build_id(binary) : search->module->build_id,
+        .needs_dwarf = true, .found = debug};
+    const char *link = binary->elf ? dwelf_elf_gnu_debuglink(binary->elf, &own.crc) : NULL;
     if (!link && own.build_id.size == 0)
         return;
     char usual_name[PATH_MAX];
@@ -133,7 +145,7 @@ void sprof_locate_debug_file(const struct sprof_search *search, const struct spr
     bool found =
         try_build_id(&own) || (link && try_debuglink(&own, binary, link)) ||
         ((!link || strcmp(link, usual_name) != 0) && try_debuglink(&own, binary, usual_name)) ||
-        try_cache(&own, SPROF_CACHED_DEBUG_FILE, &key) ||
+        (!binary->elf && try_in_place(&own)) || try_cache(&own, SPROF_CACHED_DEBUG_FILE, &key) ||
         try_cache(&own, SPROF_CACHED_BINARY, &own.build_id) || try_anywhere(&own);
     search->findings->saw_foreign_debug_file = !found && own.saw_foreign;
 }
@@ -171,4 +183,41 @@ bool sprof_locate_shared_debug_file(const struct sprof_search *search,
         return false;
     dwarf_setalt(debug->dwarf, shared->dwarf);
     return true;
+}
+
+static void try_package(const struct sprof_search *search, const char *root, const char *path,
+                        struct sprof_package *package)
+{
+    struct sprof_object file;
+    if (sprof_object_open_at(&file, "%s%s%s.dwp", root, *root ? "/" : "", path))
+        sprof_package_add(package, &file, search->findings);
+    else if (errno == ENOEXEC)
+        search->findings->has_dwarf_package = true;
+}
+
+static void try_packages_in(const struct sprof_search *search, const char *root,
+                            struct sprof_package *package)
+{
+    try_package(search, root, search->module->path, package);
+    try_package(search, root, sprof_module_name(search->module), package);
+}
+
+void sprof_locate_packages(const struct sprof_search *search, const struct sprof_object *debug,
+                           struct sprof_package *package)
+{
+    const struct sprof_resolver_options *options = &search->finder->options;
+    try_package(search, "", search->module->path, package);
+    if (strcmp(debug->path, search->module->path) != 0)
+        try_package(search, "", debug->path, package);
+    const char *suffix = strrchr(debug->path, '.');
+    if (suffix && strcmp(suffix, ".debug") == 0) {
+        char stem[PATH_MAX];
+        (void)snprintf(stem, sizeof(stem), "%.*s", (int)(suffix - debug->path), debug->path);
+        try_package(search, "", stem, package);
+    }
+    for (size_t i = 0; i < options->debug_dir_count; i++)
+        try_packages_in(search, options->debug_dirs[i], package);
+    if (options->symfs)
+        try_packages_in(search, options->symfs, package);
+    try_packages_in(search, SPROF_SYSTEM_DEBUG_DIR, package);
 }

@@ -10,6 +10,7 @@
 #include <zstd.h>
 
 #include "resolve/guard.h"
+#include "support/archive.h"
 #include "support/clock.h"
 #include "support/file.h"
 #include "support/vec.h"
@@ -22,6 +23,9 @@ enum {
 bool sprof_object_open(struct sprof_object *object, const char *path)
 {
     int fd = sprof_open_regular(path);
+    bool is_member = fd < 0 && errno == ENOENT;
+    if (is_member)
+        fd = sprof_open_member(path);
     if (fd < 0)
         return false;
     errno = 0;
@@ -30,7 +34,7 @@ bool sprof_object_open(struct sprof_object *object, const char *path)
                                     .holds_fd = true,
                                     .fd = fd};
     struct stat status;
-    if (fstat(fd, &status) == 0)
+    if (!is_member && fstat(fd, &status) == 0)
         object->modified_ns = sprof_timespec_ns(status.st_mtim);
     if (object->elf && object->path)
         return true;
@@ -109,7 +113,7 @@ Elf_Scn *sprof_object_section_of_type(const struct sprof_object *object, uint32_
 }
 
 /* The older GNU form of compression renames .debug_NAME to .zdebug_NAME. */
-static Elf_Scn *debug_section(const struct sprof_object *object, const char *name)
+Elf_Scn *sprof_object_debug_section(const struct sprof_object *object, const char *name)
 {
     char full_name[32];
     (void)snprintf(full_name, sizeof(full_name), ".debug_%s", name);
@@ -121,7 +125,7 @@ static Elf_Scn *debug_section(const struct sprof_object *object, const char *nam
 bool sprof_object_has_dwarf(const struct sprof_object *object)
 {
     GElf_Shdr header;
-    return object->path && gelf_getshdr(debug_section(object, "info"), &header) &&
+    return object->path && gelf_getshdr(sprof_object_debug_section(object, "info"), &header) &&
            header.sh_type != SHT_NOBITS;
 }
 
@@ -137,6 +141,20 @@ static bool inflate_bytes(uint32_t method, struct sprof_cursor packed, void *byt
     return ok;
 }
 
+bool sprof_section_show(Elf_Scn *section, struct sprof_cursor bytes)
+{
+    /* Which of the two libdw reads depends on its version. */
+    Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+    if (!views[0] || !views[1])
+        return false;
+    for (size_t i = 0; i < SPROF_COUNT_OF(views); i++) {
+        views[i]->d_buf = (void *)bytes.at;
+        views[i]->d_size = bytes.left;
+        views[i]->d_type = ELF_T_BYTE;
+    }
+    return true;
+}
+
 /* Left to libdw, this takes most of a report's time, and fails on zstd. */
 static bool inflate_section(struct sprof_object *object, Elf_Scn *section)
 {
@@ -148,20 +166,19 @@ static bool inflate_section(struct sprof_object *object, Elf_Scn *section)
     sprof_cursor_bytes(&packed, gelf_fsize(object->elf, ELF_T_CHDR, 1, EV_CURRENT));
     if (!gelf_getchdr(section, &packing) || packing.ch_size / MAX_COMPRESSION_RATIO > packed.left)
         return false;
-    /* Which of the two libdw reads depends on its version. */
-    Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
     void *bytes = sprof_arena_alloc(&object->inflated, packing.ch_size);
-    if (!views[0] || !views[1] || !bytes ||
-        !inflate_bytes(packing.ch_type, packed, bytes, packing.ch_size))
+    if (!bytes || !inflate_bytes(packing.ch_type, packed, bytes, packing.ch_size) ||
+        !sprof_section_show(section, sprof_cursor_over(bytes, packing.ch_size)))
         return false;
-    for (size_t i = 0; i < SPROF_COUNT_OF(views); i++) {
-        views[i]->d_buf = bytes;
-        views[i]->d_size = packing.ch_size;
-        views[i]->d_type = ELF_T_BYTE;
-    }
     header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
     header.sh_size = packing.ch_size;
     return gelf_update_shdr(section, &header);
+}
+
+struct sprof_cursor sprof_object_debug_bytes(struct sprof_object *object, const char *name)
+{
+    Elf_Scn *section = sprof_object_debug_section(object, name);
+    return sprof_section_bytes(inflate_section(object, section) ? section : NULL);
 }
 
 static void hide_section(Elf_Scn *section)
@@ -188,15 +205,15 @@ bool sprof_object_load_dwarf(struct sprof_object *object, struct sprof_findings 
                                          "aranges", "pubnames", "pubtypes"};
     bool ok = true;
     for (size_t i = 0; ok && i < SPROF_COUNT_OF(needed); i++)
-        ok = inflate_section(object, debug_section(object, needed[i]));
+        ok = inflate_section(object, sprof_object_debug_section(object, needed[i]));
     for (size_t i = 0; i < SPROF_COUNT_OF(unused); i++)
-        hide_section(debug_section(object, unused[i]));
+        hide_section(sprof_object_debug_section(object, unused[i]));
     object->dwarf = ok ? dwarf_begin_elf(object->elf, DWARF_C_READ, NULL) : NULL;
     if (object->dwarf)
         sprof_guard_dwarf(object->dwarf);
-    object->debug_line = sprof_section_bytes(debug_section(object, "line"));
-    object->debug_line_str = sprof_section_bytes(debug_section(object, "line_str"));
-    object->debug_str = sprof_section_bytes(debug_section(object, "str"));
+    object->debug_line = sprof_section_bytes(sprof_object_debug_section(object, "line"));
+    object->debug_line_str = sprof_section_bytes(sprof_object_debug_section(object, "line_str"));
+    object->debug_str = sprof_section_bytes(sprof_object_debug_section(object, "str"));
     if (object->dwarf && is_terminated(object->debug_str) && is_terminated(object->debug_line_str))
         return true;
     findings->corrupt = true;

@@ -45,6 +45,13 @@ struct sprof_cursor sprof_section_bytes(Elf_Scn *section);
 /* The first section of a type, or NULL. */
 Elf_Scn *sprof_object_section_of_type(const struct sprof_object *object, uint32_t type);
 
+/* By the name after ".debug_". The second inflates it if need be, and is empty on failure. */
+Elf_Scn *sprof_object_debug_section(const struct sprof_object *object, const char *name);
+struct sprof_cursor sprof_object_debug_bytes(struct sprof_object *object, const char *name);
+
+/* Makes libelf give these bytes as the section's. They must outlive it. */
+bool sprof_section_show(Elf_Scn *section, struct sprof_cursor bytes);
+
 bool sprof_object_has_dwarf(const struct sprof_object *object);
 
 /* Sets `dwarf`, or says in `findings` why not. */

@@ -9,7 +9,7 @@ enum {
 struct walk {
     struct sprof_scopes *scopes;
     struct sprof_findings *findings;
-    uint64_t code_start;
+    struct sprof_code_origin origin;
     bool has_owners;
     bool is_assembly;
     uintptr_t last_visited;
@@ -46,15 +46,22 @@ bool sprof_has_qualified_names(Dwarf_Die *unit)
 }
 
 bool sprof_add_die_ranges(struct sprof_ranges *ranges, Dwarf_Die *die, struct sprof_range model,
-                          uint64_t code_start, struct sprof_findings *findings)
+                          struct sprof_code_origin origin, struct sprof_findings *findings)
 {
     if (!dwarf_hasattr(die, DW_AT_high_pc) && !dwarf_hasattr(die, DW_AT_ranges))
         return false;
     size_t count_before = ranges->all.count;
-    Dwarf_Addr base;
+    Dwarf_Addr base = 0;
+    uint64_t missing_base = dwarf_hasattr(die, DW_AT_ranges) ? origin.missing_base : 0;
     ptrdiff_t next = 0;
     while ((next = dwarf_ranges(die, next, &base, &model.start, &model.end)) > 0) {
-        if (model.start >= code_start)
+        /* Compilers count all ranges from a unit's base, if it has one. libdw goes on from ours. */
+        if (base == 0) {
+            base = missing_base;
+            model.start += base;
+            model.end += base;
+        }
+        if (model.start >= origin.start)
             sprof_allocated(findings, sprof_ranges_add(ranges, model));
     }
     findings->corrupt |= next < 0;
@@ -74,7 +81,7 @@ static uint32_t add_code(struct walk *walk, Dwarf_Die *die, uint32_t outer, uint
     /* An assembler describes each alias as a function, and addr2line takes the last. */
     uint32_t index = (uint32_t)code->all.count;
     struct sprof_range model = {.value = index, .rank = walk->is_assembly ? index : depth};
-    if (!sprof_add_die_ranges(&code->innermost, die, model, walk->code_start, walk->findings))
+    if (!sprof_add_die_ranges(&code->innermost, die, model, walk->origin, walk->findings))
         return SPROF_NO_ID;
     return add_scope(walk, code, die, outer);
 }
@@ -153,12 +160,12 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, struct context c
     walk->findings->corrupt |= status <= 0;
 }
 
-void sprof_scopes_read(struct sprof_scopes *scopes, Dwarf_Die *unit, uint64_t code_start,
-                       struct sprof_findings *findings)
+void sprof_scopes_read(struct sprof_scopes *scopes, Dwarf_Die *unit,
+                       struct sprof_code_origin origin, struct sprof_findings *findings)
 {
     struct walk walk = {scopes,
                         findings,
-                        code_start,
+                        origin,
                         sprof_has_qualified_names(unit),
                         dwarf_srclang(unit) == DW_LANG_Mips_Assembler,
                         0};

@@ -8,6 +8,11 @@
 #include "resolve/ranges.h"
 #include "sprof/resolver.h"
 
+struct sprof_code_origin {
+    uint64_t start;        /* of all real code */
+    uint64_t missing_base; /* of the unit's range lists, where libdw cannot know it */
+};
+
 /* A function's code or an inlined copy of it; or, among `owners`, whatever qualifies a name. */
 struct sprof_scope {
     Dwarf_Die die;
@@ -34,13 +39,13 @@ struct sprof_scopes {
 bool sprof_has_qualified_names(Dwarf_Die *unit);
 
 /* Adds the DIE's address ranges with the value and rank of `model`. Those of code that the linker
- * discarded start below `code_start`, and are left out. Returns whether there were any. */
+ * discarded start below `origin.start`, and are left out. Returns whether there were any. */
 bool sprof_add_die_ranges(struct sprof_ranges *ranges, Dwarf_Die *die, struct sprof_range model,
-                          uint64_t code_start, struct sprof_findings *findings);
+                          struct sprof_code_origin origin, struct sprof_findings *findings);
 
 /* Fills zeroed scopes. */
-void sprof_scopes_read(struct sprof_scopes *scopes, Dwarf_Die *unit, uint64_t code_start,
-                       struct sprof_findings *findings);
+void sprof_scopes_read(struct sprof_scopes *scopes, Dwarf_Die *unit,
+                       struct sprof_code_origin origin, struct sprof_findings *findings);
 void sprof_scopes_free(struct sprof_scopes *scopes);
 
 /* These two return NULL when there is none. */

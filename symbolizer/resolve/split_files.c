@@ -49,8 +49,3 @@ bool sprof_split_files_are_safe(const struct sprof_object *debug, Dwarf_Die *ske
         enter_folder(path, folder);
     return is_safe(path, name);
 }
-
-bool sprof_has_dwarf_package(const struct sprof_object *debug)
-{
-    return type_at(debug->path, ".dwp") == S_IFREG;
-}

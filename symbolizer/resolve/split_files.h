@@ -7,6 +7,4 @@
 /* False when a path where libdw seeks the skeleton's other half is not a regular file. */
 bool sprof_split_files_are_safe(const struct sprof_object *debug, Dwarf_Die *skeleton);
 
-bool sprof_has_dwarf_package(const struct sprof_object *debug);
-
 #endif

@@ -10,15 +10,18 @@ void sprof_units_index(struct sprof_units *units)
     units->opened = SPROF_MAP_OF(struct sprof_unit);
     Dwarf_CU *cu = NULL;
     Dwarf_Die die;
+    uint8_t type;
     int status;
-    while ((status = dwarf_get_units(units->debug->dwarf, cu, &cu, NULL, NULL, &die, NULL)) == 0) {
+    while ((status = dwarf_get_units(units->debug->dwarf, cu, &cu, NULL, &type, &die, NULL)) == 0) {
+        units->has_skeletons |= type == DW_UT_skeleton;
         struct sprof_range model = {.value = (uint32_t)units->entries.count};
         if (!sprof_allocated(units->findings,
                              sprof_vec_push(&units->entries, (struct sprof_unit_entry){.cu = cu})))
             break;
         /* libdw clears the DIE of a unit whose version or type it does not know. */
         if (die.addr && dwarf_tag(&die) != DW_TAG_invalid)
-            sprof_add_die_ranges(&units->by_address, &die, model, units->code_start,
+            sprof_add_die_ranges(&units->by_address, &die, model,
+                                 (struct sprof_code_origin){.start = units->code_start},
                                  units->findings);
         else
             units->findings->corrupt = true;
@@ -50,10 +53,14 @@ static struct sprof_unit *open_unit(struct sprof_units *units, Dwarf_CU *cu)
         return NULL;
     if (type != DW_UT_skeleton || sprof_split_files_are_safe(units->debug, &own))
         dwarf_cu_info(cu, NULL, NULL, NULL, &other, NULL, NULL, NULL);
+    Dwarf_Addr missing_base = 0;
+    if (type == DW_UT_skeleton && !other.addr &&
+        sprof_package_unit(units->package, units->debug, &own, &other, units->findings))
+        dwarf_lowpc(&own, &missing_base);
     Dwarf_Die die = type == DW_UT_skeleton && other.addr ? other : own;
     if (type == DW_UT_skeleton && !other.addr) {
         units->findings->lacks_split_unit = true;
-        units->findings->has_dwarf_package = sprof_has_dwarf_package(units->debug);
+        units->findings->has_dwarf_package |= units->package->files.count > 0;
     }
     sprof_guard_dwarf(dwarf_cu_getdwarf(die.cu));
     uintptr_t key = (uintptr_t)die.cu;
@@ -61,6 +68,7 @@ static struct sprof_unit *open_unit(struct sprof_units *units, Dwarf_CU *cu)
     if (!sprof_allocated(units->findings, unit))
         return NULL;
     unit->die = die;
+    unit->missing_base = missing_base;
     unit->language = dwarf_srclang(&die);
     unit->skeleton = type == DW_UT_split_compile && other.addr ? other : own;
     return unit;
@@ -87,7 +95,9 @@ struct sprof_unit *sprof_unit_at(struct sprof_units *units, uint64_t address)
 const struct sprof_scopes *sprof_unit_scopes(struct sprof_units *units, struct sprof_unit *unit)
 {
     if (!unit->has_scopes)
-        sprof_scopes_read(&unit->scopes, &unit->die, units->code_start, units->findings);
+        sprof_scopes_read(&unit->scopes, &unit->die,
+                          (struct sprof_code_origin){units->code_start, unit->missing_base},
+                          units->findings);
     unit->has_scopes = true;
     return &unit->scopes;
 }

@@ -3,12 +3,14 @@
 #define SPROF_RESOLVE_UNITS_H
 
 #include "resolve/lines.h"
+#include "resolve/package.h"
 #include "resolve/scopes.h"
 #include "support/map.h"
 
 struct sprof_unit {
-    Dwarf_Die die;      /* with split DWARF, that of the split unit */
-    Dwarf_Die skeleton; /* the DIE that points to the line table; often the same */
+    Dwarf_Die die;         /* with split DWARF, that of the split unit */
+    Dwarf_Die skeleton;    /* the DIE that points to the line table; often the same */
+    uint64_t missing_base; /* of its range lists, when it came from a package */
     int language;
     bool has_header;
     bool has_rows;
@@ -26,11 +28,13 @@ struct sprof_unit_entry {
 struct sprof_units {
     const struct sprof_object *debug;
     const struct sprof_object *shared; /* closed unless dwz was used */
+    struct sprof_package *package;
     struct sprof_findings *findings;
     uint64_t code_start;
     /* The caller sets the above and zeroes the rest. */
     enum sprof_path_form path_form; /* may be changed at any time */
     SPROF_VEC(struct sprof_unit_entry) entries;
+    bool has_skeletons;
     struct sprof_ranges by_address;
     struct sprof_map opened;
     struct sprof_arena paths;

@@ -85,6 +85,20 @@ START_TEST(a_fifo_for_a_dwo_file_is_passed_over)
     assert_split_note("./app", ".dwp");
 }
 
+static const char *const linkers[] = {"-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld",
+                                      "-fuse-ld=mold"};
+
+/* As for a perf.data, the module has no program headers. */
+START_TEST(a_debug_file_alone_tells_where_the_code_lay)
+{
+    run_ok(ARGV("gcc", "-D_GNU_SOURCE", "-O2", "-g", linkers[_i], "-Wl,--build-id",
+                KNOWN_PLACES_SOURCE, "-o", "app"));
+    struct marks all = marks_of("./app");
+    struct sprof_module module = module_of("app");
+    shell("mkdir store; objcopy --only-keep-debug app store/any; rm app");
+    assert_marks_resolve(fixture_for(module, IN_STORE), &all);
+}
+
 START_TEST(a_fifo_for_a_dwz_file_is_passed_over)
 {
     run_ok(ARGV("cp", KNOWN_PLACES("gcc"), "app"));
@@ -164,6 +178,8 @@ static bool can_run_debuginfod(void)
 
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_debug_file_alone_tells_where_the_code_lay, 0,
+                        SPROF_COUNT_OF(linkers));
     tcase_add_loop_test(tests, a_plain_folder_is_searched_by_build_id, 0,
                         SPROF_COUNT_OF(places_in_store));
     tcase_add_test(tests, a_missing_binary_is_found_in_a_debug_folder);

@@ -111,7 +111,7 @@ struct sprof_edge {
 enum sprof_attachment_kind {
     SPROF_ATTACH_BUILD_ID,     /* for a module that was added without one */
     SPROF_ATTACH_CONTENT_HASH, /* XXH3-128 of the file, in canonical byte order */
-    SPROF_ATTACH_IMAGE,        /* the vDSO's ELF image, or the headers of a file out of reach */
+    SPROF_ATTACH_IMAGE,        /* the vDSO's ELF image, or a file's headers */
     SPROF_ATTACH_SYMBOL,       /* the name of the offsets from `start` to `start` + `length` */
     /* From sprof pack. docs/recording-format.md gives their layouts. */
     SPROF_ATTACH_PACKED_BINARY, /* what is known of the file as a whole */

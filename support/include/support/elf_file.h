@@ -8,7 +8,8 @@
 
 #define SPROF_SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
-/* These return NULL for anything but ELF. The descriptor or bytes must outlive the result. */
+/* These return NULL for anything but ELF. The descriptor or bytes must outlive the result. A
+ * file without section headers gets those that its segments imply. */
 Elf *sprof_elf_from_fd(int fd, Elf_Cmd mode);
 Elf *sprof_elf_from_memory(const void *bytes, size_t size);
 
