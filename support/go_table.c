@@ -13,7 +13,9 @@ enum {
     FLAGS_AT_1_20 = 41,
     FLAG_TOP_FRAME = 1,
     FLAG_WRITES_SP = 2,
-    MAX_FRAME_SIZE = 1 << 30
+    MAX_FRAME_SIZE = 1 << 30,
+    HEADER_TEXT_WORD = 2, /* after 8 bytes of its own */
+    MODULE_TEXT_WORD = 22
 };
 
 static struct sprof_cursor from(struct sprof_cursor bytes, uint64_t offset)
@@ -26,6 +28,48 @@ static uint32_t u32_at(struct sprof_cursor bytes, uint64_t offset)
 {
     bytes = from(bytes, offset);
     return sprof_cursor_u32(&bytes);
+}
+
+/* Some linkers leave a pointer zero in the file, and state it only in its relocation. */
+static uint64_t relocated_pointer(Elf *elf, uint64_t elf_addr)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Rela relocation;
+        for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+            if (relocation.r_offset == elf_addr && GELF_R_SYM(relocation.r_info) == STN_UNDEF)
+                return (uint64_t)relocation.r_addend;
+        }
+    }
+    return 0;
+}
+
+/* 0 when there is none. */
+static uint64_t pointer_in(Elf *elf, Elf_Scn *section, size_t offset, uint8_t word)
+{
+    GElf_Shdr header;
+    const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    if (!data || !data->d_buf || !gelf_getshdr(section, &header))
+        return 0;
+    struct sprof_cursor field = from(sprof_cursor_over(data->d_buf, data->d_size), offset);
+    uint64_t pointer = sprof_cursor_uint(&field, word);
+    return pointer || field.failed ? pointer : relocated_pointer(elf, header.sh_addr + offset);
+}
+
+/* Go's text need not open .text. From 1.26 only the runtime's record of the module, which begins
+ * by pointing at the table, says where it is. */
+static uint64_t find_text_start(Elf *elf, Elf_Scn *table, uint8_t word)
+{
+    Elf_Scn *module = sprof_elf_section(elf, ".go.module");
+    if (!module)
+        return pointer_in(elf, table, sizeof(uint64_t) + (size_t)HEADER_TEXT_WORD * word, word);
+    GElf_Shdr header;
+    if (!gelf_getshdr(table, &header) || pointer_in(elf, module, 0, word) != header.sh_addr)
+        return 0;
+    return pointer_in(elf, module, (size_t)MODULE_TEXT_WORD * word, word);
 }
 
 struct sprof_go_table sprof_go_table_of(Elf *elf)
@@ -46,13 +90,13 @@ struct sprof_go_table sprof_go_table_of(Elf *elf)
     if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || (word != 4 && word != 8))
         return (struct sprof_go_table){0};
     uint64_t count = sprof_cursor_uint(&header, word);
-    sprof_cursor_uint(&header, word); /* the number of files */
-    table.text_start = sprof_cursor_uint(&header, word);
+    sprof_cursor_array(&header, 2, word); /* the number of files, and the start of text */
+    table.text_start = find_text_start(elf, section, word);
     table.names = from(all, sprof_cursor_uint(&header, word));
     sprof_cursor_array(&header, 2, word); /* where units and files are */
     table.programs = from(all, sprof_cursor_uint(&header, word));
     table.functions = from(all, sprof_cursor_uint(&header, word));
-    /* Without the start, which some linkers leave to a relocation, every address would be wrong. */
+    /* Without the start, every address would be wrong. */
     if (!header.failed && table.text_start != 0 && count < table.functions.left / INDEX_ENTRY_SIZE)
         table.count = count;
     return table;

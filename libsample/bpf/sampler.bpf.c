@@ -202,6 +202,25 @@ static __always_inline long send_chain(void *context, struct piece *piece)
     return send(context, piece, count * sizeof(__u64));
 }
 
+#define LEAST_HEAP_STACK (1ULL << 32)
+#define USER_SPACE_END (1ULL << 47)
+
+/* Whether the frame records lead on from this stack into another, as they do while Go works for a
+ * goroutine on the thread's own stack. Data in the frame pointer is seldom read, as it may fault.
+ */
+static __always_inline bool chain_leaves_stack(__u64 fp, __u64 sp, __u64 top)
+{
+    for (int i = 0; i < SPROF_MAX_CHAIN && fp >= sp && fp < top; i++) {
+        sp = fp + 1;
+        if (bpf_probe_read_user(&fp, sizeof(fp), (void *)fp) != 0)
+            return false;
+    }
+    __u64 next;
+    return fp % sizeof(fp) == 0 && fp >= LEAST_HEAP_STACK && fp < USER_SPACE_END &&
+           bpf_probe_read_user(&next, sizeof(next), (void *)fp) == 0 && next > fp &&
+           next - fp < SPROF_MAX_BPF_COPY;
+}
+
 static __always_inline __u64 lesser(__u64 a, __u64 b)
 {
     return a < b ? a : b;
@@ -240,7 +259,10 @@ static __always_inline long send_stack(void *context, struct task_struct *task, 
         address = next;
     }
     bool is_whole = end == top && step == SPROF_PIECE_SIZE && address != bottom;
-    return is_whole ? 0 : send_chain(context, piece);
+    if (is_whole && !(follows_frame_pointers &&
+                      chain_leaves_stack(piece->header.registers[SPROF_PIECE_FP], sp, top)))
+        return 0;
+    return send_chain(context, piece);
 }
 
 /* A full ring has counted one loss, which stands for the whole sample. */

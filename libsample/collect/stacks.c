@@ -1,5 +1,7 @@
 #include "collect/stacks.h"
 
+#include "unwind/precise.h"
+
 struct chain {
     const uint64_t *addresses;
     size_t count;
@@ -92,12 +94,15 @@ static bool can_unwind(const struct sprof_stack_builder *builder,
 }
 
 static void take_user_frames(struct sprof_stack_builder *builder, const struct sprof_task *task,
-                             const struct sprof_raw_sample *sample, bool in_user_mode,
+                             const struct sprof_record *record, bool in_user_mode,
                              struct sprof_frames *frames)
 {
+    const struct sprof_raw_sample *sample = &record->sample;
     const struct sprof_process *process = &task->group->process;
     struct chain chain = part_of_chain(sample, (uint64_t)PERF_CONTEXT_USER, in_user_mode);
-    if (can_unwind(builder, sample))
+    if (can_unwind(builder, sample) && in_user_mode && (record->misc & PERF_RECORD_MISC_EXACT_IP))
+        sprof_unwind_precise(builder->unwinder, process, sample, frames);
+    else if (can_unwind(builder, sample))
         sprof_unwind(builder->unwinder, process, sample, frames);
     else if (sample->branches_are_callers && sample->branch_count > 0)
         take_hardware_stack(builder, process, sample, chain, frames);
@@ -125,15 +130,27 @@ static void drop_frames_of_old_program(struct sprof_task *task, struct sprof_fra
     }
 }
 
-/* The sampled instruction is always the leaf. Registers from a later one cannot say who called it.
- */
-static void put_sample_on_top(const struct sprof_raw_sample *sample, bool unwound,
-                              struct sprof_frames *frames)
+/* A chain from a later instruction may show who called the sampled one. Registers cannot. */
+static bool rewind_to_sample(const struct sprof_stack_builder *builder,
+                             const struct sprof_process *process,
+                             const struct sprof_raw_sample *sample, struct sprof_frames *frames)
+{
+    if (can_unwind(builder, sample))
+        return false;
+    return builder->foreign || sample->branches_are_callers ||
+           sprof_rewind_chain(builder->unwinder, process, sample->ip, frames);
+}
+
+/* The sampled instruction is always the leaf. */
+static void put_sample_on_top(const struct sprof_stack_builder *builder,
+                              const struct sprof_process *process,
+                              const struct sprof_raw_sample *sample, struct sprof_frames *frames)
 {
     if (frames->count == 0) {
         frames->end = frames->end == SPROF_STACK_WHOLE ? SPROF_STACK_CUT_NO_REGISTERS : frames->end;
         frames->count = 1;
-    } else if (unwound && frames->items[0].runtime_addr != sample->ip) {
+    } else if (frames->items[0].runtime_addr != sample->ip &&
+               !rewind_to_sample(builder, process, sample, frames)) {
         frames->end = SPROF_STACK_CUT_NO_REGISTERS;
         frames->count = 1;
     }
@@ -223,11 +240,11 @@ void sprof_build_stack(struct sprof_stack_builder *builder, struct sprof_task *t
                                 .limit = limit - kernel.count,
                                 .end = SPROF_STACK_LIMITED};
     if (user.limit > 0)
-        take_user_frames(builder, task, sample, mode == PERF_RECORD_MISC_USER, &user);
+        take_user_frames(builder, task, record, mode == PERF_RECORD_MISC_USER, &user);
     if (user.end == SPROF_STACK_LIMITED && user.count == user.limit)
         user.end = end_at_limit;
     if (mode == PERF_RECORD_MISC_USER)
-        put_sample_on_top(sample, can_unwind(builder, sample), &user);
+        put_sample_on_top(builder, &task->group->process, sample, &user);
     else
         drop_frames_of_old_program(task, &user);
     if (kernel.count + user.count == 0)

@@ -1,5 +1,7 @@
 #include "unwind/go.h"
 
+#include "support/vec.h"
+
 static struct sprof_rule rule_of_frame(int32_t size)
 {
     struct sprof_rule rule = {.kind = SPROF_RULE_OFFSETS, .cfa_register = SPROF_REG_SP};
@@ -19,6 +21,29 @@ static struct sprof_rule rule_of_frame(int32_t size)
     return rule;
 }
 
+/* These leave the frame pointer in the goroutine's stack while they call on another. */
+static bool keeps_chain(const char *name)
+{
+    static const char *const names[] = {"runtime.systemstack", "runtime.asmcgocall",
+                                        "runtime.nanotime1", "time.now"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(names); i++) {
+        if (strcmp(name, names[i]) == 0)
+            return !SPROF_HAS_LINK_REGISTER;
+    }
+    return false;
+}
+
+/* It saves the frame pointer only if the record that this points at is its own. */
+static struct sprof_rule rule_of_switch(const char *name, int32_t size)
+{
+    struct sprof_rule rule = rule_of_frame(size);
+    rule.kind = SPROF_RULE_SWITCHED;
+    rule.keeps_frame_pointer = keeps_chain(name);
+    rule.cfa_register = SPROF_REG_FP;
+    rule.cfa_offset = 2 * SPROF_WORD;
+    return rule;
+}
+
 bool sprof_go_rule(const struct sprof_go_table *table, uint64_t elf_addr, struct sprof_rule *rule,
                    uint64_t *length)
 {
@@ -31,7 +56,7 @@ bool sprof_go_rule(const struct sprof_go_table *table, uint64_t elf_addr, struct
     if (function.is_outermost || strcmp(function.name, "runtime.mcall") == 0)
         *rule = (struct sprof_rule){.kind = SPROF_RULE_OUTERMOST};
     else if (function.switches_stack)
-        *rule = (struct sprof_rule){.kind = SPROF_RULE_SWITCHED};
+        *rule = rule_of_switch(function.name, size);
     else
         *rule = rule_of_frame(size);
     return true;

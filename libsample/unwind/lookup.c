@@ -24,6 +24,18 @@ void sprof_unwinder_warm(const struct sprof_unwinder *unwinder)
     sprof_warm(unwinder->recent, sizeof(unwinder->recent));
 }
 
+bool sprof_frames_insert(struct sprof_frames *frames, uint32_t index, struct sprof_user_frame frame)
+{
+    bool has_room = frames->count < frames->limit;
+    frames->count += has_room;
+    if (index < frames->count) {
+        memmove(&frames->items[index + 1], &frames->items[index],
+                (frames->count - 1 - index) * sizeof(frame));
+        frames->items[index] = frame;
+    }
+    return has_room;
+}
+
 static uint64_t file_offset_in(const struct sprof_mapping *mapping, uint64_t runtime_addr)
 {
     return runtime_addr - mapping->start + mapping->offset;

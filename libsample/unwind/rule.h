@@ -24,7 +24,7 @@ enum sprof_rule_kind {
     SPROF_RULE_JIT,
     SPROF_RULE_UNMAPPED,
     SPROF_RULE_UNUSABLE, /* there is CFI, but it cannot be followed */
-    SPROF_RULE_SWITCHED, /* the caller is on another stack */
+    SPROF_RULE_SWITCHED, /* the caller is on another stack; see go.c for its other fields */
     SPROF_RULE_OUTERMOST,
     SPROF_RULE_OFFSETS,
     SPROF_RULE_CLONE,          /* offsets in the parent; outermost in the child */

@@ -4,8 +4,8 @@
 #include "unwind/cfi.h"
 #include "unwind/code_bytes.h"
 #include "unwind/debug_frame.h"
+#include "unwind/entries.h"
 #include "unwind/go.h"
-#include "unwind/pascal.h"
 #include "unwind/repair.h"
 #include "unwind/roots.h"
 #include "unwind/v8.h"
@@ -45,6 +45,8 @@ struct sprof_unwind_table {
     struct sprof_go_table go;
     struct sprof_v8_search v8;
     struct sprof_prologue_survey prologues;
+    struct sprof_text text;
+    struct sprof_entries entries;
 };
 
 static void free_table(void *context)
@@ -57,6 +59,8 @@ static void free_table(void *context)
     dwarf_cfi_end(table->cfi);
     sprof_eh_frame_close(&table->eh_frame);
     sprof_debug_frame_close(&table->debug_frame);
+    sprof_text_close(&table->text);
+    sprof_entries_free(&table->entries);
     free(table);
 }
 
@@ -73,6 +77,7 @@ static struct sprof_unwind_table *new_table(const struct sprof_image *image)
     table->image = image;
     table->cfi = dwarf_getcfi_elf(elf);
     table->eh_frame = sprof_eh_frame_open(elf);
+    table->text = (struct sprof_text){.image = image};
     table->go = sprof_go_table_of(elf);
     table->holds_libc = sprof_image_holds_libc(image);
     for (size_t i = 0; i < SPROF_COUNT_OF(plt_names); i++) {
@@ -104,20 +109,18 @@ static bool find_stub_place(const struct sprof_unwind_table *table, uint64_t elf
     return table->holds_libc || table->image->module.kind == SPROF_MODULE_VDSO;
 }
 
-/* False, having read nothing, where no stub is to be expected. */
-static bool examine_code(const struct sprof_unwind_table *table, uint64_t elf_addr,
-                         uint64_t file_offset, struct sprof_rule *rule)
+static void recognise_stub(const struct sprof_unwind_table *table, uint64_t elf_addr,
+                           uint64_t file_offset, struct sprof_rule *rule)
 {
     enum sprof_stub_place place;
     if (!find_stub_place(table, elf_addr, &place))
-        return false;
+        return;
     const Elf_Data *code = elf_getdata_rawchunk(sprof_image_elf(table->image),
                                                 (int64_t)(file_offset - SPROF_STUB_REACH),
                                                 (size_t)2 * SPROF_STUB_REACH, ELF_T_BYTE);
     if (code)
         *rule =
             sprof_arch_stub_rule(place, (const uint8_t *)code->d_buf + SPROF_STUB_REACH, elf_addr);
-    return true;
 }
 
 static Dwarf_CFI *debug_frame_cfi(struct sprof_unwind_table *table)
@@ -135,47 +138,6 @@ static bool is_confirmed(const struct sprof_unwind_table *table, struct unw_addr
 {
     return sprof_map_find(&table->rules, rule, sizeof(*rule)) ||
            !sprof_remote_disputes(remote, &table->eh_frame, elf_addr, rule);
-}
-
-/* False when the answer is not worth keeping. */
-static bool work_out_rule(struct sprof_unwind_table *table, struct unw_addr_space *remote,
-                          uint64_t file_offset, struct sprof_rule *rule, uint64_t *length)
-{
-    uint64_t elf_addr;
-    if (!sprof_elf_addr_of_offset(sprof_image_elf(table->image), file_offset, &elf_addr))
-        return false;
-    if (sprof_cfi_rule(table->cfi, elf_addr, rule, length)) {
-        if (rule->kind == SPROF_RULE_OFFSETS && !is_confirmed(table, remote, elf_addr, rule))
-            *rule = (struct sprof_rule){.kind = SPROF_RULE_LIBUNWIND};
-        if (table->holds_libc)
-            sprof_repair_resolver_rule(table->cfi, &table->eh_frame, elf_addr, *length, rule);
-        return true;
-    }
-    if (sprof_go_rule(&table->go, elf_addr, rule, length))
-        return true;
-    if (sprof_cfi_rule(debug_frame_cfi(table), elf_addr, rule, length)) {
-        if (table->debug_frame.is_pascal) {
-            sprof_repair_pascal_rule(sprof_image_elf(table->image), table->debug_frame.cfi,
-                                     elf_addr, file_offset, rule);
-            *length = 1;
-        }
-        if (rule->kind == SPROF_RULE_LIBUNWIND)
-            rule->kind = SPROF_RULE_UNUSABLE;
-        return true;
-    }
-    *rule = (struct sprof_rule){.kind = SPROF_RULE_NO_CFI};
-    *length = 1;
-    if (sprof_is_v8_builtin(&table->v8, sprof_image_elf(table->image), &table->eh_frame,
-                            elf_addr)) {
-        *rule = sprof_v8_builtin_rule(table->image, file_offset);
-        return true;
-    }
-    bool examined = examine_code(table, elf_addr, file_offset, rule);
-    if (rule->kind == SPROF_RULE_NO_CFI && table->image->module.kind == SPROF_MODULE_VDSO)
-        sprof_repair_vdso_rule(sprof_image_elf(table->image), elf_addr, rule, length);
-    if (rule->kind == SPROF_RULE_NO_CFI)
-        examined |= sprof_prologue_rule(&table->prologues, table->image, file_offset, rule);
-    return examined;
 }
 
 static size_t first_row_ending_after(const struct block *block, uint64_t offset)
@@ -216,27 +178,162 @@ static void add_row(struct sprof_unwind_table *table, uint64_t file_offset, uint
     *next = (struct row){start, end, rule};
 }
 
+static inline const struct sprof_rule *find_rule(const struct sprof_unwind_table *table,
+                                                 uint64_t file_offset)
+{
+    if (file_offset / BLOCK_SIZE >= table->blocks.count)
+        return NULL;
+    const struct block *block = &table->blocks.items[file_offset / BLOCK_SIZE];
+    uint64_t offset = file_offset % BLOCK_SIZE;
+    size_t index = first_row_ending_after(block, offset);
+    bool is_in_row = index < block->rows.count && block->rows.items[index].start <= offset;
+    return is_in_row ? block->rows.items[index].rule : NULL;
+}
+
+/* NULL when memory runs out. */
+static const struct sprof_rule *keep_rule(struct sprof_unwind_table *table, uint64_t file_offset,
+                                          uint64_t length, const struct sprof_rule *rule)
+{
+    const void *entry = sprof_map_put(&table->rules, rule, sizeof(*rule), NULL);
+    if (!entry)
+        return NULL;
+    if (!find_rule(table, file_offset))
+        add_row(table, file_offset, length, sprof_map_key(entry));
+    return sprof_map_key(entry);
+}
+
+static bool has_cfi(Dwarf_CFI *cfi, uint64_t elf_addr)
+{
+    Dwarf_Frame *frame;
+    if (!cfi || dwarf_cfi_addrframe(cfi, elf_addr, &frame) != 0)
+        return false;
+    free(frame);
+    return true;
+}
+
+static struct sprof_elf_range between_descriptions(const struct sprof_unwind_table *table,
+                                                   uint64_t elf_addr)
+{
+    const struct sprof_eh_frame *eh_frame = &table->eh_frame;
+    size_t rank = sprof_eh_frame_rank(eh_frame, elf_addr);
+    return (struct sprof_elf_range){
+        rank > 0 ? sprof_eh_frame_function(eh_frame, rank - 1) : 0,
+        rank < eh_frame->index_count ? sprof_eh_frame_function(eh_frame, rank) : UINT64_MAX};
+}
+
+struct derivation {
+    struct sprof_unwind_table *table;
+    uint64_t to_file_offset;
+};
+
+static void keep_derived_rule(void *context, uint64_t elf_addr, uint64_t length,
+                              const struct sprof_rule *rule)
+{
+    const struct derivation *derivation = context;
+    uint64_t offset = elf_addr + derivation->to_file_offset;
+    while (length > 0) {
+        uint64_t part = SPROF_MIN(length, BLOCK_SIZE - offset % BLOCK_SIZE);
+        keep_rule(derivation->table, offset, part, rule);
+        offset += part;
+        length -= part;
+    }
+}
+
+/* Replaces the rule if the instructions prove one. Those of the whole function are kept, so each
+ * is read only once. */
+static void derive_rule(struct sprof_unwind_table *table, uint64_t elf_addr, uint64_t file_offset,
+                        bool may_guess, struct sprof_rule *rule)
+{
+    struct derivation derivation = {table, file_offset - elf_addr};
+    struct sprof_elf_range gap = between_descriptions(table, elf_addr);
+    struct sprof_entry_search search = {elf_addr, gap.start + 1, gap.end, 0, may_guess};
+    struct sprof_function_start entry;
+    while (sprof_next_entry(&table->entries, &table->text, &search, &entry) &&
+           !has_cfi(table->cfi, entry.start)) {
+        sprof_follow_flow(&table->text, entry,
+                          (struct sprof_rule_sink){keep_derived_rule, &derivation});
+        const struct sprof_rule *found = find_rule(table, file_offset);
+        if (found) {
+            *rule = *found;
+            return;
+        }
+    }
+}
+
+/* False outside the file's code. */
+static bool work_out_rule(struct sprof_unwind_table *table, struct unw_addr_space *remote,
+                          uint64_t file_offset, struct sprof_rule *rule, uint64_t *length)
+{
+    uint64_t elf_addr;
+    if (!sprof_elf_addr_of_offset(sprof_image_elf(table->image), file_offset, &elf_addr))
+        return false;
+    if (sprof_cfi_rule(table->cfi, elf_addr, rule, length)) {
+        if (rule->kind == SPROF_RULE_OFFSETS && !is_confirmed(table, remote, elf_addr, rule))
+            *rule = (struct sprof_rule){.kind = SPROF_RULE_LIBUNWIND};
+        if (table->holds_libc)
+            sprof_repair_resolver_rule(table->cfi, &table->eh_frame, elf_addr, *length, rule);
+        return true;
+    }
+    if (sprof_go_rule(&table->go, elf_addr, rule, length))
+        return true;
+    if (sprof_cfi_rule(debug_frame_cfi(table), elf_addr, rule, length)) {
+        /* Free Pascal's rows leave out pushes and epilogues. */
+        if (table->debug_frame.is_pascal && SPROF_ELF_MACHINE == EM_X86_64) {
+            *rule = (struct sprof_rule){.kind = SPROF_RULE_NO_CFI};
+            derive_rule(table, elf_addr, file_offset, true, rule);
+            *length = 1;
+        }
+        if (rule->kind == SPROF_RULE_LIBUNWIND)
+            rule->kind = SPROF_RULE_UNUSABLE;
+        return true;
+    }
+    *rule = (struct sprof_rule){.kind = SPROF_RULE_NO_CFI};
+    *length = 1;
+    if (sprof_is_v8_builtin(&table->v8, sprof_image_elf(table->image), &table->eh_frame,
+                            elf_addr)) {
+        *rule = sprof_v8_builtin_rule(table->image, file_offset);
+        return true;
+    }
+    recognise_stub(table, elf_addr, file_offset, rule);
+    if (rule->kind == SPROF_RULE_NO_CFI && table->image->module.kind == SPROF_MODULE_VDSO)
+        sprof_repair_vdso_rule(sprof_image_elf(table->image), elf_addr, rule, length);
+    if (rule->kind != SPROF_RULE_NO_CFI || SPROF_ELF_MACHINE != EM_X86_64)
+        return true;
+    /* Seeking entries costs too much in a program of Chromium's size, where prologues will do. */
+    sprof_prologue_rule(&table->prologues, table->image, file_offset, rule);
+    bool may_guess = rule->kind == SPROF_RULE_NO_CFI && !rule->keeps_frame_pointer;
+    derive_rule(table, elf_addr, file_offset, may_guess, rule);
+    return true;
+}
+
 const struct sprof_rule *sprof_unwind_table_rule(struct sprof_unwind_table *table,
                                                  struct unw_addr_space *remote,
                                                  uint64_t file_offset)
 {
     static const struct sprof_rule no_cfi = {.kind = SPROF_RULE_NO_CFI};
-    if (file_offset / BLOCK_SIZE < table->blocks.count) {
-        const struct block *block = &table->blocks.items[file_offset / BLOCK_SIZE];
-        uint64_t offset = file_offset % BLOCK_SIZE;
-        size_t index = first_row_ending_after(block, offset);
-        if (index < block->rows.count && block->rows.items[index].start <= offset)
-            return block->rows.items[index].rule;
-    }
+    const struct sprof_rule *known = find_rule(table, file_offset);
+    if (known)
+        return known;
     struct sprof_rule rule;
     uint64_t length;
-    if (!work_out_rule(table, remote, file_offset, &rule, &length))
-        return &no_cfi;
-    const void *entry = sprof_map_put(&table->rules, &rule, sizeof(rule), NULL);
-    if (!entry)
-        return &no_cfi;
-    add_row(table, file_offset, length, sprof_map_key(entry));
-    return sprof_map_key(entry);
+    if (work_out_rule(table, remote, file_offset, &rule, &length))
+        known = keep_rule(table, file_offset, length, &rule);
+    return known ? known : &no_cfi;
+}
+
+struct sprof_text *sprof_unwind_table_text(struct sprof_unwind_table *table)
+{
+    return &table->text;
+}
+
+struct sprof_elf_range sprof_unwind_table_function(struct sprof_unwind_table *table,
+                                                   uint64_t elf_addr)
+{
+    struct sprof_go_function function;
+    if (sprof_go_function_at(&table->go, elf_addr, &function))
+        return (struct sprof_elf_range){function.start, function.end};
+    struct sprof_elf_range range = between_descriptions(table, elf_addr);
+    return range.start && has_cfi(table->cfi, elf_addr) ? range : (struct sprof_elf_range){0};
 }
 
 const struct sprof_eh_frame *sprof_unwind_table_eh_frame(const struct sprof_unwind_table *table)

@@ -4,6 +4,8 @@
 
 #include "process/image.h"
 #include "unwind/remote.h"
+#include "unwind/roots.h"
+#include "unwind/text.h"
 
 struct sprof_unwind_table;
 
@@ -16,6 +18,12 @@ const struct sprof_rule *sprof_unwind_table_rule(struct sprof_unwind_table *tabl
                                                  uint64_t file_offset);
 
 const struct sprof_eh_frame *sprof_unwind_table_eh_frame(const struct sprof_unwind_table *table);
+
+struct sprof_text *sprof_unwind_table_text(struct sprof_unwind_table *table);
+
+/* By Go's table, or else from one entry of .eh_frame to the next. Empty where neither covers it. */
+struct sprof_elf_range sprof_unwind_table_function(struct sprof_unwind_table *table,
+                                                   uint64_t elf_addr);
 
 /* True inside the C library's start of a process or thread. */
 bool sprof_unwind_table_is_root(struct sprof_unwind_table *table, uint64_t elf_addr);

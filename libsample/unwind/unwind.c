@@ -2,6 +2,8 @@
 
 #include "unwind/fiber.h"
 #include "unwind/frame_pointer.h"
+#include "unwind/go_switch.h"
+#include "unwind/moving_frame.h"
 
 uint64_t sprof_unwind_register_mask(void)
 {
@@ -30,9 +32,9 @@ uint64_t sprof_unwind_copy_end(const struct sprof_raw_sample *sample)
     return registers.value[SPROF_REG_SP] + sample->stack_size;
 }
 
-static enum sprof_stack_end step_by_offsets(struct sprof_walk *walk)
+__attribute__((always_inline)) static inline enum sprof_stack_end
+step_by_offsets(struct sprof_walk *walk, const struct sprof_rule *rule)
 {
-    const struct sprof_rule *rule = walk->rule;
     const struct sprof_span stack = walk->stack;
     uint64_t *value = walk->registers.value;
     if (value[rule->cfa_register] == SPROF_UNKNOWN_VALUE)
@@ -61,6 +63,17 @@ static enum sprof_stack_end step_by_offsets(struct sprof_walk *walk)
     return SPROF_STEPPED;
 }
 
+__attribute__((noinline)) static enum sprof_stack_end step_in_moving_frame(struct sprof_walk *walk,
+                                                                           struct sprof_code code)
+{
+    struct sprof_rule rule;
+    uint64_t entry = sprof_unwind_table_function(code.table, code.elf_addr).start;
+    if (!sprof_moving_frame_rule(sprof_unwind_table_text(code.table), entry, &walk->stack,
+                                 walk->registers.value[SPROF_REG_SP], &rule))
+        return SPROF_STACK_CUT_INVALID;
+    return step_by_offsets(walk, &rule);
+}
+
 static enum sprof_stack_end step_by_libunwind(struct sprof_walk *walk)
 {
     const struct sprof_rule *rule = walk->rule;
@@ -73,6 +86,8 @@ static enum sprof_stack_end step_by_libunwind(struct sprof_walk *walk)
     enum sprof_stack_end end =
         sprof_remote_step(walk->unwinder->remote, sprof_unwind_table_eh_frame(code.table),
                           code.elf_addr, &walk->stack, &walk->registers);
+    if (end == SPROF_STACK_CUT_INVALID)
+        return step_in_moving_frame(walk, code);
     if (end != SPROF_STEPPED)
         return end;
     walk->may_have_switched |= rule->moves_stack || rule->is_signal;
@@ -112,7 +127,7 @@ static bool offsets_apply(const struct sprof_rule *rule, const uint64_t *value)
 static enum sprof_stack_end step(struct sprof_walk *walk)
 {
     if (offsets_apply(walk->rule, walk->registers.value))
-        return step_by_offsets(walk);
+        return step_by_offsets(walk, walk->rule);
     switch (walk->rule->kind) {
     case SPROF_RULE_CLONE:
     case SPROF_RULE_OUTERMOST:
@@ -145,6 +160,8 @@ static enum sprof_stack_end walk_stack(struct sprof_walk *walk)
     }
     if (end == SPROF_STACK_CUT_COPY)
         end = sprof_follow_kernel_chain(walk);
+    else if (sprof_stack_is_cut(end) && walk->rule->kind == SPROF_RULE_SWITCHED)
+        end = sprof_cross_go_switch(walk);
     if (!sprof_stack_is_cut(end))
         return end;
     if (sprof_unwind_is_root(walk->unwinder, walk->process, walk->frame) ||

@@ -20,6 +20,10 @@ struct sprof_frames {
     uint64_t missed_slot;
 };
 
+/* False when the limit has cost the outermost frame. */
+bool sprof_frames_insert(struct sprof_frames *frames, uint32_t index,
+                         struct sprof_user_frame frame);
+
 struct sprof_unwinder;
 
 /* The sample_regs_user that unwinding needs on this architecture. */

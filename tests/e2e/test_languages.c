@@ -1,5 +1,6 @@
 /* Names and stacks of programs from real compilers. */
 #include "e2e/built.h"
+#include "e2e/recorded_targets.h"
 #include "harness/folded.h"
 #include "support/vec.h"
 
@@ -54,6 +55,27 @@ START_TEST(pascal_prologues_and_epilogues_skip_no_caller)
         1e-9);
 }
 
+#ifdef __x86_64__
+START_TEST(go_keeps_its_callers_on_the_threads_own_stack)
+{
+    run_ok(ARGV("go", "build", "-o", "program", SOURCE("switches.go")));
+    for (int has_bpf = 1; has_bpf >= 0; has_bpf--) {
+        if (!has_bpf)
+            refuse_bpf();
+        const char *folded = record_folded(RECORD);
+        assert_share(folded,
+                     "^runtime\\.goexit;runtime\\.main;main\\.main;main\\.walker;"
+                     "runtime\\.callers;runtime\\.systemstack;runtime\\.callers\\.func1",
+                     0.3);
+        assert_share(
+            folded,
+            "^runtime\\.goexit;runtime\\.main;main\\.main;main\\.caller;main\\._Cfunc_burn;"
+            "runtime\\.cgocall;runtime\\.asmcgocall;_cgo_",
+            0.3);
+    }
+}
+#endif
+
 START_TEST(cxx_names_are_short_distinct_and_easy_to_type)
 {
     run_ok(ARGV("g++", "-O2", "-g", "-o", "program", SOURCE("calls.cc")));
@@ -76,5 +98,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, stacks_and_names_are_right, 0, SPROF_COUNT_OF(programs));
     tcase_add_loop_test(tests, pascal_prologues_and_epilogues_skip_no_caller, 0, 2);
+#ifdef __x86_64__
+    tcase_add_test(tests, go_keeps_its_callers_on_the_threads_own_stack);
+#endif
     tcase_add_test(tests, cxx_names_are_short_distinct_and_easy_to_type);
 }

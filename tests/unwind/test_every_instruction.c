@@ -36,6 +36,18 @@ static const struct scenario whole_scenarios[] = {
     {BUILT("mold"), "plt"},
     {BUILT("mold"), "signal"},
     {PLAIN, "realign"},
+#ifdef __x86_64__
+    {BUILT("bare"), "qsort"},
+    {BUILT("bare"), "signal"},
+    {BUILT("bare"), "alloca"},
+    {BUILT("bare"), "noreturn"},
+    {BUILT("bare"), "deep"},
+    {BUILT("no_cfi"), "qsort"},
+    {BUILT("bare_stripped"), "qsort"},
+    {BUILT("bare_stripped"), "alloca"},
+    {WORKLOAD("bare_assembly"), "no_cfi"},
+    {WORKLOAD("bare_assembly"), "moving"},
+#endif
 };
 
 START_TEST(stack_is_exact)

@@ -32,9 +32,11 @@ static struct sprof_image *image_named(const char *path, pid_t pid, uint64_t sta
     if (!added)
         return image;
     image->module = (struct sprof_module){.kind = SPROF_MODULE_JIT, .path = sprof_map_key(image)};
+    image->fd = -1;
     if (path[0] == '/') {
         image->module.kind = SPROF_MODULE_FILE;
-        image->elf = sprof_elf_from_fd(open(path, O_RDONLY | O_CLOEXEC), ELF_C_READ);
+        image->fd = open(path, O_RDONLY | O_CLOEXEC);
+        image->elf = sprof_elf_from_fd(image->fd, ELF_C_READ);
     } else if (strcmp(path, "[vdso]") == 0) {
         void *bytes = keep(malloc(size));
         image->module.kind = SPROF_MODULE_VDSO;

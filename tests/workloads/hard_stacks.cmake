@@ -16,3 +16,8 @@ foreach(linker lld mold)
     sprof_add_workload(hard_stacks_${linker} ${source})
     target_link_options(workload_hard_stacks_${linker} PRIVATE -fuse-ld=${linker})
 endforeach()
+foreach(name bare bare_stripped)
+    sprof_add_workload(hard_stacks_${name} ${source}
+        -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables -fomit-frame-pointer)
+endforeach()
+target_link_options(workload_hard_stacks_bare_stripped PRIVATE -s)
