@@ -190,22 +190,18 @@ static void list_sections(struct table *table, Elf *elf)
     }
 }
 
-/* A file as long as the real one, with nothing but its header, the table and the names. */
+/* A file as long as the real one, with nothing but its header and the table. */
 static bool write_decoy(int decoy_fd, off_t size, Elf64_Ehdr header, struct table *table)
 {
-    size_t table_size = (table->sections.count + 1) * sizeof(Elf64_Shdr);
     header.e_shoff = sizeof(header);
     header.e_shentsize = sizeof(Elf64_Shdr);
-    header.e_shstrndx =
-        (Elf64_Half)add_section(table, NAMES_SECTION,
-                                (Elf64_Shdr){.sh_type = SHT_STRTAB,
-                                             .sh_offset = sizeof(header) + table_size,
-                                             .sh_size = sizeof(names)});
+    header.e_shstrndx = (Elf64_Half)add_section(
+        table, NAMES_SECTION, (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_size = sizeof(names)});
     header.e_shnum = (Elf64_Half)table->sections.count;
     return !table->failed && table->sections.count < SHN_LORESERVE &&
            sprof_write_all(decoy_fd, &header, sizeof(header)) &&
-           sprof_write_all(decoy_fd, table->sections.items, table_size) &&
-           sprof_write_all(decoy_fd, names, sizeof(names)) && ftruncate(decoy_fd, size) == 0;
+           sprof_write_all(decoy_fd, table->sections.items, header.e_shnum * sizeof(Elf64_Shdr)) &&
+           ftruncate(decoy_fd, size) == 0;
 }
 
 /* A section that is added through libelf has no raw bytes, which libdw needs. So libelf reads the
@@ -213,9 +209,15 @@ static bool write_decoy(int decoy_fd, off_t size, Elf64_Ehdr header, struct tabl
 static Elf *open_through(int decoy_fd, int fd)
 {
     Elf *elf = elf_begin(decoy_fd, ELF_C_READ, NULL);
-    if (sprof_elf_has_restored_sections(elf) && dup3(fd, decoy_fd, O_CLOEXEC) >= 0 &&
-        elf_cntl(elf, ELF_C_FDREAD) == 0)
+    const Elf64_Ehdr *header = elf64_getehdr(elf);
+    Elf_Scn *section = header ? elf_getscn(elf, header->e_shstrndx) : NULL;
+    bool is_read = elf64_getshdr(section) && dup3(fd, decoy_fd, O_CLOEXEC) >= 0 &&
+                   elf_cntl(elf, ELF_C_FDREAD) == 0;
+    Elf_Data *data = is_read ? elf_getdata(section, NULL) : NULL;
+    if (data) {
+        data->d_buf = (void *)names;
         return elf;
+    }
     elf_end(elf);
     return NULL;
 }

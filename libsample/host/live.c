@@ -149,11 +149,13 @@ static bool compare_text(struct sprof_host *host, int32_t tid, const struct spro
     struct live_host *live = live_of(host);
     if (sprof_compare_text(&live->text_budget, tid, text, matches))
         return true;
-    if (errno == EACCES || errno == EPERM)
+    int cause = errno;
+    if (cause == EACCES || cause == EPERM)
         sprof_run_note(live->run,
                        "code where %s was loaded is unnamed, since sprof may not read it to "
                        "compare it with the file; record as root, or let sprof start the program",
                        text->image->module.path);
+    errno = cause;
     return false;
 }
 

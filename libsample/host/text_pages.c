@@ -14,7 +14,9 @@
 #define PAGE_IS_PRESENT (UINT64_C(1) << 63)
 
 enum {
-    REPAYMENT_FACTOR = 50
+    REPAYMENT_FACTOR = 50,
+    BATCH_PAGES = 32,
+    BATCH_SIZE = BATCH_PAGES * SPROF_COMPARED_PAGE
 };
 
 struct comparison {
@@ -23,6 +25,8 @@ struct comparison {
     struct sprof_mapping text; /* its image is not for the errand to use */
     int cause;                 /* of failure */
     struct sprof_page_matches matches;
+    uint8_t in_memory[BATCH_SIZE];
+    uint8_t in_file[BATCH_SIZE];
 };
 
 static int open_in_proc(int32_t tid, const char *name)
@@ -32,29 +36,43 @@ static int open_in_proc(int32_t tid, const char *name)
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static bool is_present(int pagemap_fd, uint64_t runtime_addr)
+/* How many bytes from `start` on are in memory, up to a batch. */
+static size_t present_size(int pagemap_fd, uint64_t start, uint64_t end)
 {
-    uint64_t entry;
-    off_t offset = (off_t)(runtime_addr / (uint64_t)getpagesize() * sizeof(entry));
-    return pread(pagemap_fd, &entry, sizeof(entry), offset) == sizeof(entry) &&
-           (entry & PAGE_IS_PRESENT);
+    uint64_t page = (uint64_t)getpagesize();
+    uint64_t entries[BATCH_PAGES] = {0};
+    (void)!pread(pagemap_fd, entries, sizeof(entries), (off_t)(start / page * sizeof(*entries)));
+    size_t count = 0;
+    while (count < BATCH_PAGES && (entries[count] & PAGE_IS_PRESENT))
+        count++;
+    uint64_t size = count == 0 ? 0 : count * page - start % page;
+    size = SPROF_MIN(size, BATCH_SIZE - start % SPROF_COMPARED_PAGE);
+    return SPROF_MIN(size, end - start);
+}
+
+static void compare_batch(struct comparison *comparison, int mem_fd, uint64_t start, size_t size)
+{
+    const struct sprof_mapping *text = &comparison->text;
+    off_t file_offset = (off_t)(start - text->start + text->offset);
+    if (pread(mem_fd, comparison->in_memory, size, (off_t)start) != (ssize_t)size ||
+        pread(comparison->file_fd, comparison->in_file, size, file_offset) != (ssize_t)size)
+        return;
+    for (size_t at = 0, length; at < size; at += length) {
+        size_t index = (start + at) / SPROF_COMPARED_PAGE - text->start / SPROF_COMPARED_PAGE;
+        length = SPROF_MIN(SPROF_COMPARED_PAGE - (start + at) % SPROF_COMPARED_PAGE, size - at);
+        if (index < SPROF_COMPARED_PAGES)
+            comparison->matches.is_same[index] =
+                memcmp(comparison->in_memory + at, comparison->in_file + at, length) == 0;
+    }
 }
 
 static void compare_pages(struct comparison *comparison, int mem_fd, int pagemap_fd)
 {
-    const struct sprof_mapping *text = &comparison->text;
-    uint8_t in_memory[SPROF_COMPARED_PAGE];
-    uint8_t in_file[SPROF_COMPARED_PAGE];
-    uint64_t at = text->start;
-    for (size_t i = 0; i < SPROF_COMPARED_PAGES && at < text->end; i++) {
-        size_t size = SPROF_MIN(SPROF_COMPARED_PAGE - at % SPROF_COMPARED_PAGE, text->end - at);
-        off_t file_offset = (off_t)(at - text->start + text->offset);
-        comparison->matches.is_same[i] =
-            is_present(pagemap_fd, at) &&
-            pread(mem_fd, in_memory, size, (off_t)at) == (ssize_t)size &&
-            pread(comparison->file_fd, in_file, size, file_offset) == (ssize_t)size &&
-            memcmp(in_memory, in_file, size) == 0;
-        at += size;
+    for (uint64_t at = comparison->text.start; at < comparison->text.end;) {
+        size_t size = present_size(pagemap_fd, at, comparison->text.end);
+        if (size > 0)
+            compare_batch(comparison, mem_fd, at, size);
+        at += size > 0 ? size : SPROF_COMPARED_PAGE - at % SPROF_COMPARED_PAGE;
     }
 }
 
@@ -81,13 +99,14 @@ static void discard(void *state)
 static int send_errand(int32_t tid, const struct sprof_mapping *text,
                        struct sprof_page_matches *matches)
 {
-    struct comparison *comparison = malloc(sizeof(*comparison));
+    struct comparison *comparison = calloc(1, sizeof(*comparison));
     if (!comparison)
         return ENOMEM;
-    *comparison = (struct comparison){
-        .tid = tid, .file_fd = fcntl(text->image->fd, F_DUPFD_CLOEXEC, 0), .text = *text};
+    comparison->tid = tid;
+    comparison->file_fd = fcntl(text->image->fd, F_DUPFD_CLOEXEC, 0);
+    comparison->text = *text;
     if (!sprof_run_errand(compare, discard, comparison, PATIENCE_NS))
-        return ETIMEDOUT;
+        return EAGAIN;
     int cause = comparison->cause;
     *matches = comparison->matches;
     discard(comparison);

@@ -51,7 +51,8 @@ struct sprof_host_ops {
     void (*finish)(struct sprof_host *host);
 
     /* Which pages of a thread's memory hold what `text` would map there. False when that cannot be
-     * learnt now. NULL for a host without the memory. */
+     * learnt, with errno set to EAGAIN if it is only for want of time. NULL for a host without the
+     * memory. */
     bool (*compare_text)(struct sprof_host *host, int32_t tid, const struct sprof_mapping *text,
                          struct sprof_page_matches *matches);
 };

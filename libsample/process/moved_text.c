@@ -1,5 +1,6 @@
 #include "process/moved_text.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "process/images.h"
@@ -7,6 +8,7 @@
 
 /* The copy may be under way at the first check. Each wait is twice the last. */
 #define FIRST_WAIT_NS (SPROF_NS_PER_S / 200)
+#define BUSY_WAIT_NS (SPROF_NS_PER_S / 10)
 
 enum {
     MAX_CHECKS = 8,
@@ -143,16 +145,27 @@ static bool restore_pages(struct sprof_process *process, const struct sprof_mapp
     return true;
 }
 
-static bool check(const struct sprof_mapping *text, struct sprof_process *process,
-                  struct sprof_host *host, int32_t tid)
+/* Goes on from where the last one ran out of time. */
+static bool check(struct sprof_covered_text *text, struct sprof_process *process,
+                  struct sprof_host *host, int32_t tid, uint64_t time_ns)
 {
     struct sprof_page_matches matches;
-    for (struct sprof_mapping part = {.end = text->start};
-         next_covered(process, text, part.end, &part) &&
-         host->ops.compare_text(host, tid, &part, &matches);) {
+    struct sprof_mapping part;
+    while (host->ops.compare_text &&
+           next_covered(process, &text->mapping, SPROF_MAX(text->checked_to, text->mapping.start),
+                        &part)) {
+        if (!host->ops.compare_text(host, tid, &part, &matches)) {
+            if (errno != EAGAIN)
+                break;
+            text->due_ns = time_ns + BUSY_WAIT_NS;
+            return true;
+        }
         if (!restore_pages(process, &part, &matches))
             return false;
+        text->checked_to = part.end;
     }
+    text->checked_to = 0;
+    text->due_ns = time_ns + (FIRST_WAIT_NS << text->checks++);
     return true;
 }
 
@@ -163,10 +176,8 @@ bool sprof_moved_text_check(struct sprof_moved_text *moved, struct sprof_process
     size_t kept = 0;
     for (size_t i = 0; i < moved->unproved.count; i++) {
         struct sprof_covered_text text = moved->unproved.items[i];
-        if (ok && time_ns >= text.due_ns) {
-            ok = !host->ops.compare_text || check(&text.mapping, process, host, tid);
-            text.due_ns = time_ns + (FIRST_WAIT_NS << text.checks++);
-        }
+        if (ok && time_ns >= text.due_ns)
+            ok = check(&text, process, host, tid, time_ns);
         if (text.checks < MAX_CHECKS)
             moved->unproved.items[kept++] = text;
         else

@@ -11,6 +11,7 @@
 struct sprof_covered_text {
     struct sprof_mapping mapping;
     uint32_t checks;
+    uint64_t checked_to; /* in the check that is under way */
     uint64_t due_ns;
 };
 

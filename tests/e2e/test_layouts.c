@@ -119,11 +119,13 @@ START_TEST(a_package_gives_what_its_dwo_files_gave)
     ck_assert_str_eq(FOLDED("--debug-dir", "debug"), expected);
 }
 
-static void build_mover(void)
+static void build_mover(bool is_large)
 {
-    shell("gcc -O2 -shared -fPIC work.c -o libwork.so;"
+    /* More than is compared at a time. */
+    put_text_file("pad.c", "asm(\".text; .fill 9000000, 1, 1\");\n");
+    shell("gcc -O2 -shared -fPIC $1 work.c -o libwork.so;"
           "gcc -O2 -D_GNU_SOURCE mover.c -o app -L. -lwork -Wl,-rpath,'$ORIGIN'",
-          "");
+          is_large ? "pad.c" : "");
 }
 
 static const char *const moves[] = {"anonymous", "memfd"};
@@ -131,7 +133,7 @@ static const char *const moves[] = {"anonymous", "memfd"};
 START_TEST(text_that_moves_keeps_its_names)
 {
     const char *how = moves[choose_user(_i)];
-    build_mover();
+    build_mover(false);
     run_as_user_ok(RECORD("./app", how));
     assert_share(FOLDED("sprof.data"), WHOLE "$", MOST);
 }
@@ -139,7 +141,7 @@ START_TEST(text_that_moves_keeps_its_names)
 START_TEST(text_that_moved_before_the_attach_keeps_its_names)
 {
     const char *how = moves[choose_user(_i)];
-    build_mover();
+    build_mover(true);
     struct child target = start_target_as_user(ARGV("./app", how, "wait"));
     struct child sprof = start_recording_as_user(RECORD("-p", id_text(target.pid)));
     run_target(&target);
@@ -149,7 +151,7 @@ START_TEST(text_that_moved_before_the_attach_keeps_its_names)
 
 START_TEST(other_bytes_in_its_place_get_no_names)
 {
-    build_mover();
+    build_mover(false);
     run_ok(RECORD("./app", "changed"));
     const char *folded = FOLDED("sprof.data");
     ck_assert_double_eq(share_matching(folded, "hot"), 0);
