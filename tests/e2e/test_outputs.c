@@ -153,8 +153,9 @@ START_TEST(a_failed_or_killed_write_leaves_the_old_file)
     setenv("WRITE", writers[_i], 1);
     shell(_i < FIRST_EXPORTER ? "cp ../input out; cp ../input2 out.old" : "echo precious >out");
     const char *before = snapshot();
+    /* pack first writes its samples to a temporary file. */
     assert_contains(shell("(trap '' XFSZ; ulimit -f 0; eval \"$WRITE\") 2>&1 | cat"),
-                    "cannot write out: File too large");
+                    _i == 1 ? ": File too large. Set TMPDIR" : "cannot write out: File too large");
     ck_assert_str_eq(snapshot(), before);
     int status = run_program(ARGV("sh", "-c", "ulimit -c 0; ulimit -f 0; eval \"$WRITE\"")).status;
     ck_assert_int_eq(status, 128 + SIGXFSZ);
