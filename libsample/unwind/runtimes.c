@@ -17,6 +17,7 @@ enum {
     /* HotSpot's interpreter keeps nine words below its record, and a call adds two. */
     MIN_INTERPRETER_FRAME = 11 * SPROF_WORD,
     MAX_INTERPRETER_LOCALS = 1 << 20,
+    NEAR_CODE = 4096,
     STACK_ALIGNMENT = 16
 };
 
@@ -157,11 +158,25 @@ static bool may_be_interpreter_or_entry(const struct sprof_walk *walk, uint64_t 
            word_below(walk, fp) - fp < MAX_INTERPRETER_LOCALS;
 }
 
-/* The adapter from the interpreter to compiled code leaves a copy of the frame's own address. */
+/* One compiled method among the owners of the records from `fp` on shows that all have one. */
+static bool leads_to_compiled_frame(const struct sprof_walk *walk, uint64_t fp)
+{
+    struct sprof_frame_record record;
+    for (; may_be_interpreter_or_entry(walk, fp); fp = record.caller_fp) {
+        if (!sprof_read_frame_record(walk, fp, &record) || record.caller_fp <= fp ||
+            !returns_to_jit(walk, record.return_addr))
+            return false;
+    }
+    return true;
+}
+
+/* The interpreter leaves addresses of its own in its frame as it calls the VM or compiled code. No
+ * compiled method lies that near to it. */
 static bool is_saved_by_other(const struct sprof_walk *walk, const struct sprof_frame_record *saved)
 {
-    return saved->caller_fp == walk->registers.value[SPROF_REG_FP] &&
-           saved->return_addr != walk->frame.runtime_addr &&
+    bool is_near =
+        saved->return_addr - walk->frame.runtime_addr + NEAR_CODE < (uint64_t)2 * NEAR_CODE;
+    return saved->caller_fp == walk->registers.value[SPROF_REG_FP] && !is_near &&
            returns_to_jit(walk, saved->return_addr);
 }
 
@@ -172,13 +187,11 @@ bool sprof_hotspot_owns_frame_pointer(const struct sprof_walk *walk)
 {
     uint64_t sp = walk->registers.value[SPROF_REG_SP];
     uint64_t fp = walk->registers.value[SPROF_REG_FP];
-    if (!may_be_interpreter_or_entry(walk, fp))
-        return true;
     for (uint64_t addr = sp + sp % STACK_ALIGNMENT; addr + MIN_INTERPRETER_FRAME <= fp;
          addr += STACK_ALIGNMENT) {
         struct sprof_frame_record saved;
         if (!sprof_read_frame_record(walk, addr, &saved) || is_saved_by_other(walk, &saved))
-            return false;
+            return leads_to_compiled_frame(walk, fp);
     }
     return true;
 }
