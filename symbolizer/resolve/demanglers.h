@@ -1,4 +1,5 @@
-/* Runs libiberty's Rust and C++ demanglers, and stops them when their output has no more room. */
+/* Runs libiberty's Rust, C++ and D demanglers, and stops them when their output has no more room.
+ */
 #ifndef SPROF_RESOLVE_DEMANGLERS_H
 #define SPROF_RESOLVE_DEMANGLERS_H
 

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "resolve/names.h"
+#include "resolve/ocaml.h"
 #include "resolve/pascal.h"
 
 /* Both bound the work on DIEs that refer to each other in a circle. */
@@ -126,6 +127,13 @@ static bool name_pascal_routine(struct sprof_describer *describer, Dwarf_Die *di
     return symbol && sprof_demangle_pascal(name, symbol->name);
 }
 
+static bool is_ada(Dwarf_Die *die)
+{
+    Dwarf_Die unit;
+    int language = dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL));
+    return language == DW_LANG_Ada83 || language == DW_LANG_Ada95;
+}
+
 /* Returns whether the name is C++ or Rust. It is empty when the DIE has none. */
 static bool name_function(struct sprof_describer *describer, Dwarf_Die die, struct sprof_name *name)
 {
@@ -135,7 +143,8 @@ static bool name_function(struct sprof_describer *describer, Dwarf_Die die, stru
         return true;
     sprof_name_clear(name);
     const char *plain = text_of(&die, DW_AT_name);
-    if (!plain)
+    if (!plain || sprof_demangle_ocaml(name, plain) ||
+        (is_ada(&die) && sprof_demangle_ada(name, plain)))
         return false;
     /* gcc gives no mangled name to what is local to a unit, such as a lambda. */
     struct qualifiers qualifiers = {0};

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "resolve/demanglers.h"
+#include "resolve/ocaml.h"
 #include "resolve/pascal.h"
 #include "support/vec.h"
 
@@ -44,7 +45,9 @@ static size_t prefix_length(const char *text, const char *prefix)
 
 bool sprof_symbol_is_mangled(const char *symbol)
 {
-    return prefix_length(symbol, "_Z") || prefix_length(symbol, "_R");
+    return prefix_length(symbol, "_Z") || prefix_length(symbol, "_R") ||
+           (prefix_length(symbol, "_D") && ISDIGIT(symbol[2])) || strcmp(symbol, "_Dmain") == 0 ||
+           prefix_length(symbol, "_GLOBAL__I_") || prefix_length(symbol, "_GLOBAL__D_");
 }
 
 static bool is_clone_mark(const char *text)
@@ -127,9 +130,25 @@ bool sprof_name_from_symbol(struct sprof_name *name, const char *symbol)
          demangle(name, stem.text)) ||
         sprof_demangle_pascal(name, stem.text))
         return true;
+    if (sprof_demangle_ocaml(name, stem.text) ||
+        (prefix_length(stem.text, "_ada_") && sprof_demangle_ada(name, stem.text)))
+        return false;
     sprof_name_clear(name);
     sprof_name_append(name, stem.text, stem.length);
     return false;
+}
+
+bool sprof_demangle_ada(struct sprof_name *name, const char *symbol)
+{
+    char *text = ada_demangle(symbol, DMGL_PARAMS);
+    /* What it does not understand comes back in angle brackets. */
+    bool is_known = text && text[0] != '<';
+    if (is_known) {
+        sprof_name_clear(name);
+        sprof_name_append_text(name, text);
+    }
+    free(text);
+    return is_known;
 }
 
 /* The length of a word at `text` whose brackets enclose no arguments, or 0. */

@@ -27,9 +27,13 @@ bool sprof_symbol_is_mangled(const char *symbol);
 /* The length of a symbol without its version and its marks of a clone or a cold part. */
 size_t sprof_symbol_stem_length(const char *symbol);
 
-/* Sets `name` to the symbol's stem, demangled if it is C++, Rust or Free Pascal. True when it was.
- */
+/* Sets `name` to the symbol's stem, demangled if its form tells its language. True when the result
+ * may be shortened, which an operator of OCaml or Ada may not. */
 bool sprof_name_from_symbol(struct sprof_name *name, const char *symbol);
+
+/* For a symbol that is known to be GNAT's, since it looks like any C name. False, with `name`
+ * untouched, when it is not understood. */
+bool sprof_demangle_ada(struct sprof_name *name, const char *symbol);
 
 /* Replaces template arguments with "...", below `depth` levels of them. At a depth of 0, it does
  * the same to long lists of parameters. */

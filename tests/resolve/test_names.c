@@ -41,6 +41,23 @@ static const struct {
      "SYSTEM.TINTERFACEDOBJECT._RELEASE"},
     {"SYSTEM_$$_$assign$OLEVARIANT$$LONGINT", "SYSTEM.assign", "SYSTEM.assign"},
     {"_$$_", "_$$_", NULL},
+    {"_D4mill5Wheel5grindMFiZi", "mill.Wheel.grind(int)", "mill.Wheel.grind(int)"},
+    {"_D4mill5grindFAiQcZv.part.0", "mill.grind(int[], int[])", "mill.grind(int[], int[])"},
+    {"_Dmain", "D main", "D main"},
+    {"_DYNAMIC", "_DYNAMIC", NULL},
+    {"_D9short", "_D9short", NULL},
+    {"_GLOBAL__I_mill", "global constructors keyed to mill", "global constructors keyed to mill"},
+    {"_ada_mill", "mill", NULL},
+    {"mill__grind", "mill__grind", NULL},
+    {"camlStdlib__List__map_236", "Stdlib.List.map_236", NULL},
+    {"camlM__a__b_88", "M.a__b_88", NULL},
+    {"camlM__$3c$7c_81", "M.<|_81", NULL},
+    {"camlStdlib__List.go$27_85", "Stdlib.List.go'_85", NULL},
+    {"camlM.caf$c3$a9_1", "M.caf\xc3\xa9_1", NULL},
+    {"camlM$add_12", "M.add_12", NULL},
+    {"camlM$$$2b_12", "M.+_12", NULL},
+    {"caml_call_gc", "caml_call_gc", NULL},
+    {"camlCase", "camlCase", NULL},
 };
 
 START_TEST(symbols_become_names)
@@ -65,6 +82,31 @@ START_TEST(a_name_that_doubles_at_each_step_is_cut)
     ck_assert(sprof_name_from_symbol(&name, symbol));
     ck_assert_uint_eq(strlen(name.text), SPROF_MAX_NAME);
     ck_assert_str_eq(name.text + SPROF_MAX_NAME - 3, "...");
+}
+
+START_TEST(a_d_name_that_doubles_at_each_step_is_left_alone)
+{
+    /* Each step maps the type so far to itself, which starts as far back as it is long. */
+    char type[512] = "i";
+    for (int step = 0; step < 60; step++) {
+        size_t size = strlen(type);
+        memmove(type + 1, type, size);
+        type[0] = 'H';
+        sprintf(type + 1 + size, "Q%c%c", (int)('A' + size / 26), (int)('a' + size % 26));
+    }
+    char symbol[600];
+    snprintf(symbol, sizeof(symbol), "_D1fF%sZv", type);
+    struct sprof_name name;
+    ck_assert(!sprof_name_from_symbol(&name, symbol));
+    ck_assert_str_eq(name.text, symbol);
+}
+
+START_TEST(ada_names_are_demangled_on_request)
+{
+    struct sprof_name name;
+    ck_assert(sprof_demangle_ada(&name, "mill__wheel__Oadd__2"));
+    ck_assert_str_eq(name.text, "mill.wheel.\"+\"");
+    ck_assert(!sprof_demangle_ada(&name, "NotAda"));
 }
 
 START_TEST(source_paths_are_joined_and_normalised)
@@ -109,6 +151,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, symbols_become_names, 0, SPROF_COUNT_OF(symbols));
     tcase_add_test(tests, a_name_that_doubles_at_each_step_is_cut);
+    tcase_add_test(tests, a_d_name_that_doubles_at_each_step_is_left_alone);
+    tcase_add_test(tests, ada_names_are_demangled_on_request);
     tcase_add_test(tests, source_paths_are_joined_and_normalised);
     tcase_add_test(tests, ranges_agree_with_a_plain_search);
 }
