@@ -6,6 +6,7 @@
 #include "unwind/debug_frame.h"
 #include "unwind/entries.h"
 #include "unwind/go.h"
+#include "unwind/python.h"
 #include "unwind/repair.h"
 #include "unwind/roots.h"
 #include "unwind/v8.h"
@@ -34,6 +35,8 @@ struct sprof_unwind_table {
     const struct sprof_image *image;
     SPROF_VEC(struct block) blocks;
     struct sprof_map rules; /* a set: most functions share a few rules */
+    bool has_sought_python;
+    struct sprof_elf_range python_loop;
     Dwarf_CFI *cfi;
     struct sprof_eh_frame eh_frame;
     struct sprof_elf_range plts[SPROF_COUNT_OF(plt_names)];
@@ -95,6 +98,14 @@ struct sprof_unwind_table *sprof_unwind_table_of(struct sprof_image *image)
         image->free_unwind_table = image->unwind_table ? free_table : NULL;
     }
     return image->unwind_table;
+}
+
+struct sprof_elf_range sprof_unwind_table_python_loop(struct sprof_unwind_table *table)
+{
+    if (!table->has_sought_python)
+        table->python_loop = sprof_find_python_loop(sprof_image_elf(table->image));
+    table->has_sought_python = true;
+    return table->python_loop;
 }
 
 static bool find_stub_place(const struct sprof_unwind_table *table, uint64_t elf_addr,

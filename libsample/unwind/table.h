@@ -12,6 +12,9 @@ struct sprof_unwind_table;
 /* The image owns the result. NULL without a file of this architecture, or memory. */
 struct sprof_unwind_table *sprof_unwind_table_of(struct sprof_image *image);
 
+/* Where the image has CPython's interpreter loop; empty when it has none. */
+struct sprof_elf_range sprof_unwind_table_python_loop(struct sprof_unwind_table *table);
+
 /* Never NULL. The rule lasts as long as the table. */
 const struct sprof_rule *sprof_unwind_table_rule(struct sprof_unwind_table *table,
                                                  struct unw_addr_space *remote,

@@ -4,6 +4,7 @@
 #include "unwind/frame_pointer.h"
 #include "unwind/go_switch.h"
 #include "unwind/moving_frame.h"
+#include "unwind/python.h"
 
 uint64_t sprof_unwind_register_mask(void)
 {
@@ -144,6 +145,8 @@ static enum sprof_stack_end step(struct sprof_walk *walk)
     case SPROF_RULE_UNUSABLE:
         return SPROF_STACK_CUT_NO_CFI;
     default:
+        if (sprof_step_over_python_trampoline(walk))
+            return SPROF_STEPPED;
         return sprof_step_by_frame_pointer(walk);
     }
 }
