@@ -1,4 +1,5 @@
 #include "host/live.h"
+#include "host/fingerprints.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -109,6 +110,7 @@ static void find_jit_origin(struct sprof_host *host, int32_t pid, uint64_t time_
                                            sprof_clock_ns(CLOCK_REALTIME) - age_ns - BRIEF_LIFE_NS);
     }
     origin->is_watched = origin->shares_clock = true;
+    origin->fetch_fingerprints = sprof_fetch_fingerprints;
 }
 
 static void probe_cut_stack(struct sprof_host *host, const struct sprof_record *sample,

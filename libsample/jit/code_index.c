@@ -98,7 +98,8 @@ static bool is_repeat(const struct sprof_code_index *index, const struct sprof_j
     const struct page *page = page_of(index, code->start);
     const struct entry *old = next_holder(page, code->start, &(size_t){page->entries.count});
     return old && !old->is_replaced && old->code.start == code->start &&
-           old->code.size == code->size && strcmp(old->name, code->name) == 0;
+           old->code.size == code->size && code->lines.size == 0 &&
+           strcmp(old->name, code->name) == 0;
 }
 
 bool sprof_code_index_add(struct sprof_code_index *index, const struct sprof_jit_code *code)

@@ -12,12 +12,19 @@ struct sprof_time_span {
     uint64_t last_ns;
 };
 
+/* Where a table of lines lies in a jitdump. */
+struct sprof_line_table {
+    uint64_t offset;
+    uint32_t size; /* 0: there is none */
+};
+
 struct sprof_jit_code {
     uint64_t start;
     uint64_t size;
     struct sprof_time_span made; /* at some moment in this span */
     bool may_predate;            /* its line may have been written long after it first ran */
     const char *name;            /* "" for a place that code has left */
+    struct sprof_line_table lines;
 };
 
 /* A zeroed index is empty, and has no room. */

@@ -3,7 +3,11 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "jit/attachments.h"
+#include "jit/identify.h"
+#include "jit/lines.h"
 #include "jit/runtime.h"
+#include "jit/unlisted.h"
 
 enum {
     MEMORY_LIMIT = 128 << 20
@@ -29,7 +33,10 @@ struct jit_process {
     uint64_t polled_ns;
     bool is_active; /* was sampled since the last save */
     uint32_t epoch;
+    struct sprof_jit_process identity;
     struct sprof_map hits;
+    struct sprof_map modules; /* a set of the hits' */
+    struct sprof_unlisted unlisted;
 };
 
 static bool note_doubt(const struct sprof_jit *jit)
@@ -39,9 +46,9 @@ static bool note_doubt(const struct sprof_jit *jit)
 }
 
 /* A name that has been saved is withdrawn by an empty one. */
-static bool judge(const struct sprof_jit *jit, const struct sprof_code_index *index,
-                  struct hit *hit)
+static bool judge(const struct sprof_jit *jit, const struct jit_process *process, struct hit *hit)
 {
+    const struct sprof_code_index *index = &process->runtime.index;
     const struct hit_key *key = sprof_map_key(hit);
     uint64_t version = sprof_code_index_changed(index, key->addr);
     if (hit->is_doubtful || version == hit->judged_version)
@@ -52,33 +59,66 @@ static bool judge(const struct sprof_jit *jit, const struct sprof_code_index *in
     if (hit->name != SPROF_NO_ID) {
         const char *saved = sprof_catalog_attachment(jit->catalog, hit->name)->bytes;
         hit->is_doubtful |= !code || strcmp(code->name, saved) != 0;
+    } else if (code && code->made.first_ns > hit->span.first_ns) {
+        hit->is_doubtful = sprof_unlisted_was_replaced(&process->unlisted, key->addr);
     }
     if (hit->is_doubtful && !note_doubt(jit))
         return false;
     if (hit->name == SPROF_NO_ID ? !code : !hit->is_doubtful)
         return true;
-    const char *name = hit->is_doubtful ? "" : code->name;
-    struct sprof_attachment attachment = {hit->module, SPROF_ATTACH_SYMBOL, key->addr, 1,
-                                          name,        strlen(name)};
-    hit->name = sprof_catalog_add_attachment(jit->catalog, &attachment);
-    return hit->name != SPROF_NO_ID;
+    hit->name = sprof_attach_jit_name(jit->catalog, hit->module, key->addr,
+                                      hit->is_doubtful ? "" : code->name);
+    struct sprof_dump_line found;
+    if (hit->is_doubtful ||
+        !sprof_find_dump_line(&process->runtime.listing, code, key->addr, &found))
+        return hit->name != SPROF_NO_ID;
+    return hit->name != SPROF_NO_ID &&
+           sprof_attach_jit_line(jit->catalog, hit->module, key->addr,
+                                 (struct sprof_jit_line){found.file, found.line});
+}
+
+static void forget_hits(struct jit_process *process)
+{
+    sprof_map_clear(&process->hits);
+    sprof_map_clear(&process->modules);
+    sprof_unlisted_clear(&process->unlisted);
 }
 
 static void follow_epoch(const struct sprof_jit *jit, struct jit_process *process)
 {
     if (process->epoch != sprof_catalog_epoch(jit->catalog))
-        sprof_map_clear(&process->hits);
+        forget_hits(process);
     process->epoch = sprof_catalog_epoch(jit->catalog);
+}
+
+static bool read_unlisted(const struct sprof_jit *jit, struct jit_process *process, bool all)
+{
+    follow_epoch(jit, process);
+    return sprof_unlisted_read(&process->unlisted, process->pid, &process->runtime.origin, all,
+                               jit->catalog);
+}
+
+static bool attach_identity(const struct sprof_jit *jit, struct jit_process *process)
+{
+    process->identity.has_listing = process->runtime.listing.fd >= 0;
+    for (size_t i = 0; i < sprof_map_count(&process->modules); i++) {
+        const uint32_t *module = sprof_map_key(sprof_map_at(&process->modules, i));
+        if (!sprof_attach_jit_process(jit->catalog, *module, &process->identity))
+            return false;
+    }
+    return true;
 }
 
 static bool name_hits(const struct sprof_jit *jit, struct jit_process *process)
 {
     follow_epoch(jit, process);
+    if (!attach_identity(jit, process))
+        return false;
     /* What has not been read may replace what has. */
     if (process->runtime.listing.is_behind || process->runtime.is_abandoned)
         return true;
     for (size_t i = 0; i < sprof_map_count(&process->hits); i++)
-        if (!judge(jit, &process->runtime.index, sprof_map_at(&process->hits, i)))
+        if (!judge(jit, process, sprof_map_at(&process->hits, i)))
             return false;
     return true;
 }
@@ -86,12 +126,13 @@ static bool name_hits(const struct sprof_jit *jit, struct jit_process *process)
 static void forget(struct sprof_jit *jit, struct jit_process *process)
 {
     sprof_runtime_close(&process->runtime);
-    sprof_map_clear(&process->hits);
+    forget_hits(process);
     sprof_map_remove(&jit->processes, process);
 }
 
-static struct jit_process *find_or_add(struct sprof_jit *jit, int32_t pid)
+static struct jit_process *find_or_add(struct sprof_jit *jit, const struct sprof_process *mapped)
 {
+    int32_t pid = mapped->pid;
     struct jit_process *process = sprof_map_find(&jit->processes, &pid, sizeof(pid));
     if (process && process->birth == jit->birth)
         return process;
@@ -108,6 +149,7 @@ static struct jit_process *find_or_add(struct sprof_jit *jit, int32_t pid)
                                     .runtime.listing.fd = -1,
                                     .hits = SPROF_MAP_OF(struct hit)};
     jit->host->ops.find_jit_origin(jit->host, pid, jit->time_ns, &process->runtime.origin);
+    process->identity = sprof_jit_identify(mapped, &process->runtime.origin);
     return process;
 }
 
@@ -130,7 +172,8 @@ static bool poll(struct sprof_jit *jit, struct jit_process *process,
     if (jit->time_ns < process->polled_ns)
         return true;
     process->polled_ns = jit->host->ops.now_ns(jit->host);
-    return sprof_runtime_find_dump(runtime, mapped, jit->run) &&
+    return read_unlisted(jit, process, false) &&
+           sprof_runtime_find_dump(runtime, mapped, jit->run) &&
            (runtime->listing.fd >= 0 || sprof_runtime_find_map(runtime, jit->run)) &&
            read_more(jit, process, !runtime->origin.is_watched);
 }
@@ -144,10 +187,26 @@ static uint32_t module_of_layer(const struct sprof_jit *jit, int32_t pid, uint32
     return sprof_catalog_add_module(jit->catalog, &module);
 }
 
+static bool start_hit(const struct sprof_jit *jit, struct jit_process *process, struct hit *hit)
+{
+    const struct hit_key *key = sprof_map_key(hit);
+    *hit = (struct hit){.span.first_ns = jit->time_ns,
+                        .module = module_of_layer(jit, process->pid, (uint32_t)key->layer),
+                        .name = SPROF_NO_ID,
+                        .is_doubtful = key->layer == SPROF_DOUBTFUL_LAYER};
+    if (!sprof_map_put(&process->modules, &hit->module, sizeof(hit->module), NULL))
+        return false;
+    if (hit->is_doubtful)
+        return process->runtime.is_abandoned || note_doubt(jit);
+    return process->runtime.listing.is_dump ||
+           sprof_code_index_newest(&process->runtime.index, key->addr) ||
+           sprof_unlisted_add(&process->unlisted, hit->module, key->addr);
+}
+
 uint32_t sprof_jit_module(struct sprof_jit *jit, const struct sprof_process *mapped,
                           uint64_t runtime_addr)
 {
-    struct jit_process *process = find_or_add(jit, mapped->pid);
+    struct jit_process *process = find_or_add(jit, mapped);
     if (!process || !poll(jit, process, mapped))
         return SPROF_NO_ID;
     follow_epoch(jit, process);
@@ -158,16 +217,8 @@ uint32_t sprof_jit_module(struct sprof_jit *jit, const struct sprof_process *map
     bool added;
     struct hit_key key = {runtime_addr, layer};
     struct hit *hit = sprof_map_put(&process->hits, &key, sizeof(key), &added);
-    if (!hit)
+    if (!hit || (added && !start_hit(jit, process, hit)))
         return SPROF_NO_ID;
-    if (added) {
-        *hit = (struct hit){.span.first_ns = jit->time_ns,
-                            .module = module_of_layer(jit, process->pid, layer),
-                            .name = SPROF_NO_ID,
-                            .is_doubtful = layer == SPROF_DOUBTFUL_LAYER};
-        if (hit->is_doubtful && !process->runtime.is_abandoned && !note_doubt(jit))
-            return SPROF_NO_ID;
-    }
     hit->span.last_ns = SPROF_MAX(hit->span.last_ns, jit->time_ns);
     return hit->module;
 }
@@ -191,7 +242,8 @@ bool sprof_jit_save(struct sprof_jit *jit, bool last)
         bool has_gone =
             (last || !process->is_active) && jit->host->ops.has_gone(jit->host, process->pid);
         process->is_active = false;
-        if (!sprof_runtime_find_map(&process->runtime, jit->run))
+        if (!read_unlisted(jit, process, true) ||
+            !sprof_runtime_find_map(&process->runtime, jit->run))
             return false;
         process->runtime.listing.is_finished |=
             has_gone ||

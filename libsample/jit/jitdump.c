@@ -2,6 +2,9 @@
 #include "jit/listing.h"
 #include "support/cursor.h"
 
+/* What V8 puts in the header's padding. */
+#define V8_MARK 0xDEADBEEF
+
 enum {
     MAGIC = 0x4A695444,
     HEADER_SIZE = 40,
@@ -9,6 +12,7 @@ enum {
     RECORD_HEAD_SIZE = 16,
     RECORD_LOAD = 0,
     RECORD_MOVE = 1,
+    RECORD_LINES = 2,
     /* All that is read of a record. The code itself comes after the name. */
     RECORD_FRONT_SIZE = 64 + SPROF_MAX_JIT_NAME
 };
@@ -20,18 +24,23 @@ static void take_header(struct sprof_listing *listing, struct sprof_cursor heade
     uint32_t magic = sprof_cursor_u32(&header);
     sprof_cursor_u32(&header); /* version */
     uint32_t size = sprof_cursor_u32(&header);
-    sprof_cursor_bytes(&header, 3 * sizeof(uint32_t) + sizeof(uint64_t)); /* up to the time */
+    sprof_cursor_u32(&header); /* machine */
+    listing->is_v8 = sprof_cursor_u32(&header) == V8_MARK;
+    sprof_cursor_bytes(&header, sizeof(uint32_t) + sizeof(uint64_t)); /* pid, time */
     listing->has_own_clock = sprof_cursor_u64(&header) & FLAG_CPU_CLOCK;
     listing->is_corrupt = magic != MAGIC || size < HEADER_SIZE;
     listing->offset = size;
 }
 
-static bool take_load(struct sprof_code_index *index, struct sprof_cursor *record,
-                      struct sprof_jit_code code)
+static bool take_load(struct sprof_listing *listing, struct sprof_code_index *index,
+                      struct sprof_cursor *record, struct sprof_jit_code code)
 {
     code.start = sprof_cursor_u64(record);
     code.size = sprof_cursor_u64(record);
     sprof_cursor_u64(record); /* the code's number */
+    if (code.start == listing->next_lines_addr)
+        code.lines = listing->next_lines;
+    listing->next_lines.size = 0;
     char name[SPROF_MAX_JIT_NAME + 1] = "";
     size_t size = SPROF_MIN(record->left, SPROF_MAX_JIT_NAME);
     if (size > 0)
@@ -49,8 +58,10 @@ static bool take_move(struct sprof_code_index *index, struct sprof_cursor *recor
     code.size = vacated.size = sprof_cursor_u64(record);
     const struct sprof_jit_code *old = sprof_code_index_newest(index, vacated.start);
     char name[SPROF_MAX_JIT_NAME + 1] = "";
-    if (old && old->start == vacated.start)
+    if (old && old->start == vacated.start) {
         strncat(name, old->name, SPROF_MAX_JIT_NAME);
+        code.lines = old->lines;
+    }
     vacated.name = "";
     code.name = name;
     return sprof_code_index_add(index, &vacated) && sprof_code_index_add(index, &code);
@@ -84,8 +95,13 @@ bool sprof_take_dump_chunk(struct sprof_listing *listing, struct sprof_code_inde
         if (listing->is_corrupt || rest.left < SPROF_MIN(body, RECORD_FRONT_SIZE))
             break;
         struct sprof_cursor record = sprof_cursor_slice(&rest, SPROF_MIN(body, rest.left));
+        if (kind == RECORD_LINES) {
+            listing->next_lines =
+                (struct sprof_line_table){listing->offset + RECORD_HEAD_SIZE, (uint32_t)body};
+            listing->next_lines_addr = sprof_cursor_u64(&record);
+        }
         sprof_cursor_bytes(&record, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* pid, tid, vma */
-        if ((kind == RECORD_LOAD && !take_load(index, &record, code)) ||
+        if ((kind == RECORD_LOAD && !take_load(listing, index, &record, code)) ||
             (kind == RECORD_MOVE && !take_move(index, &record, code)))
             return false;
         listing->offset += total;

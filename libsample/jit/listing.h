@@ -26,8 +26,13 @@ struct sprof_listing {
     uint64_t looked_ns;
     uint64_t tail_hash; /* of the bytes before `offset`, to notice a rewritten file */
 
-    bool in_long_line;  /* perf map */
-    bool has_own_clock; /* jitdump */
+    bool in_long_line; /* perf map */
+
+    /* The rest is for a jitdump. */
+    bool has_own_clock;
+    bool is_v8;
+    struct sprof_line_table next_lines; /* for the code that is about to be loaded */
+    uint64_t next_lines_addr;
 };
 
 /* Takes about `budget` more bytes. False when memory runs out. */

@@ -98,11 +98,21 @@ void sprof_jit_origin_close(struct sprof_jit_origin *origin)
         close(origin->tmp_fd);
 }
 
-static int open_own_file(const struct sprof_jit_origin *origin, int folder_fd, const char *path)
+static int open_below(int folder_fd, const char *path)
 {
     char folder[PATH_SIZE];
     snprintf(folder, sizeof(folder), "/proc/self/fd/%d", folder_fd);
-    int fd = sprof_open_in_root(folder, path);
+    return sprof_open_in_root(folder, path);
+}
+
+int sprof_jit_open_file(const struct sprof_jit_origin *origin, const char *path)
+{
+    return open_below(origin->root_fd, path);
+}
+
+static int open_own_file(const struct sprof_jit_origin *origin, int folder_fd, const char *path)
+{
+    int fd = open_below(folder_fd, path);
     struct stat status;
     if (fd < 0)
         return -1;

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "jit/fingerprint.h"
+
 struct sprof_jit_origin {
     int32_t own_pid; /* in its own namespace */
     uid_t owner;
@@ -15,6 +17,8 @@ struct sprof_jit_origin {
     int tmp_fd;
     bool is_watched;   /* its files are read while they are written, which dates their entries */
     bool shares_clock; /* its samples' times are of CLOCK_MONOTONIC */
+    /* False when it gave up waiting. NULL when the process's memory is out of reach. */
+    bool (*fetch_fingerprints)(int32_t pid, struct sprof_code_block *blocks, size_t count);
 };
 
 /* For a process that has gone, or that ran in an earlier recording: it is taken to have been this
@@ -33,6 +37,9 @@ void sprof_jit_origin_close(struct sprof_jit_origin *origin);
 /* Both return -1 with errno set: EPERM for another user's file, ESTALE for an older process's. */
 int sprof_jit_open_map(const struct sprof_jit_origin *origin);
 int sprof_jit_open_dump(const struct sprof_jit_origin *origin, const char *path);
+
+/* For any regular file, as the process sees it. -1 on failure. */
+int sprof_jit_open_file(const struct sprof_jit_origin *origin, const char *path);
 
 /* Whether a mapped file is the process's jitdump, by its name. */
 bool sprof_jit_is_dump_path(const struct sprof_jit_origin *origin, const char *path);

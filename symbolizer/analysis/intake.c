@@ -8,6 +8,7 @@
 #include "analysis/burst_finder.h"
 #include "analysis/copies.h"
 #include "analysis/file_list.h"
+#include "sprof/jit.h"
 #include "sprof/reader.h"
 #include "support/pipe_copy.h"
 
@@ -269,7 +270,8 @@ bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filte
         ok = sprof_run_note(&profile->recordings.items[0].run, "%s", left_out.notes[i]) ||
              sprof_out_of_memory(error);
     sprof_run_clear(&left_out);
-    return ok;
+    return ok && (sprof_jit_add_late_names(profile->recorded, &profile->recordings.items[0].run) ||
+                  sprof_out_of_memory(error));
 }
 
 bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *filter,

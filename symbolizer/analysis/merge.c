@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "analysis/jit_names.h"
+#include "resolve/jit_code.h"
+#include "resolve/jit_names.h"
 #include "support/buffer.h"
 
 static bool merge_modules(struct sprof_profile *profile)
@@ -23,7 +24,7 @@ static bool merge_modules(struct sprof_profile *profile)
 }
 
 /* Namesakes within one module stay apart, and so does unnamed code: its address in one build says
- * nothing about another. */
+ * nothing about another. Unnamed JIT code goes by its process, whose code has many modules. */
 static bool merge_functions(struct sprof_profile *profile, bool plain_jit_names)
 {
     struct sprof_map firsts = SPROF_MAP_OF(uint32_t);
@@ -41,13 +42,13 @@ static bool merge_functions(struct sprof_profile *profile, bool plain_jit_names)
             sprof_put_plain_jit_name(&key, function->name);
         else
             sprof_buffer_string(&key, function->name);
-        sprof_buffer_string(&key, function->file);
+        sprof_buffer_string(&key, is_plain ? NULL : function->file);
         bool added = false;
         uint32_t *first =
             key.failed ? NULL : sprof_map_put(&firsts, key.bytes.items, key.bytes.count, &added);
         if (added)
             *first = id;
-        bool merges = first && function->is_named &&
+        bool merges = first && (function->is_named || sprof_is_unnamed_code_of_process(function)) &&
                       (is_plain || sprof_resolver_function(profile->resolver, *first)->module !=
                                        function->module);
         ok = first && sprof_vec_push(&profile->merged_functions, merges ? *first : id);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "resolve/jit_names.h"
 #include "resolve/names.h"
 
 enum {
@@ -59,11 +60,31 @@ static void erase_all(char *text, const char *part)
         memmove(at, at + strlen(part), strlen(at + strlen(part)) + 1);
 }
 
+/* As in "Mill.grind_81". */
+static bool is_ocaml_number(const char *whole, const char *rest)
+{
+    size_t digits = *rest == '_' ? strspn(rest + 1, "0123456789") : 0;
+    return digits > 0 && rest[1 + digits] == '\0' && isupper((unsigned char)*whole) &&
+           strchr(whole, '.');
+}
+
+/* Without a runtime's tag and file, or without the number of an OCaml function. */
+static bool is_bare_name(const struct sprof_function *function, const char *name,
+                         compare_text *compare)
+{
+    struct sprof_name_part bare = sprof_parse_jit_name(function->name).function;
+    size_t size = strlen(name);
+    if (size == 0 || size > bare.size || compare(bare.start, name, size) != 0)
+        return false;
+    return size == bare.size || is_ocaml_number(bare.start, bare.start + size);
+}
+
 /* As people type it: whole, as tables show it, or without template arguments. */
 static bool is_typed_as(const struct sprof_function *function, const char *name,
                         compare_text *compare)
 {
-    if (is_called(function->name, name, compare) || is_called(function->short_name, name, compare))
+    if (is_called(function->name, name, compare) ||
+        is_called(function->short_name, name, compare) || is_bare_name(function, name, compare))
         return true;
     struct sprof_name bare;
     sprof_name_shorten(&bare, function->name, 0);

@@ -11,7 +11,8 @@
 /* Running out of memory sets `failed` for good. */
 struct sprof_ownership {
     const struct sprof_catalog *catalog;
-    bool is_told; /* `folders` are the user's; otherwise, they are toolchains that were found */
+    bool is_told;     /* `folders` are the user's; otherwise, they are toolchains that were found */
+    bool runs_python; /* so its interpreter is a library, wherever it was built */
     SPROF_VEC(const char *) folders;
     struct sprof_arena texts;
     struct sprof_map verdicts;

@@ -2,6 +2,7 @@
 
 #include "analysis/sources.h"
 #include "resolve/binary.h"
+#include "resolve/installed.h"
 
 struct use {
     uintptr_t file; /* interned */
@@ -18,15 +19,25 @@ struct search {
     bool failed;
 };
 
+/* An installed file has the date of its package, which says nothing about another package's build.
+ * 0 when the dates cannot be compared. */
+static uint64_t comparable_build_ns(const struct sprof_profile *profile,
+                                    const struct sprof_frame *frame)
+{
+    uint32_t module = frame->function->module;
+    if (sprof_is_installed_source(frame->file))
+        return 0;
+    const struct sprof_binary *binary = sprof_resolver_binary(profile->resolver, module);
+    return binary ? sprof_binary_modified_ns(binary) : 0;
+}
+
 static bool is_stale(struct search *search, const struct sprof_frame *frame)
 {
     struct use use = {(uintptr_t)frame->file, frame->function->module};
     bool added = false;
     bool *verdict = sprof_map_put(&search->is_stale, &use, sizeof(use), &added);
     if (added) {
-        const struct sprof_binary *binary =
-            sprof_resolver_binary(search->profile->resolver, frame->function->module);
-        uint64_t built_ns = binary ? sprof_binary_modified_ns(binary) : 0;
+        uint64_t built_ns = comparable_build_ns(search->profile, frame);
         enum sprof_source_version version = sprof_sources_version(&search->sources, frame->file);
         *verdict = version == SPROF_SOURCE_OTHER ||
                    (version == SPROF_SOURCE_UNPROVEN && built_ns > 0 &&

@@ -10,6 +10,7 @@
 #include "analysis/coverage.h"
 #include "analysis/cut_code.h"
 #include "analysis/own_shares.h"
+#include "analysis/python.h"
 #include "analysis/stale_sources.h"
 #include "sprof/stack_end.h"
 #include "support/clock.h"
@@ -296,7 +297,9 @@ static void judge_symbols(struct sprof_summary *summary, const struct sprof_prof
         const struct module_use *use = &uses[id];
         bool hides_names =
             share(id == least_named ? unnamed : use->unnamed_self, kept) >= NOTABLE_SAMPLES;
-        bool matters = hides_names || share(use->self, kept) >= NOTABLE_CPU_TIME ||
+        /* A note on JIT code is only ever about the part of it that has no name. */
+        bool is_jit = sprof_catalog_module(profile->catalog, id)->kind == SPROF_MODULE_JIT;
+        bool matters = hides_names || (!is_jit && share(use->self, kept) >= NOTABLE_CPU_TIME) ||
                        (!use->has_names && share(use->busiest_call, kept) >= NOTABLE_CALLER);
         const char *advice = sprof_resolver_module_note(profile->resolver, id);
         if (matters && advice)
@@ -313,6 +316,14 @@ static void judge_sources(struct sprof_summary *summary, const struct sprof_prof
 {
     struct sprof_error line;
     summary->failed |= !sprof_note_stale_sources(profile, &line);
+    if (line.message[0])
+        note(summary, "%s", line.message);
+}
+
+static void judge_python(struct sprof_summary *summary, const struct sprof_profile *profile)
+{
+    struct sprof_error line;
+    summary->failed |= !sprof_note_python_flag(profile, &line);
     if (line.message[0])
         note(summary, "%s", line.message);
 }
@@ -343,6 +354,7 @@ bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *
     judge_stacks(summary, profile);
     judge_symbols(summary, profile);
     judge_sources(summary, profile);
+    judge_python(summary, profile);
     judge_own_code(summary, profile);
     return !summary->failed || sprof_out_of_memory(error);
 }

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "analysis/jit_names.h"
 #include "diff/renames.h"
 #include "diff/uneven.h"
+#include "resolve/jit_names.h"
 #include "table/call_tree.h"
 
 /* Below this, what a run failed to sample could pass for a change. */
@@ -47,6 +47,8 @@ static void make_jit_name_plain(struct sprof_runs *runs, struct sprof_run_label 
     const char *plain = name.failed ? NULL : intern(runs, (const char *)name.bytes.items);
     if (plain && plain != label->function)
         label->function = label->short_function = plain;
+    /* The row may join namesakes, which start on several lines. */
+    label->function_line = 0;
     sprof_buffer_free(&name);
 }
 

@@ -1,4 +1,5 @@
 #include "sprof/pack.h"
+#include "sprof/jit.h"
 
 #include <elf.h>
 
@@ -170,9 +171,12 @@ bool sprof_pack(const struct sprof_input *input, const struct sprof_pack_options
         .input = input, .catalog = sprof_catalog_new(), .sources = sprof_sources_empty(input)};
     if (!packer.catalog)
         return sprof_out_of_memory(error);
-    bool ok = read_samples(&packer, error) && redact(&packer, error) && resolve(&packer, error) &&
-              (attach_everything(&packer) || sprof_out_of_memory(error)) &&
-              write_file(&packer, options->path, error);
+    bool ok =
+        read_samples(&packer, error) &&
+        (sprof_jit_add_late_names(packer.catalog, &packer.run) || sprof_out_of_memory(error)) &&
+        redact(&packer, error) && resolve(&packer, error) &&
+        (attach_everything(&packer) || sprof_out_of_memory(error)) &&
+        write_file(&packer, options->path, error);
     if (ok && input->take_note)
         hand_over_notes(&packer);
     clear(&packer);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/own_shares.h"
+#include "analysis/python.h"
 #include "report/heading.h"
 #include "table/call_tree.h"
 #include "table/print.h"
@@ -16,6 +17,7 @@ enum {
     MIN_OVERVIEW_ROWS = 8,
     MAX_OVERVIEW_ROWS = 40,
     DEFAULT_OVERVIEW_ROWS = 24,
+    TITLE_LINES = 1,
     HINT_LINES = 2,
     PROMPT_LINES = 1,
 };
@@ -148,14 +150,18 @@ static void list_worthy_rows(struct sprof_table *table, enum sprof_order order, 
     table->rows.count = kept;
 }
 
+/* A blank line and the headings. */
+static size_t table_frame(const struct sprof_page *page)
+{
+    return page->profile->events.count > 1 ? 3 : 2;
+}
+
 static size_t overview_rows(const struct sprof_page *page, size_t heading_lines)
 {
     size_t height = page->options->height;
     if (height == 0)
         return DEFAULT_OVERVIEW_ROWS;
-    size_t table_frame = page->profile->events.count > 1 ? 3 : 2;
-
-    size_t taken = heading_lines + 2 * table_frame + HINT_LINES + PROMPT_LINES;
+    size_t taken = heading_lines + 2 * table_frame(page) + HINT_LINES + PROMPT_LINES;
     size_t rows = height > taken + MIN_OVERVIEW_ROWS ? height - taken : MIN_OVERVIEW_ROWS;
     return SPROF_MIN(rows, MAX_OVERVIEW_ROWS);
 }
@@ -168,27 +174,33 @@ static void share_rows(size_t room, size_t *functions, size_t *lines)
     *lines = SPROF_MIN(*lines, room - *functions);
 }
 
-static bool put_overview(const struct sprof_page *page, struct sprof_table *functions,
-                         struct sprof_table *lines)
+static bool put_overview(const struct sprof_page *page, struct sprof_table *python,
+                         struct sprof_table *functions, struct sprof_table *lines)
 {
     struct sprof_terminal terminal = terminal_of(page);
+    list_worthy_rows(python, page->request.order, false);
     list_worthy_rows(functions, page->request.order, false);
     list_worthy_rows(lines, page->request.order, true);
     size_t heading_lines = sprof_print_heading(&terminal, page->profile, page->summary);
-    const char *offer = own_code_hint(lines);
+    const char *offer = python->rows.count > 0 ? NULL : own_code_hint(lines);
     size_t top = page->options->top;
     if (top) {
+        python->rows.count = SPROF_MIN(python->rows.count, top);
         functions->rows.count = SPROF_MIN(functions->rows.count, top);
         lines->rows.count = SPROF_MIN(lines->rows.count, top);
     } else {
-        share_rows(overview_rows(page, heading_lines + !!offer), &functions->rows.count,
-                   &lines->rows.count);
+        size_t python_lines = python->rows.count > 0 ? table_frame(page) + TITLE_LINES : 0;
+        size_t room = overview_rows(page, heading_lines + !!offer + python_lines);
+        python->rows.count = SPROF_MIN(python->rows.count, room / 2);
+        share_rows(room - python->rows.count, &functions->rows.count, &lines->rows.count);
     }
+    if (python->rows.count > 0)
+        put_table(python, &terminal);
     if (functions->rows.count > 0)
         put_table(functions, &terminal);
     if (lines->rows.count > 0)
         put_table(lines, &terminal);
-    if (functions->has_rough_text || lines->has_rough_text)
+    if (python->has_rough_text || functions->has_rough_text || lines->has_rough_text)
         explain_rough_shares(lines, &terminal);
     const char *hint = sprof_source_hint(lines);
     if (hint)
@@ -198,15 +210,29 @@ static bool put_overview(const struct sprof_page *page, struct sprof_table *func
     return heading_lines > 0;
 }
 
+/* Samples land in the interpreter, so no Python function would otherwise be on the screen. */
+static bool fill_python(const struct sprof_page *page, struct sprof_table *table,
+                        struct sprof_error *error)
+{
+    if (page->profile->input->own_code || !sprof_has_python_functions(page->profile->resolver))
+        return true;
+    struct sprof_view_request request = page->request;
+    request.view = &sprof_view_python;
+    return sprof_view_fill(table, &request, error);
+}
+
 bool sprof_print_overview(const struct sprof_page *page, struct sprof_table *functions,
                           struct sprof_error *error)
 {
     struct sprof_view_request request = page->request;
     request.view = &sprof_view_line;
     struct sprof_table lines = sprof_table_empty(page->profile);
-    bool ok = sprof_view_fill(&lines, &request, error) &&
-              (put_overview(page, functions, &lines) || sprof_out_of_memory(error)) &&
-              sprof_table_check(functions, error) && sprof_table_check(&lines, error);
+    struct sprof_table python = sprof_table_empty(page->profile);
+    bool ok = sprof_view_fill(&lines, &request, error) && fill_python(page, &python, error) &&
+              (put_overview(page, &python, functions, &lines) || sprof_out_of_memory(error)) &&
+              sprof_table_check(functions, error) && sprof_table_check(&lines, error) &&
+              sprof_table_check(&python, error);
+    sprof_table_clear(&python);
     sprof_table_clear(&lines);
     return ok;
 }

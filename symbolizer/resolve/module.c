@@ -1,6 +1,7 @@
 #include "resolve/module.h"
 
-#include "resolve/names.h"
+#include <string.h>
+
 #include "resolve/notes.h"
 
 static uint64_t code_offset(const struct sprof_location *location)
@@ -32,24 +33,24 @@ static bool index_saved_symbols(struct sprof_module_resolver *resolver)
     return sprof_ranges_seal(&resolver->saved_ranges) && ok;
 }
 
-static struct sprof_function *saved_function(struct sprof_module_resolver *resolver,
-                                             const struct sprof_location *location)
+static struct sprof_frame saved_frame(struct sprof_module_resolver *resolver,
+                                      const struct sprof_location *location)
 {
     const struct sprof_range *range =
         sprof_ranges_find(&resolver->saved_ranges, code_offset(location));
     const char *symbol = range ? resolver->saved_symbols.items[range->value]->bytes : "";
-    if (!*symbol)
-        return sprof_functions_add_unnamed(&resolver->functions,
-                                           sprof_module_name(resolver->module), location->offset);
-    if (resolver->module->kind != SPROF_MODULE_JIT)
-        return sprof_functions_add_symbol(&resolver->functions,
-                                          (struct sprof_description){.name = symbol}, "");
-    /* A runtime's names are free text, in which "@" and ".cold" mean nothing. */
-    struct sprof_name name;
-    sprof_name_clear(&name);
-    sprof_name_append_text(&name, symbol);
-    return sprof_functions_add(&resolver->functions,
-                               &(struct sprof_description){.name = name.text});
+    struct sprof_functions *functions = &resolver->functions;
+    if (*symbol && resolver->module->kind == SPROF_MODULE_JIT)
+        return sprof_jit_frame(&resolver->jit, functions, symbol, code_offset(location));
+    if (*symbol)
+        return (struct sprof_frame){.function = sprof_functions_add_symbol(
+                                        functions, (struct sprof_description){.name = symbol}, "")};
+    /* Nothing tells where its functions start, and its addresses mean nothing in another run. */
+    if (strcmp(resolver->module->path, "[jit]") == 0)
+        return sprof_unnamed_jit_frame(&resolver->jit, functions);
+    return (struct sprof_frame){
+        .function = sprof_functions_add_unnamed(functions, sprof_module_name(resolver->module),
+                                                location->offset)};
 }
 
 static bool answer(struct sprof_module_resolver *resolver, const struct sprof_request *request)
@@ -61,7 +62,7 @@ static bool answer(struct sprof_module_resolver *resolver, const struct sprof_re
     if (resolver->binary && sprof_binary_address_of(resolver->binary, address, &address)) {
         count = sprof_binary_resolve(resolver->binary, address, frames);
     } else {
-        frames[0] = (struct sprof_frame){.function = saved_function(resolver, location)};
+        frames[0] = saved_frame(resolver, location);
         count = frames[0].function ? 1 : 0;
     }
     *request->place = (struct sprof_place){
@@ -75,7 +76,7 @@ static bool update_note(struct sprof_module_resolver *resolver, bool has_unnamed
 {
     struct sprof_error note;
     if (!resolver->binary && has_unnamed)
-        sprof_note_unsaved_symbols(resolver->module, &note);
+        sprof_note_unsaved_symbols(resolver->module, &resolver->jit.process, &note);
     else if (!resolver->binary || !sprof_binary_note(resolver->binary, &note))
         return true;
     if (!resolver->note || strcmp(resolver->note, note.message) != 0)
@@ -107,6 +108,7 @@ void sprof_module_resolver_free(struct sprof_module_resolver *resolver)
     sprof_vec_free(&resolver->requests);
     sprof_vec_free(&resolver->saved_symbols);
     sprof_ranges_free(&resolver->saved_ranges);
+    sprof_jit_facts_free(&resolver->jit);
     sprof_packed_free(&resolver->packed);
     sprof_binary_close(resolver->binary);
     sprof_functions_free(&resolver->functions);

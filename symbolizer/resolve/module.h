@@ -5,6 +5,7 @@
 
 #include "resolve/binary.h"
 #include "resolve/functions.h"
+#include "resolve/jit_code.h"
 #include "resolve/packed.h"
 #include "resolve/ranges.h"
 
@@ -20,6 +21,7 @@ struct sprof_module_resolver {
     SPROF_VEC(const struct sprof_attachment *) saved_symbols;
     size_t indexed_symbol_count;
     struct sprof_ranges saved_ranges;
+    struct sprof_jit_facts jit;
     struct sprof_packed packed; /* until the binary takes it */
     struct sprof_binary *binary;
     struct sprof_functions functions; /* those that do not come from the binary */

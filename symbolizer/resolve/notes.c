@@ -2,7 +2,21 @@
 
 #include <errno.h>
 
-static const char *shortfall_of(const struct sprof_condition *condition)
+#include "resolve/installed.h"
+
+#define JAVA_FLAGS "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
+#define NODE_FLAG "--perf-basic-prof"
+#define DOTNET_SETTING "DOTNET_PerfMapEnabled=1"
+#define DEBUGINFOD_REMEDY                                                                          \
+    "set DEBUGINFOD_URLS to your distribution's debuginfod server, install its debug package or "  \
+    "pass --debug-dir"
+
+enum {
+    FIRST_JAVA_WITH_PERF_MAP = 16
+};
+
+static const char *shortfall_of(const struct sprof_module *module,
+                                const struct sprof_condition *condition)
 {
     const struct sprof_findings *findings = &condition->findings;
     if (findings->corrupt)
@@ -25,6 +39,13 @@ static const char *shortfall_of(const struct sprof_condition *condition)
     if (findings->saw_foreign_debug_file)
         return "no source lines, since its debug file is from another build; "
                "install the matching debug package or pass --debug-dir";
+    /* A server is asked by build id, and one that has failed is no remedy. */
+    if (sprof_is_distribution_binary(module->path) && module->build_id.size > 0 &&
+        findings->download_errno == 0)
+        return condition->has_symbol_table
+                   ? "no source lines, since it has no debug information; " DEBUGINFOD_REMEDY
+                   : "no symbols beyond its exports and no source lines, since it is "
+                     "stripped; " DEBUGINFOD_REMEDY;
     if (condition->has_symbol_table)
         return "no source lines, since it has no debug information; "
                "build it with -g, install its debug package or pass --debug-dir";
@@ -36,7 +57,7 @@ static bool note_file(const struct sprof_module *module, const struct sprof_cond
                       struct sprof_error *note)
 {
     const char *name = sprof_module_name(module);
-    const char *shortfall = shortfall_of(condition);
+    const char *shortfall = shortfall_of(module, condition);
     char buffer[128];
     if (module->file_size == SPROF_SIZE_OUT_OF_REACH && module->build_id.size == 0) {
         sprof_error_set(note,
@@ -119,16 +140,45 @@ bool sprof_note_packed(const struct sprof_module *module, const struct sprof_pac
     return note->message[0] != '\0';
 }
 
-void sprof_note_unsaved_symbols(const struct sprof_module *module, struct sprof_error *note)
+static void word_jit_remedy(const struct sprof_jit_process *process, struct sprof_error *remedy)
+{
+    bool is_java = process->runtime == SPROF_JIT_JAVA;
+    if (is_java && process->version > 0 && process->version < FIRST_JAVA_WITH_PERF_MAP)
+        sprof_error_set(
+            remedy,
+            "Java %u cannot write one: use Java %d or later, or an agent such as perf-map-agent",
+            process->version, FIRST_JAVA_WITH_PERF_MAP);
+    else if (is_java)
+        sprof_error_set(remedy,
+                        "run jcmd %d Compiler.perfmap while it runs, or start java with " JAVA_FLAGS
+                        "%s",
+                        process->pid, process->version ? "" : " (both need Java 16)");
+    else if (process->has_listing)
+        sprof_error_set(remedy,
+                        "the one that was read does not list that code, or not for certain");
+    else if (process->runtime == SPROF_JIT_NODE)
+        sprof_error_set(remedy,
+                        "run node with " NODE_FLAG ", or with --perf-prof for source lines");
+    else if (process->runtime == SPROF_JIT_DOTNET)
+        sprof_error_set(remedy, "run .NET with " DOTNET_SETTING);
+    else
+        sprof_error_set(remedy, "run node with " NODE_FLAG ", java with " JAVA_FLAGS
+                                " or .NET with " DOTNET_SETTING);
+}
+
+void sprof_note_unsaved_symbols(const struct sprof_module *module,
+                                const struct sprof_jit_process *process, struct sprof_error *note)
 {
     const char *why = "the recording shows no mapping there; "
                       "if it lost records, record again at a lower rate";
     if (module->kind == SPROF_MODULE_KERNEL)
         why = "the recording holds no kernel symbol for it; unless it is a stub that the "
               "kernel generated, record as a user who sees addresses in /proc/kallsyms";
-    else if (module->kind == SPROF_MODULE_JIT)
-        why = "it was generated at run time and no perf map or jitdump named it; run node with "
-              "--perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
-              "or .NET with DOTNET_PerfMapEnabled=1";
+    struct sprof_error remedy;
+    if (module->kind == SPROF_MODULE_JIT) {
+        word_jit_remedy(process, &remedy);
+        sprof_error_set(&remedy, "no perf map or jitdump named it; %s", remedy.message);
+        why = remedy.message;
+    }
     sprof_error_set(note, "%s: some code has no name, since %s", sprof_module_name(module), why);
 }

@@ -4,6 +4,7 @@
 
 #include "resolve/locate.h"
 #include "resolve/packed.h"
+#include "sprof/jit.h"
 
 struct sprof_condition {
     enum sprof_match match;
@@ -22,6 +23,7 @@ bool sprof_note_packed(const struct sprof_module *module, const struct sprof_pac
                        struct sprof_error *note);
 
 /* For any other module, when some of its addresses have no saved symbol. */
-void sprof_note_unsaved_symbols(const struct sprof_module *module, struct sprof_error *note);
+void sprof_note_unsaved_symbols(const struct sprof_module *module,
+                                const struct sprof_jit_process *process, struct sprof_error *note);
 
 #endif

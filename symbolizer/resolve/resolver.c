@@ -70,6 +70,7 @@ static bool take_modules(struct sprof_resolver *resolver)
             sprof_catalog_attachment(catalog, resolver->attachments_seen++);
         struct sprof_module_resolver *module = &resolver->modules.items[attachment->module];
         if (!sprof_packed_add(&module->packed, attachment) ||
+            !sprof_jit_facts_add(&module->jit, attachment) ||
             (attachment->kind == SPROF_ATTACH_SYMBOL &&
              !sprof_vec_push(&module->saved_symbols, attachment)))
             return false;

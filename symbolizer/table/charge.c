@@ -11,6 +11,7 @@ struct walk {
     struct sprof_table *table;
     sprof_frame_namer *namer;
     const void *context;
+    bool passes_self_up;
     SPROF_VEC(struct links) links;
     SPROF_VEC(struct sprof_row *) path; /* a NULL, then its frames' rows, for each stack */
 };
@@ -48,6 +49,14 @@ static bool link_sampled_stacks(struct walk *walk)
     return true;
 }
 
+static struct sprof_row *innermost_row(const struct walk *walk)
+{
+    for (size_t i = walk->path.count; i-- > 0;)
+        if (walk->path.items[i])
+            return walk->path.items[i];
+    return NULL;
+}
+
 static bool enter(struct walk *walk, uint32_t stack)
 {
     const struct sprof_profile *profile = walk->table->profile;
@@ -69,9 +78,12 @@ static bool enter(struct walk *walk, uint32_t stack)
             return false;
         if (row->mark++ == 0)
             sprof_charge_total(walk->table, row, stack);
-        if (i == 0)
+        if (i == 0 && !walk->passes_self_up)
             sprof_charge_self(walk->table, row, stack);
     }
+    struct sprof_row *nearest = walk->passes_self_up ? innermost_row(walk) : NULL;
+    if (nearest)
+        sprof_charge_self(walk->table, nearest, stack);
     return true;
 }
 
@@ -99,15 +111,26 @@ static bool walk_below(struct walk *walk, uint32_t end)
     return true;
 }
 
-void sprof_charge_frames(struct sprof_table *table, sprof_frame_namer *namer, const void *context)
+static void charge_stacks(struct walk walk)
 {
-    struct walk walk = {.table = table, .namer = namer, .context = context};
     bool ok = link_sampled_stacks(&walk);
     for (uint32_t end = 0; ok && end < SPROF_FIRST_STACK; end++)
         ok = walk_below(&walk, end);
-    table->failed |= !ok;
+    walk.table->failed |= !ok;
     sprof_vec_free(&walk.links);
     sprof_vec_free(&walk.path);
+}
+
+void sprof_charge_frames(struct sprof_table *table, sprof_frame_namer *namer, const void *context)
+{
+    charge_stacks((struct walk){.table = table, .namer = namer, .context = context});
+}
+
+void sprof_charge_nearest_frames(struct sprof_table *table, sprof_frame_namer *namer,
+                                 const void *context)
+{
+    charge_stacks(
+        (struct walk){.table = table, .namer = namer, .context = context, .passes_self_up = true});
 }
 
 void sprof_charge_cells(struct sprof_table *table, sprof_cell_namer *namer)

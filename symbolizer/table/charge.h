@@ -20,6 +20,10 @@ typedef bool sprof_frame_namer(const struct sprof_call *call, struct sprof_subje
  * node of the stack tree once, however many stacks share it. */
 void sprof_charge_frames(struct sprof_table *table, sprof_frame_namer *namer, const void *context);
 
+/* Likewise, but self goes to the innermost frame that has a row. */
+void sprof_charge_nearest_frames(struct sprof_table *table, sprof_frame_namer *namer,
+                                 const void *context);
+
 typedef void sprof_cell_namer(struct sprof_table *table, const struct sprof_cell *cell,
                               struct sprof_subject *subject);
 

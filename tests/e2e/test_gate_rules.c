@@ -1,7 +1,7 @@
 /* diff --fail-above on recordings whose every sample is known. */
-#include "analysis/jit_names.h"
 #include "analysis/synthetic.h"
 #include "e2e/gated.h"
+#include "resolve/jit_names.h"
 #include "sprof/recorder.h"
 
 struct run {

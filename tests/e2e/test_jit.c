@@ -1,5 +1,6 @@
 /* Generated code is named from perf maps and jitdumps, and never by what replaced it. */
 #include <glob.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -11,7 +12,9 @@
 
 #define RUNTIME (WORKLOAD("jit_runtime"))
 #define CALLS_JS (SPROF_SOURCE_DIR "/tests/workloads/languages/calls.js")
+#define LINES_JS (SPROF_SOURCE_DIR "/tests/workloads/languages/lines.js")
 #define RECORD(...) SPROF("record", "-e", "cpu-clock:u", "-F", "1999", __VA_ARGS__)
+#define UNNAMED "\\[unnamed JIT code of process [0-9]+\\]"
 
 enum {
     UNSUPPORTED = 77
@@ -141,7 +144,7 @@ START_TEST(a_map_that_is_not_the_process_own_is_refused)
 START_TEST(code_without_a_map_gets_the_remedy)
 {
     record(RECORD(RUNTIME, "none", "A:50"));
-    assert_share(folded_of("sprof.data"), ";run;\\[jit\\]\\+0x[0-9a-f]+$", 0.8);
+    assert_share(folded_of("sprof.data"), ";run;" UNNAMED "$", 0.8);
     assert_contains(notes(), "--perf-basic-prof");
 }
 
@@ -155,7 +158,7 @@ START_TEST(each_rotated_file_has_the_names)
     for (size_t i = 0; i < files.gl_pathc; i++) {
         const char *folded =
             run_program(SPROF("export", "--format", "folded", files.gl_pathv[i])).out;
-        ck_assert_ptr_null(strstr(folded, "[jit]"));
+        ck_assert_ptr_null(strstr(folded, "unnamed JIT"));
         named += strstr(folded, ";run;steady ") != NULL;
     }
     ck_assert_uint_ge(named, 2);
@@ -170,12 +173,12 @@ START_TEST(perf_data_from_this_machine_is_named)
     const char *folded = folded_of("perf.data");
     remove_map(&outcome);
     assert_share(folded, "^lone$", 0.25);
-    assert_share(folded, _i == 0 ? "^\\[jit\\]" : "^old$", _i == 0 ? 0.5 : 0.25);
+    assert_share(folded, _i == 0 ? "^" UNNAMED : "^old$", _i == 0 ? 0.5 : 0.25);
 }
 
 static const char *const node_flags[] = {"--perf-basic-prof", "--perf-prof"};
 
-#define JS(name) "[A-Za-z]+:[*^~+]?" name " [^;]*calls\\.js[^;]*"
+#define JS(name) "[A-Za-z]+:" name " [^;]*calls\\.js[^;]*"
 #define BUILTIN "(Builtins?[_:][^;]*|[^;]*node[^;]*\\+0x[0-9a-f]+)"
 #define JS_OR_INTERPRETED(name)                                                                    \
     "(" JS(name) "|Builtins_Interpreter[^;]*|[^;]*node[^;]*\\+0x[0-9a-f]+)"
@@ -211,6 +214,132 @@ START_TEST(a_map_outranks_a_jitdump_that_lags)
     assert_share(folded_of("sprof.data"), ";run;new$", 0.8);
 }
 
+static size_t rows_starting(const json_t *report, const char *start)
+{
+    const json_t *rows = json_object_get(report, "rows");
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *name = json_string_value(json_object_get(json_array_get(rows, i), "function"));
+        count += strncmp(name, start, strlen(start)) == 0;
+    }
+    return count;
+}
+
+START_TEST(tiers_are_one_row_and_namesakes_are_not)
+{
+    record(RECORD(RUNTIME, "dump", "A=JS:^f /a.js:3:1", "A:30", "A=JS:*f /a.js:3:1", "A:30",
+                  "B=JS:*f /a.js:9:1", "B:30"));
+    json_t *report = report_by("function", "sprof.data");
+    ck_assert_uint_eq(rows_starting(report, "JS:"), 2);
+    ck_assert_double_eq_tol(total_percent(report, "JS:f /a.js:3:1"), 66, 15);
+    assert_contains(run_ok(SPROF("report", "--callers", "f")).out, "run");
+}
+
+START_TEST(unnamed_code_is_one_row_for_each_process)
+{
+    record(RECORD("sh", "-c", "$0 none A:30 B:30; $0 none A:30 B:30", RUNTIME));
+    ck_assert_uint_eq(rows_starting(report_by("function", "sprof.data"), "[unnamed JIT"), 2);
+}
+
+START_TEST(a_jitdump_gives_lines_that_move_with_their_code)
+{
+    record(RECORD(RUNTIME, "dump", "A@12", "A=mill", "A:30", "A>B", "B:30"));
+    json_t *report = report_by("line", "sprof.data");
+    ck_assert_ptr_eq(row_with(report, "file", "mill.src"),
+                     json_array_get(json_object_get(report, "rows"), 0));
+    ck_assert_double_eq(number_at(report, "rows/0/line"), 12);
+    ck_assert_double_ge(number_at(report, "rows/0/self/cpu-clock:u/percent"), 80);
+}
+
+START_TEST(node_gives_lines)
+{
+    record(RECORD("node", "--perf-prof", "--no-turbo-inlining", LINES_JS));
+    json_t *report = report_by("line", "sprof.data");
+    ck_assert_ptr_eq(row_with(report, "file", LINES_JS),
+                     json_array_get(json_object_get(report, "rows"), 0));
+    ck_assert_double_eq(number_at(report, "rows/0/line"), 6);
+}
+
+START_TEST(node_without_its_flag_is_told_only_that_one)
+{
+    record(RECORD("node", CALLS_JS, "100"));
+    assert_contains(notes(), "run node with --perf-basic-prof");
+    ck_assert_ptr_null(strstr(notes(), "java"));
+}
+
+static void await_waiting(void)
+{
+    while (access("waiting", F_OK) != 0)
+        usleep(1000);
+}
+
+START_TEST(a_later_map_names_only_code_that_is_still_there)
+{
+    struct child runtime = start_program(
+        ARGV(RUNTIME, "map", "wait", "A:60", "B:60", "wait", "B!", "A=kept", "B=newcomer", "wait"),
+        NULL);
+    await_waiting();
+    struct child recorder = start_attached("-p", runtime.pid, "cpu-clock:u");
+    unlink("waiting");
+    await_waiting();
+    kill(recorder.pid, SIGINT);
+    finish_program(&recorder);
+    unlink("waiting");
+    await_waiting();
+    const char *folded = folded_of("sprof.data");
+    assert_share(folded, ";run;kept$", 0.35);
+    assert_share(folded, ";run;" UNNAMED "$", 0.35);
+    assert_contains(notes(), "except where it has changed");
+    run_ok(SPROF("pack", "-o", "packed", "sprof.data"));
+
+    unlink("waiting");
+    struct outcome outcome = finish_program(&runtime);
+    folded = folded_of("sprof.data");
+    const char *last_notes = notes();
+    remove_map(&outcome);
+    assert_share(folded, ";run;" UNNAMED "$", 0.8);
+    assert_contains(last_notes, "may have been reused: the process has ended");
+    assert_share(folded_of("packed"), ";run;kept$", 0.35);
+}
+
+START_TEST(a_map_at_exit_does_not_name_code_that_was_replaced)
+{
+    record(RECORD(RUNTIME, "map", "hold", "A:700", "A!", "A=newcomer", "B=kept", "B:1500"));
+    const char *folded = folded_of("sprof.data");
+    ck_assert_ptr_null(strstr(folded, "newcomer"));
+    assert_share(folded, ";run;kept$", 0.55);
+}
+
+static void record_python(const char *program, const char *flag)
+{
+    run_ok(ARGV("cp", WORKLOAD("python_runtime"), program));
+    record(RECORD(program, flag));
+}
+
+START_TEST(python_functions_get_the_time_of_their_interpreter)
+{
+    record_python("./python3.12", "-Xperf");
+    assert_share(folded_of("sprof.data"), MAIN ".*py::<module>:/srv/app.py;", 0.95);
+    json_t *own = run_json(SPROF("report", "--own-code", "--format", "json"));
+    const char *self = "self/cpu-clock:u/percent";
+    ck_assert_double_eq_tol(number_at(row_with(own, "function", "py::hot:/srv/app.py"), self), 75,
+                            8);
+    ck_assert_double_eq_tol(number_at(row_with(own, "function", "py::<module>:/srv/app.py"), self),
+                            25, 8);
+    const char *screen = run_ok(SPROF("report")).out;
+    const char *row = strstr(screen, "Function\n");
+    ck_assert_double_eq_tol(strtod(row + strlen("Function\n"), NULL), 75, 8);
+    assert_contains(row, "py::hot");
+    assert_contains(row, "_PyEval_EvalFrameDefault");
+    ck_assert_ptr_null(strstr(screen, "-X perf"));
+}
+
+START_TEST(python_is_told_its_flag_only_if_it_has_it)
+{
+    record_python(_i ? "./python3.12" : "./python3.11", "-u");
+    ck_assert_int_eq(strstr(notes(), "-X perf") != NULL, _i);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, code_is_named_after_its_process_has_gone, 0, 2);
@@ -226,4 +355,13 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, stacks_pass_between_javascript_and_native_code, 0, 2);
     tcase_add_test(tests, the_last_line_of_a_finished_map_counts);
     tcase_add_test(tests, a_map_outranks_a_jitdump_that_lags);
+    tcase_add_test(tests, tiers_are_one_row_and_namesakes_are_not);
+    tcase_add_test(tests, unnamed_code_is_one_row_for_each_process);
+    tcase_add_test(tests, a_jitdump_gives_lines_that_move_with_their_code);
+    tcase_add_test(tests, node_gives_lines);
+    tcase_add_test(tests, node_without_its_flag_is_told_only_that_one);
+    tcase_add_test(tests, a_later_map_names_only_code_that_is_still_there);
+    tcase_add_test(tests, a_map_at_exit_does_not_name_code_that_was_replaced);
+    tcase_add_test(tests, python_functions_get_the_time_of_their_interpreter);
+    tcase_add_loop_test(tests, python_is_told_its_flag_only_if_it_has_it, 0, 2);
 }

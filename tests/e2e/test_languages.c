@@ -94,8 +94,31 @@ START_TEST(cxx_names_are_short_distinct_and_easy_to_type)
         assert_contains(run_ok(SPROF("report", "--callers", typed[i])).out, "main");
 }
 
+/* OCaml's DWARF, like C's, has the symbol for a name. */
+START_TEST(an_ocaml_name_is_demangled_and_may_be_typed_without_its_number)
+{
+    build_spinner("app", "camlMill__grind_81", _i ? "-g" : "-g0");
+    assert_share(record_folded(SPROF("record", "-e", "cpu-clock:u", "./app", "60")),
+                 ";Mill\\.grind_81", 0.7);
+    assert_contains(run_ok(SPROF("report", "--callers", "Mill.grind")).out, "main");
+}
+
+START_TEST(a_system_header_is_not_judged_by_its_date)
+{
+    run_ok(ARGV("sh", "-c",
+                "printf '#line 1 \"/usr/include/unistd.h\"\\nint main(void) { for (volatile int i "
+                "= 0; i < 30000000; i++); }' | cc -g -xc -o app - && touch -d 1990-01-01 app"));
+    run_ok(SPROF("record", "-e", "cpu-clock:u", "./app"));
+    json_t *report = report_by("line", "sprof.data");
+    ck_assert_ptr_nonnull(row_with(report, "file", "/usr/include/unistd.h"));
+    ck_assert_ptr_null(strstr(report_notes(report), "is newer"));
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, an_ocaml_name_is_demangled_and_may_be_typed_without_its_number, 0,
+                        2);
+    tcase_add_test(tests, a_system_header_is_not_judged_by_its_date);
     tcase_add_loop_test(tests, stacks_and_names_are_right, 0, SPROF_COUNT_OF(programs));
     tcase_add_loop_test(tests, pascal_prologues_and_epilogues_skip_no_caller, 0, 2);
 #ifdef __x86_64__

@@ -36,12 +36,12 @@ START_TEST(saved_symbols_name_the_kernel_within_their_bounds)
                      place_at(fixture, base, false)->frames[0].function);
 }
 
-START_TEST(jit_names_are_kept_as_they_are)
+START_TEST(jit_names_lose_only_their_tier)
 {
     struct fixture fixture =
         fixture_for((struct sprof_module){.kind = SPROF_MODULE_JIT, .path = "[jit]"}, NULL);
     save_symbol(fixture, 0x1000, 0x10, "JS:*run @scope/a.cold");
-    ck_assert_str_eq(name_at(fixture, 0x1008, false), "JS:*run @scope/a.cold");
+    ck_assert_str_eq(name_at(fixture, 0x1008, false), "JS:run @scope/a.cold");
 }
 
 START_TEST(the_vdso_is_named_from_its_image)
@@ -133,7 +133,7 @@ START_TEST(ids_do_not_depend_on_which_thread_finishes_first)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, saved_symbols_name_the_kernel_within_their_bounds);
-    tcase_add_test(tests, jit_names_are_kept_as_they_are);
+    tcase_add_test(tests, jit_names_lose_only_their_tier);
     tcase_add_test(tests, the_vdso_is_named_from_its_image);
 #ifdef __x86_64__
     tcase_add_test(tests, a_jump_names_its_target_only_when_it_is_the_only_one);

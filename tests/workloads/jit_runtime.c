@@ -3,6 +3,9 @@
  *   A=NAME   says that slot A (or B) now holds NAME
  *   A>B      says that the code in A has moved to B
  *   A:MS     runs the code in A for so many ms of CPU time
+ *   A@LINE   says, in a jitdump, that the loop of the next code in A is on this line of mill.src
+ *   A!       puts other code in A
+ *   wait     makes the file "waiting", and waits for its removal
  *   hold     keeps what it says in a buffer until it exits
  *   isolate  as the first step: goes on in new pid and mount namespaces, with a /tmp of its own
  *   map      goes on with a perf map, beside the jitdump
@@ -139,11 +142,44 @@ __attribute__((noinline)) static void run(char letter, uint64_t ms)
         function(500000);
 }
 
+/* The loop starts at byte 4 or 8, and the second entry has the first one's file. */
+static void put_lines(uint64_t at, uint64_t line)
+{
+    const uint64_t head[] = {2 | (uint64_t)(32 + 16 + 9 + 16 + 2) << 32, now_ns(CLOCK_MONOTONIC),
+                             at, 2};
+    fwrite(head, sizeof(head), 1, listing);
+    fwrite((uint64_t[]){at, 1}, 16, 1, listing);
+    fwrite("mill.src", 9, 1, listing);
+    fwrite((uint64_t[]){at + 4, line}, 16, 1, listing);
+    fwrite("\xff", 2, 1, listing);
+}
+
+static void replace(char letter)
+{
+    char *start = code + slot(letter) - slot('A');
+    memset(start + sizeof(loop), 0xcc, SLOT_SIZE - sizeof(loop));
+}
+
+static void wait_for_test(void)
+{
+    put_text("waiting", "");
+    for (int ms = 0; access("waiting", F_OK) == 0; ms++) {
+        must(ms < 30000, "wait");
+        usleep(1000);
+    }
+}
+
 static void take(const char *step)
 {
     uint64_t at = slot(step[0]);
     if (step[1] == ':')
         run(step[0], strtoull(step + 2, NULL, 10));
+    else if (step[1] == '@')
+        put_lines(at, strtoull(step + 2, NULL, 10));
+    else if (step[1] == '!')
+        replace(step[0]);
+    else if (strcmp(step, "wait") == 0)
+        wait_for_test();
     else if (step[1] == '>')
         put_record(1, (uint64_t[]){slot(step[2]), at, slot(step[2]), SLOT_SIZE, 0}, 5, NULL);
     else if (step[1] == '=' && is_dump)

@@ -119,6 +119,10 @@ enum sprof_attachment_kind {
     SPROF_ATTACH_PACKED_SOURCE, /* lines of one source file */
     SPROF_ATTACH_PACKED_DIGEST, /* the MD5 of a source file of which another version was at hand */
     SPROF_ATTACH_KERNEL_TEXT, /* the kernel or its module lies from `start` to `start` + `length` */
+    /* For JIT code; their layouts are there too. */
+    SPROF_ATTACH_JIT_PROCESS,     /* the process that made the module's code; `start` is its pid */
+    SPROF_ATTACH_JIT_LINE,        /* the source line of the code at `start` */
+    SPROF_ATTACH_JIT_FINGERPRINT, /* of unnamed code from `start` to `start` + `length` */
 };
 
 /* A fact about a module that may be learnt after its first sample. */

@@ -1,0 +1,1 @@
+set_target_properties(workload_python_runtime PROPERTIES ENABLE_EXPORTS ON)
