@@ -46,8 +46,9 @@ static size_t prefix_length(const char *text, const char *prefix)
 bool sprof_symbol_is_mangled(const char *symbol)
 {
     return prefix_length(symbol, "_Z") || prefix_length(symbol, "_R") ||
-           (prefix_length(symbol, "_D") && ISDIGIT(symbol[2])) || strcmp(symbol, "_Dmain") == 0 ||
-           prefix_length(symbol, "_GLOBAL__I_") || prefix_length(symbol, "_GLOBAL__D_");
+           (prefix_length(symbol, "_D") && strspn(symbol + 2, "0123456789") > 0) ||
+           strcmp(symbol, "_Dmain") == 0 || prefix_length(symbol, "_GLOBAL__I_") ||
+           prefix_length(symbol, "_GLOBAL__D_");
 }
 
 static bool is_clone_mark(const char *text)

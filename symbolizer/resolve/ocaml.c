@@ -37,7 +37,8 @@ bool sprof_demangle_ocaml(struct sprof_name *name, const char *symbol)
             length = 2;
             is_in_function = !ISUPPER(at[length]);
         } else if (!length) {
-            character = *at == '$' ? '.' : *at;
+            if (*at == '$')
+                character = '.';
             length = 1;
             follows_dot |= *at == '.';
             is_in_function |= character == '.';

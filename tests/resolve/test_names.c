@@ -90,7 +90,7 @@ START_TEST(a_d_name_that_doubles_at_each_step_is_left_alone)
     char type[512] = "i";
     for (int step = 0; step < 60; step++) {
         size_t size = strlen(type);
-        memmove(type + 1, type, size);
+        memmove(type + 1, type, size + 1);
         type[0] = 'H';
         sprintf(type + 1 + size, "Q%c%c", (int)('A' + size / 26), (int)('a' + size % 26));
     }
