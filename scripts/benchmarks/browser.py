@@ -12,15 +12,18 @@ from .measure import BenchError
 
 # Chromium reads commands from descriptor 3 and answers on 4.
 START = 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1'
-FLAGS = [
+OFFLINE_FLAGS = [
     "--headless",
     "--no-sandbox",
     "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
     "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND",
-    "--remote-debugging-pipe",
-    "--window-size=1400,900",
 ]
+FLAGS = [*OFFLINE_FLAGS, "--remote-debugging-pipe", "--window-size=1400,900"]
 AWAIT_FIRST_PAINT = """new Promise(function poll(done) {
     const state = document.body?.dataset.state;
     if (state) requestAnimationFrame(() => setTimeout(() => done(state)));

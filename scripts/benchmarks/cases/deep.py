@@ -23,6 +23,13 @@ def find_rustc() -> str:
     return output_of(["env", f"HOME={home}", "rustc", "--print", "sysroot"]).strip() + "/bin/rustc"
 
 
+def compiler_loads(rustc: str) -> dict[str, list[str]]:
+    return {
+        "clang": ["clang++", "-O2", "-c", str(LOADS / "templates.cc")],
+        "rustc": [rustc, "-O", "-g", "--emit=obj", str(LOADS / "generics.rs")],
+    }
+
+
 def with_perf(load: list[str]) -> Figures:
     output_of([*PERF_RECORD, *perf_user_options(), "--call-graph", "dwarf", *RECORD, *load])
     rooted = percent_rooted(outermost_in_perf(RECORDING))
@@ -40,8 +47,7 @@ def with_sprof(sprof: str, load: list[str]) -> Figures:
 def measure(bench: Bench, rustc: str) -> list[Row]:
     recursion = compile_load(DEEP_STACK, "-fomit-frame-pointer")
     loads = {
-        "clang": ["clang++", "-O2", "-c", str(LOADS / "templates.cc")],
-        "rustc": [rustc, "-O", "-g", "--emit=obj", str(LOADS / "generics.rs")],
+        **compiler_loads(rustc),
         "50 KB of recursion": [recursion, "50", "2000"],
         "200 KB of recursion": [recursion, "200", "2000"],
     }
