@@ -5,6 +5,9 @@
 #include "diff/comparable.h"
 #include "diff/moves.h"
 
+/* Points above the limit at which a total does not pass, however few its samples. */
+static const double CLEAR_EXCESS = 25;
+
 /* Changes are for one run, in percent of the total before, and 0 where they are noise. */
 struct findings {
     const struct sprof_runs *runs;
@@ -160,6 +163,50 @@ static void judge_no_rise(struct sprof_gate *gate, const struct findings *found)
         gate->outcome = SPROF_GATE_PASS;
 }
 
+/* More runs must not turn a failure into a pass merely by differing from each other. */
+static bool doubt_spread(struct sprof_gate *gate, const struct sprof_runs *runs,
+                         const struct sprof_map *matches, bool rows_nest)
+{
+    struct sprof_runs steady = *runs;
+    steady.experiment.ignores_spread = true;
+    struct findings found = {.runs = &steady};
+    if (!gather(&found, matches, rows_nest))
+        return false;
+    if (found.total > gate->total_limit || found.row > gate->row_limit)
+        fail(gate, &found, found.total > gate->total_limit);
+    else if (!found.is_filtered && found.measures[SPROF_MEASURE_WHOLE] > gate->total_limit)
+        fail_by_whole(gate, &found);
+    else
+        return true;
+    gate->outcome = SPROF_GATE_CANNOT_JUDGE;
+    sprof_error_set(&gate->reason,
+                    "%s, but the runs vary too much to be sure: record more of them, in turns",
+                    gate->reason.message);
+    return true;
+}
+
+/* What the runs really used can rule such a rise out. */
+static void doubt_few_samples(struct sprof_gate *gate, const struct findings *found)
+{
+    const struct sprof_runs *runs = found->runs;
+    double rise = sprof_judge_total(&runs->experiment).percent;
+    double whole[SPROF_SIDES] = {0};
+    for (size_t i = 0; i < runs->evidence.count; i++) {
+        const struct sprof_evidence *run = &runs->evidence.items[i];
+        whole[run->side] +=
+            run->measures[SPROF_MEASURE_WHOLE].cost / (double)runs->experiment.runs[run->side];
+    }
+    double whole_rise = 100 * (whole[SPROF_AFTER] / whole[SPROF_BEFORE] - 1);
+    if (rise <= gate->total_limit + CLEAR_EXCESS ||
+        (!found->is_filtered && whole_rise <= gate->total_limit + CLEAR_EXCESS))
+        return;
+    gate->outcome = SPROF_GATE_CANNOT_JUDGE;
+    sprof_error_set(&gate->reason,
+                    "the total rose by %.1f%%, above the limit of %g%%, but the samples are too "
+                    "few to be sure: record more work, or at a higher rate (-F)",
+                    rise, gate->total_limit);
+}
+
 bool sprof_gate_decide(struct sprof_gate *gate, const struct sprof_runs *runs,
                        const struct sprof_map *matches, enum sprof_order order)
 {
@@ -174,6 +221,11 @@ bool sprof_gate_decide(struct sprof_gate *gate, const struct sprof_runs *runs,
         judge_rise(gate, &found);
     else
         judge_no_rise(gate, &found);
+    if (gate->outcome == SPROF_GATE_PASS && runs->evidence.count > SPROF_SIDES &&
+        !doubt_spread(gate, runs, matches, order == SPROF_ORDER_TOTAL))
+        return false;
+    if (gate->outcome == SPROF_GATE_PASS)
+        doubt_few_samples(gate, &found);
     if (gate->outcome == SPROF_GATE_REGRESSION && runs->evidence.count == SPROF_SIDES)
         sprof_error_set(&gate->reason,
                         "%s (with one run a side, the variation between runs can pass for this)",

@@ -45,12 +45,17 @@ static void consider(struct moves *moves, struct sprof_rise rise)
         *moves->worst = rise;
 }
 
+static double rise_of(const struct moves *moves, const struct sprof_runs_cost costs[SPROF_SIDES])
+{
+    struct sprof_change change = sprof_judge_row(&moves->runs->experiment, costs, moves->rows_cost);
+    return sprof_sure_rise(&change);
+}
+
 /* A new row rose by no more than its own cost, nor than what the move added. */
 static void consider_move(struct moves *moves, struct sprof_rise rise,
                           const struct sprof_runs_cost moved[SPROF_SIDES])
 {
-    struct sprof_change change = sprof_judge_row(&moves->runs->experiment, moved, moves->rows_cost);
-    rise.cost = fmin(sprof_sure_rise(&rise.row->change), sprof_sure_rise(&change));
+    rise.cost = fmin(rise_of(moves, rise.row->costs), rise_of(moves, moved));
     consider(moves, rise);
 }
 
@@ -91,16 +96,17 @@ bool sprof_find_worst_rise(const struct sprof_runs *runs, const struct sprof_map
 {
     *worst = (struct sprof_rise){0};
     struct moves moves = {.runs = runs, .worst = worst};
+    for (size_t i = 0; i < sprof_map_count(matches); i++)
+        moves.rows_cost += cost_of(sprof_map_at(matches, i));
     bool ok = true;
     for (size_t i = 0; ok && i < sprof_map_count(matches); i++) {
         const struct sprof_match *match = sprof_map_at(matches, i);
-        moves.rows_cost += cost_of(match);
         enum sprof_side side = match->costs[SPROF_BEFORE].sum > 0 ? SPROF_BEFORE : SPROF_AFTER;
         if (is_only_on(runs, match, side))
             ok = sprof_vec_push(&moves.only_on[side], match);
         else
             consider(&moves,
-                     (struct sprof_rise){.row = match, .cost = sprof_sure_rise(&match->change)});
+                     (struct sprof_rise){.row = match, .cost = rise_of(&moves, match->costs)});
     }
     for (int side = 0; side < SPROF_SIDES; side++)
         sprof_vec_sort(&moves.only_on[side], costliest_first);

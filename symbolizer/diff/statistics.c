@@ -10,6 +10,9 @@
 static const double TOTAL_RISK = 0.001;
 static const double ROWS_RISK = 0.005;
 
+/* An interval that reaches further is as good as open. */
+static const double LARGEST_BOUND_PERCENT = 1e5;
+
 enum {
     BISECTIONS = 20,
     LARGEST_EXPONENT = 32
@@ -66,11 +69,18 @@ static double find_lump(const struct sprof_experiment *experiment,
     return fmax(lump, lump_of(&total[side]) * lump_of(&row[other]) / lump_of(&total[other]));
 }
 
+static size_t degrees_of(const struct sprof_experiment *experiment)
+{
+    return experiment->ignores_spread
+               ? 0
+               : experiment->runs[SPROF_BEFORE] + experiment->runs[SPROF_AFTER] - 2;
+}
+
 /* The squared margin of one run, from the spread between runs. */
 static double margin_between_runs(const struct sprof_experiment *experiment,
                                   const struct sprof_runs_cost *row, double risk)
 {
-    size_t degrees = experiment->runs[SPROF_BEFORE] + experiment->runs[SPROF_AFTER] - 2;
+    size_t degrees = degrees_of(experiment);
     double deviations = 0;
     for (int side = 0; side < SPROF_SIDES; side++) {
         double mean = row[side].sum / (double)experiment->runs[side];
@@ -83,9 +93,8 @@ static double margin_between_runs(const struct sprof_experiment *experiment,
  * sampling alone would give, since a few runs can agree by luck. */
 static void find_margins(const struct sprof_experiment *experiment,
                          const struct sprof_runs_cost *row, const double *mean, double risk,
-                         double *margin)
+                         double between_runs, double *margin)
 {
-    double between_runs = margin_between_runs(experiment, row, risk);
     double z = sprof_critical_value(risk, 0);
     for (int side = 0; side < SPROF_SIDES; side++) {
         /* A side with few samples or none may just have missed them. */
@@ -93,6 +102,44 @@ static void find_margins(const struct sprof_experiment *experiment,
         double lump = find_lump(experiment, row, side);
         margin[side] = fmax(between_runs, z * z * lump * expected) / (double)experiment->runs[side];
     }
+}
+
+/* Runs vary in proportion to their cost, so a slower side's spread says too much of the other's,
+ * except in logarithms. Those of a few samples are too erratic. */
+static bool suits_logarithms(const struct sprof_experiment *experiment,
+                             const struct sprof_runs_cost *row)
+{
+    for (int side = 0; side < SPROF_SIDES; side++) {
+        double runs = (double)experiment->runs[side];
+        if (row[side].logs != experiment->runs[side] ||
+            !sprof_is_firm(row[side].sum / runs, row[side].variance / runs))
+            return false;
+    }
+    return degrees_of(experiment) > 0;
+}
+
+/* Widens an interval of sampling noise to hold Student's for the runs' logarithms. */
+static void cover_spread(struct sprof_change *change, const struct sprof_experiment *experiment,
+                         const struct sprof_runs_cost *row, double risk)
+{
+    double mean[SPROF_SIDES];
+    double deviations = 0;
+    double inverse_runs = 0;
+    for (int side = 0; side < SPROF_SIDES; side++) {
+        mean[side] = row[side].sum_of_logs / (double)row[side].logs;
+        deviations += fmax(0, row[side].sum_of_squared_logs - row[side].sum_of_logs * mean[side]);
+        inverse_runs += 1 / (double)row[side].logs;
+    }
+    size_t degrees = degrees_of(experiment);
+    double margin =
+        sprof_critical_value(risk, degrees) * sqrt(deviations / (double)degrees * inverse_runs);
+    double difference = mean[SPROF_AFTER] - mean[SPROF_BEFORE];
+    double high_percent = 100 * expm1(difference + margin);
+    change->low_percent = fmin(change->low_percent, 100 * expm1(difference - margin));
+    if (high_percent > change->high_percent)
+        change->high_percent = high_percent < LARGEST_BOUND_PERCENT ? high_percent : NAN;
+    if ((change->verdict == SPROF_MORE ? difference : -difference) <= margin)
+        change->verdict = SPROF_NOISE;
 }
 
 /* The interval is Fieller's: every ratio that the data do not reject. So it leaves out 0% exactly
@@ -108,7 +155,9 @@ static struct sprof_change judge(const struct sprof_experiment *experiment,
     if (before + after <= 0)
         return change;
     double margin[SPROF_SIDES];
-    find_margins(experiment, row, change.mean, risk, margin);
+    bool by_logarithms = suits_logarithms(experiment, row);
+    find_margins(experiment, row, change.mean, risk,
+                 by_logarithms ? 0 : margin_between_runs(experiment, row, risk), margin);
     if (pow(after - before, 2) > margin[SPROF_BEFORE] + margin[SPROF_AFTER])
         change.verdict = after > before ? SPROF_MORE : SPROF_LESS;
     if (before > 0)
@@ -120,6 +169,8 @@ static struct sprof_change judge(const struct sprof_experiment *experiment,
     change.low_percent = sure_after > 0 ? 100 * (sure_after / outer - 1) : -100;
     if (sure_before > 0)
         change.high_percent = 100 * (outer / sure_before - 1);
+    if (by_logarithms)
+        cover_spread(&change, experiment, row, risk);
     return change;
 }
 

@@ -2,6 +2,8 @@
 #ifndef SPROF_DIFF_STATISTICS_H
 #define SPROF_DIFF_STATISTICS_H
 
+#include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 enum sprof_side {
@@ -15,6 +17,9 @@ struct sprof_runs_cost {
     double sum;
     double sum_of_squares;
     double variance; /* of `sum`, from sampling alone */
+    size_t logs;     /* the runs in which it is positive */
+    double sum_of_logs;
+    double sum_of_squared_logs;
 };
 
 static inline void sprof_runs_cost_add(struct sprof_runs_cost *cost, double count, double variance)
@@ -22,12 +27,19 @@ static inline void sprof_runs_cost_add(struct sprof_runs_cost *cost, double coun
     cost->sum += count;
     cost->sum_of_squares += count * count;
     cost->variance += variance;
+    if (count <= 0)
+        return;
+    double logarithm = log(count);
+    cost->logs++;
+    cost->sum_of_logs += logarithm;
+    cost->sum_of_squared_logs += logarithm * logarithm;
 }
 
 struct sprof_experiment {
     size_t runs[SPROF_SIDES];
     struct sprof_runs_cost total[SPROF_SIDES];
     double squared_weights[SPROF_SIDES]; /* what the total's variance would be without bursts */
+    bool ignores_spread;                 /* between runs, so that only sampling makes noise */
 };
 
 enum sprof_verdict {
