@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,11 +11,24 @@
 #include "support/file.h"
 #include "support/lock.h"
 
+/* In both formats a small binary number follows the magic, which no text holds. */
+static bool has_number_after_magic(int fd)
+{
+    unsigned char bytes[sizeof(uint64_t)];
+    ssize_t size = pread(fd, bytes, sizeof(bytes), SPROF_MAGIC_SIZE);
+    for (ssize_t i = 0; i < size; i++)
+        if (bytes[i] < '\a')
+            return true;
+    return false;
+}
+
 static enum sprof_occupant judge_content(int fd)
 {
     char magic[SPROF_MAGIC_SIZE + 1] = "";
     if (read(fd, magic, SPROF_MAGIC_SIZE) < 0)
         return SPROF_OCCUPANT_UNREADABLE;
+    if (!has_number_after_magic(fd))
+        return SPROF_OCCUPANT_OTHER_FILE;
     if (strcmp(magic, SPROF_FILE_MAGIC) == 0)
         return sprof_file_is_locked(fd) ? SPROF_OCCUPANT_LIVE_RECORDING : SPROF_OCCUPANT_RECORDING;
     if (strcmp(magic, SPROF_PERF_MAGIC) == 0 || strcmp(magic, SPROF_PERF_BIG_ENDIAN_MAGIC) == 0 ||

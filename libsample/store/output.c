@@ -215,6 +215,36 @@ void sprof_output_close(struct sprof_output *output)
     *output = (struct sprof_output){0};
 }
 
+static bool is_at(const struct sprof_output *output, const char *suffix, const struct stat *file)
+{
+    struct stat found;
+    return fstatat(output->end.folder_fd, name_with(output, suffix).text, &found,
+                   AT_SYMLINK_NOFOLLOW) == 0 &&
+           found.st_dev == file->st_dev && found.st_ino == file->st_ino;
+}
+
+static enum sprof_fate find_fate(const struct sprof_output *output, const struct stat *file)
+{
+    enum sprof_occupant occupant = occupant_at(output, "");
+    if (occupant != SPROF_OCCUPANT_RECORDING && occupant != SPROF_OCCUPANT_PERF_DATA)
+        return SPROF_FATE_UNTOUCHED;
+    if (is_at(output, "", file))
+        return SPROF_FATE_MOVED;
+    return is_at(output, OLD_SUFFIX, file) ? SPROF_FATE_LOST : SPROF_FATE_UNTOUCHED;
+}
+
+enum sprof_fate sprof_output_fate_of(const char *path, const char *file)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(file, &status) != 0)
+        return SPROF_FATE_UNTOUCHED;
+    struct sprof_output output = {.end.folder_fd = -1};
+    enum sprof_fate fate = sprof_walk_path(&output.end, path, true) ? find_fate(&output, &status)
+                                                                    : SPROF_FATE_UNTOUCHED;
+    sprof_close_keeping_errno(output.end.folder_fd);
+    return fate;
+}
+
 bool sprof_output_is_standard(const char *path)
 {
     struct stat named;

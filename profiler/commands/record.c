@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "commands.h"
 #include "message.h"
 #include "record/descriptors.h"
@@ -5,6 +7,7 @@
 #include "record/signals.h"
 #include "record/status.h"
 #include "record/watchdog.h"
+#include "sprof/output.h"
 
 static bool record_until_stopped(struct sprof_recorder *recorder, int signal_fd,
                                  struct status *status, struct sprof_error *error)
@@ -55,8 +58,27 @@ static int run_recorder(struct sprof_recorder *recorder, struct record_arguments
     return recorded ? exit_status : EXIT_FAILURE;
 }
 
+/* The new recording takes the old one's name just as the command starts. */
+static const char *find_displaced_argument(const struct sprof_record_options *options)
+{
+    for (size_t i = 0; !options->rotate_ns && options->command && options->command[i]; i++) {
+        const char *word = options->command[i];
+        const char *value = strchr(word, '=');
+        if (sprof_output_fate_of(options->output, word) != SPROF_FATE_UNTOUCHED)
+            return word;
+        if (value && sprof_output_fate_of(options->output, value + 1) != SPROF_FATE_UNTOUCHED)
+            return value + 1;
+    }
+    return NULL;
+}
+
 static int record(struct record_arguments *arguments)
 {
+    const char *displaced = find_displaced_argument(&arguments->options);
+    if (displaced)
+        return failure("the command names %s, which this recording would replace: name another "
+                       "file with -o",
+                       displaced);
     occupy_standard_descriptors();
     struct sprof_error error;
     struct sprof_recorder *recorder = sprof_recorder_new(&arguments->options, &error);

@@ -2,6 +2,7 @@
 #include "sprof/jit.h"
 
 #include <elf.h>
+#include <string.h>
 
 #include "analysis/profile.h"
 #include "analysis/rebased.h"
@@ -9,6 +10,7 @@
 #include "pack/held_samples.h"
 #include "pack/stretch.h"
 #include "resolve/packed.h"
+#include "sprof/output.h"
 #include "sprof/reader.h"
 #include "sprof/writer.h"
 #include "support/buffer.h"
@@ -110,8 +112,10 @@ static bool attach_everything(struct packer *packer)
 static bool write_file(struct packer *packer, const char *path, struct sprof_error *error)
 {
     struct sprof_writer *writer = sprof_writer_create(path, packer->catalog, &packer->run, error);
+    /* A pack of an incomplete file gets no end either, which every reader takes as incomplete. */
     bool ok = writer && sprof_release_samples(&packer->samples, sprof_writer_sink(writer), error) &&
-              sprof_writer_finish(writer, error);
+              (packer->run.is_partial ? sprof_writer_flush(writer, error)
+                                      : sprof_writer_finish(writer, error));
     if (ok)
         sprof_writer_close(writer);
     else
@@ -167,6 +171,12 @@ bool sprof_pack(const struct sprof_input *input, const struct sprof_pack_options
 {
     if (!sprof_pack_check(input, options, error))
         return false;
+    const char *source = input->paths.items[0];
+    if (sprof_output_fate_of(options->path, strcmp(source, "-") == 0 ? "/dev/stdin" : source) ==
+        SPROF_FATE_LOST)
+        return sprof_fail(error,
+                          "%s would be lost when %s takes its place: name another file with -o",
+                          source, options->path);
     struct packer packer = {
         .input = input, .catalog = sprof_catalog_new(), .sources = sprof_sources_empty(input)};
     if (!packer.catalog)

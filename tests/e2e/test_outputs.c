@@ -80,9 +80,9 @@ START_TEST(a_recording_displaces_no_other_file)
 
 START_TEST(a_recording_or_perf_data_becomes_the_old_one)
 {
-    shell("cp ../input out.old; printf PERFILE2 >out");
+    shell("cp ../input out.old; printf PERFILE2h\1 >out");
     shell(writers[_i]);
-    ck_assert_str_eq(file_contents("out.old", NULL), "PERFILE2");
+    ck_assert_str_eq(file_contents("out.old", NULL), "PERFILE2h\1");
     shell("cp out ../first");
     shell(writers[_i]);
     ck_assert_str_eq(shell("cmp out.old ../first; ls -A"), "out\nout.old\n");
@@ -102,7 +102,7 @@ START_TEST(an_export_replaces_anything_but_a_recording)
     assert_refused_harmlessly(writers[_i], "out is a recording");
     shell("rm out; ln -s ../input out");
     assert_refused_harmlessly(writers[_i], "out is a recording");
-    shell("rm out; printf PERFILE2 >out");
+    shell("rm out; printf PERFILE2h\1 >out");
     assert_refused_harmlessly(writers[_i], "out is a recording");
     shell("seq 100000 >out");
     shell(writers[_i]);
@@ -207,6 +207,32 @@ START_TEST(a_live_recording_is_safe_under_any_name)
     assert_written_by(0, "other.20010101T000000.000Z");
 }
 
+START_TEST(text_that_starts_like_a_recording_is_none)
+{
+    static const char *const scripts[] = {"echo PERFILE2 is the magic >out", "printf PERFILE2 >out",
+                                          "echo SPROFREC >out"};
+    for (size_t i = 0; i < SPROF_COUNT_OF(scripts); i++) {
+        shell(scripts[i]);
+        assert_refused_harmlessly(writers[0], "out is not a recording");
+    }
+}
+
+START_TEST(a_pack_does_not_push_out_its_input)
+{
+    shell("cp ../input out.old; cp ../input2 out; ln -s out link");
+    assert_refused_harmlessly("\"$SPROF\" pack out.old -o out", "out.old would be lost");
+    assert_refused_harmlessly("\"$SPROF\" pack - -o link <out.old", "would be lost");
+    shell("rm out; \"$SPROF\" pack out.old -o out; cmp out.old ../input");
+}
+
+START_TEST(a_command_keeps_the_recording_that_it_names)
+{
+    shell("cp ../input out; cp ../input2 out.old");
+    assert_refused_harmlessly(RECORD "-o out touch ../ran ./out", "the command names ./out,");
+    assert_refused_harmlessly(RECORD "-o out touch ../ran --reference=out.old", "names out.old,");
+    shell(RECORD "-o new echo new out");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, NULL);
@@ -222,4 +248,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_failed_or_killed_write_leaves_the_old_file, 1, WRITER_COUNT);
     tcase_add_loop_test(tests, a_live_recording_is_locked_until_its_recorder_dies, 0, 2);
     tcase_add_test(tests, a_live_recording_is_safe_under_any_name);
+    tcase_add_test(tests, text_that_starts_like_a_recording_is_none);
+    tcase_add_test(tests, a_pack_does_not_push_out_its_input);
+    tcase_add_test(tests, a_command_keeps_the_recording_that_it_names);
 }

@@ -87,14 +87,14 @@ END_TEST
 
 START_TEST(a_refusal_leaves_the_old_file_alone)
 {
-    run_ok(ARGV("sh", "-c", "echo SPROFREC old >sprof.data"));
+    run_ok(ARGV("sh", "-c", "echo SPROFREC\1 old >sprof.data"));
     struct outcome outcome = run_program(SPROF("record", "./missing"));
     ck_assert_int_eq(outcome.status, 127);
     assert_one_line(outcome.err, "cannot run ./missing");
     outcome = run_program(SPROF("record", "-p", "2147483647"));
     ck_assert_int_eq(outcome.status, 1);
     assert_one_line(outcome.err, "no such process");
-    ck_assert_str_eq(run_ok(ARGV("cat", "sprof.data")).out, "SPROFREC old\n");
+    ck_assert_str_eq(run_ok(ARGV("cat", "sprof.data")).out, "SPROFREC\1 old\n");
     ck_assert(!exists("sprof.data.old"));
 
     ck_assert_int_eq(run_program(SPROF("record", "-o", "no/folder", "touch", "ran")).status, 1);
@@ -104,9 +104,9 @@ END_TEST
 
 START_TEST(the_file_is_private_and_holds_no_stack_bytes)
 {
-    run_ok(ARGV("sh", "-c", "echo SPROFREC old >'é f'"));
+    run_ok(ARGV("sh", "-c", "echo SPROFREC\1 old >'é f'"));
     const char *secret = run_ok(SPROF("record", "-o", "é f", TASKS, "secret")).out;
-    ck_assert_str_eq(run_ok(ARGV("cat", "é f.old")).out, "SPROFREC old\n");
+    ck_assert_str_eq(run_ok(ARGV("cat", "é f.old")).out, "SPROFREC\1 old\n");
     struct stat status;
     ck_assert_int_eq(stat("é f", &status), 0);
     ck_assert_int_eq(status.st_mode & 0777, 0600);

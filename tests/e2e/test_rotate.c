@@ -152,12 +152,12 @@ START_TEST(keep_deletes_only_recordings_of_this_output)
     ck_assert_int_eq(mkdir("d", 0700), 0);
     ck_assert_int_eq(chdir("d"), 0);
     for (size_t i = 0; i < SPROF_COUNT_OF(recordings); i++)
-        put_text_file(recordings[i], "SPROFREC");
-    put_text_file("out.20010101T000000.000Z", "SPROFREC");
+        put_text_file(recordings[i], "SPROFREC\1");
+    put_text_file("out.20010101T000000.000Z", "SPROFREC\1");
     put_text_file("out.20010101T000001.000Z", "somebody's notes");
     ck_assert_int_eq(symlink("out.old", "out.20010101T000002.000Z"), 0);
     ck_assert_int_eq(mkfifo("out.20010101T000003.000Z", 0600), 0);
-    put_text_file("out.20010101T000004.000Z", "SPROFREC");
+    put_text_file("out.20010101T000004.000Z", "SPROFREC\1");
     bool gave_away = chown("out.20010101T000004.000Z", geteuid() + 1, (gid_t)-1) == 0;
     ck_assert_int_eq(chdir(".."), 0);
 
@@ -167,13 +167,13 @@ START_TEST(keep_deletes_only_recordings_of_this_output)
     ck_assert_uint_eq(files_named("out.20010101T000000.000Z")->gl_pathc, 0);
     ck_assert_uint_eq(files_named("out.20010101T00000[1-4].000Z")->gl_pathc, 3 + gave_away);
     for (size_t i = 0; i < SPROF_COUNT_OF(recordings); i++)
-        ck_assert_uint_eq(size_of(recordings[i]), 8);
+        ck_assert_uint_eq(size_of(recordings[i]), 9);
 }
 END_TEST
 
 START_TEST(keep_size_deletes_the_oldest_but_never_the_newest)
 {
-    static char big[100 << 10] = "SPROFREC";
+    static char big[100 << 10] = "SPROFREC\1";
     put_file("out.20010101T000000.000Z", big, sizeof(big));
     put_file("out.20010101T000001.000Z", big, sizeof(big));
     run_ok(CLOCK_RECORD("-o", "out", "--rotate", "1h", "--keep-size", "150K", "true"));

@@ -90,18 +90,18 @@ START_TEST(a_large_recording_spans_chunks)
 
 START_TEST(an_old_file_is_kept_and_a_refusal_displaces_nothing)
 {
-    put_text_file("a.data", "SPROFREC old");
-    put_text_file("a.data.old", "SPROFREC older");
+    put_text_file("a.data", "SPROFREC\1 old");
+    put_text_file("a.data.old", "SPROFREC\1 older");
     struct sprof_catalog *catalog = sprof_catalog_new();
     struct sprof_run run = {0};
     struct sprof_error error;
     sprof_writer_discard(sprof_writer_create("a.data", catalog, &run, &error));
-    ck_assert_str_eq(run_ok(ARGV("sh", "-c", "cat a.data*")).out, "SPROFREC oldSPROFREC older");
+    ck_assert_str_eq(run_ok(ARGV("sh", "-c", "cat a.data*")).out, "SPROFREC\1 oldSPROFREC\1 older");
 
     struct sprof_writer *writer = sprof_writer_create("a.data", catalog, &run, &error);
     ck_assert(sprof_writer_finish(writer, &error));
     sprof_writer_close(writer);
-    ck_assert_str_eq(file_contents("a.data.old", NULL), "SPROFREC old");
+    ck_assert_str_eq(file_contents("a.data.old", NULL), "SPROFREC\1 old");
     struct stat status;
     ck_assert_int_eq(stat("a.data", &status), 0);
     ck_assert_int_eq(status.st_mode & 0777, 0600);

@@ -44,6 +44,15 @@ bool sprof_output_publish(struct sprof_output *output, struct sprof_error *error
 void sprof_output_withdraw(struct sprof_output *output);
 void sprof_output_close(struct sprof_output *output);
 
+enum sprof_fate {
+    SPROF_FATE_UNTOUCHED,
+    SPROF_FATE_MOVED, /* to PATH.old */
+    SPROF_FATE_LOST   /* it is PATH.old */
+};
+
+/* What a new recording at `path` would do to `file`, under whatever name. */
+enum sprof_fate sprof_output_fate_of(const char *path, const char *file);
+
 /* Whether other writes to standard output would end up in what is written to `path`. */
 bool sprof_output_is_standard(const char *path);
 
