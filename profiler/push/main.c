@@ -7,6 +7,7 @@
 
 #include "message.h"
 #include "push/follow.h"
+#include "sprof/copies.h"
 #include "sprof/pyroscope.h"
 #include "support/clock.h"
 #include "support/units.h"
@@ -127,19 +128,36 @@ static bool deliver(void *context, const char *body, struct sprof_error *error)
     return answer == SERVER_TOOK_IT;
 }
 
+static void show_note(void *context, const char *note)
+{
+    (void)context;
+    notice("%s", note);
+}
+
 static int push_files(struct server *server, const struct options *options,
                       struct sprof_strings labels, char **paths)
 {
     struct delivery delivery = {server, options->retries, false};
     const struct sprof_pyroscope_options bodies = {sizeof(bodies), labels, deliver, &delivery};
+    size_t count = 1;
+    while (paths[count])
+        count++;
+    struct sprof_input input = {.size = sizeof(input),
+                                .paths = {(const char *const *)paths, count},
+                                .take_note = show_note};
+    const char **kept = calloc(count, sizeof(*kept));
+    if (!kept || !sprof_keep_originals(&input, kept, &count)) {
+        free(kept);
+        return failure("out of memory");
+    }
     int status = EXIT_SUCCESS;
-    for (; *paths; paths++) {
-        const struct sprof_input input = {.size = sizeof(input),
-                                          .paths = {(const char *[]){*paths}, 1}};
+    for (size_t i = 0; i < count; i++) {
+        input.paths = (struct sprof_strings){&kept[i], 1};
         struct sprof_error error = {"the server takes nothing now"};
         if (delivery.server_is_out || !sprof_pyroscope_bodies(&input, &bodies, &error))
-            status = failure("%s is not pushed: %s", *paths, error.message);
+            status = failure("%s is not pushed: %s", kept[i], error.message);
     }
+    free(kept);
     return status;
 }
 

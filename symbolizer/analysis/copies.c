@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "sprof/copies.h"
 #include "sprof/reader.h"
 
 /* Files are compared sample by sample only if they start in the same nanosecond. */
@@ -172,6 +173,24 @@ bool sprof_leave_out_copies(struct sprof_profile *profile, struct sprof_run *not
         sprof_vec_free(&candidates[i].prints);
     }
     free(candidates);
+    return ok;
+}
+
+bool sprof_keep_originals(const struct sprof_input *input, const char **kept, size_t *count)
+{
+    struct sprof_profile list = {.input = input};
+    struct sprof_run notes = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < input->paths.count; i++)
+        ok = sprof_vec_push(&list.recordings,
+                            (struct sprof_recording){.path = input->paths.items[i]});
+    ok = ok && sprof_leave_out_copies(&list, &notes);
+    for (*count = 0; ok && *count < list.recordings.count; ++*count)
+        kept[*count] = list.recordings.items[*count].path;
+    for (uint32_t i = 0; ok && input->take_note && i < notes.note_count; i++)
+        input->take_note(input->note_context, notes.notes[i]);
+    sprof_run_clear(&notes);
+    sprof_vec_free(&list.recordings);
     return ok;
 }
 

@@ -8,6 +8,7 @@
 #include "diff/renames.h"
 #include "diff/uneven.h"
 #include "resolve/jit_names.h"
+#include "sprof/copies.h"
 #include "table/call_tree.h"
 
 /* Below this, what a run failed to sample could pass for a change. */
@@ -179,6 +180,31 @@ static bool add_run(struct sprof_runs *runs, const char *const *path,
            take_summary(runs, *path, side, error);
 }
 
+static void take_note(void *context, const char *note)
+{
+    struct sprof_runs *runs = context;
+    runs->notes.failed |= !sprof_summary_add_note(&runs->notes, note);
+}
+
+/* A copy would pass for a second run that agrees exactly. */
+static bool add_side(struct sprof_runs *runs, struct sprof_strings paths,
+                     const struct sprof_view_request *request, enum sprof_side side,
+                     struct sprof_error *error)
+{
+    struct sprof_input input = runs->last_input;
+    input.paths = paths;
+    input.take_note = take_note;
+    input.note_context = runs;
+    const char **kept = runs->paths[side] = calloc(paths.count, sizeof(*kept));
+    size_t count;
+    if (!kept || !sprof_keep_originals(&input, kept, &count))
+        return sprof_out_of_memory(error);
+    for (size_t i = 0; i < count; i++)
+        if (!add_run(runs, &kept[i], request, side, error))
+            return false;
+    return true;
+}
+
 bool sprof_runs_load(struct sprof_runs *runs, const struct sprof_input *input,
                      const struct sprof_strings paths[SPROF_SIDES],
                      const struct sprof_view_request *request, bool keeps_stacks,
@@ -189,9 +215,8 @@ bool sprof_runs_load(struct sprof_runs *runs, const struct sprof_input *input,
                                 .modules = SPROF_MAP_OF(struct sprof_run_module),
                                 .last_input = *input};
     for (enum sprof_side side = SPROF_BEFORE; side < SPROF_SIDES; side++)
-        for (size_t i = 0; i < paths[side].count; i++)
-            if (!add_run(runs, &paths[side].items[i], request, side, error))
-                return false;
+        if (!add_side(runs, paths[side], request, side, error))
+            return false;
     const struct sprof_view *view = request->view;
     if (view == &sprof_view_module || view == &sprof_view_thread || view == &sprof_view_process)
         runs->notes.failed |= !sprof_follow_rename(runs);
@@ -244,6 +269,8 @@ void sprof_runs_clear(struct sprof_runs *runs)
     sprof_summary_clear(&runs->notes);
     sprof_vec_free(&runs->evidence);
     sprof_vec_free(&runs->rows);
+    for (int side = 0; side < SPROF_SIDES; side++)
+        free(runs->paths[side]);
     sprof_map_clear(&runs->frames);
     sprof_map_clear(&runs->modules);
     sprof_map_clear(&runs->strings);

@@ -52,6 +52,7 @@ struct sprof_runs {
     struct sprof_map modules;
     struct sprof_map strings;
     struct sprof_summary notes;
+    const char **paths[SPROF_SIDES]; /* without copies */
     struct sprof_input last_input;
     struct sprof_profile last; /* stays loaded, for its sources */
 };

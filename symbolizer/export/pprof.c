@@ -68,6 +68,8 @@ static void set_times(struct encoder *encoder)
             message->duration_ns = (int64_t)((uint64_t)message->duration_ns +
                                              recording->end_ns.value - recording->start_ns.value);
     }
+    if (message->time_ns == 0)
+        message->time_ns = (int64_t)encoder->part->stand_in_ns;
     if (message->time_ns != 0)
         message->time_ns = (int64_t)((uint64_t)message->time_ns + encoder->part->delay_ns);
 }

@@ -19,7 +19,8 @@ struct sprof_pprof_part {
     size_t first_cell;
     size_t end_cell;
     bool labels_threads;
-    uint64_t delay_ns; /* added to the profile's time, if it has one */
+    uint64_t stand_in_ns; /* the time of a profile that has none; may be 0 */
+    uint64_t delay_ns;    /* added to the profile's time, if it has one */
 };
 
 struct sprof_pprof_bytes {

@@ -122,6 +122,7 @@ static json_t *make_labels(const struct push *push, const char *metric)
               (has_label(given, "service_name=") ||
                add_label(labels, "service_name", push->service_name)) &&
               (has_label(given, "host=") || !host || !*host || add_label(labels, "host", host));
+    ok = ok && (!push->part.stand_in_ns || add_label(labels, SPROF_PYROSCOPE_DAY_LABEL, "unknown"));
     for (size_t i = 0; ok && i < given.count; i++)
         ok = add_label(labels, given.items[i], strchr(given.items[i], '=') + 1);
     if (ok)
@@ -212,6 +213,24 @@ static bool push_event(struct push *push, uint32_t event, bool is_cpu_time,
     return ok;
 }
 
+/* The server would take the present time too, but for all parts alike, and with no mark. */
+static void date_if_undated(struct push *push, const struct sprof_input *input)
+{
+    const struct sprof_profile *profile = push->part.profile;
+    for (size_t i = 0; i < profile->recordings.count; i++)
+        if (profile->recordings.items[i].run.tallies[SPROF_RUN_WALL_START_NS].known)
+            return;
+    push->part.stand_in_ns = sprof_clock_ns(CLOCK_REALTIME);
+    struct sprof_error note;
+    sprof_error_set(
+        &note,
+        "%s does not say when it was recorded: it is sent with the present time and the "
+        "label " SPROF_PYROSCOPE_DAY_LABEL "=unknown, and counts again if pushed again",
+        profile->recordings.items[0].path);
+    if (input->take_note)
+        input->take_note(input->note_context, note.message);
+}
+
 bool sprof_pyroscope_bodies(const struct sprof_input *input,
                             const struct sprof_pyroscope_options *options,
                             struct sprof_error *error)
@@ -226,6 +245,8 @@ bool sprof_pyroscope_bodies(const struct sprof_input *input,
     struct push push = {.options = options,
                         .service_name = busiest_process(profile.catalog, &threads),
                         .part = {.profile = &profile, .event_count = 1}};
+    if (ok)
+        date_if_undated(&push, input);
     bool has_cpu_time = false;
     for (uint32_t event = 0; ok && event < profile.events.count; event++) {
         bool is_cpu_time = !has_cpu_time && sprof_profile_is_clock(&profile, event);
@@ -240,6 +261,11 @@ bool sprof_pyroscope_bodies(const struct sprof_input *input,
 /* No finer than a day, since each value makes a series, of which the server takes only so many. */
 static bool add_day_label(json_t *labels, int64_t time_ns)
 {
+    for (size_t i = 0; i < json_array_size(labels); i++) {
+        const char *name = json_string_value(json_object_get(json_array_get(labels, i), "name"));
+        if (name && strcmp(name, SPROF_PYROSCOPE_DAY_LABEL) == 0)
+            return true;
+    }
     time_t seconds = time_ns / (int64_t)SPROF_NS_PER_S;
     struct tm date;
     char day[sizeof("2030-01-31")];

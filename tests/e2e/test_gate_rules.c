@@ -200,6 +200,81 @@ START_TEST(jit_names_lose_their_tier_and_position)
     }
 }
 
+/* Each has its own start, as real runs do. */
+static void write_runs(char side, const unsigned *parse_ms, unsigned count, unsigned total_ms)
+{
+    for (unsigned i = 0; i < count; i++) {
+        struct synthetic *recording = synthetic_start((char[]){side, (char)('1' + i), '\0'});
+        recording->run.tallies[SPROF_RUN_START_NS].value -= i;
+        synthetic_add(recording, "parse", parse_ms[i]);
+        synthetic_add(recording, "sort", total_ms ? total_ms - parse_ms[i] : 0);
+        synthetic_finish(recording);
+    }
+}
+
+#define FIVE_A_SIDE                                                                                \
+    "--before", "b1", "b2", "b3", "b4", "b5", "--after", "a1", "a2", "a3", "a4", "a5"
+#define TWO_A_SIDE "--before", "b1", "b2", "--after", "a1", "a2"
+
+START_TEST(uneven_slow_runs_do_not_pass)
+{
+    write_runs('b', (unsigned[]){194, 198, 212, 197, 212}, 5, 0);
+    write_runs('a', (unsigned[]){406, 428, 593, 973, 405}, 5, 0);
+    assert_gate(GATE(FIVE_A_SIDE), REGRESSES, "the total rose by 176.9%");
+    assert_gate(TOTAL_GATE(FIVE_A_SIDE), REGRESSES, "the total rose by 176.9%");
+    assert_gate(TOTAL_GATE("--before", "b1", "b2", "--after", "a1", "a4"), CANNOT_JUDGE,
+                "251.8%, above the limit of 10%; parse rose by 251.8% of the total, but the runs");
+    assert_gate(GATE("--before", "b1", "--after", "a1", "a4"), CANNOT_JUDGE, "vary too much");
+    assert_gate(GATE("--before", "a1", "a4", "--after", "b1", "b2"), PASSES, "");
+    assert_gate(GATE("--before", "b1", "b2", "--after", "b3", "b5"), PASSES, "");
+}
+
+START_TEST(an_uneven_row_passes_only_below_the_limit)
+{
+    write_runs('b', (unsigned[]){200, 210}, 2, 2000);
+    write_runs('a', (unsigned[]){500, 1200}, 2, 2000);
+    assert_gate(GATE(TWO_A_SIDE), CANNOT_JUDGE, "parse rose by 32.2% of the total");
+    assert_gate(TOTAL_GATE(TWO_A_SIDE), PASSES, "");
+    write_runs('a', (unsigned[]){250, 500}, 2, 2000);
+    assert_gate(GATE(TWO_A_SIDE), PASSES, "");
+}
+
+START_TEST(a_large_rise_in_few_samples_does_not_pass)
+{
+    RUN("a", .work = {{"parse", 10}});
+    RUN("b", .work = {{"parse", 25}});
+    assert_gate(GATE("a", "b"), CANNOT_JUDGE, "150.0%, above the limit of 10%, but the samples");
+    assert_gate(GATE("b", "a"), PASSES, "");
+}
+
+START_TEST(a_pack_of_a_cut_file_is_incomplete_too)
+{
+    RUN("a", .work = {{"parse", 2000}});
+    struct synthetic *recording = synthetic_start("cut");
+    synthetic_add(recording, "parse", 1000);
+    struct sprof_error error;
+    ck_assert(sprof_writer_flush(recording->writer, &error));
+    synthetic_add(recording, "parse", 3000);
+    synthetic_finish(recording);
+    run_ok(ARGV("truncate", "-s", "-1", "cut"));
+    run_ok(SPROF("pack", "cut", "-o", "packed"));
+    assert_gate(GATE("a", "packed"), CANNOT_JUDGE, "packed is incomplete or damaged");
+    run_ok(SPROF("pack", "a", "-o", "whole"));
+    assert_gate(GATE("a", "whole"), PASSES, "");
+}
+
+START_TEST(a_copy_is_no_second_run)
+{
+    RUN("a", .work = {{"parse", 2000}});
+    run_ok(ARGV("cp", "a", "copy"));
+    run_ok(SPROF("pack", "a", "-o", "packed"));
+    json_t *diff =
+        run_json(GATE("--format", "json", "--before", "a", "copy", "--after", "packed", "a"));
+    ck_assert_double_eq(number_at(diff, "summary/runs_before"), 1);
+    ck_assert_double_eq(number_at(diff, "summary/runs_after"), 1);
+    assert_contains(notes_in(diff), "copy was left out, since its samples are in a");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_recording_that_does_not_say_how_it_ended_is_usable);
@@ -213,4 +288,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_total_and_the_rows_may_have_their_own_limits);
     tcase_add_test(tests, a_function_counts_once_when_its_tiers_call_each_other);
     tcase_add_test(tests, jit_names_lose_their_tier_and_position);
+    tcase_add_test(tests, uneven_slow_runs_do_not_pass);
+    tcase_add_test(tests, an_uneven_row_passes_only_below_the_limit);
+    tcase_add_test(tests, a_large_rise_in_few_samples_does_not_pass);
+    tcase_add_test(tests, a_pack_of_a_cut_file_is_incomplete_too);
+    tcase_add_test(tests, a_copy_is_no_second_run);
 }

@@ -197,6 +197,8 @@ START_TEST(hostile_names_stay_text)
 static void record_run(const char *path, const char *hot_stack, unsigned hot_samples)
 {
     struct synthetic *recording = synthetic_start(path);
+    /* With one start, they would be copies of each other. */
+    recording->run.tallies[SPROF_RUN_START_NS].value -= (unsigned char)path[1];
     synthetic_add(recording, hot_stack, hot_samples);
     synthetic_add(recording, "main|steady", 400);
     synthetic_finish(recording);

@@ -311,6 +311,23 @@ START_TEST(mistakes_are_refused_before_any_connection)
     assert_usage_error(SPROF("push", "--check", "http://127.0.0.1", "f"), "more than one line");
 }
 
+START_TEST(an_undated_file_is_marked_and_counts_once_with_its_pack)
+{
+    struct synthetic *recording = synthetic_start("a");
+    recording->run.tallies[SPROF_RUN_WALL_START_NS] = (struct sprof_tally){0};
+    synthetic_add(recording, "main|parse", 5);
+    synthetic_finish(recording);
+    run_ok(SPROF("pack", "a", "-o", "packed"));
+    struct pyroscope_mock mock = start_pyroscope_mock("200", false);
+    struct outcome outcome = run_program(SPROF("push", mock.url, "a", "packed"));
+    json_t *profiles = stop_pyroscope_mock(&mock);
+    ck_assert_msg(outcome.status == 0, "%s", outcome.err);
+    assert_contains(outcome.err, "was left out");
+    assert_contains(outcome.err, "does not say when it was recorded");
+    ck_assert_double_eq(samples_in(profiles), 5);
+    ck_assert_str_eq(text_at(profiles, 0, "labels", "sprof_recorded"), "unknown");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, each_event_arrives_with_its_labels);
@@ -327,4 +344,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, only_passing_trouble_is_tried_again);
     tcase_add_test(tests, the_queue_is_bounded_and_outlasts_an_outage);
     tcase_add_test(tests, mistakes_are_refused_before_any_connection);
+    tcase_add_test(tests, an_undated_file_is_marked_and_counts_once_with_its_pack);
 }
