@@ -155,7 +155,7 @@ START_TEST(other_bytes_in_its_place_get_no_names)
     run_ok(RECORD("./app", "changed"));
     const char *folded = FOLDED("sprof.data");
     ck_assert_double_eq(share_matching(folded, "hot"), 0);
-    assert_share(folded, "jit", MOST);
+    assert_share(folded, "unnamed JIT code", MOST);
 }
 
 /* The library has no data or imports, so mapping it is enough. */
