@@ -45,7 +45,7 @@ static void consider(struct moves *moves, struct sprof_rise rise)
         *moves->worst = rise;
 }
 
-static double rise_of(const struct moves *moves, const struct sprof_runs_cost costs[SPROF_SIDES])
+static double rise_of(const struct moves *moves, const struct sprof_runs_cost *costs)
 {
     struct sprof_change change = sprof_judge_row(&moves->runs->experiment, costs, moves->rows_cost);
     return sprof_sure_rise(&change);
