@@ -1,7 +1,6 @@
 #include "capture/tally.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The scheduler's accounts come in ticks, and are read a moment after the events stop. */
 #define ACCOUNTS_SLACK_NS (30 * SPROF_NS_PER_MS)
@@ -59,7 +58,7 @@ static struct sum sum_of_forms(const struct tallier *tallier, size_t event, bool
     struct sum sum = {0};
     for (size_t i = 0; i < tallier->setup->recipes.count; i++) {
         const struct sprof_recipe *recipe = &tallier->setup->recipes.items[i];
-        if (recipe->event == event && recipe->is_burst == in_bursts && !recipe->is_twin)
+        if (recipe->event == event && recipe->is_burst == in_bursts)
             add_scaled(&sum, sum_of_recipe(tallier, i), 1);
     }
     return sum;
@@ -116,37 +115,17 @@ static double enabled_on_cpus(const struct tallier *tallier, size_t first)
     return enabled_ns;
 }
 
-/* What the event's twin counted, scaled to all the time of the target on its cores; or NAN. */
-static double count_of_twin(const struct tallier *tallier, size_t event)
-{
-    double counted = NAN;
-    double running_ns = 0;
-    for (size_t i = 0; i < tallier->setup->recipes.count; i++) {
-        const struct sprof_recipe *recipe = &tallier->setup->recipes.items[i];
-        if (!recipe->is_twin ||
-            strcmp(recipe->request->name, tallier->run->events[event].name) != 0)
-            continue;
-        running_ns += sum_of_recipe(tallier, i).running_ns;
-        counted = recipe->event == event ? sum_of_recipe(tallier, i).counted : counted;
-    }
-    return running_ns > 0 ? counted * fmax(tallier->kept_ns / running_ns, 1) * tallier->own_share
-                          : NAN;
-}
-
 /* The counters ran for others too, and while the CPUs were idle. The run gets the target's part. */
 static void tally_on_cpus(const struct tallier *tallier, size_t event, double enabled_ns)
 {
     struct sum sum = sum_of_forms(tallier, event, false);
     struct sprof_weights weights = tallier->input->weights[event];
     double cpu_ns = (double)tallier->run->tallies[SPROF_RUN_CPU_NS].value;
-    double twin_count = count_of_twin(tallier, event);
     struct sprof_tally *tallies = tallier->run->events[event].tallies;
     raise_to(&tallies[SPROF_EVENT_ENABLED_NS], cpu_ns);
     raise_to(&tallies[SPROF_EVENT_RUNNING_NS], cpu_ns * share(sum.running_ns, enabled_ns));
     if (counts_cpu_time(tallier, event))
         raise_to(&tallies[SPROF_EVENT_COUNTED], cpu_ns);
-    else if (!isnan(twin_count))
-        raise_to(&tallies[SPROF_EVENT_COUNTED], twin_count * share(sum.running_ns, sum.enabled_ns));
     else if (all_of(weights) == 0 && !sprof_target_is_wide(tallier->input->target->kind))
         return; /* nothing says whose the count is */
     else if (tallier->setup->filters_by_bpf)

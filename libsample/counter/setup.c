@@ -280,22 +280,6 @@ static void add_auxiliaries(struct maker *maker, enum outfit outfit, bool has_tr
                               .keeps_time = are_chosen});
 }
 
-/* Samples only estimate the target's cycles, and IPC and the clock rate need better. */
-static void add_twin(struct maker *maker, struct sprof_recipe timer)
-{
-    struct perf_event_attr attr = {.type = timer.attr.type,
-                                   .config = timer.attr.config,
-                                   .exclude_user = timer.attr.exclude_user,
-                                   .exclude_kernel = timer.attr.exclude_kernel};
-    sprof_attr_for_counting(&attr, maker->options);
-    attr.read_format = timer.attr.read_format;
-    add(maker, (struct sprof_recipe){.attr = attr,
-                                     .request = timer.request,
-                                     .event = timer.event,
-                                     .place = SPROF_ON_ALL_THREADS,
-                                     .is_twin = true});
-}
-
 static void make_recipes(struct maker *maker, enum outfit outfit)
 {
     struct sprof_setup *setup = maker->setup;
@@ -324,9 +308,6 @@ static void make_recipes(struct maker *maker, enum outfit outfit)
             add_paced_forms(maker, recipe);
         else
             add(maker, recipe);
-        if (sprof_recipe_is_on_cpus(&recipe) && !setup->trackers_on_cpus &&
-            sprof_event_is_hardware(&recipe.attr, PERF_COUNT_HW_CPU_CYCLES))
-            add_twin(maker, recipe);
     }
 }
 
@@ -379,11 +360,18 @@ static bool try_trackers_on_threads(struct maker *maker)
     return false;
 }
 
+/* On CPUs, cycles are only estimated from samples, and a command's IPC and clock rate need better.
+ */
 static bool prefers_cpu_timers(const struct maker *maker)
 {
     bool has_timer = false;
-    for (size_t i = 0; i < maker->plan->events.count; i++)
-        has_timer |= sprof_request_is_timer(&maker->plan->events.items[i]);
+    for (size_t i = 0; i < maker->plan->events.count; i++) {
+        const struct sprof_event_request *request = &maker->plan->events.items[i];
+        if (maker->target->kind == SPROF_TARGET_COMMAND &&
+            sprof_event_is_hardware(&request->attr, PERF_COUNT_HW_CPU_CYCLES))
+            return false;
+        has_timer |= sprof_request_is_timer(request);
+    }
     return has_timer && maker->options->scope == SPROF_SCOPE_AUTO && maker->means.has_bpf &&
            !maker->means.is_sparse && maker->target->kind != SPROF_TARGET_THREADS &&
            maker->options->branches != SPROF_BRANCHES_STEP;

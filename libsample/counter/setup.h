@@ -40,7 +40,6 @@ struct sprof_recipe {
     bool is_burst;     /* it runs at the burst factor times its rate, for that part of the time */
     unsigned bpf_jobs; /* a set of enum sprof_bpf_job */
     uint64_t weight;   /* of a sample that carries none */
-    bool is_twin;      /* it counts on threads what its event samples on CPUs */
     bool keeps_time;   /* it is enabled for exactly the target's CPU time */
 };
 

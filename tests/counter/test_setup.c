@@ -37,8 +37,7 @@ static const struct sprof_recipe *form_in_gear(uint32_t event, unsigned gear)
     const struct sprof_recipe *found = NULL;
     for (size_t i = 0; i < setup.recipes.count; i++) {
         const struct sprof_recipe *recipe = &setup.recipes.items[i];
-        if (recipe->event != event || recipe->is_twin ||
-            (recipe->gears != 0 && !(recipe->gears >> gear & 1)))
+        if (recipe->event != event || (recipe->gears != 0 && !(recipe->gears >> gear & 1)))
             continue;
         ck_assert_ptr_null(found);
         found = recipe;

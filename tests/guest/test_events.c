@@ -22,8 +22,8 @@ START_TEST(the_default_set_gives_ipc_and_the_clock)
     json_t *report = run_json(SPROF("report", "--format", "json"));
     ck_assert_uint_eq(json_array_size(json_object_get(report, "events")), 1);
     ck_assert_double_eq_tol(number_at(report, "summary/ipc"), 0.5, 0.005);
-    /* Counters pause while a sample is taken, which is 1% of this slow CPU's time. */
-    ck_assert_double_eq_tol(number_at(report, "summary/ghz"), 0.99, 0.005);
+    /* Counters pause while a sample is taken, which is 2% of this slow CPU's time. */
+    ck_assert_double_eq_tol(number_at(report, "summary/ghz"), 0.98, 0.01);
     run_ok(SPROF("record", "-c", "20000003", SPLIT("functions")));
     report = run_json(SPROF("report", "--format", "json"));
     ck_assert_double_eq_tol(number_at(report, "summary/ghz"), 1, 0.002);
