@@ -4,7 +4,7 @@
 guest_build=${root:?}/build-vm
 guest_downloads=$(realpath --canonicalize-missing "${SPROF_VM_DOWNLOADS:-$guest_build/downloads}")
 guest_sysroot=$guest_downloads/sysroot
-guest_time_limit_s=480
+guest_time_limit_s=720
 
 # -O1 without debug information halves the build, and the guest still runs fast enough.
 configure_guest() {

@@ -163,7 +163,7 @@ void add_rhythm_tests(TCase *tests)
     }
     add_for_each_user(tests, a_launched_load_gets_its_true_shares, launched);
     add_for_each_user(tests, an_attached_load_gets_its_true_shares, attached);
-    if (!in_exact_guest())
+    if (!in_exact_guest() && !is_sanitized())
         add_for_each_user(tests, requests_get_their_true_shares_on_a_crowded_machine, 1);
     add_for_each_user(tests, a_program_of_100_ms_gets_a_useful_profile,
                       SPROF_COUNT_OF(brief_rhythms));

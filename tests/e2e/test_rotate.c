@@ -69,7 +69,7 @@ END_TEST
 
 START_TEST(each_file_stands_alone_and_together_they_add_up)
 {
-    run_ok(CLOCK_RECORD("--rotate", "100ms", TASKS, "spin", "300"));
+    run_ok(CLOCK_RECORD("--rotate", "100ms", TASKS, "spin", "900"));
     const glob_t *files = files_named("sprof.data.*");
     ck_assert_uint_ge(files->gl_pathc, 3);
     for (size_t i = 0; i < files->gl_pathc; i++) {
@@ -82,8 +82,8 @@ START_TEST(each_file_stands_alone_and_together_they_add_up)
                             number_at(alone, "summary/duration_s") + 0.1);
     }
     json_t *all = REPORT_OF("sprof.data.*");
-    assert_about_ms(number_at(all, "summary/cpu_time_s") * 1000, 300);
-    assert_about_ms(number_at(all, "events/0/count") / SPROF_NS_PER_MS, 300);
+    assert_about_ms(number_at(all, "summary/cpu_time_s") * 1000, 900);
+    assert_about_ms(number_at(all, "events/0/count") / SPROF_NS_PER_MS, 900);
 }
 END_TEST
 

@@ -8,7 +8,7 @@
 #include "guest/machine.h"
 #include "sprof/recorder.h"
 
-static void assert_worker_alone(const struct recorded *recorded)
+static void assert_worker_sampled_alone(const struct recorded *recorded)
 {
     ck_assert_str_eq(sprof_run_property(&recorded->run, SPROF_PROPERTY_SCOPE), "cpu");
     assert_about_ms(thread_ms(recorded, "worker"), WORKER_MS);
@@ -17,6 +17,11 @@ static void assert_worker_alone(const struct recorded *recorded)
     ck_assert(!has_module(recorded, "tasks"));
     /* The accounts come in hundredths of a second, for each mode and process. */
     ck_assert_double_eq_tol(tally_ms(recorded, SPROF_RUN_CPU_NS), WORKER_MS, 41);
+}
+
+static void assert_worker_alone(const struct recorded *recorded)
+{
+    assert_worker_sampled_alone(recorded);
     ck_assert_double_eq_tol(tally_ms(recorded, SPROF_RUN_USER_NS), WORKER_MS, 41);
 }
 
@@ -31,7 +36,10 @@ START_TEST(a_process_is_sampled_with_its_new_children_and_nobody_else)
         start_recording(RECORD_CLOCK("--scope", "cpu", "-p", id_text(target.pid)), NULL);
     run_bystander(&bystander);
     run_target(&target);
-    assert_worker_alone(finish_recording(&sprof));
+    const struct recorded *recorded = finish_recording(&sprof);
+    assert_worker_sampled_alone(recorded);
+    /* The accounts leave out the stretch in which the old child is reaped, and the work with it. */
+    ck_assert(!recorded->run.tallies[SPROF_RUN_USER_NS].known);
 }
 
 START_TEST(a_thread_is_sampled_without_its_siblings)
