@@ -69,6 +69,9 @@ START_TEST(stacks_are_whole_and_exact)
     const struct scenario *scenario = &scenarios[_i / 2];
     if (_i % 2)
         refuse_bpf();
+    /* These outgrow the kernel's copy, and the dynamic loader breaks their frame-pointer chain. */
+    if (strstr(scenario->pattern, "huge_frame"))
+        setenv("LD_BIND_NOW", "1", 1);
     const char *folded = record_folded(RECORD("--", scenario->program, scenario->name));
     assert_share(folded, scenario->pattern, scenario->least_share);
     assert_all(folded, scenario->leaf ? scenario->leaf : hottest_leaf(), scenario->pattern);
