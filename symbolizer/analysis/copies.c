@@ -194,9 +194,9 @@ bool sprof_keep_originals(const struct sprof_input *input, const char **kept, si
     return ok;
 }
 
-static bool weigh_alike(const struct sprof_recording *a, const struct sprof_recording *b)
+static bool sum_alike(const struct sprof_recording *a, const struct sprof_recording *b)
 {
-    return a->events.count > 0 && b->events.count > 0 &&
+    return a->events.count > 0 && b->events.count > 0 && a->tid_sum == b->tid_sum &&
            a->events.items[0].sampled.count == b->events.items[0].sampled.count;
 }
 
@@ -210,7 +210,7 @@ bool sprof_check_piped_copies(const struct sprof_profile *profile, struct sprof_
         bool has_start = piped->run.tallies[SPROF_RUN_START_NS].known;
         for (const struct sprof_recording *other = first; other < end; other++)
             if (other != piped && start_alike(&piped->run, &other->run) &&
-                (has_start || weigh_alike(piped, other)))
+                (has_start || sum_alike(piped, other)))
                 return sprof_fail(error, "%s and %s are the same recording: name only one",
                                   piped->path, other->path);
     }

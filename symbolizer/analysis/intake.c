@@ -131,6 +131,8 @@ static bool take_sample(void *context, const struct sprof_sample *read, struct s
     struct sprof_cost cost = {!follows_leader, read->weight,
                               (double)read->weight * (double)read->weight};
     sprof_costs_add(&event->sampled, &cost, 1);
+    recording->tid_sum +=
+        (uint64_t)sprof_catalog_thread(intake->profile->recorded, read->thread)->tid;
     struct sprof_sample sample = *read;
     sample.event = event->profile_event;
     sample.time_ns = common_time(&recording->run, read->time_ns);

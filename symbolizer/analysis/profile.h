@@ -36,6 +36,7 @@ struct sprof_recording {
     struct sprof_tally end_ns;
     struct sprof_tally stdin_offset; /* where it starts, when it is standard input and was kept */
     double burst_squares; /* the sum over bursts of the square of the main event's samples */
+    uint64_t tid_sum;     /* over all samples: it tells apart runs that have no times */
 };
 
 /* What a view or export wants besides costs by stack. */

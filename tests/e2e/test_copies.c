@@ -10,10 +10,11 @@ static void record(const char *path, int recorder)
 {
     if (recorder == 0)
         run_ok(SPROF("record", "-e", "cpu-clock", "-o", path, "./app", "50"));
-    else
-        run_ok(ARGV("perf", "record", "-q", "-N", "-e",
-                    recorder == 1 ? "cpu-clock:u" : "cpu-clock/time=0/u", "-o", path, "./app",
-                    "50"));
+    else if (recorder == 1)
+        run_ok(ARGV("perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-o", path, "./app", "50"));
+    else /* without times, only a single buffer keeps mappings ahead of their samples */
+        run_ok(ARGV("perf", "record", "-q", "-N", "--per-thread", "-e", "cpu-clock/time=0/u", "-o",
+                    path, "./app", "50"));
 }
 
 START_TEST(copies_and_packs_count_once_and_other_runs_add_up)
@@ -40,6 +41,18 @@ START_TEST(copies_and_packs_count_once_and_other_runs_add_up)
     run_ok(ARGV("sh", "-c", "cat one | \"$0\" report two -", SPROF_PROGRAM));
 }
 
+/* Runs differ by few page faults, so at this period they get the same number of samples. */
+START_TEST(runs_without_times_differ_although_they_weigh_alike)
+{
+    build_spinner("app", "hot", "-pie");
+    for (int i = 0; i < 2; i++)
+        run_ok(ARGV("perf", "record", "-q", "-N", "--per-thread", "-e", "page-faults/time=0/u",
+                    "-c", "25", "-o", i ? "two" : "one", "./app", "1"));
+    json_t *both =
+        run_json(ARGV("sh", "-c", "cat one | \"$0\" report --format json two -", SPROF_PROGRAM));
+    ck_assert_double_eq(number_at(both, "events/0/samples"), SAMPLES("one") + SAMPLES("two"));
+}
+
 START_TEST(a_copy_that_was_cut_short_gives_way_to_the_whole)
 {
     build_spinner("app", "hot", "-pie");
@@ -62,6 +75,7 @@ START_TEST(an_old_recording_and_its_pack_count_once)
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, runs_without_times_differ_although_they_weigh_alike);
     tcase_add_loop_test(tests, copies_and_packs_count_once_and_other_runs_add_up, 0, 3);
     tcase_add_test(tests, a_copy_that_was_cut_short_gives_way_to_the_whole);
     tcase_add_test(tests, an_old_recording_and_its_pack_count_once);
