@@ -7,7 +7,7 @@
 #include "sprof/copies.h"
 #include "sprof/reader.h"
 
-/* Files are compared sample by sample only if they start in the same nanosecond. */
+/* Files are compared sample by sample only if they start in the same nanosecond, or one is cut. */
 struct candidate {
     const char *path;
     bool is_readable;
@@ -44,6 +44,14 @@ static bool start_alike(const struct sprof_run *a, const struct sprof_run *b)
            !contradict(a, b, SPROF_PROPERTY_HOST) && !contradict(a, b, SPROF_PROPERTY_RECORDER);
 }
 
+/* perf writes one CPU's samples after another's, so a cut may take the earliest with it. */
+static bool may_overlap(const struct sprof_run *a, const struct sprof_run *b)
+{
+    bool is_one_cut =
+        !sprof_run_property(a, SPROF_PROPERTY_HOST) != !sprof_run_property(b, SPROF_PROPERTY_HOST);
+    return is_one_cut || start_alike(a, b);
+}
+
 static bool stop_reading(void *context, const struct sprof_sample *sample,
                          struct sprof_error *error)
 {
@@ -78,7 +86,8 @@ static bool peek(const struct sprof_input *input, struct candidate *candidate)
     return true;
 }
 
-/* Callers depend on the binaries at hand, and a pack moves all addresses but those in files. */
+/* Callers depend on the binaries at hand, a pack moves all addresses but those in files, and a cut
+ * may take the mappings. So the address counts only where there is no time to go by. */
 static bool add_print(void *context, const struct sprof_sample *sample, struct sprof_error *error)
 {
     struct printer *printer = context;
@@ -88,7 +97,7 @@ static bool add_print(void *context, const struct sprof_sample *sample, struct s
     bool is_in_file = sprof_catalog_module(catalog, leaf->module)->kind == SPROF_MODULE_FILE;
     const uint64_t traits[] = {sample->time_ns, sample->weight, sample->cpu,
                                (uint64_t)sprof_catalog_thread(catalog, sample->thread)->tid,
-                               is_in_file ? leaf->offset : 0};
+                               is_in_file && sample->time_ns == 0 ? leaf->offset : 0};
     printer->failed =
         !sprof_vec_push(&printer->candidate->prints, XXH3_64bits(traits, sizeof(traits)));
     return !printer->failed || sprof_out_of_memory(error);
@@ -123,9 +132,10 @@ static bool holds(const struct candidate *whole, const struct candidate *part)
     size_t found = 0;
     for (size_t i = 0; i < whole->prints.count && found < part->prints.count; i++)
         found += whole->prints.items[i] == part->prints.items[found];
-    /* With neither a start nor a sample, nothing ties it to another. */
+    /* With neither a common start nor a sample, nothing ties it to another. */
     return found == part->prints.count &&
-           (found > 0 || part->run.tallies[SPROF_RUN_START_NS].known);
+           (found > 0 ||
+            (part->run.tallies[SPROF_RUN_START_NS].known && start_alike(&whole->run, &part->run)));
 }
 
 static bool is_fuller(const struct candidate *a, const struct candidate *b)
@@ -138,7 +148,7 @@ static bool compare(const struct sprof_input *input, struct candidate *earlier,
                     struct candidate *later, struct sprof_run *notes)
 {
     if (earlier->is_left_out || later->is_left_out || !earlier->is_readable ||
-        !later->is_readable || !start_alike(&earlier->run, &later->run))
+        !later->is_readable || !may_overlap(&earlier->run, &later->run))
         return true;
     if (!take_prints(input, earlier) || !take_prints(input, later))
         return false;

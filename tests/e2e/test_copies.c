@@ -56,7 +56,15 @@ START_TEST(runs_without_times_differ_although_they_weigh_alike)
 START_TEST(a_copy_that_was_cut_short_gives_way_to_the_whole)
 {
     build_spinner("app", "hot", "-pie");
-    record("whole", 1);
+    /* The second run starts on the last CPU and ends on the first, whose samples perf writes first.
+     */
+    if (_i == 0)
+        record("whole", 1);
+    else
+        run_ok(ARGV(
+            "perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-o", "whole", "sh", "-c",
+            "set -- $(taskset -pc $$ | sed 's/.*: //; s/[-,]/ /g'); first=$1; shift $(($# - 1)); "
+            "taskset -c $1 ./app 5; taskset -c $first ./app 80"));
     size_t size;
     const char *bytes = file_contents("whole", &size);
     uint64_t data[2]; /* the offset and size of the records, from the file's header */
@@ -77,6 +85,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, runs_without_times_differ_although_they_weigh_alike);
     tcase_add_loop_test(tests, copies_and_packs_count_once_and_other_runs_add_up, 0, 3);
-    tcase_add_test(tests, a_copy_that_was_cut_short_gives_way_to_the_whole);
+    tcase_add_loop_test(tests, a_copy_that_was_cut_short_gives_way_to_the_whole, 0, 2);
     tcase_add_test(tests, an_old_recording_and_its_pack_count_once);
 }
