@@ -14,14 +14,14 @@ static const struct rhythm {
     int ms;
     enum clumping clumping;
 } rhythms[] = {
-    {"thread-requests", 3000, BRIEF_PARTS},
+    {"thread-requests", 6000, BRIEF_PARTS},
     /* A round is about as long as a period in a burst, whose samples may all meet one part. */
     {"ping-pong", 1200, LONG_PARTS},
     {"between-shells", 1200, LONG_PARTS},
     {"step-999", 1500, PARTS_IN_STEP},
     {"cpu-step-999", 1500, PARTS_IN_STEP},
     /* The rest are variants, which only the host runs, and only launched. */
-    {"process-requests", 3000, BRIEF_PARTS},
+    {"process-requests", 6000, BRIEF_PARTS},
     {"between-threads", 1200, LONG_PARTS},
     {"between-forks", 1200, LONG_PARTS},
     {"step-1000", 1500, PARTS_IN_STEP},
@@ -76,7 +76,7 @@ START_TEST(requests_get_their_true_shares_on_a_crowded_machine)
     struct child crowd[4];
     for (size_t i = 0; i < SPROF_COUNT_OF(crowd); i++)
         crowd[i] = start_program(ARGV(RHYTHMS, "process-requests", "20000"), start_session);
-    struct outcome outcome = run_as_user_ok(SPROF("record", RHYTHMS, "thread-requests", "2000"));
+    struct outcome outcome = run_as_user_ok(SPROF("record", RHYTHMS, "thread-requests", "4000"));
     for (size_t i = 0; i < SPROF_COUNT_OF(crowd); i++)
         kill(crowd[i].pid, SIGKILL);
     assert_parts("crowded requests", parts_printed(outcome.out), BRIEF_PARTS);

@@ -15,7 +15,8 @@ static const struct {
     double steady;
     double in_bursts;
 } clumps[] = {
-    [BRIEF_PARTS] = {1, 5},
+    /* A burst takes up to ten samples in a row from a part of 0.5 ms. */
+    [BRIEF_PARTS] = {1, 10},
     [LONG_PARTS] = {1, 20},
     /* A period that varies a little takes some samples to move from one part to the other. */
     [PARTS_IN_STEP] = {3, 5},
