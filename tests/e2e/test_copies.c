@@ -53,6 +53,10 @@ START_TEST(runs_without_times_differ_although_they_weigh_alike)
     ck_assert_double_eq(number_at(both, "events/0/samples"), SAMPLES("one") + SAMPLES("two"));
 }
 
+static const char move_down[] =
+    "set -- $(taskset -pc $$ | sed 's/.*: //; s/[-,]/ /g'); first=$1; shift $(($# - 1)); "
+    "taskset -c $1 ./app 5; taskset -c $first ./app 80";
+
 START_TEST(a_copy_that_was_cut_short_gives_way_to_the_whole)
 {
     build_spinner("app", "hot", "-pie");
@@ -61,10 +65,8 @@ START_TEST(a_copy_that_was_cut_short_gives_way_to_the_whole)
     if (_i == 0)
         record("whole", 1);
     else
-        run_ok(ARGV(
-            "perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-o", "whole", "sh", "-c",
-            "set -- $(taskset -pc $$ | sed 's/.*: //; s/[-,]/ /g'); first=$1; shift $(($# - 1)); "
-            "taskset -c $1 ./app 5; taskset -c $first ./app 80"));
+        run_ok(ARGV("perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-o", "whole", "sh", "-c",
+                    move_down));
     size_t size;
     const char *bytes = file_contents("whole", &size);
     uint64_t data[2]; /* the offset and size of the records, from the file's header */
