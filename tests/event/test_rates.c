@@ -96,8 +96,10 @@ START_TEST(a_rehearsal_runs_on_the_cpu_given_and_leaves_the_affinity)
     for (int cpu = SPROF_ANY_CPU; cpu < 8; cpu++) {
         struct sprof_rehearsal_result reading = {0};
         bool is_allowed = cpu == SPROF_ANY_CPU || CPU_ISSET((size_t)cpu, &before);
-        ck_assert_int_eq(sprof_this_system.rehearse(NULL, &attr, cpu, SPROF_NS_PER_MS, &reading),
-                         is_allowed ? 0 : EINVAL);
+        /* Longer than a time slice, so that one preemption cannot take it all. */
+        ck_assert_int_eq(
+            sprof_this_system.rehearse(NULL, &attr, cpu, 30 * SPROF_NS_PER_MS, &reading),
+            is_allowed ? 0 : EINVAL);
         ck_assert_int_eq(reading.running_ns > SPROF_NS_PER_MS / 2, is_allowed);
         ck_assert_int_eq(reading.count > SPROF_NS_PER_MS / 2, is_allowed);
     }
