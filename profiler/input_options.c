@@ -212,7 +212,7 @@ static int parse(struct input_options *options, const struct reading_command *co
                  void *context, int argc, char **argv)
 {
     struct sprof_input *input = &options->input;
-    *input = (struct sprof_input){.size = sizeof(*input), .take_note = print_note};
+    *input = (struct sprof_input){.take_note = print_note};
     int status = take_options(options, command, context, argc, argv);
     if (status == KEEP_GOING && options->paths.count == 0)
         status = add_string(&options->paths, "sprof.data");

@@ -12,10 +12,8 @@
 
 static bool record(char **command, struct sprof_error *error)
 {
-    const struct sprof_record_options options = {.size = sizeof(options),
-                                                 .output = RECORDING,
-                                                 .command = command,
-                                                 .frequency = SPROF_DEFAULT_FREQUENCY};
+    const struct sprof_record_options options = {
+        .output = RECORDING, .command = command, .frequency = SPROF_DEFAULT_FREQUENCY};
     struct sprof_recorder *recorder = sprof_recorder_new(&options, error);
     if (!recorder)
         return false;

@@ -21,7 +21,7 @@ enum {
 /* The worker reads only what never changes in the image. */
 struct job {
     struct sprof_image *image;
-    struct sprof_root *root;
+    struct sprof_root_folder *root;
     bool is_queued;
     atomic_bool is_done;
     bool has_hash;
@@ -33,7 +33,7 @@ struct sprof_keeper {
     struct sprof_run *run;
     uint64_t capacity; /* 0: no copies */
     SPROF_VEC(struct job *) jobs;
-    struct sprof_roots roots;
+    struct sprof_root_folders roots;
     bool has_worker;
     pthread_t worker;
     int queue[2]; /* a pipe of job pointers */
@@ -130,7 +130,7 @@ bool sprof_keeper_add(struct sprof_keeper *keeper, struct sprof_image *image, in
     }
     sprof_image_retain(image);
     job->image = image;
-    job->root = keeper->capacity > 0 ? sprof_roots_use(&keeper->roots, pid) : NULL;
+    job->root = keeper->capacity > 0 ? sprof_root_folders_use(&keeper->roots, pid) : NULL;
     enqueue(keeper, job);
     return true;
 }
@@ -180,7 +180,7 @@ bool sprof_keeper_harvest(struct sprof_keeper *keeper, struct sprof_catalog *cat
             enqueue(keeper, job);
     }
     keeper->jobs.count = kept;
-    sprof_roots_sweep(&keeper->roots);
+    sprof_root_folders_sweep(&keeper->roots);
     return ok;
 }
 
@@ -207,6 +207,6 @@ void sprof_keeper_free(struct sprof_keeper *keeper)
     for (size_t i = 0; i < keeper->jobs.count; i++)
         free_job(keeper->jobs.items[i]);
     sprof_vec_free(&keeper->jobs);
-    sprof_roots_clear(&keeper->roots);
+    sprof_root_folders_clear(&keeper->roots);
     free(keeper);
 }

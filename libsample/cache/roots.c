@@ -24,7 +24,7 @@ static bool is_at(int fd, const char *path)
            held.st_ino == named.st_ino;
 }
 
-static bool is_root_of(const struct sprof_root *root, int32_t pid)
+static bool is_root_of(const struct sprof_root_folder *root, int32_t pid)
 {
     return is_at(root->namespace_fd, proc_path(pid, "ns/mnt").text) &&
            is_at(root->folder_fd, proc_path(pid, "root").text);
@@ -35,18 +35,18 @@ static bool is_running(int32_t pid)
     return access(proc_path(pid, "root").text, F_OK) == 0;
 }
 
-static void let_go(struct sprof_root *root)
+static void let_go(struct sprof_root_folder *root)
 {
     if (root->pid != 0 && root->folder_fd >= 0)
         close(root->folder_fd);
     if (root->pid != 0 && root->namespace_fd >= 0)
         close(root->namespace_fd);
-    *root = (struct sprof_root){0};
+    *root = (struct sprof_root_folder){0};
 }
 
-static bool hold(struct sprof_root *root, int32_t pid)
+static bool hold(struct sprof_root_folder *root, int32_t pid)
 {
-    *root = (struct sprof_root){
+    *root = (struct sprof_root_folder){
         .pid = pid,
         .namespace_fd = open(proc_path(pid, "ns/mnt").text, O_RDONLY | O_CLOEXEC),
         .folder_fd = open(proc_path(pid, "root").text, O_PATH | O_DIRECTORY | O_CLOEXEC)};
@@ -58,11 +58,11 @@ static bool hold(struct sprof_root *root, int32_t pid)
     return false;
 }
 
-static struct sprof_root *find_or_hold(struct sprof_roots *roots, int32_t pid)
+static struct sprof_root_folder *find_or_hold(struct sprof_root_folders *roots, int32_t pid)
 {
     bool running = is_running(pid);
-    struct sprof_root *spare = NULL;
-    for (struct sprof_root *root = roots->all; root < roots->all + SPROF_MAX_ROOTS; root++) {
+    struct sprof_root_folder *spare = NULL;
+    for (struct sprof_root_folder *root = roots->all; root < roots->all + SPROF_MAX_ROOTS; root++) {
         if (root->pid != 0 && (running ? is_root_of(root, pid) : root->pid == pid))
             return root;
         if (root->users == 0 && (!spare || spare->pid != 0))
@@ -74,9 +74,9 @@ static struct sprof_root *find_or_hold(struct sprof_roots *roots, int32_t pid)
     return hold(spare, pid) ? spare : NULL;
 }
 
-struct sprof_root *sprof_roots_use(struct sprof_roots *roots, int32_t pid)
+struct sprof_root_folder *sprof_root_folders_use(struct sprof_root_folders *roots, int32_t pid)
 {
-    struct sprof_root *root = pid > 0 ? find_or_hold(roots, pid) : NULL;
+    struct sprof_root_folder *root = pid > 0 ? find_or_hold(roots, pid) : NULL;
     if (root) {
         root->pid = pid;
         root->has_ended = false;
@@ -85,9 +85,9 @@ struct sprof_root *sprof_roots_use(struct sprof_roots *roots, int32_t pid)
     return root;
 }
 
-void sprof_roots_sweep(struct sprof_roots *roots)
+void sprof_root_folders_sweep(struct sprof_root_folders *roots)
 {
-    for (struct sprof_root *root = roots->all; root < roots->all + SPROF_MAX_ROOTS; root++) {
+    for (struct sprof_root_folder *root = roots->all; root < roots->all + SPROF_MAX_ROOTS; root++) {
         if (root->has_ended && root->users == 0)
             let_go(root);
         else if (root->pid != 0)
@@ -95,7 +95,7 @@ void sprof_roots_sweep(struct sprof_roots *roots)
     }
 }
 
-void sprof_roots_clear(struct sprof_roots *roots)
+void sprof_root_folders_clear(struct sprof_root_folders *roots)
 {
     for (int i = 0; i < SPROF_MAX_ROOTS; i++)
         let_go(&roots->all[i]);

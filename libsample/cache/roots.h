@@ -8,7 +8,7 @@
 
 #define SPROF_MAX_ROOTS 32
 
-struct sprof_root {
+struct sprof_root_folder {
     int32_t pid; /* 0: a free slot */
     int folder_fd;
     int namespace_fd; /* without it, the last process's exit would detach the mounts */
@@ -17,16 +17,16 @@ struct sprof_root {
     char path[sizeof("/proc/self/fd/2147483647")];
 };
 
-struct sprof_roots {
-    struct sprof_root all[SPROF_MAX_ROOTS];
+struct sprof_root_folders {
+    struct sprof_root_folder all[SPROF_MAX_ROOTS];
 };
 
 /* The caller lowers `users` when it is done. NULL for sprof's own root, or one out of reach. */
-struct sprof_root *sprof_roots_use(struct sprof_roots *roots, int32_t pid);
+struct sprof_root_folder *sprof_root_folders_use(struct sprof_root_folders *roots, int32_t pid);
 
 /* Lets go of the unused ones whose process had ended by the call before, since a mount that is
  * held cannot be cleaned up. */
-void sprof_roots_sweep(struct sprof_roots *roots);
-void sprof_roots_clear(struct sprof_roots *roots);
+void sprof_root_folders_sweep(struct sprof_root_folders *roots);
+void sprof_root_folders_clear(struct sprof_root_folders *roots);
 
 #endif

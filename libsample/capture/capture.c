@@ -74,8 +74,8 @@ bool sprof_capture_add_filter(struct sprof_capture *capture, struct sprof_filter
     return sprof_dispatcher_add_filter(&capture->dispatcher, filter);
 }
 
-static enum sprof_verdict check_role(void *context, struct sprof_event_record *taken,
-                                     struct sprof_error *error)
+static enum sprof_disposal check_role(void *context, struct sprof_event_record *taken,
+                                      struct sprof_error *error)
 {
     (void)error;
     const struct sprof_run *run = context;

@@ -130,8 +130,8 @@ static bool give_stack(const struct sprof_copies *copies, struct sprof_copy *cop
     return copy->return_count == 0 || give_chain(copy, sample);
 }
 
-static enum sprof_verdict check(void *context, struct sprof_event_record *taken,
-                                struct sprof_error *error)
+static enum sprof_disposal check(void *context, struct sprof_event_record *taken,
+                                 struct sprof_error *error)
 {
     struct sprof_copies *copies = context;
     struct sprof_record *record = &taken->record;

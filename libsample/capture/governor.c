@@ -52,8 +52,8 @@ static bool is_calibrated(const struct sprof_governor *governor, const struct sp
            sprof_event_unit(event) == SPROF_UNIT_CPU_NS;
 }
 
-static enum sprof_verdict check_sample(struct sprof_governor *governor,
-                                       struct sprof_event_record *taken)
+static enum sprof_disposal check_sample(struct sprof_governor *governor,
+                                        struct sprof_event_record *taken)
 {
     struct sprof_record *record = &taken->record;
     struct sprof_event *event = &governor->set->counters.run->events[taken->event];
@@ -71,8 +71,8 @@ static enum sprof_verdict check_sample(struct sprof_governor *governor,
     return SPROF_KEEP;
 }
 
-static enum sprof_verdict check(void *context, struct sprof_event_record *taken,
-                                struct sprof_error *error)
+static enum sprof_disposal check(void *context, struct sprof_event_record *taken,
+                                 struct sprof_error *error)
 {
     (void)error;
     struct sprof_governor *governor = context;

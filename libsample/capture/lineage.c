@@ -70,8 +70,8 @@ static bool take_exec(struct sprof_lineage *lineage, int32_t pid, struct sprof_e
     return admitted;
 }
 
-static enum sprof_verdict check(void *context, struct sprof_event_record *taken,
-                                struct sprof_error *error)
+static enum sprof_disposal check(void *context, struct sprof_event_record *taken,
+                                 struct sprof_error *error)
 {
     struct sprof_lineage *lineage = context;
     const struct sprof_record *record = &taken->record;

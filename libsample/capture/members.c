@@ -116,8 +116,8 @@ static bool is_about_a_task(const struct sprof_record *record)
            record->type != PERF_RECORD_THROTTLE && record->type != PERF_RECORD_UNTHROTTLE;
 }
 
-static enum sprof_verdict check(void *context, struct sprof_event_record *taken,
-                                struct sprof_error *error)
+static enum sprof_disposal check(void *context, struct sprof_event_record *taken,
+                                 struct sprof_error *error)
 {
     struct sprof_members *members = context;
     const struct sprof_record *record = &taken->record;

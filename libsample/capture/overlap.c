@@ -31,8 +31,8 @@ static void forget_thread(struct sprof_overlap *overlap, int32_t tid)
     sprof_map_remove(&overlap->threads, timers);
 }
 
-static enum sprof_verdict check(void *context, struct sprof_event_record *taken,
-                                struct sprof_error *error)
+static enum sprof_disposal check(void *context, struct sprof_event_record *taken,
+                                 struct sprof_error *error)
 {
     struct sprof_overlap *overlap = context;
     const struct sprof_record *record = &taken->record;

@@ -62,7 +62,7 @@ static bool remember_name(struct sprof_attached *attached, struct sprof_thread_n
 }
 
 /* A thread that has gone is no error. */
-static bool open_thread(struct sprof_counters *counters, int32_t tid, enum sprof_place place,
+static bool open_thread(struct sprof_counters *counters, int32_t tid, enum sprof_placement place,
                         bool is_descendant, struct sprof_error *error)
 {
     int error_number = sprof_counters_open_on_thread(counters, tid, place, error);

@@ -138,7 +138,7 @@ static int open_recipe_on_thread(struct sprof_counters *counters, uint32_t index
 }
 
 int sprof_counters_open_on_thread(struct sprof_counters *counters, int32_t tid,
-                                  enum sprof_place place, struct sprof_error *error)
+                                  enum sprof_placement place, struct sprof_error *error)
 {
     int error_number = 0;
     for (uint32_t i = 0; error_number == 0 && i < counters->setup->recipes.count; i++)
@@ -153,7 +153,7 @@ static int32_t owner_of_cpu(uint32_t cpu_index)
 }
 
 int sprof_counters_open_on_cpu(struct sprof_counters *counters, uint32_t cpu_index,
-                               enum sprof_place place, const char *cgroup,
+                               enum sprof_placement place, const char *cgroup,
                                struct sprof_error *error)
 {
     int cpu = counters->plan->cpus.items[cpu_index];

@@ -50,11 +50,11 @@ void sprof_counters_close(struct sprof_counters *counters);
 /* Opens the recipes of one place on a thread. 0, or the errno with the error set; what had been
  * opened by then stays. */
 int sprof_counters_open_on_thread(struct sprof_counters *counters, int32_t tid,
-                                  enum sprof_place place, struct sprof_error *error);
+                                  enum sprof_placement place, struct sprof_error *error);
 
 /* Likewise on a CPU. `cgroup` is a folder, or NULL for all that runs there. */
 int sprof_counters_open_on_cpu(struct sprof_counters *counters, uint32_t cpu_index,
-                               enum sprof_place place, const char *cgroup,
+                               enum sprof_placement place, const char *cgroup,
                                struct sprof_error *error);
 
 /* Closes a CPU's own counters. What they counted stays in the totals. */

@@ -52,7 +52,7 @@ static void abandon(struct sprof_cpu_events *events, uint32_t index)
 }
 
 /* A CPU that has gone offline is no error. */
-static bool open_place(struct sprof_cpu_events *events, uint32_t index, enum sprof_place place,
+static bool open_place(struct sprof_cpu_events *events, uint32_t index, enum sprof_placement place,
                        struct sprof_error *error)
 {
     int error_number =

@@ -208,8 +208,8 @@ static void add_paced_forms(struct maker *maker, struct sprof_recipe steady)
     }
 }
 
-static enum sprof_place place_of(const struct maker *maker,
-                                 const struct sprof_event_request *request)
+static enum sprof_placement place_of(const struct maker *maker,
+                                     const struct sprof_event_request *request)
 {
     if (goes_on_cpus(maker, request))
         return SPROF_ON_SAMPLED_CPUS;
@@ -311,7 +311,7 @@ static void make_recipes(struct maker *maker, enum outfit outfit)
     }
 }
 
-static uint64_t descriptors_at(const struct maker *maker, enum sprof_place place)
+static uint64_t descriptors_at(const struct maker *maker, enum sprof_placement place)
 {
     const sprof_cpu_list *cpus = &maker->plan->cpus;
     uint64_t count = 0;

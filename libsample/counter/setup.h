@@ -15,7 +15,7 @@ enum {
     SPROF_STACK_OUTPUT, /* carries the BPF program's copies */
 };
 
-enum sprof_place {
+enum sprof_placement {
     SPROF_ON_ALL_THREADS, /* of the target's processes; those that start later inherit */
     SPROF_ON_CHOSEN_THREADS,
     SPROF_ON_ALL_CPUS,
@@ -35,7 +35,7 @@ struct sprof_recipe {
     struct perf_event_attr attr;
     const struct sprof_event_request *request; /* NULL for an auxiliary event */
     uint32_t event;
-    enum sprof_place place;
+    enum sprof_placement place;
     unsigned gears;    /* bit N: it is enabled in gear N; 0: always */
     bool is_burst;     /* it runs at the burst factor times its rate, for that part of the time */
     unsigned bpf_jobs; /* a set of enum sprof_bpf_job */

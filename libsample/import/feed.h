@@ -30,7 +30,7 @@ struct sprof_feed {
     bool saw_foreign_stack;
 };
 
-/* As the `deliver` of struct sprof_order, with the feed as its context. */
+/* As the `deliver` of struct sprof_time_order, with the feed as its context. */
 bool sprof_feed_take(void *context, const struct perf_event_header *header, uint32_t source,
                      uint64_t time_ns, struct sprof_error *error);
 

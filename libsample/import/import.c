@@ -15,7 +15,7 @@ struct import {
     const char *name;
     struct sprof_container container;
     struct sprof_metadata metadata;
-    struct sprof_order order;
+    struct sprof_time_order order;
     struct sprof_feed feed;
     enum sprof_stream_end end;
     uint64_t previous_ns;
@@ -50,7 +50,7 @@ static bool queue_record(struct import *import, const struct perf_event_header *
     else if (time_ns >= AFTER_ALL_NS)
         time_ns = import->order.newest_ns;
     import->previous_ns = time_ns;
-    return sprof_order_push(&import->order, header, source, time_ns, error);
+    return sprof_time_order_push(&import->order, header, source, time_ns, error);
 }
 
 static bool take_record(struct import *import, const struct perf_event_header *header,
@@ -60,7 +60,7 @@ static bool take_record(struct import *import, const struct perf_event_header *h
     if (header->type < SPROF_PERF_FIRST_TOOL_RECORD)
         return queue_record(import, header, error);
     if (header->type == SPROF_PERF_FINISHED_ROUND)
-        return sprof_order_end_round(&import->order, error);
+        return sprof_time_order_end_round(&import->order, error);
     if (header->type == SPROF_PERF_AUXTRACE) {
         struct sprof_cursor body = sprof_record_body(header);
         import->trace_bytes += sprof_cursor_u64(&body);
@@ -144,7 +144,8 @@ static bool read_all(struct import *import, struct sprof_error *error)
     if (import->metadata.sources.all.count == 0)
         return sprof_fail(error, "cannot read %s: it ends before it describes any event",
                           import->name);
-    return sprof_order_finish(&import->order, error) && sprof_feed_finish(&import->feed, error) &&
+    return sprof_time_order_finish(&import->order, error) &&
+           sprof_feed_finish(&import->feed, error) &&
            (write_notes(import) || sprof_out_of_memory(error));
 }
 
@@ -161,7 +162,7 @@ bool sprof_import(FILE *file, const char *name, const struct sprof_read_options 
             .metadata = &import.metadata, .catalog = catalog, .sink = sink, .options = options}};
     bool done = read_all(&import, error);
     sprof_feed_clear(&import.feed);
-    sprof_order_clear(&import.order);
+    sprof_time_order_clear(&import.order);
     sprof_metadata_clear(&import.metadata);
     sprof_container_close(&import.container);
     return done;

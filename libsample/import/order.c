@@ -9,14 +9,14 @@ enum {
     MAX_UNSORTED_BYTES = 256 << 20
 };
 
-struct sprof_order_block {
-    struct sprof_order_block *next_spare;
+struct sprof_time_order_block {
+    struct sprof_time_order_block *next_spare;
     uint32_t used;
     uint32_t references; /* its queued records, and one while it is being filled */
     _Alignas(uint64_t) uint8_t bytes[BLOCK_SIZE];
 };
 
-static void release(struct sprof_order *order, struct sprof_order_block *block)
+static void release(struct sprof_time_order *order, struct sprof_time_order_block *block)
 {
     if (!block || --block->references > 0)
         return;
@@ -25,9 +25,9 @@ static void release(struct sprof_order *order, struct sprof_order_block *block)
     order->blocks_in_use--;
 }
 
-static bool start_block(struct sprof_order *order)
+static bool start_block(struct sprof_time_order *order)
 {
-    struct sprof_order_block *block = order->spare ? order->spare : malloc(sizeof(*block));
+    struct sprof_time_order_block *block = order->spare ? order->spare : malloc(sizeof(*block));
     if (!block)
         return false;
     if (block == order->spare)
@@ -48,7 +48,7 @@ static int by_time(const void *left, const void *right)
                                     : SPROF_COMPARE(a->number, b->number);
 }
 
-static bool deliver_oldest(struct sprof_order *order, size_t most, uint64_t up_to_ns,
+static bool deliver_oldest(struct sprof_time_order *order, size_t most, uint64_t up_to_ns,
                            struct sprof_error *error)
 {
     if (order->unsorted)
@@ -70,20 +70,20 @@ static bool deliver_oldest(struct sprof_order *order, size_t most, uint64_t up_t
     return delivered;
 }
 
-static bool is_full(const struct sprof_order *order)
+static bool is_full(const struct sprof_time_order *order)
 {
     size_t held =
         order->blocks_in_use * BLOCK_SIZE + order->queue.count * sizeof(struct sprof_queued);
     return held > (order->unsorted ? MAX_UNSORTED_BYTES : MAX_SORTED_BYTES);
 }
 
-bool sprof_order_push(struct sprof_order *order, const struct perf_event_header *header,
-                      uint32_t source, uint64_t time_ns, struct sprof_error *error)
+bool sprof_time_order_push(struct sprof_time_order *order, const struct perf_event_header *header,
+                           uint32_t source, uint64_t time_ns, struct sprof_error *error)
 {
     uint32_t size = (header->size + 7U) & ~7U;
     if ((!order->filling || order->filling->used + size > BLOCK_SIZE) && !start_block(order))
         return sprof_out_of_memory(error);
-    struct sprof_order_block *block = order->filling;
+    struct sprof_time_order_block *block = order->filling;
     time_ns = SPROF_MAX(time_ns, order->delivered_ns);
     if (!sprof_vec_push(&order->queue, (struct sprof_queued){time_ns, order->pushed++, block,
                                                              block->used, source}))
@@ -102,25 +102,25 @@ bool sprof_order_push(struct sprof_order *order, const struct perf_event_header 
     return delivered;
 }
 
-bool sprof_order_end_round(struct sprof_order *order, struct sprof_error *error)
+bool sprof_time_order_end_round(struct sprof_time_order *order, struct sprof_error *error)
 {
     uint64_t up_to_ns = order->last_round_ns;
     order->last_round_ns = order->newest_ns;
     return deliver_oldest(order, order->queue.count, up_to_ns, error);
 }
 
-bool sprof_order_finish(struct sprof_order *order, struct sprof_error *error)
+bool sprof_time_order_finish(struct sprof_time_order *order, struct sprof_error *error)
 {
     return deliver_oldest(order, order->queue.count, UINT64_MAX, error);
 }
 
-void sprof_order_clear(struct sprof_order *order)
+void sprof_time_order_clear(struct sprof_time_order *order)
 {
     for (size_t i = 0; i < order->queue.count; i++)
         release(order, order->queue.items[i].block);
     release(order, order->filling);
     while (order->spare) {
-        struct sprof_order_block *block = order->spare;
+        struct sprof_time_order_block *block = order->spare;
         order->spare = block->next_spare;
         free(block);
     }

@@ -11,13 +11,13 @@
 struct sprof_queued {
     uint64_t time_ns;
     uint64_t number; /* keeps records of one time in the file's order */
-    struct sprof_order_block *block;
+    struct sprof_time_order_block *block;
     uint32_t offset;
     uint32_t source;
 };
 
 /* Set the first two fields and zero the rest. */
-struct sprof_order {
+struct sprof_time_order {
     void *context;
     /* `time_ns` never goes back: a record that came too late gets the time reached. */
     bool (*deliver)(void *context, const struct perf_event_header *header, uint32_t source,
@@ -29,16 +29,16 @@ struct sprof_order {
     uint64_t newest_ns;
     uint64_t last_round_ns;
     uint64_t delivered_ns;
-    struct sprof_order_block *filling;
-    struct sprof_order_block *spare;
+    struct sprof_time_order_block *filling;
+    struct sprof_time_order_block *spare;
     size_t blocks_in_use;
 };
 
 /* Copies the record. Where rounds are missing or huge, it delivers the oldest to bound memory. */
-bool sprof_order_push(struct sprof_order *order, const struct perf_event_header *header,
-                      uint32_t source, uint64_t time_ns, struct sprof_error *error);
-bool sprof_order_end_round(struct sprof_order *order, struct sprof_error *error);
-bool sprof_order_finish(struct sprof_order *order, struct sprof_error *error);
-void sprof_order_clear(struct sprof_order *order);
+bool sprof_time_order_push(struct sprof_time_order *order, const struct perf_event_header *header,
+                           uint32_t source, uint64_t time_ns, struct sprof_error *error);
+bool sprof_time_order_end_round(struct sprof_time_order *order, struct sprof_error *error);
+bool sprof_time_order_finish(struct sprof_time_order *order, struct sprof_error *error);
+void sprof_time_order_clear(struct sprof_time_order *order);
 
 #endif

@@ -223,7 +223,7 @@ uint32_t sprof_jit_module(struct sprof_jit *jit, const struct sprof_process *map
     return hit->module;
 }
 
-static bool note_limits(const struct sprof_jit *jit, const struct sprof_listing *listing)
+static bool note_limits(const struct sprof_jit *jit, const struct sprof_jit_listing *listing)
 {
     if (listing->is_dump && listing->offset != listing->size && !listing->is_corrupt)
         return sprof_run_note(jit->run,

@@ -17,7 +17,7 @@ enum {
     RECORD_FRONT_SIZE = 64 + SPROF_MAX_JIT_NAME
 };
 
-static void take_header(struct sprof_listing *listing, struct sprof_cursor header)
+static void take_header(struct sprof_jit_listing *listing, struct sprof_cursor header)
 {
     if (header.left < HEADER_SIZE)
         return;
@@ -32,7 +32,7 @@ static void take_header(struct sprof_listing *listing, struct sprof_cursor heade
     listing->offset = size;
 }
 
-static bool take_load(struct sprof_listing *listing, struct sprof_code_index *index,
+static bool take_load(struct sprof_jit_listing *listing, struct sprof_code_index *index,
                       struct sprof_cursor *record, struct sprof_jit_code code)
 {
     code.start = sprof_cursor_u64(record);
@@ -67,7 +67,7 @@ static bool take_move(struct sprof_code_index *index, struct sprof_cursor *recor
     return sprof_code_index_add(index, &vacated) && sprof_code_index_add(index, &code);
 }
 
-static struct sprof_jit_code code_made_at(const struct sprof_listing *listing, uint64_t time_ns)
+static struct sprof_jit_code code_made_at(const struct sprof_jit_listing *listing, uint64_t time_ns)
 {
     /* A time that is still to come is of some other clock. */
     bool is_exact = listing->shares_clock && !listing->has_own_clock && time_ns > 0 &&
@@ -78,7 +78,7 @@ static struct sprof_jit_code code_made_at(const struct sprof_listing *listing, u
     return (struct sprof_jit_code){.made = {0, listing->growth.last_ns}, .may_predate = true};
 }
 
-bool sprof_take_dump_chunk(struct sprof_listing *listing, struct sprof_code_index *index,
+bool sprof_take_dump_chunk(struct sprof_jit_listing *listing, struct sprof_code_index *index,
                            const char *chunk, size_t size)
 {
     struct sprof_cursor rest = sprof_cursor_over(chunk, size);

@@ -119,8 +119,9 @@ static bool is_unoptimized_v8(const char *name)
     return colon && (colon[1] == '~' || colon[1] == '^');
 }
 
-bool sprof_find_dump_line(const struct sprof_listing *listing, const struct sprof_jit_code *code,
-                          uint64_t addr, struct sprof_dump_line *found)
+bool sprof_find_dump_line(const struct sprof_jit_listing *listing,
+                          const struct sprof_jit_code *code, uint64_t addr,
+                          struct sprof_dump_line *found)
 {
     size_t size = code->lines.size;
     if (size == 0 || size > MAX_TABLE_SIZE || (listing->is_v8 && is_unoptimized_v8(code->name)))

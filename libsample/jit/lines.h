@@ -10,7 +10,8 @@ struct sprof_dump_line {
 };
 
 /* False when the jitdump gives none for this address of the code. */
-bool sprof_find_dump_line(const struct sprof_listing *listing, const struct sprof_jit_code *code,
-                          uint64_t addr, struct sprof_dump_line *found);
+bool sprof_find_dump_line(const struct sprof_jit_listing *listing,
+                          const struct sprof_jit_code *code, uint64_t addr,
+                          struct sprof_dump_line *found);
 
 #endif

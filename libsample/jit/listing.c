@@ -10,7 +10,7 @@ enum {
     TAIL_SIZE = 256
 };
 
-static uint64_t hash_tail(const struct sprof_listing *listing)
+static uint64_t hash_tail(const struct sprof_jit_listing *listing)
 {
     char tail[TAIL_SIZE];
     size_t size = SPROF_MIN(listing->offset, sizeof(tail));
@@ -19,7 +19,7 @@ static uint64_t hash_tail(const struct sprof_listing *listing)
 }
 
 /* What is new was written between the last look and this one. */
-static void look(struct sprof_listing *listing)
+static void look(struct sprof_jit_listing *listing)
 {
     uint64_t before_ns = sprof_clock_ns(CLOCK_MONOTONIC);
     struct stat status;
@@ -43,8 +43,8 @@ static void look(struct sprof_listing *listing)
     }
 }
 
-bool sprof_listing_read(struct sprof_listing *listing, struct sprof_code_index *index,
-                        size_t budget)
+bool sprof_jit_listing_read(struct sprof_jit_listing *listing, struct sprof_code_index *index,
+                            size_t budget)
 {
     if (!listing->is_behind)
         look(listing);

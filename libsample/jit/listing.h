@@ -10,7 +10,7 @@ enum {
 };
 
 /* Set the first four fields, and zero the rest. */
-struct sprof_listing {
+struct sprof_jit_listing {
     int fd;
     bool is_dump;
     bool is_watched; /* both as in sprof_jit_origin */
@@ -36,14 +36,14 @@ struct sprof_listing {
 };
 
 /* Takes about `budget` more bytes. False when memory runs out. */
-bool sprof_listing_read(struct sprof_listing *listing, struct sprof_code_index *index,
-                        size_t budget);
+bool sprof_jit_listing_read(struct sprof_jit_listing *listing, struct sprof_code_index *index,
+                            size_t budget);
 
 /* Each takes the whole entries in a chunk that was read at the listing's offset, and advances
  * that. A map's has room for SPROF_LISTING_CHUNK bytes. False when memory runs out. */
-bool sprof_take_map_chunk(struct sprof_listing *listing, struct sprof_code_index *index,
+bool sprof_take_map_chunk(struct sprof_jit_listing *listing, struct sprof_code_index *index,
                           char *chunk, size_t size);
-bool sprof_take_dump_chunk(struct sprof_listing *listing, struct sprof_code_index *index,
+bool sprof_take_dump_chunk(struct sprof_jit_listing *listing, struct sprof_code_index *index,
                            const char *chunk, size_t size);
 
 #endif

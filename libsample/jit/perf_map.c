@@ -28,7 +28,7 @@ static bool take_line(struct sprof_code_index *index, struct sprof_time_span wri
     return sprof_code_index_add(index, &code);
 }
 
-bool sprof_take_map_chunk(struct sprof_listing *listing, struct sprof_code_index *index,
+bool sprof_take_map_chunk(struct sprof_jit_listing *listing, struct sprof_code_index *index,
                           char *chunk, size_t size)
 {
     /* Of a line that fills the chunk, the start is taken and the rest skipped. */

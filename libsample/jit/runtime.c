@@ -13,17 +13,17 @@ enum {
 
 static void follow(struct sprof_runtime *runtime, int fd, bool is_dump)
 {
-    struct sprof_listing *listing = &runtime->listing;
+    struct sprof_jit_listing *listing = &runtime->listing;
     if (listing->fd >= 0)
         close(listing->fd);
     if (is_dump)
         sprof_code_index_clear(&runtime->index);
-    *listing = (struct sprof_listing){.fd = fd,
-                                      .is_dump = is_dump,
-                                      .is_watched = runtime->origin.is_watched,
-                                      .shares_clock = runtime->origin.shares_clock,
-                                      .is_finished = !runtime->origin.is_watched,
-                                      .looked_ns = listing->looked_ns};
+    *listing = (struct sprof_jit_listing){.fd = fd,
+                                          .is_dump = is_dump,
+                                          .is_watched = runtime->origin.is_watched,
+                                          .shares_clock = runtime->origin.shares_clock,
+                                          .is_finished = !runtime->origin.is_watched,
+                                          .looked_ns = listing->looked_ns};
 }
 
 static bool note_refusal(const char *kind, int cause, struct sprof_run *run)
@@ -103,14 +103,14 @@ static bool abandon(struct sprof_runtime *runtime, const char *why, struct sprof
 bool sprof_runtime_read(struct sprof_runtime *runtime, bool everything, size_t memory_limit,
                         struct sprof_run *run)
 {
-    struct sprof_listing *listing = &runtime->listing;
+    struct sprof_jit_listing *listing = &runtime->listing;
     if (listing->fd < 0 || runtime->is_abandoned)
         return true;
     /* A second look finds what was written while catching up. */
     bool looks_again = everything && listing->is_behind;
     runtime->index.memory_limit = memory_limit;
     for (bool more = true; more;) {
-        if (!sprof_listing_read(listing, &runtime->index, READ_BUDGET))
+        if (!sprof_jit_listing_read(listing, &runtime->index, READ_BUDGET))
             return false;
         if (listing->is_corrupt)
             return abandon(runtime, "is corrupt", run);

@@ -9,7 +9,7 @@
 
 struct sprof_runtime {
     struct sprof_jit_origin origin;
-    struct sprof_listing listing; /* its fd is -1 until a file is found */
+    struct sprof_jit_listing listing; /* its fd is -1 until a file is found */
     struct sprof_code_index index;
     uint64_t searched_version; /* of the mappings, when they were last searched for a jitdump */
     bool is_abandoned;         /* its file is past a limit or corrupt, and names nothing more */

@@ -47,8 +47,6 @@ static bool check_labels(const struct sprof_record_options *options, struct spro
 bool sprof_record_options_check(const struct sprof_record_options *options,
                                 struct sprof_error *error)
 {
-    if (options->size != sizeof(*options))
-        return sprof_fail(error, "the options are of another version of libsample");
     if (!sprof_target_check(options, error))
         return false;
     if (options->period != 0 && options->frequency != 0)

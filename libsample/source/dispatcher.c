@@ -28,7 +28,7 @@ static struct sprof_dispatcher_input *oldest_input(const struct sprof_dispatcher
 }
 
 static void weigh(struct sprof_dispatcher *dispatcher, const struct sprof_event_record *taken,
-                  enum sprof_verdict verdict)
+                  enum sprof_disposal verdict)
 {
     if (taken->record.type != PERF_RECORD_SAMPLE || taken->event >= SPROF_MAX_EVENTS)
         return;
@@ -46,7 +46,7 @@ static bool deliver(struct sprof_dispatcher *dispatcher, struct sprof_event_reco
 {
     dispatcher->reached_ns = SPROF_MAX(dispatcher->reached_ns, taken->record.time_ns);
     taken->record.time_ns = dispatcher->reached_ns;
-    enum sprof_verdict verdict = SPROF_KEEP;
+    enum sprof_disposal verdict = SPROF_KEEP;
     for (size_t i = 0; i < dispatcher->filters.count && verdict == SPROF_KEEP; i++)
         verdict =
             dispatcher->filters.items[i].check(dispatcher->filters.items[i].context, taken, error);

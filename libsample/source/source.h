@@ -40,7 +40,7 @@ struct sprof_source {
     void (*settle)(void *context);
 };
 
-enum sprof_verdict {
+enum sprof_disposal {
     SPROF_KEEP,
     SPROF_COUNT,     /* it is the target's, but only its weight is wanted */
     SPROF_FOREIGN,   /* the counters took in its work, which is not the target's own */
@@ -52,11 +52,11 @@ enum sprof_verdict {
 struct sprof_filter {
     void *context;
     /* Gets each record that earlier filters kept, and may change it. */
-    enum sprof_verdict (*check)(void *context, struct sprof_event_record *taken,
-                                struct sprof_error *error);
+    enum sprof_disposal (*check)(void *context, struct sprof_event_record *taken,
+                                 struct sprof_error *error);
 };
 
-static inline enum sprof_verdict sprof_filter_out_of_memory(struct sprof_error *error)
+static inline enum sprof_disposal sprof_filter_out_of_memory(struct sprof_error *error)
 {
     sprof_out_of_memory(error);
     return SPROF_FILTER_FAILED;

@@ -16,7 +16,7 @@ enum sprof_step_flow {
     SPROF_STEP_ONWARD,
     SPROF_STEP_REPEATS, /* takes a step for each round */
     SPROF_STEP_CONDITIONAL,
-    SPROF_STEP_BRANCH,
+    SPROF_STEP_TRANSFER,
 };
 
 struct sprof_step_instruction {

@@ -71,7 +71,7 @@ struct sprof_step_instruction sprof_step_decode(const uint8_t *code, size_t size
     if (instruction.branch_type == PERF_BR_COND)
         instruction.flow = SPROF_STEP_CONDITIONAL;
     else if (instruction.branch_type != PERF_BR_UNKNOWN)
-        instruction.flow = SPROF_STEP_BRANCH;
+        instruction.flow = SPROF_STEP_TRANSFER;
     else if (decoded.attributes &
              (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))
         instruction.flow = SPROF_STEP_REPEATS;

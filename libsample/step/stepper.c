@@ -199,8 +199,8 @@ static bool next(void *context, struct sprof_event_record *taken)
 }
 
 /* Records come in time order, so only the first span can hold this one. */
-static enum sprof_verdict check(void *context, struct sprof_event_record *taken,
-                                struct sprof_error *error)
+static enum sprof_disposal check(void *context, struct sprof_event_record *taken,
+                                 struct sprof_error *error)
 {
     (void)error;
     const struct sprof_stepper *stepper = context;

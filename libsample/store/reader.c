@@ -33,7 +33,7 @@ bool sprof_read(const char *path, const struct sprof_read_options *options,
                 struct sprof_catalog *catalog, struct sprof_run *run, struct sprof_sink sink,
                 struct sprof_error *error)
 {
-    static const struct sprof_read_options defaults = {.size = sizeof(defaults)};
+    static const struct sprof_read_options defaults = {0};
     options = options ? options : &defaults;
     FILE *file = open_input(path, error);
     if (!file)

@@ -93,7 +93,7 @@ static bool may_be_entry(struct sprof_text *text, uint64_t elf_addr)
 
 /* Decoding that starts inside an instruction soon falls into step. */
 static bool find_previous(struct sprof_text *text, uint64_t elf_addr, uint64_t floor,
-                          struct sprof_instruction *previous)
+                          struct sprof_effect *previous)
 {
     uint64_t addr = SPROF_MAX(floor, elf_addr - SPROF_MIN(elf_addr, RUN_UP));
     bool is_decoded = false;
@@ -120,14 +120,14 @@ static bool classify(struct sprof_text *text, uint64_t elf_addr, uint64_t floor,
     struct sprof_span before = sprof_text_at(text, elf_addr - LONG_JUMP);
     if (before.size <= LONG_JUMP || elf_addr == floor)
         return true;
-    struct sprof_instruction previous;
+    struct sprof_effect previous;
     if (!may_end_function(before.bytes + LONG_JUMP) ||
         !find_previous(text, elf_addr, floor, &previous))
         return false;
-    if (previous.flow == SPROF_FLOW_PADDING ||
+    if (previous.flow == SPROF_TRANSFER_PADDING ||
         (previous.length == 1 && before.bytes[LONG_JUMP - 1] == X86_INT3))
         *kind = SPROF_START_PADDED;
-    return previous.flow != SPROF_FLOW_NEXT && previous.flow != SPROF_FLOW_BRANCH;
+    return previous.flow != SPROF_TRANSFER_NEXT && previous.flow != SPROF_TRANSFER_BRANCH;
 }
 
 bool sprof_next_entry(struct sprof_entries *entries, struct sprof_text *text,

@@ -22,7 +22,7 @@ struct path {
 
 struct node {
     uint64_t addr;
-    struct sprof_instruction instruction;
+    struct sprof_effect instruction;
     struct path path;
     bool is_reached;
     bool is_queued;
@@ -108,7 +108,7 @@ static void reach(struct flow *flow, uint64_t addr, const struct path *path)
 static bool is_aligned_call(const struct node *node)
 {
     int32_t sp = node->path.state.value[SPROF_REG_SP];
-    return node->instruction.flow == SPROF_FLOW_CALL && sprof_value_is_address(sp) &&
+    return node->instruction.flow == SPROF_TRANSFER_CALL && sprof_value_is_address(sp) &&
            sp % CALL_ALIGNMENT == 0;
 }
 
@@ -118,24 +118,25 @@ static bool is_contradiction(const struct flow *flow, const struct node *node)
     int32_t sp = node->path.state.value[SPROF_REG_SP];
     if (!sprof_value_is_address(sp))
         return false;
-    if (node->instruction.flow == SPROF_FLOW_RETURN)
+    if (node->instruction.flow == SPROF_TRANSFER_RETURN)
         return sp != -SPROF_WORD;
-    if (node->instruction.flow == SPROF_FLOW_CALL && flow->entry.kind != SPROF_START_NAMED)
+    if (node->instruction.flow == SPROF_TRANSFER_CALL && flow->entry.kind != SPROF_START_NAMED)
         return !is_aligned_call(node);
     return sp > -SPROF_WORD;
 }
 
 static bool goes_on(const struct node *node)
 {
-    return node->instruction.flow <= SPROF_FLOW_BRANCH && !node->never_returns;
+    return node->instruction.flow <= SPROF_TRANSFER_BRANCH && !node->never_returns;
 }
 
 static bool jumps(const struct node *node)
 {
-    return node->instruction.flow == SPROF_FLOW_BRANCH || node->instruction.flow == SPROF_FLOW_JUMP;
+    return node->instruction.flow == SPROF_TRANSFER_BRANCH ||
+           node->instruction.flow == SPROF_TRANSFER_JUMP;
 }
 
-static void advance(struct path *path, const struct sprof_instruction *instruction, uint16_t number)
+static void advance(struct path *path, const struct sprof_effect *instruction, uint16_t number)
 {
     int32_t old_sp = path->state.value[SPROF_REG_SP];
     sprof_state_apply(&path->state, instruction);
@@ -145,9 +146,9 @@ static void advance(struct path *path, const struct sprof_instruction *instructi
         path->has_pushed_arguments = true;
     if (path->state.value[SPROF_REG_SP] > old_sp)
         path->has_pushed_arguments = path->is_doubtful = false;
-    if (instruction->flow != SPROF_FLOW_PADDING)
-        path->has_just_returned = instruction->flow == SPROF_FLOW_CALL;
-    if (instruction->flow != SPROF_FLOW_CALL)
+    if (instruction->flow != SPROF_TRANSFER_PADDING)
+        path->has_just_returned = instruction->flow == SPROF_TRANSFER_CALL;
+    if (instruction->flow != SPROF_TRANSFER_CALL)
         return;
     path->is_doubtful = path->has_pushed_arguments;
     if (!path->is_in_case)
@@ -211,7 +212,7 @@ static void follow_cases(struct flow *flow)
             return;
         struct node *node = &flow->nodes.items[path.assumption];
         uint64_t next = addr + node->instruction.length;
-        if (!node->is_reached && node->instruction.flow != SPROF_FLOW_PADDING) {
+        if (!node->is_reached && node->instruction.flow != SPROF_TRANSFER_PADDING) {
             node->opens_case = true;
             reach(flow, addr, &path);
             follow_paths(flow);
@@ -258,10 +259,10 @@ static bool is_evidence(const struct flow *flow, const struct node *node)
 {
     const struct sprof_frame_state *state = &node->path.state;
     bool is_named = flow->entry.kind == SPROF_START_NAMED;
-    if (node->instruction.flow == SPROF_FLOW_RETURN)
+    if (node->instruction.flow == SPROF_TRANSFER_RETURN)
         return is_named ? state->value[SPROF_REG_SP] == -SPROF_WORD
                         : sprof_state_is_restored(state);
-    if (node->instruction.flow == SPROF_FLOW_JUMP)
+    if (node->instruction.flow == SPROF_TRANSFER_JUMP)
         return is_named && !node->path.is_in_case && !number_at(flow, node->instruction.target) &&
                sprof_state_is_restored(state);
     return is_aligned_call(node) && !node->path.is_doubtful &&
@@ -293,8 +294,8 @@ static bool is_entered_by_call(const struct flow *flow)
         return true;
     for (size_t i = 1; i < flow->nodes.count; i++) {
         const struct node *node = &flow->nodes.items[i];
-        if (node->instruction.flow == SPROF_FLOW_CALL ||
-            node->instruction.flow == SPROF_FLOW_RETURN ||
+        if (node->instruction.flow == SPROF_TRANSFER_CALL ||
+            node->instruction.flow == SPROF_TRANSFER_RETURN ||
             (jumps(node) && !number_at(flow, node->instruction.target)))
             return false;
     }
@@ -305,7 +306,7 @@ static struct sprof_rule rule_at(const struct node *node)
 {
     struct sprof_frame_state state = node->path.state;
     /* The same rule serves while the callee runs. */
-    if (node->instruction.flow == SPROF_FLOW_CALL)
+    if (node->instruction.flow == SPROF_TRANSFER_CALL)
         sprof_state_apply(&state, &node->instruction);
     return sprof_state_rule(&state);
 }

@@ -21,7 +21,7 @@ static bool is_generated(const struct sprof_rule *rule)
     return rule->kind == SPROF_RULE_JIT || rule->kind == SPROF_RULE_V8_BUILTIN;
 }
 
-static bool is_in_runtime(const struct sprof_walk *walk, enum sprof_runtime runtime)
+static bool is_in_runtime(const struct sprof_walk *walk, enum sprof_virtual_machine runtime)
 {
     return is_generated(walk->rule) && walk->runtime == runtime;
 }
@@ -39,7 +39,7 @@ static uint64_t slot_of_bare_return(const struct sprof_walk *walk)
     uint64_t slot = has_pushed ? sp + SPROF_WORD : sp;
     const struct sprof_rule *caller =
         sprof_rule_of_caller(walk, has_pushed ? top.return_addr : top.caller_fp);
-    if (is_in_runtime(walk, SPROF_RUNTIME_V8))
+    if (is_in_runtime(walk, SPROF_VM_V8))
         return sprof_rule_is_missing(caller) ? slot : 0;
     /* All but V8 align the stack for a call. */
     return caller->kind != SPROF_RULE_UNMAPPED && slot % STACK_ALIGNMENT == SPROF_WORD ? slot : 0;
@@ -53,7 +53,7 @@ static bool is_call_in_v8(const struct sprof_walk *walk)
     if (walk->rule->kind == SPROF_RULE_NO_CFI)
         return walk->v8_code &&
                walk->v8_code == sprof_process_mapping(walk->process, walk->frame.runtime_addr);
-    return walk->rule->kind == SPROF_RULE_V8_BUILTIN || is_in_runtime(walk, SPROF_RUNTIME_V8);
+    return walk->rule->kind == SPROF_RULE_V8_BUILTIN || is_in_runtime(walk, SPROF_VM_V8);
 }
 
 /* Beyond the copy nothing can be checked, but a runtime keeps frame pointers at all of its calls
@@ -72,8 +72,8 @@ static bool is_known_to_own_frame_pointer(const struct sprof_walk *walk)
         return (slot == 0 || sprof_span_word(&walk->stack, slot, &top)) &&
                sprof_v8_builtin_has_frame(walk, top);
     }
-    bool is_hotspot = is_in_runtime(walk, SPROF_RUNTIME_HOTSPOT);
-    bool is_v8_function = walk->rule->kind == SPROF_RULE_JIT && walk->runtime == SPROF_RUNTIME_V8;
+    bool is_hotspot = is_in_runtime(walk, SPROF_VM_HOTSPOT);
+    bool is_v8_function = walk->rule->kind == SPROF_RULE_JIT && walk->runtime == SPROF_VM_V8;
     if (!is_hotspot && !is_v8_function && !walk->rule->keeps_frame_pointer)
         return false;
     if (!walk->frame.is_return && slot_of_bare_return(walk) != 0)
@@ -137,10 +137,10 @@ static bool is_bare_leaf(const struct sprof_walk *walk)
         return false;
     if (walk->rule->kind == SPROF_RULE_V8_BUILTIN)
         return sprof_v8_builtin_lacks_frame(walk, top);
-    if (is_in_runtime(walk, SPROF_RUNTIME_V8))
+    if (is_in_runtime(walk, SPROF_VM_V8))
         return sprof_v8_function_lacks_frame(walk);
     /* Between prologue and epilogue their stack is aligned, and this one is not. */
-    return is_in_runtime(walk, SPROF_RUNTIME_HOTSPOT) ||
+    return is_in_runtime(walk, SPROF_VM_HOTSPOT) ||
            (walk->rule->keeps_frame_pointer &&
             sprof_rule_of_caller(walk, top)->kind != SPROF_RULE_JIT);
 }
@@ -149,9 +149,9 @@ static void learn_runtime(struct sprof_walk *walk)
 {
     const struct sprof_rule *rule = walk->rule;
     if (rule->kind == SPROF_RULE_V8_BUILTIN)
-        walk->runtime = SPROF_RUNTIME_V8;
+        walk->runtime = SPROF_VM_V8;
     bool may_be_v8s = rule->kind == SPROF_RULE_NO_CFI && !rule->keeps_frame_pointer;
-    if (walk->runtime == SPROF_RUNTIME_UNKNOWN &&
+    if (walk->runtime == SPROF_VM_UNKNOWN &&
         (rule->kind == SPROF_RULE_JIT ? !walk->jit_keeps_frame_pointers : may_be_v8s))
         sprof_find_runtime(walk);
 }

@@ -64,7 +64,7 @@ static void forget(struct sprof_frame_state *state, uint32_t registers)
     }
 }
 
-void sprof_state_apply(struct sprof_frame_state *state, const struct sprof_instruction *instruction)
+void sprof_state_apply(struct sprof_frame_state *state, const struct sprof_effect *instruction)
 {
     int32_t *sp = &state->value[SPROF_REG_SP];
     int32_t result = SPROF_VALUE_UNKNOWN;
@@ -91,8 +91,8 @@ void sprof_state_apply(struct sprof_frame_state *state, const struct sprof_instr
                       instruction->to, false);
         break;
     default:
-        forget(state, instruction->flow == SPROF_FLOW_CALL ? registers_lost_in_call()
-                                                           : instruction->written);
+        forget(state, instruction->flow == SPROF_TRANSFER_CALL ? registers_lost_in_call()
+                                                               : instruction->written);
         return;
     }
     if (instruction->to != SPROF_NO_REGISTER)

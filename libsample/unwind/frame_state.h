@@ -23,8 +23,7 @@ static inline bool sprof_value_is_address(int32_t value)
 struct sprof_frame_state sprof_state_at_entry(void);
 
 /* A call is taken to return, and to follow the ABI. */
-void sprof_state_apply(struct sprof_frame_state *state,
-                       const struct sprof_instruction *instruction);
+void sprof_state_apply(struct sprof_frame_state *state, const struct sprof_effect *instruction);
 
 /* Keeps in `state` only what holds in both. True if that changed it. */
 bool sprof_state_merge(struct sprof_frame_state *state, const struct sprof_frame_state *other);

@@ -8,7 +8,7 @@
 static bool find_skipped_frame(const struct sprof_walk *walk, struct sprof_user_frame switcher,
                                struct sprof_user_frame next, struct sprof_user_frame *skipped)
 {
-    struct sprof_code code = sprof_code_at(walk->process, switcher.runtime_addr);
+    struct sprof_table_addr code = sprof_table_addr_of(walk->process, switcher.runtime_addr);
     if (!code.table)
         return false;
     uint64_t bias = switcher.runtime_addr - code.elf_addr;

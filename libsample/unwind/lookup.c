@@ -41,10 +41,11 @@ static uint64_t file_offset_in(const struct sprof_mapping *mapping, uint64_t run
     return runtime_addr - mapping->start + mapping->offset;
 }
 
-struct sprof_code sprof_code_at(const struct sprof_process *process, uint64_t runtime_addr)
+struct sprof_table_addr sprof_table_addr_of(const struct sprof_process *process,
+                                            uint64_t runtime_addr)
 {
     const struct sprof_mapping *mapping = sprof_process_mapping(process, runtime_addr);
-    struct sprof_code code = {0};
+    struct sprof_table_addr code = {0};
     if (mapping && sprof_elf_addr_of_offset(sprof_image_elf(mapping->image),
                                             file_offset_in(mapping, runtime_addr), &code.elf_addr))
         code.table = sprof_unwind_table_of(mapping->image);
@@ -73,6 +74,6 @@ bool sprof_unwind_is_root(struct sprof_unwinder *unwinder, const struct sprof_pr
 {
     if (sprof_rule_of(unwinder, process, outermost)->kind == SPROF_RULE_OUTERMOST)
         return true;
-    struct sprof_code code = sprof_code_at(process, sprof_lookup_addr(outermost));
+    struct sprof_table_addr code = sprof_table_addr_of(process, sprof_lookup_addr(outermost));
     return code.table && sprof_unwind_table_is_root(code.table, code.elf_addr);
 }

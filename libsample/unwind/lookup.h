@@ -29,12 +29,13 @@ struct sprof_unwinder {
     struct sprof_recent_return returns[1 << SPROF_RECENT_RETURN_BITS];
 };
 
-struct sprof_code {
+struct sprof_table_addr {
     struct sprof_unwind_table *table; /* NULL without a usable file */
     uint64_t elf_addr;
 };
 
-struct sprof_code sprof_code_at(const struct sprof_process *process, uint64_t runtime_addr);
+struct sprof_table_addr sprof_table_addr_of(const struct sprof_process *process,
+                                            uint64_t runtime_addr);
 
 const struct sprof_rule *sprof_rule_in_image(struct sprof_unwinder *unwinder,
                                              const struct sprof_process *process,

@@ -21,9 +21,9 @@ static bool read_prologue(struct sprof_text *text, uint64_t addr, struct prologu
 {
     *prologue = (struct prologue){.state = sprof_state_at_entry()};
     const int32_t *value = prologue->state.value;
-    struct sprof_instruction next;
+    struct sprof_effect next;
     for (int i = 0; i < LONGEST_PROLOGUE; i++, addr += next.length) {
-        if (!sprof_text_decode(text, addr, &next) || next.flow > SPROF_FLOW_PADDING)
+        if (!sprof_text_decode(text, addr, &next) || next.flow > SPROF_TRANSFER_PADDING)
             return false;
         bool is_to_sp = next.to == SPROF_REG_SP;
         if (!prologue->mask) {

@@ -15,9 +15,9 @@ static uint64_t *register_in(uint64_t *registers, uint64_t mask, unsigned number
 }
 
 static bool decode_at(const struct sprof_process *process, uint64_t runtime_addr,
-                      struct sprof_instruction *instruction)
+                      struct sprof_effect *instruction)
 {
-    struct sprof_code code = sprof_code_at(process, runtime_addr);
+    struct sprof_table_addr code = sprof_table_addr_of(process, runtime_addr);
     return code.table &&
            sprof_text_decode(sprof_unwind_table_text(code.table), code.elf_addr, instruction);
 }
@@ -30,7 +30,7 @@ void sprof_unwind_precise(struct sprof_unwinder *unwinder, const struct sprof_pr
            (size_t)__builtin_popcountll(sample->register_mask) * sizeof(*registers));
     uint64_t *pc = register_in(registers, sample->register_mask, SPROF_REG_PC);
     uint64_t *sp = register_in(registers, sample->register_mask, SPROF_REG_SP);
-    struct sprof_instruction done;
+    struct sprof_effect done;
     if (!pc || !sp || *pc != sample->ip || !decode_at(process, *pc, &done)) {
         sprof_unwind(unwinder, process, sample, frames);
         return;
@@ -38,15 +38,15 @@ void sprof_unwind_precise(struct sprof_unwinder *unwinder, const struct sprof_pr
     struct sprof_raw_sample moved = *sample;
     moved.registers = registers;
     uint64_t next = *pc + done.length;
-    if (done.flow == SPROF_FLOW_NEXT) {
+    if (done.flow == SPROF_TRANSFER_NEXT) {
         *pc = next;
-    } else if (done.flow == SPROF_FLOW_CALL && moved.stack_size >= SPROF_WORD &&
+    } else if (done.flow == SPROF_TRANSFER_CALL && moved.stack_size >= SPROF_WORD &&
                memcmp(moved.stack, &next, SPROF_WORD) == 0) {
         *sp += SPROF_WORD;
         moved.stack += SPROF_WORD;
         moved.stack_size -= SPROF_WORD;
         moved.red_zone_size += SPROF_WORD;
-    } else if (done.flow == SPROF_FLOW_CALL || done.flow == SPROF_FLOW_RETURN) {
+    } else if (done.flow == SPROF_TRANSFER_CALL || done.flow == SPROF_TRANSFER_RETURN) {
         /* A return address that has been popped is not in the copy. */
         *sp = SPROF_UNKNOWN_VALUE;
     }
@@ -56,14 +56,14 @@ void sprof_unwind_precise(struct sprof_unwinder *unwinder, const struct sprof_pr
 }
 
 struct place {
-    struct sprof_code code;
+    struct sprof_table_addr code;
     struct sprof_elf_range function;
     uint64_t bias;
 };
 
 static struct place place_of(const struct sprof_process *process, uint64_t runtime_addr)
 {
-    struct place place = {.code = sprof_code_at(process, runtime_addr)};
+    struct place place = {.code = sprof_table_addr_of(process, runtime_addr)};
     place.bias = runtime_addr - place.code.elf_addr;
     if (place.code.table)
         place.function = sprof_unwind_table_function(place.code.table, place.code.elf_addr);
@@ -93,7 +93,7 @@ static uint64_t find_return(const struct place *sampled, const struct place *lat
 {
     uint64_t addr = later->code.elf_addr;
     if (is_return && sprof_text_follows(sprof_unwind_table_text(later->code.table), addr,
-                                        SPROF_FLOW_CALL, 2, &(struct sprof_instruction){0}))
+                                        SPROF_TRANSFER_CALL, 2, &(struct sprof_effect){0}))
         return addr + later->bias;
     return find_call(later, addr - SPROF_MIN(addr, SKID_BYTES), addr, sampled);
 }
@@ -110,11 +110,11 @@ bool sprof_rewind_chain(struct sprof_unwinder *unwinder, const struct sprof_proc
     const struct sprof_user_frame leaf = frames->items[0];
     const struct place sampled = place_of(process, ip);
     const struct place later = place_of(process, leaf.runtime_addr);
-    struct sprof_instruction done;
+    struct sprof_effect done;
     if (sampled.function.end == 0 || !decode_at(process, ip, &done))
         return true;
-    bool is_call = done.flow == SPROF_FLOW_CALL;
-    bool is_return = done.flow == SPROF_FLOW_RETURN;
+    bool is_call = done.flow == SPROF_TRANSFER_CALL;
+    bool is_return = done.flow == SPROF_TRANSFER_RETURN;
     bool has_record = sprof_rule_of(unwinder, process, leaf)->keeps_frame_pointer;
     if (is_call && has_record && frames->count > 1 &&
         frames->items[1].runtime_addr == ip + done.length) {

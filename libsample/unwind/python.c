@@ -22,7 +22,7 @@ struct sprof_elf_range sprof_find_python_loop(Elf *elf)
 }
 
 static bool is_in_loop(const struct sprof_walk *walk, struct sprof_user_frame frame,
-                       struct sprof_code code)
+                       struct sprof_table_addr code)
 {
     struct sprof_elf_range loop = sprof_unwind_table_python_loop(code.table);
     if (loop.start == loop.end)
@@ -44,7 +44,7 @@ bool sprof_step_over_python_trampoline(struct sprof_walk *walk)
         walk->frames->count < 2)
         return false;
     struct sprof_user_frame callee = walk->frames->items[walk->frames->count - 2];
-    struct sprof_code code = sprof_code_at(walk->process, sprof_lookup_addr(callee));
+    struct sprof_table_addr code = sprof_table_addr_of(walk->process, sprof_lookup_addr(callee));
     uint64_t *value = walk->registers.value;
     uint64_t sp = value[SPROF_REG_SP];
     uint64_t slot;
@@ -52,7 +52,7 @@ bool sprof_step_over_python_trampoline(struct sprof_walk *walk)
     if (!code.table || !is_in_loop(walk, callee, code) ||
         !sprof_span_word(&walk->stack, sp, &slot) ||
         !sprof_span_word(&walk->stack, sp + SPROF_WORD, &return_addr) ||
-        sprof_code_at(walk->process, return_addr - 1).table != code.table)
+        sprof_table_addr_of(walk->process, return_addr - 1).table != code.table)
         return false;
     if (value[SPROF_REG_FP] == sp) {
         value[SPROF_REG_FP] = slot;

@@ -124,20 +124,20 @@ void sprof_find_runtime(struct sprof_walk *walk)
         fp = record.caller_fp;
         if (!sprof_read_frame_record(walk, fp, &record)) {
             if (is_all_jit && fp != walk->registers.value[SPROF_REG_FP] && maps_libjvm(walk))
-                walk->runtime = SPROF_RUNTIME_HOTSPOT;
+                walk->runtime = SPROF_VM_HOTSPOT;
             return;
         }
         const struct sprof_rule *caller = sprof_rule_of_caller(walk, record.return_addr);
         if (caller->kind == SPROF_RULE_JIT)
             continue;
         if (is_all_jit && is_in_libjvm(walk, record.return_addr)) {
-            walk->runtime = SPROF_RUNTIME_HOTSPOT;
+            walk->runtime = SPROF_VM_HOTSPOT;
         } else if (caller->kind == SPROF_RULE_V8_BUILTIN ||
                    is_v8_entry(walk, fp, record.caller_fp)) {
-            walk->runtime = SPROF_RUNTIME_V8;
+            walk->runtime = SPROF_VM_V8;
             walk->v8_code = sprof_process_mapping(walk->process, record.return_addr);
         }
-        if (walk->runtime != SPROF_RUNTIME_UNKNOWN || !sprof_rule_is_missing(caller))
+        if (walk->runtime != SPROF_VM_UNKNOWN || !sprof_rule_is_missing(caller))
             return;
         is_all_jit = false;
     }

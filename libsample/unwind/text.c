@@ -61,15 +61,14 @@ struct sprof_span sprof_text_at(struct sprof_text *text, uint64_t elf_addr)
         .start = elf_addr, .bytes = page->bytes + offset, .size = page->size - offset};
 }
 
-bool sprof_text_decode(struct sprof_text *text, uint64_t elf_addr,
-                       struct sprof_instruction *instruction)
+bool sprof_text_decode(struct sprof_text *text, uint64_t elf_addr, struct sprof_effect *instruction)
 {
     struct sprof_span code = sprof_text_at(text, elf_addr);
     return code.size > 0 && sprof_decode_instruction(code.bytes, code.size, elf_addr, instruction);
 }
 
-bool sprof_text_follows(struct sprof_text *text, uint64_t elf_addr, enum sprof_flow flow,
-                        unsigned least_length, struct sprof_instruction *instruction)
+bool sprof_text_follows(struct sprof_text *text, uint64_t elf_addr, enum sprof_transfer flow,
+                        unsigned least_length, struct sprof_effect *instruction)
 {
     for (unsigned length = least_length; length <= LONGEST_PLAIN_FORM; length++) {
         if (sprof_text_decode(text, elf_addr - length, instruction) &&

@@ -19,12 +19,12 @@ void sprof_text_close(struct sprof_text *text);
 struct sprof_span sprof_text_at(struct sprof_text *text, uint64_t elf_addr);
 
 bool sprof_text_decode(struct sprof_text *text, uint64_t elf_addr,
-                       struct sprof_instruction *instruction);
+                       struct sprof_effect *instruction);
 
 /* Whether the bytes before the address read as one instruction of that flow, of at least
  * `least_length`. They may really be the end of a longer one. */
-bool sprof_text_follows(struct sprof_text *text, uint64_t elf_addr, enum sprof_flow flow,
-                        unsigned least_length, struct sprof_instruction *instruction);
+bool sprof_text_follows(struct sprof_text *text, uint64_t elf_addr, enum sprof_transfer flow,
+                        unsigned least_length, struct sprof_effect *instruction);
 
 /* The target of the direct call that returns to the address, or 0. */
 uint64_t sprof_text_callee(struct sprof_text *text, uint64_t return_addr);

@@ -64,8 +64,8 @@ step_by_offsets(struct sprof_walk *walk, const struct sprof_rule *rule)
     return SPROF_STEPPED;
 }
 
-__attribute__((noinline)) static enum sprof_stack_end step_in_moving_frame(struct sprof_walk *walk,
-                                                                           struct sprof_code code)
+__attribute__((noinline)) static enum sprof_stack_end
+step_in_moving_frame(struct sprof_walk *walk, struct sprof_table_addr code)
 {
     struct sprof_rule rule;
     uint64_t entry = sprof_unwind_table_function(code.table, code.elf_addr).start;
@@ -81,7 +81,8 @@ static enum sprof_stack_end step_by_libunwind(struct sprof_walk *walk)
     uint64_t *value = walk->registers.value;
     uint64_t old_sp = value[SPROF_REG_SP];
     uint64_t moved_sp = value[rule->stack_register];
-    struct sprof_code code = sprof_code_at(walk->process, sprof_lookup_addr(walk->frame));
+    struct sprof_table_addr code =
+        sprof_table_addr_of(walk->process, sprof_lookup_addr(walk->frame));
     if (!code.table)
         return SPROF_STACK_CUT_INVALID;
     enum sprof_stack_end end =

@@ -4,10 +4,10 @@
 
 #include "unwind/lookup.h"
 
-enum sprof_runtime {
-    SPROF_RUNTIME_UNKNOWN,
-    SPROF_RUNTIME_V8,
-    SPROF_RUNTIME_HOTSPOT
+enum sprof_virtual_machine {
+    SPROF_VM_UNKNOWN,
+    SPROF_VM_V8,
+    SPROF_VM_HOTSPOT
 };
 
 struct sprof_walk {

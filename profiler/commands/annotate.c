@@ -51,7 +51,7 @@ static int run_annotate(int argc, char **argv)
 {
     static const struct reading_command command = {"annotate", usage,        examples,
                                                    "",         long_options, take_option};
-    struct sprof_annotate_options options = {.size = sizeof(options)};
+    struct sprof_annotate_options options = {0};
     struct input_options shared;
     int status = parse_named_input_options(&shared, &command, &options, argc, argv);
     if (status == KEEP_GOING)

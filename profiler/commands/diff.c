@@ -154,9 +154,7 @@ static int run_diff(int argc, char **argv)
 {
     static const struct reading_command command = {"diff", usage,        examples,
                                                    "o:",   long_options, take_option};
-    struct request request = {
-        .options = {.size = sizeof(request.options), .report.size = sizeof(request.options.report)},
-        .gate = {.total_limit = INFINITY, .row_limit = INFINITY}};
+    struct request request = {.gate = {.total_limit = INFINITY, .row_limit = INFINITY}};
     int status = parse_input_options(&request.shared, &command, &request, argc, argv);
     if (status == KEEP_GOING)
         status = diff(&request);

@@ -58,7 +58,7 @@ static int run_export(int argc, char **argv)
 {
     static const struct reading_command command = {"export", usage,        examples,
                                                    "o:",     long_options, take_option};
-    struct sprof_export_options options = {.size = sizeof(options)};
+    struct sprof_export_options options = {0};
     struct input_options shared;
     int status = parse_input_options(&shared, &command, &options, argc, argv);
     if (status == KEEP_GOING)

@@ -39,7 +39,7 @@ static int run_pack(int argc, char **argv)
 {
     static const struct reading_command command = {"pack", usage,        examples,
                                                    "o:",   long_options, take_option};
-    struct sprof_pack_options options = {.size = sizeof(options)};
+    struct sprof_pack_options options = {0};
     struct input_options shared;
     int status = parse_unfiltered_input_options(&shared, &command, &options, argc, argv);
     if (status == KEEP_GOING)

@@ -71,7 +71,7 @@ static int run_report(int argc, char **argv)
 {
     static const struct reading_command command = {"report", usage,        examples,
                                                    "",       long_options, take_option};
-    struct sprof_report_options options = {.size = sizeof(options)};
+    struct sprof_report_options options = {0};
     struct input_options shared;
     int status = parse_input_options(&shared, &command, &options, argc, argv);
     if (status == KEEP_GOING)

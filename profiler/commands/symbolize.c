@@ -140,7 +140,7 @@ static int symbolize(struct job *job)
 
 static int run_symbolize(int argc, char **argv)
 {
-    struct job job = {.options.size = sizeof(job.options)};
+    struct job job = {0};
     int status = parse(&job, argc, argv);
     if (status == KEEP_GOING)
         status = symbolize(&job);

@@ -174,8 +174,7 @@ static bool enqueue_input(struct sender *sender, struct sprof_strings labels)
     bool all_queued = true;
     char *path = NULL;
     for (size_t capacity = 0; getdelim(&path, &capacity, '\0', stdin) > 0;) {
-        const struct sprof_input input = {.size = sizeof(input),
-                                          .paths = {(const char *[]){path}, 1}};
+        const struct sprof_input input = {.paths = {(const char *[]){path}, 1}};
         struct sprof_error error;
         if (!sprof_pyroscope_bodies(&input, &options, &error)) {
             notice("%s is not pushed: %s", path, error.message);

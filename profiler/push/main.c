@@ -142,8 +142,7 @@ static int push_files(struct server *server, const struct options *options,
     size_t count = 1;
     while (paths[count])
         count++;
-    struct sprof_input input = {.size = sizeof(input),
-                                .paths = {(const char *const *)paths, count},
+    struct sprof_input input = {.paths = {(const char *const *)paths, count},
                                 .take_note = show_note};
     const char **kept = calloc(count, sizeof(*kept));
     if (!kept || !sprof_keep_originals(&input, kept, &count)) {

@@ -349,9 +349,8 @@ int parse_sampling_arguments(int argc, char **argv, const struct dialect *spoken
     memcpy(long_options, shared_options, sizeof(shared_options));
     for (size_t i = 0; i < MAX_OWN_OPTIONS && dialect->long_options[i].name; i++)
         long_options[SPROF_COUNT_OF(shared_options) + i] = dialect->long_options[i];
-    *arguments = (struct record_arguments){.options = {.size = sizeof(arguments->options),
-                                                       .output = "sprof.data",
-                                                       .max_callers = SPROF_WHOLE_STACK}};
+    *arguments = (struct record_arguments){
+        .options = {.output = "sprof.data", .max_callers = SPROF_WHOLE_STACK}};
     for (int option;
          (option = getopt_long(argc, argv, dialect->short_options, long_options, NULL)) != -1;) {
         int status = dialect->apply ? dialect->apply(dialect->context, option) : NOT_OWN_OPTION;

@@ -73,8 +73,7 @@ static bool record(const struct check *check, const char *path, struct sprof_err
     char option[64];
     snprintf(option, sizeof(option), "--" WORKLOAD_OPTION "=%ld", memory_size(check));
     char *const command[] = {program, subcommand, option, NULL};
-    const struct sprof_record_options options = {.size = sizeof(options),
-                                                 .output = path,
+    const struct sprof_record_options options = {.output = path,
                                                  .command = command,
                                                  .event_lists = &check->event,
                                                  .event_list_count = 1,
@@ -87,10 +86,8 @@ static bool record(const struct check *check, const char *path, struct sprof_err
 
 static json_t *report(const char *path, struct sprof_error *error)
 {
-    const struct sprof_input input = {
-        .size = sizeof(input), .paths = {&path, 1}, .no_inline = true};
-    const struct sprof_report_options options = {
-        .size = sizeof(options), .format = "json", .by = "function"};
+    const struct sprof_input input = {.paths = {&path, 1}, .no_inline = true};
+    const struct sprof_report_options options = {.format = "json", .by = "function"};
     char *text = NULL;
     size_t size;
     FILE *stream = open_memstream(&text, &size);

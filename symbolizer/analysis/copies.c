@@ -65,8 +65,7 @@ static bool read_quietly(const struct sprof_input *input, const char *path,
                          struct sprof_catalog *catalog, struct sprof_run *run,
                          struct sprof_sink sink)
 {
-    struct sprof_read_options options = {
-        .size = sizeof(options), .symfs = input->symfs, .skips_histories = true};
+    struct sprof_read_options options = {.symfs = input->symfs, .skips_histories = true};
     struct sprof_error ignored;
     return sprof_read(path, &options, catalog, run, sink, &ignored);
 }

@@ -5,10 +5,10 @@
 
 #include "support/text.h"
 
-bool sprof_filter_init(struct sprof_filter *filter, const struct sprof_input *input,
+bool sprof_filter_init(struct sprof_sample_filter *filter, const struct sprof_input *input,
                        struct sprof_error *error)
 {
-    *filter = (struct sprof_filter){.input = input};
+    *filter = (struct sprof_sample_filter){.input = input};
     if (input->paths.count == 0)
         return sprof_fail(error, "no recording was named");
     for (size_t i = 0; i < input->source_maps.count; i++)
@@ -28,7 +28,7 @@ bool sprof_filter_init(struct sprof_filter *filter, const struct sprof_input *in
     return sprof_fail(error, "--focus \"%s\" is not a regular expression: %s", input->focus, cause);
 }
 
-void sprof_filter_clear(struct sprof_filter *filter)
+void sprof_filter_clear(struct sprof_sample_filter *filter)
 {
     if (filter->has_focus)
         regfree(&filter->focus);
@@ -37,7 +37,7 @@ void sprof_filter_clear(struct sprof_filter *filter)
 
 bool sprof_input_check(const struct sprof_input *input, struct sprof_error *error)
 {
-    struct sprof_filter filter;
+    struct sprof_sample_filter filter;
     bool ok = sprof_filter_init(&filter, input, error);
     sprof_filter_clear(&filter);
     return ok;
@@ -79,8 +79,8 @@ static bool allows_module(struct sprof_strings allowed, const struct sprof_catal
     return allows_name(allowed, sprof_module_name(module)) || allows_name(allowed, module->path);
 }
 
-bool sprof_filter_keeps(const struct sprof_filter *filter, const struct sprof_catalog *catalog,
-                        const struct sprof_sample *sample)
+bool sprof_filter_keeps(const struct sprof_sample_filter *filter,
+                        const struct sprof_catalog *catalog, const struct sprof_sample *sample)
 {
     const struct sprof_input *input = filter->input;
     const struct sprof_thread *thread = sprof_catalog_thread(catalog, sample->thread);
@@ -91,13 +91,13 @@ bool sprof_filter_keeps(const struct sprof_filter *filter, const struct sprof_ca
            sprof_filter_is_focused(filter, sample->stack);
 }
 
-bool sprof_filter_is_focused(const struct sprof_filter *filter, uint32_t stack)
+bool sprof_filter_is_focused(const struct sprof_sample_filter *filter, uint32_t stack)
 {
     return filter->focused_stacks.count == 0 ||
            (stack < filter->focused_stacks.count && filter->focused_stacks.items[stack]);
 }
 
-bool sprof_filter_focus(struct sprof_filter *filter, const struct sprof_profile *profile,
+bool sprof_filter_focus(struct sprof_sample_filter *filter, const struct sprof_profile *profile,
                         struct sprof_error *error)
 {
     if (!filter->has_focus)

@@ -7,7 +7,7 @@
 #include "analysis/profile.h"
 #include "analysis/time_window.h"
 
-struct sprof_filter {
+struct sprof_sample_filter {
     const struct sprof_input *input;
     struct sprof_time_window window;
     bool has_focus;
@@ -16,16 +16,16 @@ struct sprof_filter {
 };
 
 /* The caller clears the filter whatever the result. */
-bool sprof_filter_init(struct sprof_filter *filter, const struct sprof_input *input,
+bool sprof_filter_init(struct sprof_sample_filter *filter, const struct sprof_input *input,
                        struct sprof_error *error);
-void sprof_filter_clear(struct sprof_filter *filter);
+void sprof_filter_clear(struct sprof_sample_filter *filter);
 
-bool sprof_filter_keeps(const struct sprof_filter *filter, const struct sprof_catalog *catalog,
-                        const struct sprof_sample *sample);
+bool sprof_filter_keeps(const struct sprof_sample_filter *filter,
+                        const struct sprof_catalog *catalog, const struct sprof_sample *sample);
 
 /* Brings --focus into force, once the profile has its names. */
-bool sprof_filter_focus(struct sprof_filter *filter, const struct sprof_profile *profile,
+bool sprof_filter_focus(struct sprof_sample_filter *filter, const struct sprof_profile *profile,
                         struct sprof_error *error);
-bool sprof_filter_is_focused(const struct sprof_filter *filter, uint32_t stack);
+bool sprof_filter_is_focused(const struct sprof_sample_filter *filter, uint32_t stack);
 
 #endif

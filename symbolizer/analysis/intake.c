@@ -14,7 +14,7 @@
 
 struct intake {
     struct sprof_profile *profile;
-    struct sprof_filter *filter;
+    struct sprof_sample_filter *filter;
     struct sprof_profile_needs needs;
     bool is_replay;
     struct sprof_recording *recording;
@@ -151,8 +151,7 @@ static bool take_sample(void *context, const struct sprof_sample *read, struct s
 static bool read_recording(struct sprof_profile *profile, struct sprof_recording *recording,
                            struct sprof_sink sink, bool with_histories, struct sprof_error *error)
 {
-    struct sprof_read_options options = {.size = sizeof(options),
-                                         .symfs = profile->input->symfs,
+    struct sprof_read_options options = {.symfs = profile->input->symfs,
                                          .skips_histories = !with_histories};
     if (!sprof_read(recording->path, &options, profile->recorded, &recording->run, sink, error))
         return false;
@@ -240,7 +239,7 @@ static bool check_something_was_read(const struct sprof_profile *profile, struct
                       partial->path);
 }
 
-static bool read_listed(struct sprof_profile *profile, struct sprof_filter *filter,
+static bool read_listed(struct sprof_profile *profile, struct sprof_sample_filter *filter,
                         const struct sprof_profile_needs *needs, struct sprof_error *error)
 {
     if (profile->recordings.count > 1 && sprof_time_window_has_offset(&filter->window) &&
@@ -262,7 +261,7 @@ static bool read_listed(struct sprof_profile *profile, struct sprof_filter *filt
     return check_something_was_read(profile, error) && sprof_check_piped_copies(profile, error);
 }
 
-bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filter,
+bool sprof_intake_read(struct sprof_profile *profile, struct sprof_sample_filter *filter,
                        const struct sprof_profile_needs *needs, struct sprof_error *error)
 {
     struct sprof_run left_out = {0};
@@ -276,7 +275,7 @@ bool sprof_intake_read(struct sprof_profile *profile, struct sprof_filter *filte
                   sprof_out_of_memory(error));
 }
 
-bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_filter *filter,
+bool sprof_intake_replay(struct sprof_profile *profile, struct sprof_sample_filter *filter,
                          struct sprof_sink observer, const char *purpose, struct sprof_error *error)
 {
     struct intake intake = {

@@ -133,8 +133,7 @@ static bool choose_lead_event(struct sprof_profile *profile, struct sprof_error 
 
 struct sprof_resolver_options sprof_resolver_options_of(const struct sprof_input *input)
 {
-    return (struct sprof_resolver_options){.size = sizeof(struct sprof_resolver_options),
-                                           .symfs = input->symfs,
+    return (struct sprof_resolver_options){.symfs = input->symfs,
                                            .debug_dirs = input->debug_dirs.items,
                                            .debug_dir_count = input->debug_dirs.count};
 }
@@ -153,7 +152,8 @@ static bool resolve(struct sprof_profile *profile, const struct sprof_profile_ne
            sprof_out_of_memory(error);
 }
 
-static void drop_unfocused_cells(struct sprof_profile *profile, const struct sprof_filter *filter)
+static void drop_unfocused_cells(struct sprof_profile *profile,
+                                 const struct sprof_sample_filter *filter)
 {
     for (size_t i = sprof_map_count(&profile->cells); i-- > 0;) {
         struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
@@ -207,7 +207,7 @@ static bool add_up_stacks(struct sprof_profile *profile)
 }
 
 /* Does to the samples of bursts what was done to their cells, and measures each event's. */
-static void settle_bursts(struct sprof_profile *profile, const struct sprof_filter *filter)
+static void settle_bursts(struct sprof_profile *profile, const struct sprof_sample_filter *filter)
 {
     struct sprof_bursts *bursts = &profile->bursts;
     struct sprof_burst_sum all[SPROF_MAX_EVENTS] = {0};
@@ -261,7 +261,7 @@ static bool redact(struct sprof_profile *profile, struct sprof_error *error)
     return ok || sprof_out_of_memory(error);
 }
 
-static bool load(struct sprof_profile *profile, struct sprof_filter *filter,
+static bool load(struct sprof_profile *profile, struct sprof_sample_filter *filter,
                  const struct sprof_profile_needs *needs, bool redacts, struct sprof_error *error)
 {
     /* --focus needs names, which come only after the last sample. */
@@ -287,7 +287,7 @@ static bool load(struct sprof_profile *profile, struct sprof_filter *filter,
 bool sprof_profile_replay(const struct sprof_profile *profile, struct sprof_sink observer,
                           const char *purpose, struct sprof_error *error)
 {
-    struct sprof_filter filter;
+    struct sprof_sample_filter filter;
     bool ok = sprof_filter_init(&filter, profile->input, error) &&
               sprof_filter_focus(&filter, profile, error);
     filter.window.origin_ns = profile->window_origin_ns;
@@ -307,7 +307,7 @@ static bool load_input(struct sprof_profile *profile, const struct sprof_input *
     if (!profile->catalog)
         return sprof_out_of_memory(error);
     profile->recorded = profile->catalog;
-    struct sprof_filter filter;
+    struct sprof_sample_filter filter;
     bool ok =
         sprof_filter_init(&filter, input, error) && load(profile, &filter, needs, redacts, error);
     sprof_filter_clear(&filter);

@@ -163,7 +163,7 @@ static void list_rows(struct tabulation *work)
     qsort_r(sums, count, sizeof(*sums), compare_sums, &by_total);
     count = SPROF_MIN(count, SPROF_LIVE_MAX_ROWS);
 
-    const struct sprof_input input = {.size = sizeof(input)};
+    const struct sprof_input input = {0};
     struct sprof_sources sources = sprof_sources_empty(&input);
     for (size_t i = 0; i < count; i++)
         if (sums[i].file)

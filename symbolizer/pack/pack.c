@@ -50,7 +50,7 @@ static bool take_sample(void *context, const struct sprof_sample *sample, struct
 static bool read_samples(struct packer *packer, struct sprof_error *error)
 {
     const struct sprof_input *input = packer->input;
-    struct sprof_read_options options = {.size = sizeof(options), .symfs = input->symfs};
+    struct sprof_read_options options = {.symfs = input->symfs};
     return sprof_read(input->paths.items[0], &options, packer->catalog, &packer->run,
                       (struct sprof_sink){packer, take_sample}, error);
 }

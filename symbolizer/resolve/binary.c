@@ -10,7 +10,7 @@
 #include "resolve/stubs.h"
 #include "support/elf_sections.h"
 
-static void open_image(struct sprof_binary *binary, enum sprof_match match)
+static void open_image(struct sprof_binary *binary, enum sprof_identity_match match)
 {
     const struct sprof_module *module = &binary->module;
     if (module->image)

@@ -103,7 +103,7 @@ static uint32_t find_inlined(struct sprof_binary *binary, struct sprof_unit *uni
         return 0;
     uint32_t count = 0;
     const struct sprof_scope_list *code = &sprof_unit_scopes(&binary->units, unit)->code;
-    for (struct sprof_scope *scope = sprof_scope_at(code, address); scope;
+    for (struct sprof_dwarf_scope *scope = sprof_scope_at(code, address); scope;
          scope = sprof_scope_outer(code, scope)) {
         sprof_describe_scope(&binary->describer, scope);
         frame->function = scope->function;

@@ -98,7 +98,7 @@ static bool add_qualifiers(struct sprof_units *units, Dwarf_Die *function, struc
         return false;
     found->is_possible = true;
     const struct sprof_scope_list *owners = &sprof_unit_scopes(units, unit)->owners;
-    for (struct sprof_scope *owner = sprof_scope_at(owners, dwarf_dieoffset(&member));
+    for (struct sprof_dwarf_scope *owner = sprof_scope_at(owners, dwarf_dieoffset(&member));
          owner && found->count < MAX_QUALIFIERS; owner = sprof_scope_outer(owners, owner)) {
         bool is_function = dwarf_tag(&owner->die) == DW_TAG_subprogram;
         found->mangled_outermost = is_function ? mangled_name_of(&owner->die) : NULL;
@@ -199,7 +199,7 @@ static struct sprof_function *function_of(struct sprof_describer *describer, Dwa
     return *function;
 }
 
-void sprof_describe_scope(struct sprof_describer *describer, struct sprof_scope *scope)
+void sprof_describe_scope(struct sprof_describer *describer, struct sprof_dwarf_scope *scope)
 {
     if (scope->is_described)
         return;

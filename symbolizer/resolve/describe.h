@@ -14,7 +14,7 @@ struct sprof_describer {
 };
 
 /* Fills in the scope, once. Its function stays NULL when the DWARF gives no name. */
-void sprof_describe_scope(struct sprof_describer *describer, struct sprof_scope *scope);
+void sprof_describe_scope(struct sprof_describer *describer, struct sprof_dwarf_scope *scope);
 
 /* A function's names as the compiler wrote them, or NULL. */
 const char *sprof_die_name(Dwarf_Die *die);

@@ -17,7 +17,7 @@ void sprof_finder_init(struct sprof_finder *finder, const struct sprof_resolver_
 {
     *finder = (struct sprof_finder){.lock = PTHREAD_MUTEX_INITIALIZER};
     if (options)
-        memcpy(&finder->options, options, SPROF_MIN(options->size, sizeof(*options)));
+        finder->options = *options;
 }
 
 void sprof_finder_clear(struct sprof_finder *finder)

@@ -96,7 +96,8 @@ static bool try_elsewhere(const struct sprof_search *outer, struct sprof_object 
     return true;
 }
 
-enum sprof_match sprof_locate_binary(const struct sprof_search *search, struct sprof_object *binary)
+enum sprof_identity_match sprof_locate_binary(const struct sprof_search *search,
+                                              struct sprof_object *binary)
 {
     const struct sprof_module *module = search->module;
     const char *symfs = search->finder->options.symfs;

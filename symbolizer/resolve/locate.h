@@ -6,7 +6,7 @@
 #include "resolve/object.h"
 #include "support/cache.h"
 
-enum sprof_match {
+enum sprof_identity_match {
     SPROF_MATCH_VERIFIED,
     SPROF_MATCH_UNVERIFIED,   /* the module has no identity to check */
     SPROF_MATCH_HEADERS_ONLY, /* the recording's copy of them stands in for the file */
@@ -16,8 +16,8 @@ enum sprof_match {
 
 bool sprof_module_has_identity(const struct sprof_module *module);
 
-enum sprof_match sprof_locate_binary(const struct sprof_search *search,
-                                     struct sprof_object *binary);
+enum sprof_identity_match sprof_locate_binary(const struct sprof_search *search,
+                                              struct sprof_object *binary);
 
 /* What the cache files a module under. Of size 0 when there is nothing to go by. */
 struct sprof_build_id sprof_cache_key_of(const struct sprof_module *module);

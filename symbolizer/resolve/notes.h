@@ -7,7 +7,7 @@
 #include "sprof/jit.h"
 
 struct sprof_condition {
-    enum sprof_match match;
+    enum sprof_identity_match match;
     int open_errno;
     bool has_symbol_table;
     bool has_dwarf;

@@ -71,7 +71,8 @@ bool sprof_add_die_ranges(struct sprof_ranges *ranges, Dwarf_Die *die, struct sp
 static uint32_t add_scope(struct walk *walk, struct sprof_scope_list *list, Dwarf_Die *die,
                           uint32_t outer)
 {
-    bool added = sprof_vec_push(&list->all, (struct sprof_scope){.die = *die, .outer = outer});
+    bool added =
+        sprof_vec_push(&list->all, (struct sprof_dwarf_scope){.die = *die, .outer = outer});
     return sprof_allocated(walk->findings, added) ? (uint32_t)list->all.count - 1 : SPROF_NO_ID;
 }
 
@@ -182,19 +183,19 @@ void sprof_scopes_free(struct sprof_scopes *scopes)
     sprof_ranges_free(&scopes->owners.innermost);
 }
 
-static struct sprof_scope *scope_numbered(const struct sprof_scope_list *list, uint32_t index)
+static struct sprof_dwarf_scope *scope_numbered(const struct sprof_scope_list *list, uint32_t index)
 {
     return index < list->all.count ? &list->all.items[index] : NULL;
 }
 
-struct sprof_scope *sprof_scope_at(const struct sprof_scope_list *list, uint64_t position)
+struct sprof_dwarf_scope *sprof_scope_at(const struct sprof_scope_list *list, uint64_t position)
 {
     const struct sprof_range *range = sprof_ranges_find(&list->innermost, position);
     return range ? scope_numbered(list, range->value) : NULL;
 }
 
-struct sprof_scope *sprof_scope_outer(const struct sprof_scope_list *list,
-                                      const struct sprof_scope *scope)
+struct sprof_dwarf_scope *sprof_scope_outer(const struct sprof_scope_list *list,
+                                            const struct sprof_dwarf_scope *scope)
 {
     return scope_numbered(list, scope->outer);
 }

@@ -14,7 +14,7 @@ struct sprof_code_origin {
 };
 
 /* A function's code or an inlined copy of it; or, among `owners`, whatever qualifies a name. */
-struct sprof_scope {
+struct sprof_dwarf_scope {
     Dwarf_Die die;
     uint32_t outer; /* the index of the scope that it lies in, or SPROF_NO_ID */
     /* The rest is for the owner to remember. */
@@ -26,7 +26,7 @@ struct sprof_scope {
 };
 
 struct sprof_scope_list {
-    SPROF_VEC(struct sprof_scope) all;
+    SPROF_VEC(struct sprof_dwarf_scope) all;
     struct sprof_ranges innermost;
 };
 
@@ -49,8 +49,8 @@ void sprof_scopes_read(struct sprof_scopes *scopes, Dwarf_Die *unit,
 void sprof_scopes_free(struct sprof_scopes *scopes);
 
 /* These two return NULL when there is none. */
-struct sprof_scope *sprof_scope_at(const struct sprof_scope_list *list, uint64_t position);
-struct sprof_scope *sprof_scope_outer(const struct sprof_scope_list *list,
-                                      const struct sprof_scope *scope);
+struct sprof_dwarf_scope *sprof_scope_at(const struct sprof_scope_list *list, uint64_t position);
+struct sprof_dwarf_scope *sprof_scope_outer(const struct sprof_scope_list *list,
+                                            const struct sprof_dwarf_scope *scope);
 
 #endif

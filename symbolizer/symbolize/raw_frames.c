@@ -13,7 +13,7 @@ static bool links_by_source_name(int language)
 }
 
 static const char *name_of(struct sprof_binary *binary, const struct sprof_unit *unit,
-                           struct sprof_scope *scope, uint64_t address)
+                           struct sprof_dwarf_scope *scope, uint64_t address)
 {
     if (!scope->raw_name)
         scope->raw_name = sprof_die_linkage_name(&scope->die);
@@ -35,7 +35,7 @@ static uint32_t frames_in_unit(struct sprof_binary *binary, struct sprof_unit *u
     const struct sprof_scope_list *code = &sprof_unit_scopes(units, unit)->code;
     struct sprof_raw_frame *frame = frames;
     frame->at = sprof_unit_line(units, unit, address);
-    for (struct sprof_scope *scope = sprof_scope_at(code, address); scope;
+    for (struct sprof_dwarf_scope *scope = sprof_scope_at(code, address); scope;
          scope = sprof_scope_outer(code, scope)) {
         frame->function = name_of(binary, unit, scope, address);
         if (scope->outer == SPROF_NO_ID)

@@ -57,8 +57,7 @@ static bool open_binary(struct sprof_symbolizer *symbolizer, const char *path,
     char *real_path = options->symfs ? NULL : realpath(path, NULL);
     symbolizer->module = (struct sprof_module){.kind = SPROF_MODULE_FILE,
                                                .path = real_path ? real_path : strdup(path)};
-    struct sprof_resolver_options search = {.size = sizeof(search),
-                                            .symfs = options->symfs,
+    struct sprof_resolver_options search = {.symfs = options->symfs,
                                             .debug_dirs = options->debug_dirs.items,
                                             .debug_dir_count = options->debug_dirs.count};
     if (symbolizer->module.path)
@@ -71,16 +70,13 @@ struct sprof_symbolizer *sprof_symbolizer_open(const char *path,
                                                const struct sprof_symbolize_options *options,
                                                struct sprof_error *error)
 {
-    struct sprof_symbolize_options known = {0};
-    if (options)
-        memcpy(&known, options, SPROF_MIN(options->size, sizeof(known)));
     struct sprof_symbolizer *symbolizer = calloc(1, sizeof(*symbolizer));
     if (!symbolizer) {
         sprof_out_of_memory(error);
         return NULL;
     }
-    symbolizer->wording.demangle = known.demangle;
-    if (open_binary(symbolizer, path, &known, error))
+    symbolizer->wording.demangle = options->demangle;
+    if (open_binary(symbolizer, path, options, error))
         return symbolizer;
     sprof_symbolizer_close(symbolizer);
     return NULL;

@@ -108,7 +108,7 @@ static const char *run(struct sprof_input input, const struct sprof_report_optio
     size_t size;
     FILE *out = open_memstream(&text, &size);
     struct sprof_error error = {"no error"};
-    struct sprof_export_options export = {.size = sizeof(export), .format = export_format};
+    struct sprof_export_options export = {.format = export_format};
     bool ok = report ? sprof_report(&input, report, out, &error)
                      : sprof_export(&input, &export, out, &error);
     fclose(out);

@@ -54,8 +54,7 @@ void synthetic_finish(struct synthetic *recording);
 
 /* Both take designated fields. The default path is sprof.data. */
 #define INPUT(...) ((struct sprof_input){.size = sizeof(struct sprof_input), __VA_ARGS__})
-#define OPTIONS(...)                                                                               \
-    ((struct sprof_report_options){.size = sizeof(struct sprof_report_options), __VA_ARGS__})
+#define OPTIONS(...) ((struct sprof_report_options){__VA_ARGS__})
 
 const char *report_text(struct sprof_input input, struct sprof_report_options options);
 json_t *report_json(struct sprof_input input, struct sprof_report_options options);

@@ -245,7 +245,7 @@ static char *annotate_for(size_t width, bool colour)
     size_t size;
     struct sprof_error error;
     FILE *out = open_memstream(&text, &size);
-    struct sprof_annotate_options options = {sizeof(options), "search", true, width, colour};
+    struct sprof_annotate_options options = {"search", true, width, colour};
     ck_assert(sprof_annotate(&INPUT(.paths = STRINGS("sprof.data")), &options, out, &error));
     ck_assert_int_eq(fclose(out), 0);
     return keep(text);

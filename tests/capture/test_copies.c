@@ -14,7 +14,7 @@
 
 static struct sprof_copies copies;
 
-static enum sprof_verdict pass(struct sprof_event_record *taken)
+static enum sprof_disposal pass(struct sprof_event_record *taken)
 {
     struct sprof_error error;
     return sprof_copies_filter(&copies).check(&copies, taken, &error);

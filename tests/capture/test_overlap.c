@@ -8,7 +8,7 @@ static bool is_duplicate(uint32_t type, int32_t tid, uint32_t cpu, uint32_t even
     struct sprof_event_record taken = {
         .record = {.type = type, .tid = tid, .cpu = cpu}, .event = event, .owner = owner};
     struct sprof_error error;
-    enum sprof_verdict verdict = sprof_overlap_filter(&overlap).check(&overlap, &taken, &error);
+    enum sprof_disposal verdict = sprof_overlap_filter(&overlap).check(&overlap, &taken, &error);
     ck_assert(verdict == SPROF_KEEP || verdict == SPROF_DUPLICATE);
     return verdict == SPROF_DUPLICATE;
 }

@@ -32,14 +32,14 @@ static bool names_any_code(const struct sprof_code_index *index)
 
 static bool read_listing(const uint8_t *data, size_t size, bool is_dump)
 {
-    struct sprof_listing listing = {memfd_create("listing", MFD_CLOEXEC), is_dump,
-                                    .shares_clock = size % 2};
+    struct sprof_jit_listing listing = {memfd_create("listing", MFD_CLOEXEC), is_dump,
+                                        .shares_clock = size % 2};
     struct sprof_code_index index = {.memory_limit = 1 << 20};
     promise(sprof_write_all(listing.fd, data, size / 2));
-    promise(sprof_listing_read(&listing, &index, 1));
+    promise(sprof_jit_listing_read(&listing, &index, 1));
     promise(sprof_write_all(listing.fd, data + size / 2, size - size / 2));
     for (int looks = 0; looks < 2; looks += !listing.is_behind)
-        promise(sprof_listing_read(&listing, &index, 1));
+        promise(sprof_jit_listing_read(&listing, &index, 1));
     bool has_names = names_any_code(&index);
     sprof_code_index_clear(&index);
     close(listing.fd);

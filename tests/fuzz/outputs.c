@@ -38,7 +38,7 @@ static const char *name_listed_in(struct sprof_error *refusal, unsigned choice)
 static bool export(const struct sprof_input *input, unsigned choice, FILE *out,
                    struct sprof_error *error)
 {
-    struct sprof_export_options options = {.size = sizeof(options)};
+    struct sprof_export_options options = {0};
     struct sprof_error refusal;
     sprof_export_check(&options, &refusal);
     options.format = name_listed_in(&refusal, choice);
@@ -48,17 +48,14 @@ static bool export(const struct sprof_input *input, unsigned choice, FILE *out,
 static bool annotate(const struct sprof_input *input, unsigned choice, FILE *out,
                      struct sprof_error *error)
 {
-    struct sprof_annotate_options options = {.size = sizeof(options),
-                                             .function = "outer",
-                                             .all = choice & 1,
-                                             .width = choice & 2 ? 40 : 0,
-                                             .colour = choice & 4};
+    struct sprof_annotate_options options = {
+        .function = "outer", .all = choice & 1, .width = choice & 2 ? 40 : 0, .colour = choice & 4};
     return sprof_annotate(input, &options, out, error);
 }
 
 static bool pack(const struct sprof_input *input, struct sprof_error *error)
 {
-    struct sprof_pack_options options = {.size = sizeof(options), .path = "packed"};
+    struct sprof_pack_options options = {.path = "packed"};
     bool ok = sprof_pack(input, &options, error);
     unlink(options.path);
     return ok;
@@ -80,7 +77,7 @@ static bool report(const struct sprof_input *input, enum kind kind, unsigned cho
                    struct sprof_error *error)
 {
     static const char *const formats[] = {"text", "json", "csv", "text"};
-    struct sprof_report_options options = {.size = sizeof(options), .by = "?"};
+    struct sprof_report_options options = {.by = "?"};
     struct sprof_error refusal;
     sprof_report_check(&options, &refusal);
     options.format = formats[choice % 4];
@@ -112,8 +109,7 @@ bool make_chosen_output(const uint8_t choice[CHOICE_SIZE])
     static const char *const twice[] = {INPUT_FILE, INPUT_FILE};
     enum kind kind = choice[0] % KIND_COUNT;
     unsigned variant = choice[0] / KIND_COUNT;
-    struct sprof_input input = {.size = sizeof(input),
-                                .paths = {twice, variant == 1 && kind != PACK ? 2 : 1},
+    struct sprof_input input = {.paths = {twice, variant == 1 && kind != PACK ? 2 : 1},
                                 .no_inline = variant == 2,
                                 .focus = variant == 3 ? "in+er" : NULL,
                                 .time = variant == 4 ? "0.001,1" : NULL,

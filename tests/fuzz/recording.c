@@ -106,7 +106,7 @@ static void make_seeds(void)
     add_seed_with_choices(sealed, size, 1);
 
     record_library("library");
-    struct sprof_pack_options options = {.size = sizeof(options), .path = "library.packed"};
+    struct sprof_pack_options options = {.path = "library.packed"};
     struct sprof_error error;
     ck_assert_msg(sprof_pack(&INPUT(.paths = STRINGS("library")), &options, &error), "%s",
                   error.message);

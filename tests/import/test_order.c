@@ -20,21 +20,21 @@ static bool expect_next(void *context, const struct perf_event_header *header, u
     return true;
 }
 
-static struct sprof_order order = {.deliver = expect_next};
+static struct sprof_time_order order = {.deliver = expect_next};
 static struct sprof_error error;
 
 static bool push(uint32_t time_ns)
 {
     static struct perf_event_header record[RECORD_SIZE / sizeof(struct perf_event_header)];
     record[0] = (struct perf_event_header){.type = time_ns, .size = RECORD_SIZE};
-    return sprof_order_push(&order, record, time_ns, time_ns, &error);
+    return sprof_time_order_push(&order, record, time_ns, time_ns, &error);
 }
 
 static void finish(uint64_t count)
 {
-    ck_assert_msg(sprof_order_finish(&order, &error), "%s", error.message);
+    ck_assert_msg(sprof_time_order_finish(&order, &error), "%s", error.message);
     ck_assert_uint_eq(delivered, count);
-    sprof_order_clear(&order);
+    sprof_time_order_clear(&order);
 }
 
 /* Time passes while the rings are drained, so a round overlaps the next. */
@@ -51,7 +51,7 @@ START_TEST(overlapping_rounds_come_out_in_order)
             for (; next[ring] < SPROF_MIN(now, COUNT); next[ring] += RINGS)
                 ck_assert(push(next[ring]));
         }
-        ck_assert_msg(sprof_order_end_round(&order, &error), "%s", error.message);
+        ck_assert_msg(sprof_time_order_end_round(&order, &error), "%s", error.message);
         ck_assert_uint_le(order.pushed - delivered, 500);
     }
     finish(COUNT);

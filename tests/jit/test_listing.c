@@ -10,7 +10,7 @@
 #include "support/file.h"
 
 static struct sprof_code_index codes = {.memory_limit = 1 << 20};
-static struct sprof_listing listing;
+static struct sprof_jit_listing listing;
 
 static void open_listing(void)
 {
@@ -20,7 +20,7 @@ static void open_listing(void)
 static void append_bytes(const void *bytes, size_t size)
 {
     ck_assert(sprof_write_all(listing.fd, bytes, size));
-    ck_assert(sprof_listing_read(&listing, &codes, SIZE_MAX));
+    ck_assert(sprof_jit_listing_read(&listing, &codes, SIZE_MAX));
 }
 
 static void append(const char *text)

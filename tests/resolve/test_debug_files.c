@@ -12,9 +12,7 @@
 #include "resolve/fixture.h"
 
 #define IN_STORE                                                                                   \
-    (&(struct sprof_resolver_options){.size = sizeof(struct sprof_resolver_options),               \
-                                      .debug_dirs = ARGV("store"),                                 \
-                                      .debug_dir_count = 1})
+    (&(struct sprof_resolver_options){.debug_dirs = ARGV("store"), .debug_dir_count = 1})
 
 static const char *const places_in_store[] = {"store/app.debug", "store/deep/any name"};
 static const char *const fifo_paths[] = {"app.debug", ".debug/app.debug", "store/app.debug",

@@ -7,8 +7,7 @@
 #include "resolve/fixture.h"
 #include "support/file.h"
 
-#define OPTIONS(...)                                                                               \
-    (&(struct sprof_resolver_options){.size = sizeof(struct sprof_resolver_options), __VA_ARGS__})
+#define OPTIONS(...) (&(struct sprof_resolver_options){__VA_ARGS__})
 
 static const char *const with_and_without_id[] = {KNOWN_PLACES("gcc"), KNOWN_PLACES("gcc_no_id")};
 

@@ -17,11 +17,11 @@ static const struct {
     {CODE("\xf2\xae"), SPROF_STEP_REPEATS, PERF_BR_UNKNOWN},        /* repne scasb */
     {CODE("\x74\x10"), SPROF_STEP_CONDITIONAL, PERF_BR_COND},       /* je */
     {CODE("\xe2\xfe"), SPROF_STEP_CONDITIONAL, PERF_BR_COND},       /* loop */
-    {CODE("\xeb\x00"), SPROF_STEP_BRANCH, PERF_BR_UNCOND},
-    {CODE("\x3e\xff\xe0"), SPROF_STEP_BRANCH, PERF_BR_IND}, /* notrack jmp *%rax */
-    {CODE("\xe8\x00\x00\x00\x00"), SPROF_STEP_BRANCH, PERF_BR_CALL},
-    {CODE("\xff\x15\x00\x00\x00\x00"), SPROF_STEP_BRANCH, PERF_BR_IND_CALL},
-    {CODE("\xf3\xc3"), SPROF_STEP_BRANCH, PERF_BR_RET}, /* rep ret */
+    {CODE("\xeb\x00"), SPROF_STEP_TRANSFER, PERF_BR_UNCOND},
+    {CODE("\x3e\xff\xe0"), SPROF_STEP_TRANSFER, PERF_BR_IND}, /* notrack jmp *%rax */
+    {CODE("\xe8\x00\x00\x00\x00"), SPROF_STEP_TRANSFER, PERF_BR_CALL},
+    {CODE("\xff\x15\x00\x00\x00\x00"), SPROF_STEP_TRANSFER, PERF_BR_IND_CALL},
+    {CODE("\xf3\xc3"), SPROF_STEP_TRANSFER, PERF_BR_RET}, /* rep ret */
 };
 
 static const struct {

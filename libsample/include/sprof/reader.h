@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 struct sprof_read_options {
-    size_t size;       /* sizeof(struct sprof_read_options) */
+    size_t size;       /* ignored */
     const char *symfs; /* where binaries are sought when stacks have yet to be unwound; or NULL */
     bool skips_histories; /* samples come without their branches, which is much quicker */
 };

@@ -64,7 +64,7 @@ struct sprof_record_listener {
 
 /* What the pointers refer to must outlive the recorder. */
 struct sprof_record_options {
-    size_t size; /* sizeof(struct sprof_record_options) */
+    size_t size; /* ignored */
     const char *output;
     uint64_t duration_ns; /* 0: no limit */
 

@@ -43,29 +43,29 @@ static uint32_t registers_written(const ZydisDecodedInstruction *decoded,
     return written;
 }
 
-static enum sprof_flow flow_of(const ZydisDecodedInstruction *decoded)
+static enum sprof_transfer flow_of(const ZydisDecodedInstruction *decoded)
 {
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_NOP:
-        return SPROF_FLOW_PADDING;
+        return SPROF_TRANSFER_PADDING;
     case ZYDIS_MNEMONIC_CALL:
-        return SPROF_FLOW_CALL;
+        return SPROF_TRANSFER_CALL;
     case ZYDIS_MNEMONIC_JMP:
-        return SPROF_FLOW_JUMP;
+        return SPROF_TRANSFER_JUMP;
     case ZYDIS_MNEMONIC_INT3:
     case ZYDIS_MNEMONIC_HLT:
     case ZYDIS_MNEMONIC_UD1:
     case ZYDIS_MNEMONIC_UD2:
-        return SPROF_FLOW_TRAP;
+        return SPROF_TRANSFER_TRAP;
     default:
         break;
     }
     if (decoded->meta.category == ZYDIS_CATEGORY_RET)
-        return decoded->opcode == 0xc3 ? SPROF_FLOW_RETURN : SPROF_FLOW_TRAP;
-    return decoded->raw.imm[0].is_relative ? SPROF_FLOW_BRANCH : SPROF_FLOW_NEXT;
+        return decoded->opcode == 0xc3 ? SPROF_TRANSFER_RETURN : SPROF_TRANSFER_TRAP;
+    return decoded->raw.imm[0].is_relative ? SPROF_TRANSFER_BRANCH : SPROF_TRANSFER_NEXT;
 }
 
-static void set_operation(struct sprof_instruction *instruction, enum sprof_operation operation,
+static void set_operation(struct sprof_effect *instruction, enum sprof_operation operation,
                           uint8_t to, uint8_t from, int64_t number)
 {
     if (number != (int32_t)number)
@@ -77,7 +77,7 @@ static void set_operation(struct sprof_instruction *instruction, enum sprof_oper
 }
 
 static void describe_move(const ZydisDecodedOperand *to, const ZydisDecodedOperand *from,
-                          struct sprof_instruction *instruction)
+                          struct sprof_effect *instruction)
 {
     if (base_of(to) != SPROF_NO_REGISTER)
         set_operation(instruction, SPROF_OP_STORE, base_of(to), register_in(from),
@@ -90,7 +90,7 @@ static void describe_move(const ZydisDecodedOperand *to, const ZydisDecodedOpera
 }
 
 static void describe_operation(ZydisMnemonic mnemonic, const ZydisDecodedOperand *operands,
-                               struct sprof_instruction *instruction)
+                               struct sprof_effect *instruction)
 {
     uint8_t first = register_in(&operands[0]);
     bool has_number = operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
@@ -117,7 +117,7 @@ static void describe_operation(ZydisMnemonic mnemonic, const ZydisDecodedOperand
 }
 
 bool sprof_decode_instruction(const uint8_t *bytes, size_t size, uint64_t addr,
-                              struct sprof_instruction *instruction)
+                              struct sprof_effect *instruction)
 {
     ZydisDecoder decoder;
     ZydisDecodedInstruction decoded;
@@ -125,16 +125,16 @@ bool sprof_decode_instruction(const uint8_t *bytes, size_t size, uint64_t addr,
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands)))
         return false;
-    *instruction = (struct sprof_instruction){.written = registers_written(&decoded, operands),
-                                              .length = decoded.length,
-                                              .flow = (uint8_t)flow_of(&decoded),
-                                              .to = SPROF_NO_REGISTER,
-                                              .from = SPROF_NO_REGISTER};
+    *instruction = (struct sprof_effect){.written = registers_written(&decoded, operands),
+                                         .length = decoded.length,
+                                         .flow = (uint8_t)flow_of(&decoded),
+                                         .to = SPROF_NO_REGISTER,
+                                         .from = SPROF_NO_REGISTER};
     if (decoded.raw.imm[0].is_relative)
         instruction->target = sprof_displace(addr + decoded.length, decoded.raw.imm[0].value.s);
-    if (instruction->flow == SPROF_FLOW_CALL && instruction->target == addr + decoded.length) {
+    if (instruction->flow == SPROF_TRANSFER_CALL && instruction->target == addr + decoded.length) {
         /* It only learns its own address. */
-        instruction->flow = SPROF_FLOW_NEXT;
+        instruction->flow = SPROF_TRANSFER_NEXT;
         instruction->operation = SPROF_OP_PUSH;
     } else if (decoded.operand_width == 64) {
         describe_operation(decoded.mnemonic, operands, instruction);

@@ -9,14 +9,14 @@ enum {
     SPROF_NO_REGISTER = UINT8_MAX
 };
 
-enum sprof_flow {
-    SPROF_FLOW_NEXT,
-    SPROF_FLOW_PADDING, /* a no-op */
-    SPROF_FLOW_CALL,
-    SPROF_FLOW_BRANCH,
-    SPROF_FLOW_JUMP,
-    SPROF_FLOW_RETURN,
-    SPROF_FLOW_TRAP
+enum sprof_transfer {
+    SPROF_TRANSFER_NEXT,
+    SPROF_TRANSFER_PADDING, /* a no-op */
+    SPROF_TRANSFER_CALL,
+    SPROF_TRANSFER_BRANCH,
+    SPROF_TRANSFER_JUMP,
+    SPROF_TRANSFER_RETURN,
+    SPROF_TRANSFER_TRAP
 };
 
 enum sprof_operation {
@@ -30,7 +30,7 @@ enum sprof_operation {
     SPROF_OP_STORE  /* [to + number] = from */
 };
 
-struct sprof_instruction {
+struct sprof_effect {
     uint64_t target;  /* of a direct call or jump; otherwise 0 */
     uint32_t written; /* a bit for each register that changes */
     int32_t number;
@@ -43,6 +43,6 @@ struct sprof_instruction {
 
 /* False for bytes that are no instruction, and always on arm64. */
 bool sprof_decode_instruction(const uint8_t *bytes, size_t size, uint64_t addr,
-                              struct sprof_instruction *instruction);
+                              struct sprof_effect *instruction);
 
 #endif

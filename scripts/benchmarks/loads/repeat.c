@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     struct sprof_error error = {"usage: repeat IN OUT COUNT, with samples in IN"};
     struct sprof_catalog *catalog = sprof_catalog_new();
     struct sprof_run run = {0};
-    const struct sprof_read_options options = {.size = sizeof(options), .skips_histories = true};
+    const struct sprof_read_options options = {.skips_histories = true};
     bool ok =
         argc == 4 && catalog &&
         sprof_read(argv[1], &options, catalog, &run, (struct sprof_sink){NULL, keep}, &error) &&

@@ -11,7 +11,6 @@ extern "C" {
 #endif
 
 struct sprof_annotate_options {
-    size_t size;          /* sizeof(struct sprof_annotate_options) */
     const char *function; /* its name, or a part of it */
     bool all;             /* every instruction, and not only the hot regions */
     size_t width;         /* 0: no limit */

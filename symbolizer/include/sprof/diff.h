@@ -5,7 +5,6 @@
 #include "sprof/report.h"
 
 struct sprof_diff_options {
-    size_t size;                 /* sizeof(struct sprof_diff_options) */
     struct sprof_strings before; /* one recording for each run; at least one a side */
     struct sprof_strings after;
     struct sprof_report_options report; /* without a tree, callers or callees; also "html" */

@@ -7,7 +7,6 @@
 #include "sprof/input.h"
 
 struct sprof_export_options {
-    size_t size;        /* sizeof(struct sprof_export_options) */
     const char *format; /* in any letter case */
     const char *path;   /* the file to write, once the input has been read; or NULL */
 };

@@ -23,7 +23,7 @@ struct sprof_ids {
 };
 
 struct sprof_input {
-    size_t size;                /* sizeof(struct sprof_input) */
+    size_t size;                /* ignored */
     struct sprof_strings paths; /* at least one; "-" is standard input */
     const char *event;          /* the event to sort by or to export; NULL: the first */
 

@@ -5,7 +5,6 @@
 #include "sprof/input.h"
 
 struct sprof_pack_options {
-    size_t size; /* sizeof(struct sprof_pack_options) */
     /* May be the input. A file already there becomes `path`.old, and "-" is standard output. */
     const char *path;
 };

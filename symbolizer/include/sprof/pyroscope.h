@@ -9,7 +9,6 @@
 #define SPROF_PYROSCOPE_DAY_LABEL "sprof_recorded"
 
 struct sprof_pyroscope_options {
-    size_t size;                 /* sizeof(struct sprof_pyroscope_options) */
     struct sprof_strings labels; /* each NAME=VALUE */
     /* Takes each body. Returning false stops the rest, with its error. */
     bool (*take_body)(void *context, const char *body, struct sprof_error *error);

@@ -14,7 +14,7 @@ extern "C" {
 
 /* Zeroed options give the one-screen overview. Names take any letter case. */
 struct sprof_report_options {
-    size_t size;        /* sizeof(struct sprof_report_options) */
+    size_t size;        /* ignored */
     const char *format; /* text, csv or json */
     const char *order;  /* self or total */
     size_t top;         /* the most rows to write; 0: the format's default */

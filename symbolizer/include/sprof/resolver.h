@@ -38,7 +38,7 @@ struct sprof_place {
 };
 
 struct sprof_resolver_options {
-    size_t size;       /* sizeof(struct sprof_resolver_options) */
+    size_t size;       /* ignored */
     const char *symfs; /* the folder that stands for the recorded machine's root; or NULL */
     const char *const *debug_dirs;
     size_t debug_dir_count;

@@ -8,7 +8,6 @@
 #include "sprof/input.h"
 
 struct sprof_symbolize_options {
-    size_t size;       /* sizeof(struct sprof_symbolize_options) */
     const char *symfs; /* the folder that stands for the root; or NULL */
     struct sprof_strings debug_dirs;
     bool demangle;
