@@ -1,4 +1,4 @@
-/* The constants of the recording format, which docs/recording-format.md describes. */
+/* The constants of the recording format, which docs/maintainers/recording-format.md describes. */
 #ifndef SPROF_STORE_FORMAT_H
 #define SPROF_STORE_FORMAT_H
 

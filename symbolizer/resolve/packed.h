@@ -1,4 +1,4 @@
-/* Reads what sprof pack saved of one binary, as docs/recording-format.md describes it. */
+/* Reads what sprof pack saved of one binary; see docs/maintainers/recording-format.md. */
 #ifndef SPROF_RESOLVE_PACKED_H
 #define SPROF_RESOLVE_PACKED_H
 

@@ -113,7 +113,7 @@ enum sprof_attachment_kind {
     SPROF_ATTACH_CONTENT_HASH, /* XXH3-128 of the file, in canonical byte order */
     SPROF_ATTACH_IMAGE,        /* the vDSO's ELF image, or a file's headers */
     SPROF_ATTACH_SYMBOL,       /* the name of the offsets from `start` to `start` + `length` */
-    /* From sprof pack. docs/recording-format.md gives their layouts. */
+    /* From sprof pack. docs/maintainers/recording-format.md gives their layouts. */
     SPROF_ATTACH_PACKED_BINARY, /* what is known of the file as a whole */
     SPROF_ATTACH_PACKED_CODE,   /* the code from `start` to `start` + `length`, and its places */
     SPROF_ATTACH_PACKED_SOURCE, /* lines of one source file */

@@ -1,4 +1,4 @@
-/* Writes a recording, as docs/recording-format.md describes it. */
+/* Writes a recording, as docs/maintainers/recording-format.md describes it. */
 #ifndef SPROF_WRITER_H
 #define SPROF_WRITER_H
 

@@ -1,4 +1,4 @@
-/* One function's source and instructions with their samples, as docs/annotate.md describes. */
+/* One function's source and instructions with their samples, as docs/instructions.md describes. */
 #ifndef SPROF_ANNOTATE_H
 #define SPROF_ANNOTATE_H
 

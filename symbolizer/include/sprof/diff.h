@@ -1,4 +1,4 @@
-/* Compares recordings from before and after a change, as docs/diff.md describes. */
+/* Compares recordings from before and after a change, as docs/comparing.md describes. */
 #ifndef SPROF_DIFF_H
 #define SPROF_DIFF_H
 

@@ -1,4 +1,4 @@
-/* Writes a profile in another tool's format, as docs/exports.md describes. */
+/* Writes a profile in another tool's format, as docs/sharing.md describes. */
 #ifndef SPROF_EXPORT_H
 #define SPROF_EXPORT_H
 

@@ -1,4 +1,4 @@
-/* Makes a recording that needs none of its binaries or sources, as docs/symbols.md describes. */
+/* Makes a recording that needs none of its binaries or sources, as docs/sharing.md describes. */
 #ifndef SPROF_PACK_H
 #define SPROF_PACK_H
 

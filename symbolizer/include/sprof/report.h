@@ -1,4 +1,4 @@
-/* Tables of where the samples fell, as docs/report.md describes them. */
+/* Tables of where the samples fell, as docs/reports.md describes them. */
 #ifndef SPROF_REPORT_H
 #define SPROF_REPORT_H
 

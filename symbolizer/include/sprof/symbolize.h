@@ -1,4 +1,4 @@
-/* Names addresses of one binary in the words of `addr2line -afi`, as docs/symbolize.md describes.
+/* Names addresses of one binary in the words of `addr2line -afi`, as docs/from-perf.md describes.
  * One thread at a time may use a symbolizer. */
 #ifndef SPROF_SYMBOLIZE_H
 #define SPROF_SYMBOLIZE_H
