@@ -15,7 +15,7 @@ struct sprof_symbolize_options {
 
 struct sprof_symbolizer;
 
-/* NULL when the file is not a program or library that can be read. `options` may be NULL. */
+/* NULL when the file is not a program or library that can be read. */
 struct sprof_symbolizer *sprof_symbolizer_open(const char *path,
                                                const struct sprof_symbolize_options *options,
                                                struct sprof_error *error);
