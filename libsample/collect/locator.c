@@ -50,7 +50,7 @@ static bool map_kernel_proper(struct sprof_locator *locator,
         return false;
     sprof_image_release(locator->kernel_image);
     locator->kernel_image = image;
-    if (locator->kernel.mappings.count > 0)
+    if (locator->kernel.mapping_count > 0)
         return true;
     sprof_process_unmap_all(&locator->kernel);
     uint64_t start = mapping->file_offset;

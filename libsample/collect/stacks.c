@@ -110,7 +110,7 @@ static void take_user_frames(struct sprof_stack_builder *builder, const struct s
         take_user_chain(builder, process, chain, frames);
     else if (!sample->callchain && !sample->stack)
         frames->end = builder->max_callers == 0 ? SPROF_STACK_LIMITED : SPROF_STACK_UNVERIFIED;
-    else if ((process->mappings.count == 0 || task->exit_number != 0) && !sample->register_mask)
+    else if ((process->mapping_count == 0 || task->exit_number != 0) && !sample->register_mask)
         frames->end = SPROF_STACK_WHOLE; /* a kernel thread, or the end of an exit */
     else
         frames->end = SPROF_STACK_CUT_NO_REGISTERS;

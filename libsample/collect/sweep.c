@@ -53,7 +53,7 @@ static bool renew_overgrown_maps(struct sprof_tasks *tasks)
     struct sprof_host *host = tasks->images.host;
     for (size_t i = 0; i < sprof_map_count(&tasks->groups); i++) {
         struct sprof_task_group *group = sprof_map_at(&tasks->groups, i);
-        if (group->process.mappings.count <= MAX_MAPPINGS)
+        if (group->process.mapping_count <= MAX_MAPPINGS)
             continue;
         sprof_process_unmap_all(&group->process);
         if (!host->ops.scan(host, tasks, group->process.pid))

@@ -61,8 +61,9 @@ struct sprof_jit_process sprof_jit_identify(const struct sprof_process *process,
 {
     struct sprof_jit_process identity = {.pid = process->pid,
                                          .started_wall_ns = origin->started_wall_ns};
-    for (size_t i = 0; !identity.runtime && i < process->mappings.count; i++) {
-        const struct sprof_module *module = &process->mappings.items[i].image->module;
+    for (const struct sprof_mapping *file = sprof_process_next_file(process, 0);
+         file && !identity.runtime; file = sprof_process_next_file(process, file->end)) {
+        const struct sprof_module *module = &file->image->module;
         identity.runtime = runtime_in(module);
         if (identity.runtime == SPROF_JIT_JAVA)
             identity.version = java_version(origin, module->path);

@@ -56,10 +56,10 @@ bool sprof_runtime_find_dump(struct sprof_runtime *runtime, const struct sprof_p
     if (runtime->listing.is_dump || runtime->searched_version == process->maps_version)
         return true;
     runtime->searched_version = process->maps_version;
-    for (size_t i = 0; i < process->mappings.count; i++) {
-        const struct sprof_module *module = &process->mappings.items[i].image->module;
-        if (module->kind != SPROF_MODULE_FILE ||
-            !sprof_jit_is_dump_path(&runtime->origin, module->path))
+    for (const struct sprof_mapping *file = sprof_process_next_file(process, 0); file;
+         file = sprof_process_next_file(process, file->end)) {
+        const struct sprof_module *module = &file->image->module;
+        if (!sprof_jit_is_dump_path(&runtime->origin, module->path))
             continue;
         if (has_live_map(runtime))
             break;

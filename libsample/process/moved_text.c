@@ -77,20 +77,16 @@ bool sprof_moved_text_note_neighbour(struct sprof_moved_text *moved,
     return true;
 }
 
-static size_t first_ending_after(const struct sprof_process *process, uint64_t runtime_addr)
-{
-    return sprof_vec_count_up_to(&process->mappings, end, runtime_addr);
-}
-
 bool sprof_moved_text_note_cover(struct sprof_moved_text *moved,
                                  const struct sprof_process *process,
                                  const struct sprof_mapping *cover)
 {
     if (cover->image->elf)
         return true;
-    for (size_t i = first_ending_after(process, cover->start);
-         i < process->mappings.count && process->mappings.items[i].start < cover->end; i++) {
-        struct sprof_mapping old = clip(process->mappings.items[i], cover->start, cover->end);
+    for (const struct sprof_mapping *under = sprof_process_next_mapping(process, cover->start);
+         under && under->start < cover->end;
+         under = sprof_process_next_mapping(process, under->end)) {
+        struct sprof_mapping old = clip(*under, cover->start, cover->end);
         if (!sprof_moved_text_note_neighbour(moved, &old, old.start, old.end))
             return false;
     }
@@ -110,11 +106,9 @@ bool sprof_moved_text_inherit(struct sprof_moved_text *child, const struct sprof
 static bool next_covered(const struct sprof_process *process, const struct sprof_mapping *text,
                          uint64_t start, struct sprof_mapping *part)
 {
-    for (size_t i = first_ending_after(process, start);
-         start < text->end && i < process->mappings.count &&
-         process->mappings.items[i].start < text->end;
-         i++) {
-        const struct sprof_mapping *cover = &process->mappings.items[i];
+    for (const struct sprof_mapping *cover = sprof_process_next_mapping(process, start);
+         cover && start < text->end && cover->start < text->end;
+         cover = sprof_process_next_mapping(process, cover->end)) {
         if (cover->image->elf)
             continue;
         start = SPROF_MAX(start, cover->start);

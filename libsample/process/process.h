@@ -16,16 +16,32 @@ struct sprof_process {
     /* New at each change of the mappings and never reused, by any process: what is derived from
      * run-time addresses may be cached under it. */
     uint64_t maps_version;
-    SPROF_VEC(struct sprof_mapping) mappings; /* sorted, and disjoint */
+    size_t mapping_count;
+    /* The mappings are sorted and disjoint. They lie in small blocks, which a child shares with its
+     * parent, so that neither a new mapping nor a fork copies them all. */
+    SPROF_VEC(struct sprof_block_reference) blocks;
 };
 
-/* NULL when nothing executable is known there. Valid until the mappings change. */
+struct sprof_block_reference {
+    uint64_t end; /* of its last mapping */
+    struct sprof_mapping_block *block;
+};
+
+/* These three give NULL when there is none. What they give is valid until the mappings change. */
 const struct sprof_mapping *sprof_process_mapping(const struct sprof_process *process,
                                                   uint64_t runtime_addr);
+/* The first that ends above the address; and the first such of a file. */
+const struct sprof_mapping *sprof_process_next_mapping(const struct sprof_process *process,
+                                                       uint64_t runtime_addr);
+const struct sprof_mapping *sprof_process_next_file(const struct sprof_process *process,
+                                                    uint64_t runtime_addr);
 
 /* Replaces whatever the mapping overlaps, and takes a reference to its image. False when memory
  * runs out. */
 bool sprof_process_map(struct sprof_process *process, struct sprof_mapping mapping);
+
+/* Replaces the child's mappings with its parent's. False when memory runs out. */
+bool sprof_process_inherit(struct sprof_process *child, const struct sprof_process *parent);
 
 /* Drops all the mappings, and frees their memory. */
 void sprof_process_unmap_all(struct sprof_process *process);

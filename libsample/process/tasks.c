@@ -129,10 +129,8 @@ bool sprof_tasks_note_neighbour(struct sprof_tasks *tasks, const struct sprof_re
 
 static bool inherit_mappings(struct sprof_task_group *child, const struct sprof_task_group *parent)
 {
-    for (size_t i = 0; i < parent->process.mappings.count; i++)
-        if (!sprof_process_map(&child->process, parent->process.mappings.items[i]))
-            return false;
-    return sprof_moved_text_inherit(&child->moved_text, &parent->moved_text);
+    return sprof_process_inherit(&child->process, &parent->process) &&
+           sprof_moved_text_inherit(&child->moved_text, &parent->moved_text);
 }
 
 static bool apply_fork(struct sprof_tasks *tasks, struct sprof_task *task,

@@ -109,8 +109,9 @@ static bool is_v8_entry(const struct sprof_walk *walk, uint64_t fp, uint64_t cal
 
 static bool maps_libjvm(const struct sprof_walk *walk)
 {
-    for (size_t i = 0; i < walk->process->mappings.count; i++) {
-        if (is_in_libjvm(walk, walk->process->mappings.items[i].start))
+    for (const struct sprof_mapping *file = sprof_process_next_file(walk->process, 0); file;
+         file = sprof_process_next_file(walk->process, file->end)) {
+        if (is_in_libjvm(walk, file->start))
             return true;
     }
     return false;

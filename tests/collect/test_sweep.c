@@ -44,7 +44,7 @@ START_TEST(mappings_that_pile_up_are_read_afresh)
     ck_assert(sprof_sweep(&sweep, &tasks));
     const struct sprof_process *process =
         &sprof_tasks_get(&tasks, getpid(), getpid())->group->process;
-    ck_assert_uint_lt(process->mappings.count, 200);
+    ck_assert_uint_lt(process->mapping_count, 200);
     ck_assert_ptr_nonnull(sprof_process_mapping(process, (uintptr_t)sprof_sweep));
 }
 END_TEST

@@ -135,8 +135,9 @@ START_TEST(only_libcs_start_is_a_root)
 
 static uint64_t plausible_word(const struct tracee *tracee, uint64_t *seed)
 {
-    const struct sprof_mapping *mapping =
-        &tracee->process.mappings.items[next_random(seed) % tracee->process.mappings.count];
+    const struct sprof_mapping *mapping = sprof_process_next_mapping(&tracee->process, 0);
+    for (size_t skipped = next_random(seed) % tracee->process.mapping_count; skipped > 0; skipped--)
+        mapping = sprof_process_next_mapping(&tracee->process, mapping->end);
     switch (next_random(seed) % 5) {
     case 0:
         return next_random(seed);

@@ -32,6 +32,7 @@ static struct sprof_image *image_named(const char *path, pid_t pid, uint64_t sta
     if (!added)
         return image;
     image->module = (struct sprof_module){.kind = SPROF_MODULE_JIT, .path = sprof_map_key(image)};
+    image->references = 1;
     image->fd = -1;
     if (path[0] == '/') {
         image->module.kind = SPROF_MODULE_FILE;
@@ -47,9 +48,7 @@ static struct sprof_image *image_named(const char *path, pid_t pid, uint64_t sta
 
 static void read_mappings(struct tracee *tracee)
 {
-    static uint64_t last_version;
-    tracee->process.maps_version = ++last_version;
-    tracee->process.mappings.count = 0;
+    sprof_process_unmap_all(&tracee->process);
     char line[4096];
     snprintf(line, sizeof(line), "/proc/%d/maps", tracee->pid);
     FILE *maps = fopen(line, "re");
@@ -64,7 +63,7 @@ static void read_mappings(struct tracee *tracee)
         mapping.offset = strtoull(at + strlen(" rwxp"), &at, 16);
         mapping.image = image_named(at + strcspn(at, "/["), tracee->pid, mapping.start,
                                     mapping.end - mapping.start);
-        ck_assert(sprof_vec_push(&tracee->process.mappings, mapping));
+        ck_assert(sprof_process_map(&tracee->process, mapping));
     }
     fclose(maps);
 }
