@@ -1,4 +1,7 @@
-"""Attaches to PostgreSQL's postmaster while pgbench selects rows that are all in memory."""
+"""Attaches to PostgreSQL's postmaster while pgbench selects rows that are all in memory.
+
+They share one CPU. On two, each waits for the other to wake, and the rate swings by a third.
+"""
 
 import contextlib
 import os
@@ -52,10 +55,10 @@ def watch(log: Path, seconds: float) -> Figures:
 
 @contextlib.contextmanager
 def postgres() -> Iterator[LoadedServer]:
-    client_cpu, server_cpus = cpus_apart()
+    one_cpu, _ = cpus_apart()
     folder, user, log = os.getcwd(), without_root(), Path("postgres.log")
     output_of([*user, str(programs() / "initdb"), "--no-sync", "--locale=C", "-U", "bench", "data"])
-    command = [*server_cpus, *user, str(programs() / "postgres"), "-D", "data", "-k", folder]
+    command = [*one_cpu, *user, str(programs() / "postgres"), "-D", "data", "-k", folder]
     command += [f"--{setting}" for setting in SETTINGS]
     pgbench = [str(programs() / "pgbench"), "-h", folder, "-U", "bench"]
     load = ["--select-only", "-n", "-l", "-c", str(CONNECTIONS), "-T", str(LONGEST_LOAD_S)]
@@ -63,7 +66,7 @@ def postgres() -> Iterator[LoadedServer]:
     with log.open("wb") as errors, running(command, signal.SIGQUIT, stderr=errors) as server:
         await_file(log, server, b"ready to accept connections")
         output_of([*pgbench, "--initialize", "postgres"])
-        with running([*client_cpu, *pgbench, *load, "postgres"], stdout=subprocess.DEVNULL) as client:
+        with running([*one_cpu, *pgbench, *load, "postgres"], stdout=subprocess.DEVNULL) as client:
             transactions = Path(f"pgbench_log.{client.pid}")
             await_file(transactions, client)
             children = map(int, output_of(["pgrep", "-P", str(server.pid)]).split())
