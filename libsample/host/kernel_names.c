@@ -16,8 +16,10 @@ static void *load(void *context)
 {
     struct sprof_kernel_names *names = context;
     char *text = sprof_read_file("/proc/kallsyms", KALLSYMS_SIZE_LIMIT, NULL);
-    names->lacked_memory = text ? !sprof_kallsyms_parse(&names->loaded, text) : errno == ENOMEM;
-    if (names->lacked_memory)
+    names->load_errno = text ? 0 : errno;
+    if (text && !sprof_kallsyms_parse(&names->loaded, text))
+        names->load_errno = ENOMEM;
+    if (names->load_errno != 0)
         sprof_kallsyms_clear(&names->loaded);
     if (!names->no_cache && names->table.symbols.count == 0)
         sprof_kallsyms_to_cache(&names->loaded, names->boot);
@@ -124,8 +126,10 @@ bool sprof_kernel_names_save(struct sprof_kernel_names *names, struct sprof_cata
     }
     if (names->loads_done == 0 || names->table.symbols.count > 0)
         return true;
-    if (names->loads_done == names->loads_begun && names->lacked_memory)
-        return sprof_run_note(run, "kernel code has no names, because memory ran out");
+    if (names->loads_done == names->loads_begun && names->load_errno != 0)
+        return sprof_run_note(run,
+                              "kernel code has no names, because /proc/kallsyms cannot be read: %s",
+                              strerror(names->load_errno));
     return sprof_run_note(run,
                           "kernel code has no names, because /proc/kallsyms hides its addresses: "
                           "record with CAP_SYSLOG, "

@@ -31,7 +31,7 @@ struct sprof_kernel_names {
     pthread_t loader;
     atomic_bool loader_finished;
     struct sprof_kallsyms loaded;
-    bool lacked_memory;
+    int load_errno;
 };
 
 /* As sprof_collector_save_symbols. False when memory runs out. */

@@ -26,9 +26,10 @@ struct sprof_image {
     uint64_t opened_size;
     uint64_t opened_modified_ns;
     Elf *elf;
-    int32_t opener_tid;          /* whose root may have its debug file; 0 when not live */
-    uint64_t start_in_archive;   /* of a member, whose `fd` is a copy */
-    uint64_t without_members_to; /* of an archive: no member starts below this */
+    int32_t opener_tid;                  /* whose root may have its debug file; 0 when not live */
+    struct sprof_record *closed_mapping; /* while its file is closed until needed */
+    uint64_t start_in_archive;           /* of a member, whose `fd` is a copy */
+    uint64_t without_members_to;         /* of an archive: no member starts below this */
 };
 
 /* The very file that was mapped, or the vDSO. NULL when that is out of reach or not ELF. Sections

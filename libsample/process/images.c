@@ -33,6 +33,40 @@ static void unlist(struct sprof_image *image)
     image->table_slot = NULL;
 }
 
+static void close_file(struct sprof_image *image)
+{
+    elf_end(image->elf);
+    if (image->fd >= 0)
+        close(image->fd);
+    free(image->headers);
+    image->elf = NULL;
+    image->fd = -1;
+    image->module.image = image->headers = NULL;
+    image->module.image_size = 0;
+}
+
+static void close_until_needed(struct sprof_image *image, const struct sprof_record *record)
+{
+    size_t path_size = strlen(record->mapping.path) + 1;
+    struct sprof_record *copy = malloc(sizeof(*copy) + path_size);
+    if (!copy)
+        return;
+    *copy = *record;
+    copy->mapping.path = memcpy(copy + 1, record->mapping.path, path_size);
+    close_file(image);
+    image->closed_mapping = copy;
+}
+
+void sprof_image_reopen(struct sprof_image *image)
+{
+    if (!image->closed_mapping)
+        return;
+    struct sprof_host *host = image->owner->host;
+    host->ops.open_file(host, image, image->closed_mapping);
+    free(image->closed_mapping);
+    image->closed_mapping = NULL;
+}
+
 void sprof_image_release(struct sprof_image *image)
 {
     if (!image || --image->references > 0)
@@ -40,10 +74,8 @@ void sprof_image_release(struct sprof_image *image)
     unlist(image);
     if (image->free_unwind_table)
         image->free_unwind_table(image->unwind_table);
-    elf_end(image->elf);
-    if (image->fd >= 0)
-        close(image->fd);
-    free(image->headers);
+    close_file(image);
+    free(image->closed_mapping);
     free((void *)image->module.path);
     free(image);
 }
@@ -115,6 +147,16 @@ static void keep_recent(struct sprof_images *images, struct sprof_image *image)
     *oldest = image;
 }
 
+/* Another file may follow an ELF file's own segments. */
+static uint64_t end_of_segments(Elf *elf)
+{
+    uint64_t end = 0;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        end = SPROF_MAX(end, segment.p_offset + segment.p_filesz);
+    return end;
+}
+
 static struct sprof_image *file_image(struct sprof_images *images,
                                       const struct sprof_record *record)
 {
@@ -133,24 +175,20 @@ static struct sprof_image *file_image(struct sprof_images *images,
 
     images->host->ops.open_file(images->host, image, record);
     keep_recent(images, image);
+    image->without_members_to = end_of_segments(image->elf);
+    if (image->elf && sprof_map_count(&images->by_identity) > SPROF_OPEN_IMAGES)
+        close_until_needed(image, record);
     return image;
-}
-
-/* Another file may follow an ELF file's own segments. */
-static uint64_t end_of_segments(Elf *elf)
-{
-    uint64_t end = 0;
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-        end = SPROF_MAX(end, segment.p_offset + segment.p_filesz);
-    return end;
 }
 
 static bool find_member(struct sprof_image *archive, uint64_t offset, struct sprof_member *member)
 {
+    uint64_t lowest = archive->without_members_to;
+    if (offset < lowest)
+        return false;
+    sprof_image_reopen(archive);
     if (archive->fd < 0)
         return false;
-    uint64_t lowest = SPROF_MAX(archive->without_members_to, end_of_segments(archive->elf));
     uint64_t reach = offset - SPROF_MIN(offset, FARTHEST_CODE_IN_MEMBER);
     if (sprof_find_member(archive->fd, SPROF_MAX(lowest, reach), offset, member))
         return offset - member->start < member->size;
@@ -245,7 +283,7 @@ struct sprof_image *sprof_image_of_mapping(struct sprof_images *images,
         if (image && !starts_with(path, "/memfd:"))
             return narrow_to_member(images, image, &record->mapping);
         /* A memfd holds either a library or a JIT compiler's output. */
-        if (!image || image->elf)
+        if (!image || sprof_image_is_elf(image))
             return image;
         sprof_image_release(image);
     }

@@ -7,6 +7,10 @@
 /* Images that nothing maps are kept up to this many, for the next run of the same program. */
 #define SPROF_RECENT_IMAGES 64
 
+/* An open file takes a descriptor and some kilobytes. Past this many images, only those that
+ * samples reach have theirs open. */
+#define SPROF_OPEN_IMAGES 1024
+
 /* Set the first field and zero the rest. */
 struct sprof_images {
     struct sprof_host *host;
@@ -23,6 +27,14 @@ struct sprof_image *sprof_image_of_mapping(struct sprof_images *images,
 struct sprof_image *sprof_image_without_file(struct sprof_images *images,
                                              enum sprof_module_kind kind, const char *name,
                                              uint64_t generation);
+
+/* Among very many images, the file of a new one is closed until this is called. */
+void sprof_image_reopen(struct sprof_image *image);
+
+static inline bool sprof_image_is_elf(const struct sprof_image *image)
+{
+    return image->elf || image->closed_mapping;
+}
 
 void sprof_image_retain(struct sprof_image *image);
 

@@ -66,6 +66,7 @@ bool sprof_moved_text_note_neighbour(struct sprof_moved_text *moved,
                                      uint64_t cover_end)
 {
     uint64_t page = (uint64_t)getpagesize();
+    sprof_image_reopen(part->image);
     GElf_Phdr segment;
     for (int i = 0; part->image->fd >= 0 && gelf_getphdr(part->image->elf, i, &segment); i++) {
         bool holds_part = segment.p_type == PT_LOAD && part->offset + page > segment.p_offset &&
@@ -81,7 +82,7 @@ bool sprof_moved_text_note_cover(struct sprof_moved_text *moved,
                                  const struct sprof_process *process,
                                  const struct sprof_mapping *cover)
 {
-    if (cover->image->elf)
+    if (sprof_image_is_elf(cover->image))
         return true;
     for (const struct sprof_mapping *under = sprof_process_next_mapping(process, cover->start);
          under && under->start < cover->end;
@@ -109,7 +110,7 @@ static bool next_covered(const struct sprof_process *process, const struct sprof
     for (const struct sprof_mapping *cover = sprof_process_next_mapping(process, start);
          cover && start < text->end && cover->start < text->end;
          cover = sprof_process_next_mapping(process, cover->end)) {
-        if (cover->image->elf)
+        if (sprof_image_is_elf(cover->image))
             continue;
         start = SPROF_MAX(start, cover->start);
         uint64_t limit = (start / SPROF_COMPARED_PAGE + SPROF_COMPARED_PAGES) * SPROF_COMPARED_PAGE;

@@ -71,7 +71,10 @@ const struct sprof_mapping *sprof_process_mapping(const struct sprof_process *pr
                                                   uint64_t runtime_addr)
 {
     const struct sprof_mapping *next = sprof_process_next_mapping(process, runtime_addr);
-    return next && next->start <= runtime_addr ? next : NULL;
+    if (!next || next->start > runtime_addr)
+        return NULL;
+    sprof_image_reopen(next->image);
+    return next;
 }
 
 const struct sprof_mapping *sprof_process_next_file(const struct sprof_process *process,
@@ -91,9 +94,9 @@ const struct sprof_mapping *sprof_process_next_file(const struct sprof_process *
 static bool is_mapped_already(const struct sprof_process *process,
                               const struct sprof_mapping *wanted)
 {
-    const struct sprof_mapping *old = sprof_process_mapping(process, wanted->start);
-    return old && old->image == wanted->image && old->end >= wanted->end &&
-           old->offset - old->start == wanted->offset - wanted->start;
+    const struct sprof_mapping *old = sprof_process_next_mapping(process, wanted->start);
+    return old && old->image == wanted->image && old->start <= wanted->start &&
+           old->end >= wanted->end && old->offset - old->start == wanted->offset - wanted->start;
 }
 
 /* Lists the mapping between what is left of two blocks: of `low` below it, and of `high` above. */

@@ -27,7 +27,8 @@ struct sprof_block_reference {
     struct sprof_mapping_block *block;
 };
 
-/* These three give NULL when there is none. What they give is valid until the mappings change. */
+/* These three give NULL when there is none. What they give is valid until the mappings change.
+ * Only the first makes sure that the image's file is open. */
 const struct sprof_mapping *sprof_process_mapping(const struct sprof_process *process,
                                                   uint64_t runtime_addr);
 /* The first that ends above the address; and the first such of a file. */

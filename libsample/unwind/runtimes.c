@@ -21,9 +21,8 @@ enum {
     STACK_ALIGNMENT = 16
 };
 
-static bool is_in_libjvm(const struct sprof_walk *walk, uint64_t addr)
+static bool is_libjvm(const struct sprof_mapping *mapping)
 {
-    const struct sprof_mapping *mapping = sprof_process_mapping(walk->process, addr);
     return mapping && strcmp(sprof_module_name(&mapping->image->module), "libjvm.so") == 0;
 }
 
@@ -111,7 +110,7 @@ static bool maps_libjvm(const struct sprof_walk *walk)
 {
     for (const struct sprof_mapping *file = sprof_process_next_file(walk->process, 0); file;
          file = sprof_process_next_file(walk->process, file->end)) {
-        if (is_in_libjvm(walk, file->start))
+        if (is_libjvm(file))
             return true;
     }
     return false;
@@ -131,7 +130,7 @@ void sprof_find_runtime(struct sprof_walk *walk)
         const struct sprof_rule *caller = sprof_rule_of_caller(walk, record.return_addr);
         if (caller->kind == SPROF_RULE_JIT)
             continue;
-        if (is_all_jit && is_in_libjvm(walk, record.return_addr)) {
+        if (is_all_jit && is_libjvm(sprof_process_mapping(walk->process, record.return_addr))) {
             walk->runtime = SPROF_VM_HOTSPOT;
         } else if (caller->kind == SPROF_RULE_V8_BUILTIN ||
                    is_v8_entry(walk, fp, record.caller_fp)) {
