@@ -33,7 +33,8 @@ def run(bench: Bench) -> list[Row]:
         shutil.copy(library, f"files/{number}")
     program = compile_load(LOADS / "mappings.c")
     rows = []
-    for count, folder in [(FILES, []), (10 * FILES, []), (FILES, ["files"])]:
+    loads: list[tuple[int, list[str]]] = [(FILES, []), (10 * FILES, []), (FILES, ["files"])]
+    for count, folder in loads:
         load = ["--", program, str(count), str(CHILDREN), *folder]
         perf, sprof = bench.interleave(
             partial(cost, [*PERF_RECORD, "-F", "999", "-o", "perf.data", *load]),
