@@ -13,13 +13,6 @@ enum {
     OPTION_MODULE,
     OPTION_FOCUS,
     OPTION_TIME,
-    OPTION_NO_INLINE,
-    OPTION_OWN_CODE,
-    OPTION_OWN_DIR,
-    OPTION_FULL_NAMES,
-    OPTION_SYMFS,
-    OPTION_DEBUG_DIR,
-    OPTION_SOURCE_MAP,
     OPTION_ARGUMENTS,
 };
 
@@ -31,19 +24,14 @@ static const struct option filter_options[] = {
     {"module", required_argument, NULL, OPTION_MODULE},
     {"focus", required_argument, NULL, OPTION_FOCUS},
     {"time", required_argument, NULL, OPTION_TIME},
-    {"full-names", no_argument, NULL, OPTION_FULL_NAMES},
-    {"no-inline", no_argument, NULL, OPTION_NO_INLINE},
-    {"own-code", no_argument, NULL, OPTION_OWN_CODE},
-    {"own-dir", required_argument, NULL, OPTION_OWN_DIR},
+    FRAME_OPTIONS,
     {0},
 };
 
 static const struct option shared_options[] = {
     {"help", no_argument, NULL, 'h'},
     {"input", required_argument, NULL, 'i'},
-    {"symfs", required_argument, NULL, OPTION_SYMFS},
-    {"debug-dir", required_argument, NULL, OPTION_DEBUG_DIR},
-    {"source-map", required_argument, NULL, OPTION_SOURCE_MAP},
+    PATH_OPTIONS,
     {"arguments", no_argument, NULL, OPTION_ARGUMENTS},
     {0},
 };
@@ -112,6 +100,31 @@ static int take_operand(struct input_options *options, const char *operand)
     return KEEP_GOING;
 }
 
+int take_naming_option(struct input_options *options, int option)
+{
+    switch (option) {
+    case OPTION_FULL_NAMES:
+        options->input.full_names = true;
+        return KEEP_GOING;
+    case OPTION_NO_INLINE:
+        options->input.no_inline = true;
+        return KEEP_GOING;
+    case OPTION_OWN_CODE:
+        options->input.own_code = true;
+        return KEEP_GOING;
+    case OPTION_OWN_DIR:
+        options->input.own_code = true;
+        return add_string(&options->own_dirs, optarg);
+    case OPTION_SYMFS:
+        options->input.symfs = optarg;
+        return check_folder("--symfs", optarg);
+    case OPTION_DEBUG_DIR:
+        return add_folder(&options->debug_dirs, "--debug-dir", optarg);
+    default:
+        return add_string(&options->source_maps, optarg);
+    }
+}
+
 static int take_option(struct input_options *options, const struct reading_command *command,
                        void *context, int option, char **argv)
 {
@@ -141,25 +154,6 @@ static int take_option(struct input_options *options, const struct reading_comma
     case OPTION_TIME:
         options->input.time = optarg;
         return KEEP_GOING;
-    case OPTION_FULL_NAMES:
-        options->input.full_names = true;
-        return KEEP_GOING;
-    case OPTION_NO_INLINE:
-        options->input.no_inline = true;
-        return KEEP_GOING;
-    case OPTION_OWN_CODE:
-        options->input.own_code = true;
-        return KEEP_GOING;
-    case OPTION_OWN_DIR:
-        options->input.own_code = true;
-        return add_string(&options->own_dirs, optarg);
-    case OPTION_SYMFS:
-        options->input.symfs = optarg;
-        return check_folder("--symfs", optarg);
-    case OPTION_DEBUG_DIR:
-        return add_folder(&options->debug_dirs, "--debug-dir", optarg);
-    case OPTION_SOURCE_MAP:
-        return add_string(&options->source_maps, optarg);
     case OPTION_ARGUMENTS:
         options->input.arguments = true;
         return KEEP_GOING;
@@ -167,6 +161,8 @@ static int take_option(struct input_options *options, const struct reading_comma
     case ':':
         return option_error(command->name, option, argv);
     default:
+        if (option >= FIRST_NAMING_OPTION)
+            return take_naming_option(options, option);
         return command->take_option(context, option, optarg);
     }
 }
@@ -208,6 +204,19 @@ static struct sprof_strings strings_of(const string_list *list)
     return (struct sprof_strings){list->items, list->count};
 }
 
+void point_input_at_lists(struct input_options *options)
+{
+    struct sprof_input *input = &options->input;
+    input->paths = strings_of(&options->paths);
+    input->threads = strings_of(&options->threads);
+    input->modules = strings_of(&options->modules);
+    input->debug_dirs = strings_of(&options->debug_dirs);
+    input->source_maps = strings_of(&options->source_maps);
+    input->own_dirs = strings_of(&options->own_dirs);
+    input->pids = (struct sprof_ids){options->pids.items, options->pids.count};
+    input->tids = (struct sprof_ids){options->tids.items, options->tids.count};
+}
+
 static int parse(struct input_options *options, const struct reading_command *command,
                  void *context, int argc, char **argv)
 {
@@ -218,14 +227,7 @@ static int parse(struct input_options *options, const struct reading_command *co
         status = add_string(&options->paths, "sprof.data");
     if (status != KEEP_GOING)
         return status;
-    input->paths = strings_of(&options->paths);
-    input->threads = strings_of(&options->threads);
-    input->modules = strings_of(&options->modules);
-    input->debug_dirs = strings_of(&options->debug_dirs);
-    input->source_maps = strings_of(&options->source_maps);
-    input->own_dirs = strings_of(&options->own_dirs);
-    input->pids = (struct sprof_ids){options->pids.items, options->pids.count};
-    input->tids = (struct sprof_ids){options->tids.items, options->tids.count};
+    point_input_at_lists(options);
     struct sprof_error error;
     return sprof_input_check(input, &error) ? KEEP_GOING
                                             : usage_error(command->name, "%s", error.message);

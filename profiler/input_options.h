@@ -14,6 +14,32 @@ enum {
     KEEP_GOING = -1
 };
 
+/* How code is named, in sprof top too. */
+enum {
+    FIRST_NAMING_OPTION = 1024,
+    OPTION_NO_INLINE = FIRST_NAMING_OPTION,
+    OPTION_OWN_CODE,
+    OPTION_OWN_DIR,
+    OPTION_FULL_NAMES,
+    OPTION_SYMFS,
+    OPTION_DEBUG_DIR,
+    OPTION_SOURCE_MAP,
+};
+
+#define LONG_OPTION(name, argument, value)                                                         \
+    {                                                                                              \
+        (name), argument##_argument, NULL, (value)                                                 \
+    }
+#define FRAME_OPTIONS                                                                              \
+    LONG_OPTION("full-names", no, OPTION_FULL_NAMES),                                              \
+        LONG_OPTION("no-inline", no, OPTION_NO_INLINE),                                            \
+        LONG_OPTION("own-code", no, OPTION_OWN_CODE),                                              \
+        LONG_OPTION("own-dir", required, OPTION_OWN_DIR)
+#define PATH_OPTIONS                                                                               \
+    LONG_OPTION("symfs", required, OPTION_SYMFS),                                                  \
+        LONG_OPTION("debug-dir", required, OPTION_DEBUG_DIR),                                      \
+        LONG_OPTION("source-map", required, OPTION_SOURCE_MAP)
+
 struct reading_command {
     const char *name;
     const char *usage;    /* the help before the shared options */
@@ -51,6 +77,10 @@ int parse_unfiltered_input_options(struct input_options *options,
 int parse_named_input_options(struct input_options *options, const struct reading_command *command,
                               void *context, int argc, char **argv);
 void clear_input_options(struct input_options *options);
+
+/* For a command that parses its own line. The first returns KEEP_GOING or an exit status. */
+int take_naming_option(struct input_options *options, int option);
+void point_input_at_lists(struct input_options *options);
 
 /* A mistyped folder would otherwise show only as missing names. Both return KEEP_GOING or an exit
  * status. */

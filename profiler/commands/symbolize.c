@@ -8,11 +8,6 @@
 #include "message.h"
 #include "symbolize/addresses.h"
 
-enum {
-    OPTION_SYMFS = FIRST_COMMAND_OPTION,
-    OPTION_DEBUG_DIR
-};
-
 static const struct option long_options[] = {
     {"help", no_argument, NULL, 'h'},
     {"demangle", no_argument, NULL, 'C'},

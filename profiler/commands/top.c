@@ -97,9 +97,10 @@ static int top(struct top_arguments *arguments)
     occupy_standard_descriptors();
     struct sprof_record_options *options = &arguments->sampling.options;
     struct line target = describe_target(options);
-    struct session session = {.analyst = analyst_new(arguments->window_ns, &error),
-                              .refresh_ns = arguments->refresh_ns,
-                              .view.target = target.text};
+    struct session session = {
+        .analyst = analyst_new(&arguments->names.input, arguments->window_ns, &error),
+        .refresh_ns = arguments->refresh_ns,
+        .view.target = target.text};
     if (!session.analyst)
         return failure("%s", error.message);
     options->listener = analyst_listener(session.analyst);
@@ -110,7 +111,7 @@ static int top(struct top_arguments *arguments)
 
 static int run(int argc, char **argv)
 {
-    struct top_arguments arguments;
+    static struct top_arguments arguments; /* the analyst may still be busy at the exit */
     int exit_status = parse_top_arguments(argc, argv, &arguments);
     if (exit_status == 0 && arguments.sampling.help)
         print_top_help();

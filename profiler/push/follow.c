@@ -170,7 +170,7 @@ static bool enqueue(void *context, const char *body, struct sprof_error *error)
 
 static bool enqueue_input(struct sender *sender, struct sprof_strings labels)
 {
-    const struct sprof_pyroscope_options options = {sizeof(options), labels, enqueue, sender};
+    const struct sprof_pyroscope_options options = {labels, enqueue, sender};
     bool all_queued = true;
     char *path = NULL;
     for (size_t capacity = 0; getdelim(&path, &capacity, '\0', stdin) > 0;) {

@@ -138,7 +138,7 @@ static int push_files(struct server *server, const struct options *options,
                       struct sprof_strings labels, char **paths)
 {
     struct delivery delivery = {server, options->retries, false};
-    const struct sprof_pyroscope_options bodies = {sizeof(bodies), labels, deliver, &delivery};
+    const struct sprof_pyroscope_options bodies = {labels, deliver, &delivery};
     size_t count = 1;
     while (paths[count])
         count++;

@@ -32,14 +32,15 @@ static void destroy(struct analyst *analyst)
     free(analyst);
 }
 
-struct analyst *analyst_new(uint64_t window_ns, struct sprof_error *error)
+struct analyst *analyst_new(const struct sprof_input *input, uint64_t window_ns,
+                            struct sprof_error *error)
 {
     struct analyst *analyst = malloc(sizeof(*analyst));
     if (!analyst) {
         sprof_out_of_memory(error);
         return NULL;
     }
-    *analyst = (struct analyst){.live = sprof_live_new(window_ns),
+    *analyst = (struct analyst){.live = sprof_live_new(input, window_ns),
                                 .answer_fd = -1,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .changed = PTHREAD_COND_INITIALIZER};

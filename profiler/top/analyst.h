@@ -13,8 +13,9 @@ struct question {
 
 struct analyst;
 
-/* NULL after a failure. */
-struct analyst *analyst_new(uint64_t window_ns, struct sprof_error *error);
+/* What `input` points to must last until the exit. NULL after a failure. */
+struct analyst *analyst_new(const struct sprof_input *input, uint64_t window_ns,
+                            struct sprof_error *error);
 
 /* A thread that is still reading a binary is not waited for; it frees everything itself. */
 void analyst_free(struct analyst *analyst);

@@ -23,6 +23,8 @@ void print_top_help(void)
           "      --duration TIME    stop after TIME, and print the last table\n\n"
           "As in sprof record: -p, -t, -G, -a, -C, --scope, -e, -c, -F, --depth, --unwind,\n"
           "--stack-size, -g, --call-graph and --no-cache.\n\n"
+          "As in sprof report: --own-code, --own-dir, --no-inline, --full-names, --symfs,\n"
+          "--debug-dir and --source-map.\n\n"
           "Keys:\n",
           stdout);
     for (const char *const *help = key_help; *help; help++)
@@ -46,13 +48,21 @@ static int apply(void *context, int option)
     struct top_arguments *arguments = context;
     if (option == 'd')
         return set_span("--delay", &arguments->refresh_ns);
-    return option == 'w' ? set_span("--window", &arguments->window_ns) : NOT_OWN_OPTION;
+    if (option == 'w')
+        return set_span("--window", &arguments->window_ns);
+    if (option < FIRST_NAMING_OPTION)
+        return NOT_OWN_OPTION;
+    int status = take_naming_option(&arguments->names, option);
+    return status == KEEP_GOING ? 0 : status;
 }
 
 int parse_top_arguments(int argc, char **argv, struct top_arguments *arguments)
 {
-    static const struct option own_options[] = {
-        {"delay", required_argument, NULL, 'd'}, {"window", required_argument, NULL, 'w'}, {0}};
+    static const struct option own_options[] = {{"delay", required_argument, NULL, 'd'},
+                                                {"window", required_argument, NULL, 'w'},
+                                                FRAME_OPTIONS,
+                                                PATH_OPTIONS,
+                                                {0}};
     static struct dialect top = {.command = "top",
                                  .short_options = SHARED_SHORT_OPTIONS "d:w:",
                                  .long_options = own_options,
@@ -61,6 +71,7 @@ int parse_top_arguments(int argc, char **argv, struct top_arguments *arguments)
     arguments->refresh_ns = DEFAULT_REFRESH_NS;
     arguments->window_ns = DEFAULT_WINDOW_NS;
     int status = parse_sampling_arguments(argc, argv, &top, &arguments->sampling);
+    point_input_at_lists(&arguments->names);
     /* No view here uses branch history. */
     arguments->sampling.options.branches = SPROF_BRANCHES_NONE;
     return status;

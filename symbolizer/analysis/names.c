@@ -99,8 +99,8 @@ static bool mark(const struct sprof_profile *profile, const uint64_t *weights, c
                  compare_text *compare, bool *marks)
 {
     bool found = false;
-    for (uint32_t id = 0; id < sprof_resolver_function_count(profile->resolver); id++) {
-        const struct sprof_function *function = sprof_resolver_function(profile->resolver, id);
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        const struct sprof_function *function = &profile->functions.items[id];
         marks[id] = weights[id] > 0 && is_typed_as(function, name, compare);
         found |= marks[id];
     }
@@ -167,10 +167,10 @@ static bool fail_with_candidates(const struct sprof_profile *profile, const uint
 {
     struct candidate best[MAX_CANDIDATES + 1];
     size_t count = 0;
-    for (uint32_t id = 0; id < sprof_resolver_function_count(profile->resolver); id++) {
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
         if (weights[id] == 0)
             continue;
-        const char *known = sprof_resolver_function(profile->resolver, id)->short_name;
+        const char *known = profile->functions.items[id].short_name;
         bool is_listed = false;
         for (size_t i = 0; i < count; i++)
             is_listed |= strcmp(best[i].name, known) == 0;

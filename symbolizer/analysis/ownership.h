@@ -27,4 +27,6 @@ void sprof_ownership_clear(struct sprof_ownership *ownership);
 
 bool sprof_is_own(struct sprof_ownership *ownership, const struct sprof_frame *frame);
 
+bool sprof_has_python_functions(const struct sprof_resolver *resolver);
+
 #endif

@@ -6,6 +6,8 @@
 #include "analysis/bursts.h"
 #include "analysis/links.h"
 #include "analysis/own_code.h"
+#include "analysis/recording.h"
+#include "analysis/time_window.h"
 #include "sprof/input.h"
 #include "sprof/resolver.h"
 #include "sprof/run.h"
@@ -20,23 +22,6 @@ struct sprof_profile_event {
     struct sprof_cost kept;
     double burst_variance; /* of `kept`, allowing for bursts */
     double largest_burst;  /* its weight; 0 without bursts */
-};
-
-struct sprof_recorded_event {
-    uint32_t profile_event;    /* SPROF_NO_ID for one that is only counted */
-    struct sprof_cost sampled; /* before any filter */
-};
-
-struct sprof_recording {
-    const char *path;
-    struct sprof_run run;
-    SPROF_VEC(struct sprof_recorded_event) events; /* beside the run's */
-    /* In Unix time when the run has a wall clock, else on the samples' clock. */
-    struct sprof_tally start_ns;
-    struct sprof_tally end_ns;
-    struct sprof_tally stdin_offset; /* where it starts, when it is standard input and was kept */
-    double burst_squares; /* the sum over bursts of the square of the main event's samples */
-    uint64_t tid_sum;     /* over all samples: it tells apart runs that have no times */
 };
 
 /* What a view or export wants besides costs by stack. */
@@ -58,7 +43,9 @@ struct sprof_profile {
     struct sprof_resolver *resolver;
     SPROF_VEC(struct sprof_recording) recordings;
     SPROF_VEC(struct sprof_profile_event) events;
-    uint32_t lead_event; /* the one to sort by or to export */
+    struct sprof_time_window window;
+    SPROF_VEC(struct sprof_function) functions; /* the resolver's, with their short names settled */
+    uint32_t lead_event;                        /* the one to sort by or to export */
     struct sprof_map cells;
     struct sprof_bursts bursts; /* each of its samples is in one of the cells */
     struct sprof_links links;
@@ -70,26 +57,17 @@ struct sprof_profile {
     SPROF_VEC(uint32_t) merged_modules;
     SPROF_VEC(uint32_t) merged_functions;
     struct sprof_arena short_names;
-    struct sprof_tally window_origin_ns;
 };
 
 struct sprof_resolver_options sprof_resolver_options_of(const struct sprof_input *input);
 
-/* `input` must outlive the profile, which the caller clears whatever the result. It is fit to be
- * passed on: kernel addresses are relative, and arguments are there only if the input says so. */
-bool sprof_profile_load(struct sprof_profile *profile, const struct sprof_input *input,
-                        const struct sprof_profile_needs *needs, struct sprof_error *error);
-
-/* Likewise with all that was recorded, for the user's own eyes. */
-bool sprof_profile_load_unredacted(struct sprof_profile *profile, const struct sprof_input *input,
-                                   const struct sprof_profile_needs *needs,
-                                   struct sprof_error *error);
+/* `input` must outlive the profile, which takes over `catalog`. */
+struct sprof_profile sprof_profile_empty(const struct sprof_input *input,
+                                         struct sprof_catalog *catalog);
 void sprof_profile_clear(struct sprof_profile *profile);
 
-/* Reads the recordings again, for an observer that needs names or code as the samples pass.
- * `purpose` names the option to blame when they cannot be read twice. */
-bool sprof_profile_replay(const struct sprof_profile *profile, struct sprof_sink observer,
-                          const char *purpose, struct sprof_error *error);
+/* Once the cells are final, gives events and stacks their costs. False when memory runs out. */
+bool sprof_profile_add_up(struct sprof_profile *profile);
 
 /* One cost for each event: of the samples with exactly this stack, and of those whose stack starts
  * with it. The ends of stacks have totals too. */
@@ -102,16 +80,29 @@ bool sprof_profile_is_clock(const struct sprof_profile *profile, uint32_t event)
 /* Adds up the samples in one cost for each event. */
 uint64_t sprof_profile_samples(const struct sprof_profile *profile, const struct sprof_cost *costs);
 
-/* The frames that a stack adds to its caller, less inlined or library ones if the input says so. */
+/* The frames that a stack adds to its caller, less inlined or library ones if the input says so.
+ * The end of a cut stack has the frame "[truncated]", in no module, and other ends have none. */
 struct sprof_place sprof_profile_place(const struct sprof_profile *profile, uint32_t stack);
 
-/* Likewise, but always with library frames. */
+/* Goes through a stack's frames from the innermost, up to "[truncated]" if it is cut. */
+struct sprof_frame_cursor {
+    const struct sprof_profile *profile;
+    uint32_t stack;
+    struct sprof_place place; /* of that stack */
+    uint32_t passed;          /* how many of its frames have been given */
+};
+struct sprof_frame_cursor sprof_frames_of(const struct sprof_profile *profile, uint32_t stack);
+
+/* NULL after the last. */
+const struct sprof_frame *sprof_next_frame(struct sprof_frame_cursor *cursor);
+
+/* As sprof_profile_place() for a stack with a location, but always with library frames. */
 struct sprof_place sprof_profile_place_with_libraries(const struct sprof_profile *profile,
                                                       uint32_t stack);
 
 /* As sprof_profile_place(), for any offset in a module, sampled or not. False when memory runs out.
  */
-bool sprof_profile_place_at(const struct sprof_profile *profile, uint32_t module, uint64_t offset,
+bool sprof_profile_place_at(struct sprof_profile *profile, uint32_t module, uint64_t offset,
                             struct sprof_place *place);
 
 /* A path can be several modules: builds on several hosts, boots of a kernel. These two give the

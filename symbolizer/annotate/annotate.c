@@ -5,6 +5,7 @@
 #include "annotate/regions.h"
 #include "annotate/skid.h"
 #include "history/outcomes.h"
+#include "load/load.h"
 #include "report/heading.h"
 #include "report/text.h"
 #include "view/history.h"
@@ -65,7 +66,7 @@ static bool print_page(struct job *job, struct sprof_error *error)
     return sprof_table_check(table, error);
 }
 
-static bool annotate_profile(const struct sprof_profile *profile,
+static bool annotate_profile(struct sprof_profile *profile,
                              const struct sprof_annotate_options *options, FILE *out,
                              struct sprof_error *error)
 {

@@ -17,12 +17,12 @@ static bool holds_function(const struct sprof_listing *listing, struct sprof_pla
 }
 
 /* A row is a location in the function's code, which is its subject's detail. */
+/* A site's address is the id of its location. */
 static bool name_site(const struct sprof_call *call, struct sprof_subject *subject)
 {
     const struct sprof_catalog *catalog = call->profile->catalog;
     struct sprof_place place = sprof_profile_place(call->profile, call->stack);
-    subject->detail =
-        sprof_catalog_location(catalog, sprof_catalog_stack(catalog, call->stack)->location);
+    subject->address = sprof_catalog_stack(catalog, call->stack)->location;
     return call->frame == place.frames && holds_function(call->context, place);
 }
 
@@ -93,7 +93,8 @@ static struct sprof_listed *line_at(const struct sprof_part *part, uint64_t offs
 
 static void add_site(struct sprof_listing *listing, const struct sprof_row *site)
 {
-    const struct sprof_location *at = sprof_row_subject(site)->detail;
+    const struct sprof_location *at = sprof_catalog_location(
+        listing->table->profile->catalog, (uint32_t)sprof_row_subject(site)->address);
     const struct sprof_routine *routine;
     const struct sprof_instruction *instruction =
         sprof_code_instruction_of(listing->history->code, at, &routine);

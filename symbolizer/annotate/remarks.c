@@ -49,7 +49,7 @@ static const char *target_name(const struct remarks *remarks, struct sprof_posit
     const struct sprof_instruction *instruction = remarks->line->instruction;
     if (function != sprof_outermost(remarks->line->place)->function ||
         (instruction && instruction->flow == SPROF_FLOW_CALL))
-        return function->short_name;
+        return sprof_profile_function(table->profile, sprof_outermost(place))->short_name;
     const char *text = instruction && instruction->has_target
                            ? "another part"
                            : sprof_table_printf(table, "0x%" PRIx64, place.address);

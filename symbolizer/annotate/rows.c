@@ -129,7 +129,8 @@ static void put_source_row(struct printer *printer, const struct sprof_frame *fr
     struct sprof_sources *sources = &printer->table->sources;
     if (depth > 0) {
         skip(printer, 2 * (SPROF_MIN(depth, MAX_INDENT_LEVELS) - 1));
-        put_format(printer, ink, "↳ %s", frame->function->short_name);
+        put_format(printer, ink, "↳ %s",
+                   sprof_profile_function(printer->table->profile, frame)->short_name);
         skip(printer, 1);
     }
     if (frame->file && frame->line) {

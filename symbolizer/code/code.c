@@ -17,7 +17,7 @@ static bool is_foreign_profile(const struct sprof_profile *profile)
     return true;
 }
 
-struct sprof_code sprof_code_empty(const struct sprof_profile *profile)
+struct sprof_code sprof_code_empty(struct sprof_profile *profile)
 {
     struct sprof_disassembler *disassembler = sprof_disassembler_new();
     return (struct sprof_code){.profile = profile,

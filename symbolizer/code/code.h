@@ -23,7 +23,7 @@ struct sprof_block {
 
 /* Running out of memory sets `failed` for good. Routines last until it is cleared. */
 struct sprof_code {
-    const struct sprof_profile *profile;
+    struct sprof_profile *profile;
     struct sprof_disassembler *disassembler;
     struct sprof_map routines;
     bool is_foreign_profile;
@@ -31,7 +31,7 @@ struct sprof_code {
     bool failed;
 };
 
-struct sprof_code sprof_code_empty(const struct sprof_profile *profile);
+struct sprof_code sprof_code_empty(struct sprof_profile *profile);
 void sprof_code_clear(struct sprof_code *code);
 
 /* These two trust `offset` to start an instruction. False, or "", where there is no code. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/counts.h"
-#include "analysis/coverage.h"
+#include "summary/coverage.h"
 #include "support/clock.h"
 
 /* The kernel splits CPU time between the modes by its ticks, which are at most this long. */

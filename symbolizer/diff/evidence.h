@@ -2,8 +2,8 @@
 #ifndef SPROF_DIFF_EVIDENCE_H
 #define SPROF_DIFF_EVIDENCE_H
 
-#include "analysis/summary.h"
 #include "diff/statistics.h"
+#include "summary/summary.h"
 
 /* A cost in the compared event's unit, and how much of it chance could have added or taken. */
 struct sprof_estimate {

@@ -7,6 +7,7 @@
 
 #include "diff/renames.h"
 #include "diff/uneven.h"
+#include "load/load.h"
 #include "resolve/jit_names.h"
 #include "sprof/copies.h"
 #include "table/call_tree.h"

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "export/format.h"
-#include "export/with_history.h"
 
 struct writer {
     const struct sprof_history *history;
@@ -130,10 +129,5 @@ static bool write_history(const struct sprof_history *history, FILE *out, struct
     return write_ranges(&writer) || sprof_out_of_memory(error);
 }
 
-static bool write_bolt(const struct sprof_profile *profile, FILE *out, struct sprof_error *error)
-{
-    return sprof_export_with_history(profile, write_history, out, error);
-}
-
 const struct sprof_export_format sprof_export_bolt = {
-    .name = "bolt", .needs.histories = true, .write = write_bolt};
+    .name = "bolt", .needs.histories = true, .write_history = write_history};

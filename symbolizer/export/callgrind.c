@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "export/format.h"
-#include "export/with_history.h"
 #include "support/text.h"
 
 enum {
@@ -240,11 +239,5 @@ static bool write_graph(const struct sprof_history *history, FILE *out, struct s
     return ok;
 }
 
-static bool write_callgrind(const struct sprof_profile *profile, FILE *out,
-                            struct sprof_error *error)
-{
-    return sprof_export_with_history(profile, write_graph, out, error);
-}
-
 const struct sprof_export_format sprof_export_callgrind = {
-    .name = "callgrind", .needs.histories = true, .write = write_callgrind};
+    .name = "callgrind", .needs.histories = true, .write_history = write_graph};

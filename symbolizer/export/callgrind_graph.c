@@ -95,7 +95,6 @@ static struct sprof_callgrind_key call_key(struct sprof_callgrind *graph,
                                            const struct sprof_call *call, struct addresses here)
 {
     static const struct sprof_function root = {.name = "[root]"};
-    static const struct sprof_function truncated = {.name = "[truncated]"};
     struct sprof_place place = sprof_profile_place(call->profile, call->stack);
     uint32_t caller = sprof_catalog_stack(call->profile->catalog, call->stack)->caller;
     struct sprof_callgrind_key key = {.to = declaration_of(graph, call->frame),
@@ -104,11 +103,11 @@ static struct sprof_callgrind_key call_key(struct sprof_callgrind *graph,
     key.to.address = is_inlined ? here.instruction : here.entry;
     if (is_inlined)
         key.from = position_of(graph, call->caller, here.instruction);
-    else if (call->caller)
+    else if (caller >= SPROF_FIRST_STACK)
         key.from = position_of(graph, call->caller,
                                addresses_of(graph->history->code, caller).instruction);
     else
-        key.from = declaration(graph, sprof_stack_is_cut(caller) ? &truncated : &root, NULL);
+        key.from = declaration(graph, call->caller ? call->caller->function : &root, NULL);
     return key;
 }
 
@@ -175,7 +174,7 @@ static void add_jump(struct sprof_callgrind *graph, const struct sprof_edge_coun
 
 void sprof_callgrind_collect(struct sprof_callgrind *graph, const struct sprof_history *history)
 {
-    const struct sprof_profile *profile = history->code->profile;
+    struct sprof_profile *profile = history->code->profile;
     *graph = (struct sprof_callgrind){.history = history,
                                       .functions = SPROF_MAP_OF(struct sprof_callgrind_function),
                                       .rows.value_size =

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "analysis/names.h"
-#include "analysis/summary.h"
 #include "export/format.h"
 #include "export/output.h"
+#include "load/load.h"
+#include "summary/summary.h"
 
 static const struct sprof_export_format *const formats[] = {
     &sprof_export_folded,      &sprof_export_pprof, &sprof_export_callgrind,
@@ -33,13 +34,29 @@ bool sprof_export_check(const struct sprof_export_options *options, struct sprof
     return format_named(options->format, error) != NULL;
 }
 
-static bool write_file(const struct sprof_export_format *format,
-                       const struct sprof_profile *profile, const char *path,
+static bool write_stream(const struct sprof_export_format *format,
+                         const struct sprof_export_job *job, struct sprof_error *error)
+{
+    if (format->write)
+        return format->write(job, error);
+    struct sprof_code code = sprof_code_empty(job->profile);
+    struct sprof_history history;
+    bool ok = sprof_history_build(&history, &code, error) &&
+              format->write_history(&history, job->out, error) &&
+              (!code.failed || sprof_out_of_memory(error));
+    sprof_history_clear(&history);
+    sprof_code_clear(&code);
+    return ok;
+}
+
+static bool write_file(const struct sprof_export_format *format, struct sprof_export_job job,
                        struct sprof_error *error)
 {
     struct sprof_export_file file;
-    return sprof_export_file_start(&file, path, error) &&
-           sprof_export_file_finish(&file, format->write(profile, file.stream, error), error);
+    if (!sprof_export_file_start(&file, job.options->path, error))
+        return false;
+    job.out = file.stream;
+    return sprof_export_file_finish(&file, write_stream(format, &job, error), error);
 }
 
 bool sprof_export(const struct sprof_input *input, const struct sprof_export_options *options,
@@ -53,10 +70,10 @@ bool sprof_export(const struct sprof_input *input, const struct sprof_export_opt
                           format->name);
     struct sprof_profile profile;
     struct sprof_summary summary = {0};
+    struct sprof_export_job job = {&profile, &summary, options, out};
     bool ok = sprof_profile_load(&profile, input, &format->needs, error) &&
               sprof_summarize(&summary, &profile, error) &&
-              (options->path ? write_file(format, &profile, options->path, error)
-                             : format->write(&profile, out, error));
+              (options->path ? write_file(format, job, error) : write_stream(format, &job, error));
     if (ok)
         sprof_summary_hand_over_notes(&summary, input);
     sprof_summary_clear(&summary);

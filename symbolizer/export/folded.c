@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "export/format.h"
-#include "export/with_history.h"
 #include "support/text.h"
 #include "table/call_tree.h"
 #include "table/columns.h"
@@ -115,8 +114,9 @@ static bool set_frame(struct line *line, uint32_t depth, const char *name)
     return ok && sprof_vec_push(&line->ends, line->text.count);
 }
 
-static bool write_folded(const struct sprof_profile *profile, FILE *out, struct sprof_error *error)
+static bool write_folded(const struct sprof_export_job *job, struct sprof_error *error)
 {
+    struct sprof_profile *profile = job->profile;
     struct sprof_table tree = sprof_table_empty(profile);
     /* Equal stacks go by name, whatever the order of their samples. */
     sprof_table_add_columns(&tree, SPROF_COLUMNS(&sprof_field_function));
@@ -130,7 +130,7 @@ static bool write_folded(const struct sprof_profile *profile, FILE *out, struct 
         double number = round_next(&rounder, weight_of(&tree, row));
         tree.failed = !set_frame(&line, row->depth, sprof_row_subject(row)->function->name);
         if (number > 0 && !tree.failed)
-            fprintf(out, "%.*s %.0f\n", (int)line.text.count, line.text.items, number);
+            fprintf(job->out, "%.*s %.0f\n", (int)line.text.count, line.text.items, number);
     }
     bool ok = sprof_table_check(&tree, error);
     sprof_vec_free(&line.text);

@@ -2,16 +2,24 @@
 #ifndef SPROF_EXPORT_FORMAT_H
 #define SPROF_EXPORT_FORMAT_H
 
-#include <stdio.h>
+#include "export/with_history.h"
+#include "sprof/export.h"
+#include "summary/summary.h"
 
-#include "analysis/profile.h"
+struct sprof_export_job {
+    struct sprof_profile *profile;
+    const struct sprof_summary *summary;
+    const struct sprof_export_options *options;
+    FILE *out;
+};
 
 struct sprof_export_format {
     const char *name;
     struct sprof_profile_needs needs;
     bool is_binary; /* and so not for a terminal */
-    /* Its caller checks `out` for write errors. */
-    bool (*write)(const struct sprof_profile *profile, FILE *out, struct sprof_error *error);
+    /* It has one of these two, whose caller checks for write errors. */
+    sprof_history_writer *write_history;
+    bool (*write)(const struct sprof_export_job *job, struct sprof_error *error);
 };
 
 extern const struct sprof_export_format sprof_export_bolt;

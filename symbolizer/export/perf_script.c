@@ -5,20 +5,14 @@
 static bool write_either_form(const struct sprof_history *history, FILE *out,
                               struct sprof_error *error)
 {
-    const struct sprof_profile *profile = history->code->profile;
+    struct sprof_profile *profile = history->code->profile;
     bool named_other_event = profile->input->event && history->event != profile->lead_event;
     if (history->event == SPROF_NO_ID || named_other_event)
         return sprof_write_script_stacks(profile, out, error);
     return sprof_write_script_branches(history, out, error);
 }
 
-static bool write_perf_script(const struct sprof_profile *profile, FILE *out,
-                              struct sprof_error *error)
-{
-    return sprof_export_with_history(profile, write_either_form, out, error);
-}
-
 const struct sprof_export_format sprof_export_perf_script = {
     .name = "perf-script",
     .needs = {.histories = true, .replay = true},
-    .write = write_perf_script};
+    .write_history = write_either_form};

@@ -11,7 +11,6 @@ bool sprof_write_script_branches(const struct sprof_history *history, FILE *out,
                                  struct sprof_error *error);
 
 /* The lead event's call stacks, with names, for Firefox Profiler and speedscope. */
-bool sprof_write_script_stacks(const struct sprof_profile *profile, FILE *out,
-                               struct sprof_error *error);
+bool sprof_write_script_stacks(struct sprof_profile *profile, FILE *out, struct sprof_error *error);
 
 #endif

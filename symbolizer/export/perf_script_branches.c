@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "export/perf_script.h"
+#include "load/load.h"
 #include "support/text.h"
 
 /* Between user and kernel addresses, which code without a file keeps. */
@@ -165,7 +166,7 @@ static bool write_sample(void *context, const struct sprof_sample *sample,
 bool sprof_write_script_branches(const struct sprof_history *history, FILE *out,
                                  struct sprof_error *error)
 {
-    const struct sprof_profile *profile = history->code->profile;
+    struct sprof_profile *profile = history->code->profile;
     uint32_t module_count = sprof_catalog_count(profile->catalog, SPROF_MODULES);
     struct writer writer = {history, profile, calloc(module_count, sizeof(struct placement)), out};
     bool ok = ((writer.placements && place_modules(&writer) && write_mappings(&writer)) ||

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "export/perf_script.h"
+#include "load/load.h"
 #include "support/clock.h"
 #include "support/text.h"
 
@@ -15,7 +16,8 @@ struct writer {
     const struct sprof_profile *profile;
     FILE *out;
     uint32_t stack_count;
-    SPROF_VEC(char *) rows; /* by location, made on first use */
+    SPROF_VEC(char *)
+    rows; /* by location, and lastly for the end of a cut stack; made on first use */
 };
 
 /* For the caller to free, or NULL. A leading # makes a comment, and a leading { means JSON. */
@@ -47,15 +49,16 @@ static bool write_frame(const struct sprof_function *function, uint64_t address,
     return true;
 }
 
-static char *make_rows(const struct sprof_profile *profile, uint32_t stack, uint32_t location)
+static char *make_rows(const struct sprof_profile *profile, struct sprof_place place)
 {
-    const struct sprof_module *module = sprof_catalog_module(
-        profile->catalog, sprof_catalog_location(profile->catalog, location)->module);
-    char *path = as_word(module->kind == SPROF_MODULE_KERNEL ? "[kernel.kallsyms]" : module->path);
+    const struct sprof_module *module =
+        sprof_profile_module(profile, place.frames->function->module);
+    char *path = as_word(!module                               ? ""
+                         : module->kind == SPROF_MODULE_KERNEL ? "[kernel.kallsyms]"
+                                                               : module->path);
     char *rows = NULL;
     size_t size;
     FILE *text = open_memstream(&rows, &size);
-    struct sprof_place place = sprof_profile_place(profile, stack);
     bool ok = path && text;
     for (uint32_t i = 0; ok && i < place.frame_count; i++)
         ok = write_frame(place.frames[i].function, place.address, path, text) && !ferror(text);
@@ -70,18 +73,19 @@ static char *make_rows(const struct sprof_profile *profile, uint32_t stack, uint
 static bool write_frames(struct writer *writer, uint32_t stack)
 {
     const struct sprof_catalog *catalog = writer->profile->catalog;
-    while (stack >= SPROF_FIRST_STACK) {
-        const struct sprof_stack *top = sprof_catalog_stack(catalog, stack);
-        char **rows = &writer->rows.items[top->location];
+    for (struct sprof_frame_cursor at = sprof_frames_of(writer->profile, stack);
+         sprof_next_frame(&at);) {
+        if (at.passed > 1)
+            continue;
+        char **rows = &writer->rows.items[at.stack < SPROF_FIRST_STACK
+                                              ? writer->rows.count - 1
+                                              : sprof_catalog_stack(catalog, at.stack)->location];
         if (!*rows)
-            *rows = make_rows(writer->profile, stack, top->location);
+            *rows = make_rows(writer->profile, at.place);
         if (!*rows)
             return false;
         fputs(*rows, writer->out);
-        stack = top->caller;
     }
-    if (sprof_stack_is_cut((enum sprof_stack_end)stack))
-        fprintf(writer->out, "\t%16x [truncated] ([unknown])\n", 0);
     fputc('\n', writer->out);
     return true;
 }
@@ -145,14 +149,13 @@ static void note_ignored_weights(const struct sprof_profile *profile)
     sprof_export_note(profile, &note);
 }
 
-bool sprof_write_script_stacks(const struct sprof_profile *profile, FILE *out,
-                               struct sprof_error *error)
+bool sprof_write_script_stacks(struct sprof_profile *profile, FILE *out, struct sprof_error *error)
 {
     struct writer writer = {.profile = profile,
                             .out = out,
                             .stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS)};
     size_t location_count = sprof_catalog_count(profile->catalog, SPROF_LOCATIONS);
-    bool ok = (sprof_vec_resize(&writer.rows, location_count) || sprof_out_of_memory(error)) &&
+    bool ok = (sprof_vec_resize(&writer.rows, location_count + 1) || sprof_out_of_memory(error)) &&
               sprof_profile_replay(profile, (struct sprof_sink){&writer, write_sample},
                                    SPROF_PERF_SCRIPT_OPTION, error);
     if (ok)

@@ -2,7 +2,6 @@
 
 #include <libdeflate.h>
 
-#include "analysis/summary.h"
 #include "export/format.h"
 #include "export/pprof_tables.h"
 
@@ -76,16 +75,13 @@ static void set_times(struct encoder *encoder)
 
 static void set_comments(struct encoder *encoder)
 {
-    struct sprof_summary summary = {0};
-    struct sprof_error error;
+    const struct sprof_summary *summary = encoder->part->summary;
     Sprof__Pprof__Profile *message = &encoder->message;
-    encoder->tables.failed |= !sprof_summarize(&summary, encoder->part->profile, &error);
-    size_t count = sprof_map_count(&summary.notes);
+    size_t count = sprof_map_count(&summary->notes);
     message->comments = sprof_pprof_alloc(&encoder->tables, count, sizeof(*message->comments));
     for (size_t i = 0; message->comments && i < count; i++)
         message->comments[message->n_comments++] =
-            sprof_pprof_string(&encoder->tables, sprof_summary_note(&summary, i));
-    sprof_summary_clear(&summary);
+            sprof_pprof_string(&encoder->tables, sprof_summary_note(summary, i));
 }
 
 static void set_labels(struct sprof_pprof_tables *tables, Sprof__Pprof__Sample *sample,
@@ -113,10 +109,10 @@ static void set_locations(struct sprof_pprof_tables *tables, Sprof__Pprof__Sampl
         sprof_pprof_alloc(tables, sprof_catalog_stack_depth(catalog, stack) + 1, sizeof(uint64_t));
     if (!sample->locations)
         return;
-    for (; stack >= SPROF_FIRST_STACK; stack = sprof_catalog_stack(catalog, stack)->caller)
-        sample->locations[sample->n_locations++] = sprof_pprof_location(tables, stack);
-    if (sprof_stack_is_cut(sprof_catalog_stack_end(catalog, stack)))
-        sample->locations[sample->n_locations++] = sprof_pprof_location(tables, stack);
+    for (struct sprof_frame_cursor at = sprof_frames_of(tables->profile, stack);
+         sprof_next_frame(&at);)
+        if (at.passed == 1)
+            sample->locations[sample->n_locations++] = sprof_pprof_location(tables, at.stack);
 }
 
 static void add_cell(struct encoder *encoder, const struct sprof_cost *cost)
@@ -209,8 +205,9 @@ bool sprof_pprof_swap_time(struct sprof_pprof_bytes *bytes, int64_t *time_ns)
     return packed;
 }
 
-static bool write_pprof(const struct sprof_profile *profile, FILE *out, struct sprof_error *error)
+static bool write_pprof(const struct sprof_export_job *job, struct sprof_error *error)
 {
+    struct sprof_profile *profile = job->profile;
     struct sprof_arena arena = {0};
     size_t count = profile->events.count;
     struct sprof_pprof_event *events = sprof_arena_alloc(&arena, (count + 1) * sizeof(*events));
@@ -222,6 +219,7 @@ static bool write_pprof(const struct sprof_profile *profile, FILE *out, struct s
         ok = events[i].samples_type != NULL;
     }
     struct sprof_pprof_part part = {.profile = profile,
+                                    .summary = job->summary,
                                     .events = events,
                                     .event_count = count,
                                     .default_event = profile->lead_event,
@@ -230,7 +228,7 @@ static bool write_pprof(const struct sprof_profile *profile, FILE *out, struct s
     struct sprof_pprof_bytes bytes = {0};
     ok = ok && sprof_pprof_encode(&part, &bytes);
     if (ok)
-        fwrite(bytes.gzipped, 1, bytes.size, out);
+        fwrite(bytes.gzipped, 1, bytes.size, job->out);
     free(bytes.gzipped);
     sprof_arena_clear(&arena);
     return ok || sprof_out_of_memory(error);

@@ -2,7 +2,7 @@
 #ifndef SPROF_EXPORT_PPROF_H
 #define SPROF_EXPORT_PPROF_H
 
-#include "analysis/profile.h"
+#include "summary/summary.h"
 
 /* An event gives two values: its samples, and their weight. */
 struct sprof_pprof_event {
@@ -13,6 +13,7 @@ struct sprof_pprof_event {
 
 struct sprof_pprof_part {
     const struct sprof_profile *profile;
+    const struct sprof_summary *summary;
     const struct sprof_pprof_event *events; /* cells of other events are left out */
     size_t event_count;
     size_t default_event; /* an index in `events` */

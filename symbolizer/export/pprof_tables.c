@@ -109,7 +109,6 @@ static void set_lines(struct sprof_pprof_tables *tables, Sprof__Pprof__Location 
 
 uint64_t sprof_pprof_location(struct sprof_pprof_tables *tables, uint32_t stack)
 {
-    static const struct sprof_function truncated = {.name = "[truncated]"};
     const struct sprof_catalog *catalog = tables->profile->catalog;
     uint32_t location =
         stack < SPROF_FIRST_STACK ? SPROF_NO_ID : sprof_catalog_stack(catalog, stack)->location;
@@ -120,14 +119,11 @@ uint64_t sprof_pprof_location(struct sprof_pprof_tables *tables, uint32_t stack)
         return id;
     sprof__pprof__location__init(entry);
     entry->id = id;
-    struct sprof_place place = {.frames = &(struct sprof_frame){.function = &truncated},
-                                .frame_count = 1};
-    if (location != SPROF_NO_ID) {
-        place = sprof_profile_place(tables->profile, stack);
-        entry->address = place.address;
+    struct sprof_place place = sprof_profile_place(tables->profile, stack);
+    entry->address = place.address;
+    if (location != SPROF_NO_ID)
         entry->mapping =
             mapping_id(tables, sprof_catalog_location(catalog, location)->module, place.address);
-    }
     set_lines(tables, entry, &place);
     return id;
 }

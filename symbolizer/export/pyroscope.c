@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "export/pprof.h"
+#include "load/load.h"
 #include "support/clock.h"
 #include "support/text.h"
 
@@ -241,10 +242,12 @@ bool sprof_pyroscope_bodies(const struct sprof_input *input,
     const struct sprof_profile_needs needs = {
         .observer = {.take = count_sample, .context = &threads}};
     struct sprof_profile profile;
-    bool ok = sprof_profile_load(&profile, input, &needs, error);
+    struct sprof_summary summary = {0};
+    bool ok = sprof_profile_load(&profile, input, &needs, error) &&
+              sprof_summarize(&summary, &profile, error);
     struct push push = {.options = options,
                         .service_name = busiest_process(profile.catalog, &threads),
-                        .part = {.profile = &profile, .event_count = 1}};
+                        .part = {.profile = &profile, .summary = &summary, .event_count = 1}};
     if (ok)
         date_if_undated(&push, input);
     bool has_cpu_time = false;
@@ -254,6 +257,7 @@ bool sprof_pyroscope_bodies(const struct sprof_input *input,
         ok = push_event(&push, event, is_cpu_time, error);
     }
     sprof_map_clear(&threads);
+    sprof_summary_clear(&summary);
     sprof_profile_clear(&profile);
     return ok;
 }

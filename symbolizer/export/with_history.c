@@ -2,18 +2,6 @@
 
 #include "resolve/binary.h"
 
-bool sprof_export_with_history(const struct sprof_profile *profile, sprof_history_writer *write,
-                               FILE *out, struct sprof_error *error)
-{
-    struct sprof_code code = sprof_code_empty(profile);
-    struct sprof_history history;
-    bool ok = sprof_history_build(&history, &code, error) && write(&history, out, error) &&
-              (!code.failed || sprof_out_of_memory(error));
-    sprof_history_clear(&history);
-    sprof_code_clear(&code);
-    return ok;
-}
-
 bool sprof_export_address(const struct sprof_profile *profile, struct sprof_position position,
                           uint64_t *elf_addr)
 {

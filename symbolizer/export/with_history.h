@@ -9,10 +9,6 @@
 typedef bool sprof_history_writer(const struct sprof_history *history, FILE *out,
                                   struct sprof_error *error);
 
-/* Adds up the profile's histories, if it has any, for `write`. */
-bool sprof_export_with_history(const struct sprof_profile *profile, sprof_history_writer *write,
-                               FILE *out, struct sprof_error *error);
-
 /* False when the position is in no binary at hand. */
 bool sprof_export_address(const struct sprof_profile *profile, struct sprof_position position,
                           uint64_t *elf_addr);

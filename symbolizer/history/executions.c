@@ -1,4 +1,5 @@
 #include "history/executions.h"
+#include "load/load.h"
 
 /* A history stands for as many branch instructions as its period, and shows this many of them. */
 static uint64_t count_branches(const struct sprof_history *history,

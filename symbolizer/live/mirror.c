@@ -32,10 +32,6 @@ static uint32_t copy_entry(const struct sprof_mirror *mirror, const struct sprof
 
 bool sprof_mirror_update(struct sprof_mirror *mirror, const struct sprof_catalog *original)
 {
-    if (!mirror->catalog)
-        mirror->catalog = sprof_catalog_new();
-    if (!mirror->catalog)
-        return false;
     for (enum sprof_entry_kind kind = 0; kind < SPROF_ENTRY_KIND_COUNT; kind++) {
         uint32_t count = kind == SPROF_EDGES ? 0 : sprof_catalog_count(original, kind);
         for (uint32_t id = (uint32_t)mirror->ids[kind].count; id < count; id++) {
@@ -49,7 +45,6 @@ bool sprof_mirror_update(struct sprof_mirror *mirror, const struct sprof_catalog
 
 void sprof_mirror_clear(struct sprof_mirror *mirror)
 {
-    sprof_catalog_free(mirror->catalog);
     mirror->catalog = NULL;
     for (int kind = 0; kind < SPROF_ENTRY_KIND_COUNT; kind++)
         sprof_vec_free(&mirror->ids[kind]);

@@ -5,14 +5,16 @@
 #include "sprof/catalog.h"
 #include "support/vec.h"
 
-/* Zeroed, it is empty. */
+/* Several may copy into one catalog. */
 struct sprof_mirror {
     struct sprof_catalog *catalog;
     SPROF_VEC(uint32_t) ids[SPROF_ENTRY_KIND_COUNT]; /* the copy's, by the original's */
 };
 
-/* Copies what is new. False when memory runs out. */
+/* Copies what is new, into a catalog that is set. False when memory runs out. */
 bool sprof_mirror_update(struct sprof_mirror *mirror, const struct sprof_catalog *original);
+
+/* Leaves the catalog itself to its owner. */
 void sprof_mirror_clear(struct sprof_mirror *mirror);
 
 #endif

@@ -6,36 +6,36 @@
 #include "live/mirror.h"
 #include "sprof/resolver.h"
 #include "sprof/run.h"
+#include "sprof/sample.h"
 
 enum {
     SPROF_MAX_ERAS = 3,
-    SPROF_MAX_WINDOW_HITS = 1 << 20
+    SPROF_MAX_WINDOW_SAMPLES = 1 << 21
 };
 
-/* The samples of a batch that share a stack, thread and event. */
+/* A sample, without what no live view shows. */
 struct sprof_hit {
-    uint32_t stack;
-    uint32_t thread;
-    uint32_t event;
-    uint32_t samples;
+    uint64_t time_ns;
     uint64_t weight;
+    uint32_t event;
+    uint32_t thread;
+    uint32_t stack;
 };
 
 struct sprof_batch {
     uint64_t start_ns;
     uint64_t end_ns;
     uint64_t lost;
+    uint64_t dropped;
     uint64_t burst_samples;
     SPROF_VEC(struct sprof_hit) hits;
 };
 
 struct sprof_era {
-    uint32_t epoch; /* of the recorder's catalog */
-    struct sprof_mirror mirror;
+    uint32_t epoch;                        /* of the recorder's catalog */
+    struct sprof_mirror mirror;            /* the recorder's catalog, in one of the era's own */
+    struct sprof_mirror merged;            /* that one, in the window's */
     SPROF_VEC(struct sprof_batch) batches; /* oldest first */
-    struct sprof_resolver *resolver;
-    uint32_t named_locations;   /* how many the resolver has seen */
-    uint32_t named_attachments; /* likewise */
 };
 
 /* Zeroed but for its length, it is empty. */
@@ -44,7 +44,14 @@ struct sprof_window {
     struct sprof_era eras[SPROF_MAX_ERAS]; /* oldest first */
     size_t era_count;
     size_t hit_count;
-    struct sprof_run run; /* the events, notes and way of sampling alone */
+    struct sprof_run run; /* from its start, like the weights */
+    double weights[SPROF_MAX_EVENTS];
+
+    /* Of all eras together, once it is resolved. Both go with the oldest era. */
+    struct sprof_catalog *catalog;
+    struct sprof_resolver *resolver;
+    uint32_t named_locations;   /* how many the resolver has seen */
+    uint32_t named_attachments; /* likewise */
 };
 
 /* These three are false when memory runs out. */
@@ -52,11 +59,12 @@ struct sprof_window {
 /* Takes over the hits of `batch`, whose ids are those of `catalog`, and forgets what is too old. */
 bool sprof_window_add(struct sprof_window *window, struct sprof_batch *batch,
                       const struct sprof_catalog *catalog, uint32_t epoch);
-bool sprof_window_follow_run(struct sprof_window *window, const struct sprof_run *run);
+bool sprof_follow_run(struct sprof_run *copy, const struct sprof_run *run);
 bool sprof_window_move(struct sprof_window *to, struct sprof_window *from);
 
-/* Brings each era's resolver up to date. */
-bool sprof_window_resolve(struct sprof_window *window, struct sprof_error *error);
+/* Brings the catalog and the resolver up to date. */
+bool sprof_window_resolve(struct sprof_window *window, const struct sprof_resolver_options *options,
+                          struct sprof_error *error);
 
 void sprof_window_forget_batches(struct sprof_window *window);
 void sprof_window_clear(struct sprof_window *window);

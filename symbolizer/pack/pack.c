@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "analysis/profile.h"
-#include "analysis/rebased.h"
-#include "analysis/titles.h"
+#include "load/rebased.h"
+#include "load/titles.h"
 #include "pack/held_samples.h"
 #include "pack/stretch.h"
 #include "resolve/packed.h"

@@ -2,7 +2,7 @@
 #ifndef SPROF_PACK_SOURCE_LINES_H
 #define SPROF_PACK_SOURCE_LINES_H
 
-#include "analysis/sources.h"
+#include "source/sources.h"
 #include "sprof/catalog.h"
 
 /* A zeroed one is empty. */

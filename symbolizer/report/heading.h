@@ -2,7 +2,7 @@
 #ifndef SPROF_REPORT_HEADING_H
 #define SPROF_REPORT_HEADING_H
 
-#include "analysis/summary.h"
+#include "summary/summary.h"
 #include "table/terminal.h"
 
 /* Returns how many lines it wrote: 0 when memory runs out. */

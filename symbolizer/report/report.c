@@ -1,5 +1,6 @@
 #include "sprof/report.h"
 
+#include "load/load.h"
 #include "report/plan.h"
 #include "report/text.h"
 #include "table/call_tree.h"

@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "analysis/own_shares.h"
-#include "analysis/python.h"
 #include "report/heading.h"
+#include "summary/own_shares.h"
 #include "table/call_tree.h"
 #include "table/print.h"
 

@@ -2,12 +2,12 @@
 #ifndef SPROF_REPORT_TEXT_H
 #define SPROF_REPORT_TEXT_H
 
-#include "analysis/summary.h"
 #include "sprof/report.h"
+#include "summary/summary.h"
 #include "view/view.h"
 
 struct sprof_page {
-    const struct sprof_profile *profile;
+    struct sprof_profile *profile;
     struct sprof_summary *summary;
     const struct sprof_report_options *options;
     struct sprof_view_request request;

@@ -9,8 +9,6 @@ enum {
     MAX_FULLY_INDENTED_DEPTH = 12
 };
 
-static const struct sprof_function truncated = {.name = "[truncated]", .short_name = "[truncated]"};
-
 struct builder {
     struct sprof_table *table;
     bool merge_namesakes;
@@ -42,23 +40,17 @@ static struct sprof_row *add_call(struct builder *builder, struct sprof_row *par
 static bool add_stack(struct builder *builder, struct sprof_row **rows, uint32_t stack)
 {
     const struct sprof_profile *profile = builder->table->profile;
-    if (stack < SPROF_FIRST_STACK) {
-        if (!sprof_stack_is_cut((enum sprof_stack_end)stack))
-            return true;
-        rows[stack] =
-            add_call(builder, NULL, (struct sprof_subject){.function = &truncated}, stack);
-        return rows[stack] != NULL;
-    }
-    struct sprof_row *row = rows[sprof_catalog_stack(profile->catalog, stack)->caller];
+    struct sprof_row *row = stack < SPROF_FIRST_STACK
+                                ? NULL
+                                : rows[sprof_catalog_stack(profile->catalog, stack)->caller];
     struct sprof_place place = sprof_profile_place(profile, stack);
-    uint32_t frame = place.frame_count;
-    do {
-        row =
-            add_call(builder, row, sprof_function_subject(profile, &place.frames[--frame]), stack);
+    for (uint32_t i = place.frame_count; i-- > 0;) {
+        row = add_call(builder, row, sprof_function_subject(profile, &place.frames[i]), stack);
         if (!row)
             return false;
-    } while (frame > 0);
-    sprof_charge_self(builder->table, row, stack);
+    }
+    if (row)
+        sprof_charge_self(builder->table, row, stack);
     rows[stack] = row;
     return true;
 }

@@ -10,7 +10,7 @@ struct links {
 struct walk {
     struct sprof_table *table;
     sprof_frame_namer *namer;
-    const void *context;
+    void *context;
     bool passes_self_up;
     SPROF_VEC(struct links) links;
     SPROF_VEC(struct sprof_row *) path; /* a NULL, then its frames' rows, for each stack */
@@ -63,8 +63,8 @@ static bool enter(struct walk *walk, uint32_t stack)
     struct sprof_place place = sprof_profile_place(profile, stack);
     uint32_t caller = sprof_catalog_stack(profile->catalog, stack)->caller;
     struct sprof_call call = {.profile = profile, .context = walk->context, .stack = stack};
-    if (caller >= SPROF_FIRST_STACK)
-        call.frame = sprof_profile_place(profile, caller).frames;
+    struct sprof_frame_cursor callers = sprof_frames_of(profile, caller);
+    call.frame = sprof_next_frame(&callers);
     if (!sprof_vec_push(&walk->path, NULL))
         return false;
     for (uint32_t i = place.frame_count; i-- > 0;) {
@@ -121,13 +121,12 @@ static void charge_stacks(struct walk walk)
     sprof_vec_free(&walk.path);
 }
 
-void sprof_charge_frames(struct sprof_table *table, sprof_frame_namer *namer, const void *context)
+void sprof_charge_frames(struct sprof_table *table, sprof_frame_namer *namer, void *context)
 {
     charge_stacks((struct walk){.table = table, .namer = namer, .context = context});
 }
 
-void sprof_charge_nearest_frames(struct sprof_table *table, sprof_frame_namer *namer,
-                                 const void *context)
+void sprof_charge_nearest_frames(struct sprof_table *table, sprof_frame_namer *namer, void *context)
 {
     charge_stacks(
         (struct walk){.table = table, .namer = namer, .context = context, .passes_self_up = true});

@@ -8,8 +8,8 @@
 struct sprof_call {
     const struct sprof_profile *profile;
     const struct sprof_frame *frame;
-    const struct sprof_frame *caller; /* NULL for the outermost */
-    const void *context;
+    const struct sprof_frame *caller; /* "[truncated]" or NULL for the outermost */
+    void *context;
     uint32_t stack; /* whose place has the frame */
 };
 
@@ -18,11 +18,11 @@ typedef bool sprof_frame_namer(const struct sprof_call *call, struct sprof_subje
 
 /* Self goes to the innermost frame's row, and total once to each row on the stack. It visits each
  * node of the stack tree once, however many stacks share it. */
-void sprof_charge_frames(struct sprof_table *table, sprof_frame_namer *namer, const void *context);
+void sprof_charge_frames(struct sprof_table *table, sprof_frame_namer *namer, void *context);
 
 /* Likewise, but self goes to the innermost frame that has a row. */
 void sprof_charge_nearest_frames(struct sprof_table *table, sprof_frame_namer *namer,
-                                 const void *context);
+                                 void *context);
 
 typedef void sprof_cell_namer(struct sprof_table *table, const struct sprof_cell *cell,
                               struct sprof_subject *subject);

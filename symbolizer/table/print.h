@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analysis/summary.h"
+#include "summary/summary.h"
 #include "table/table.h"
 #include "table/terminal.h"
 

@@ -9,7 +9,7 @@ struct sorting {
     enum sprof_order order;
 };
 
-struct sprof_table sprof_table_empty(const struct sprof_profile *profile)
+struct sprof_table sprof_table_empty(struct sprof_profile *profile)
 {
     size_t costs_size = 2 * profile->events.count * sizeof(struct sprof_cost);
     struct sprof_table table = {.profile = profile,

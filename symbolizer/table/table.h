@@ -3,7 +3,7 @@
 #define SPROF_TABLE_TABLE_H
 
 #include "analysis/profile.h"
-#include "analysis/sources.h"
+#include "source/sources.h"
 #include "support/arena.h"
 #include "table/trail.h"
 
@@ -16,7 +16,7 @@ struct sprof_subject {
     const char *thread;
     const char *process;
     struct sprof_row *parent; /* in a tree */
-    const void *detail;       /* what else the view knows of it */
+    void *detail;             /* what else the view knows of it */
     uint64_t address;
     uint32_t line;
     uint32_t cpu;
@@ -108,7 +108,7 @@ enum sprof_order {
 
 /* Running out of memory sets `failed` for good, so its user checks once, at the end. */
 struct sprof_table {
-    const struct sprof_profile *profile;
+    struct sprof_profile *profile;
     const char *title; /* for text; or NULL */
     SPROF_VEC(struct sprof_column) columns;
     struct sprof_map all_rows;
@@ -125,7 +125,7 @@ struct sprof_table {
     bool failed;
 };
 
-struct sprof_table sprof_table_empty(const struct sprof_profile *profile);
+struct sprof_table sprof_table_empty(struct sprof_profile *profile);
 void sprof_table_clear(struct sprof_table *table);
 
 /* False, with the error, when memory ran out at any point. */

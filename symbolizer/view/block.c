@@ -131,7 +131,7 @@ static uint32_t common_depth(struct sprof_place a, struct sprof_place b, uint32_
 }
 
 /* A block belongs to the innermost function that holds all of it. */
-static bool name_block(const struct sprof_profile *profile, const struct sprof_block *code,
+static bool name_block(struct sprof_profile *profile, const struct sprof_block *code,
                        struct sprof_subject *subject, struct block *block)
 {
     uint32_t module = code->routine->module;
@@ -257,9 +257,10 @@ static bool add_blocks(struct sprof_table *table, struct sprof_history *history,
     return ok;
 }
 
-static bool fill_blocks(struct sprof_table *table, const char *argument, struct sprof_error *error)
+static bool fill_blocks(struct sprof_table *table, const struct sprof_view_request *request,
+                        struct sprof_error *error)
 {
-    (void)argument;
+    (void)request;
     return sprof_fill_from_history(table, add_blocks, error);
 }
 

@@ -156,10 +156,10 @@ static bool add_branches(struct sprof_table *table, struct sprof_history *histor
     return true;
 }
 
-static bool fill_branches(struct sprof_table *table, const char *argument,
+static bool fill_branches(struct sprof_table *table, const struct sprof_view_request *request,
                           struct sprof_error *error)
 {
-    (void)argument;
+    (void)request;
     return sprof_fill_from_history(table, add_branches, error);
 }
 

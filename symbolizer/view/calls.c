@@ -6,7 +6,8 @@
 static bool is_chosen(const struct sprof_call *call, const struct sprof_frame *frame)
 {
     const bool *chosen = call->context;
-    return chosen[sprof_profile_function(call->profile, frame)->id];
+    uint32_t id = sprof_profile_function(call->profile, frame)->id;
+    return id != SPROF_NO_ID && chosen[id];
 }
 
 static bool name_caller(const struct sprof_call *call, struct sprof_subject *subject)
@@ -33,7 +34,7 @@ static bool name_chosen(const struct sprof_call *call, struct sprof_subject *sub
 
 /* The function's own shares, which the rows below divide. */
 static void add_title(struct sprof_table *table, const char *relation, const char *name,
-                      const bool *chosen)
+                      bool *chosen)
 {
     struct sprof_table own = sprof_table_empty(table->profile);
     sprof_charge_frames(&own, name_chosen, chosen);
@@ -51,25 +52,31 @@ static void add_title(struct sprof_table *table, const char *relation, const cha
 }
 
 static bool fill_calls(struct sprof_table *table, const char *relation, sprof_frame_namer *namer,
-                       const char *name, struct sprof_error *error)
+                       const struct sprof_view_request *request, struct sprof_error *error)
 {
-    bool *chosen = sprof_find_functions(table->profile, name, error);
+    if (request->chosen) {
+        sprof_charge_frames(table, namer, request->chosen);
+        return true;
+    }
+    bool *chosen = sprof_find_functions(table->profile, request->argument, error);
     if (!chosen)
         return false;
     sprof_charge_frames(table, namer, chosen);
-    add_title(table, relation, name, chosen);
+    add_title(table, relation, request->argument, chosen);
     free(chosen);
     return true;
 }
 
-static bool fill_callers(struct sprof_table *table, const char *name, struct sprof_error *error)
+static bool fill_callers(struct sprof_table *table, const struct sprof_view_request *request,
+                         struct sprof_error *error)
 {
-    return fill_calls(table, "Callers", name_caller, name, error);
+    return fill_calls(table, "Callers", name_caller, request, error);
 }
 
-static bool fill_callees(struct sprof_table *table, const char *name, struct sprof_error *error)
+static bool fill_callees(struct sprof_table *table, const struct sprof_view_request *request,
+                         struct sprof_error *error)
 {
-    return fill_calls(table, "Callees", name_callee, name, error);
+    return fill_calls(table, "Callees", name_callee, request, error);
 }
 
 const struct sprof_view sprof_view_callers = {

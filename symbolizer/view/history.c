@@ -38,7 +38,8 @@ void sprof_note_history(struct sprof_table *table, const struct sprof_history *h
                          "the branch history is stepped, in %" PRIu64 " bursts: it is weighted by "
                          "time, and has no mispredicts or cycles",
                          samples);
-    else if (profile->events.count > 1 || samples < profile->events.items[0].kept.samples)
+    else if (profile->events.count > 1 ||
+             samples < profile->events.items[history->event].kept.samples)
         sprof_table_note(table, "the branch history is from %" PRIu64 " samples of %s", samples,
                          profile->events.items[history->event].name);
     note_ranges(table, history);

@@ -1,6 +1,7 @@
 /* A row is a sampled line, with the steps that led to it and its nearest callers. */
 #include "view/path.h"
 
+#include "load/load.h"
 #include <string.h>
 
 enum {
@@ -119,7 +120,7 @@ static struct sprof_row *row_of(struct filling *filling, const struct row_key *k
 
 static struct sprof_path_row *path_of(const struct sprof_row *row)
 {
-    return (struct sprof_path_row *)sprof_row_subject(row)->detail;
+    return sprof_row_subject(row)->detail;
 }
 
 static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
@@ -296,9 +297,10 @@ static bool add_paths(struct sprof_table *table, struct sprof_history *history,
     return ok;
 }
 
-static bool fill_paths(struct sprof_table *table, const char *argument, struct sprof_error *error)
+static bool fill_paths(struct sprof_table *table, const struct sprof_view_request *request,
+                       struct sprof_error *error)
 {
-    (void)argument;
+    (void)request;
     return sprof_fill_from_history(table, add_paths, error);
 }
 

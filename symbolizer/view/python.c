@@ -6,7 +6,7 @@
 static bool name_own_function(const struct sprof_call *call, struct sprof_subject *subject)
 {
     *subject = sprof_function_subject(call->profile, call->frame);
-    return sprof_is_own((struct sprof_ownership *)call->context, call->frame);
+    return sprof_is_own(call->context, call->frame);
 }
 
 static bool name_python_function(const struct sprof_call *call, struct sprof_subject *subject)
@@ -26,9 +26,10 @@ static bool owns_python_function(struct sprof_ownership *ownership,
     return false;
 }
 
-static bool fill(struct sprof_table *table, const char *argument, struct sprof_error *error)
+static bool fill(struct sprof_table *table, const struct sprof_view_request *request,
+                 struct sprof_error *error)
 {
-    (void)argument;
+    (void)request;
     const struct sprof_profile *profile = table->profile;
     struct sprof_ownership ownership =
         sprof_ownership_of(profile->catalog, profile->resolver, profile->input->own_dirs);

@@ -1,9 +1,10 @@
 #include "table/call_tree.h"
 #include "view/view.h"
 
-static bool fill_tree(struct sprof_table *table, const char *argument, struct sprof_error *error)
+static bool fill_tree(struct sprof_table *table, const struct sprof_view_request *request,
+                      struct sprof_error *error)
 {
-    (void)argument;
+    (void)request;
     sprof_table_add_columns(table, SPROF_COLUMNS(&sprof_field_depth));
     sprof_charge_call_tree(table, false);
     return sprof_table_check(table, error);

@@ -42,7 +42,7 @@ bool sprof_view_fill(struct sprof_table *table, const struct sprof_view_request 
         sprof_charge_frames(table, view->name_frame, NULL);
     else if (view->name_cell)
         sprof_charge_cells(table, view->name_cell);
-    else if (!view->fill(table, request->argument, error))
+    else if (!view->fill(table, request, error))
         return false;
     sprof_follow_trail(table);
     return sprof_table_check(table, error);

@@ -5,6 +5,8 @@
 #include "table/charge.h"
 #include "table/columns.h"
 
+struct sprof_view_request;
+
 struct sprof_view {
     const char *name;
     struct sprof_profile_needs needs;
@@ -14,10 +16,11 @@ struct sprof_view {
     bool is_tree;
     size_t text_rows; /* unless the user gives a number; 0: as many as other views */
 
-    /* One of these three gives it rows. `argument` is the value of the view's option. */
+    /* One of these three gives it rows. */
     sprof_frame_namer *name_frame;
     sprof_cell_namer *name_cell;
-    bool (*fill)(struct sprof_table *table, const char *argument, struct sprof_error *error);
+    bool (*fill)(struct sprof_table *table, const struct sprof_view_request *request,
+                 struct sprof_error *error);
 };
 
 extern const struct sprof_view sprof_view_function, sprof_view_line, sprof_view_instruction,
@@ -30,7 +33,8 @@ const struct sprof_view *sprof_view_named(const char *name, struct sprof_error *
 
 struct sprof_view_request {
     const struct sprof_view *view;
-    const char *argument;
+    const char *argument; /* the value of the view's option */
+    bool *chosen; /* marks functions by id, in place of an argument that names them; or NULL */
     enum sprof_order order;
     bool is_brief; /* leaves out the text columns that an overview can do without */
 };

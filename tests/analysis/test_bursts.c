@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "analysis/synthetic.h"
+#include "load/load.h"
 #include "sprof/diff.h"
 #include "sprof/recorder.h"
 #include "view/view.h"

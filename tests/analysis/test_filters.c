@@ -1,5 +1,6 @@
 #include "analysis/profile.h"
 #include "analysis/synthetic.h"
+#include "load/load.h"
 
 static const char *kept(struct sprof_input input)
 {

@@ -2,9 +2,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/sources.h"
 #include "analysis/synthetic.h"
 #include "harness/files.h"
+#include "source/sources.h"
 
 START_TEST(any_encoding_of_a_line_reads_the_same)
 {

@@ -4,6 +4,7 @@
 #include "code/code.h"
 #include "code/listing.h"
 #include "history/branchy.h"
+#include "load/load.h"
 
 static struct sprof_input input;
 static struct sprof_profile profile;

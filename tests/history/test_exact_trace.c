@@ -6,6 +6,7 @@
 #include "harness/files.h"
 #include "history/history.h"
 #include "history/trace.h"
+#include "load/load.h"
 
 enum {
     PERIOD = 41,

@@ -1,14 +1,15 @@
 #include <string.h>
 
-#include "harness/program.h"
-#include "harness/suite.h"
+#include "analysis/synthetic.h"
 #include "sprof/live.h"
+#include "sprof/reader.h"
 #include "support/clock.h"
 
 enum {
     WINDOW_S = 10
 };
 
+static struct sprof_input input;
 static struct sprof_live *live;
 static struct sprof_catalog *catalog;
 static struct sprof_run run;
@@ -17,7 +18,7 @@ static struct sprof_live_table *table;
 
 static void set_up(void)
 {
-    live = sprof_live_new(WINDOW_S * SPROF_NS_PER_S);
+    live = sprof_live_new(&input, WINDOW_S * SPROF_NS_PER_S);
     catalog = sprof_catalog_new();
     /* As on a hybrid CPU, two events share a name. */
     static const char *const names[] = {"cycles", "faults", "cycles"};
@@ -109,8 +110,8 @@ START_TEST(shares_are_weighted_and_recursion_counts_once)
     assert_row(1, "b", 0.4, 0.4);
     assert_row(2, "m", 0.1, 0.9);
     ck_assert_uint_eq(table->samples, 4);
-    ck_assert_double_eq(table->whole_stacks, 0.75);
-    assert_contains(table->notes[0], "25.0% of stacks are deeper");
+    ck_assert_double_eq(table->whole_stacks, 0.8);
+    assert_contains(table->notes[0], "20.0% of stacks are deeper");
     look((struct sprof_live_query){.by_total = true});
     assert_row(0, "m", 0.1, 0.9);
 }
@@ -195,6 +196,83 @@ START_TEST(the_share_of_bursts_is_that_of_the_window)
     ck_assert_str_eq(table->sampling, "a counter on each thread, stacks copied by the kernel");
 }
 
+/* Gives the samples of sprof.data to the live profile, as a recorder would. */
+static void replay_recording(void)
+{
+    const struct sprof_record_listener *listener = sprof_live_listener(live);
+    sprof_run_clear(&run);
+    ck_assert(sprof_read("sprof.data", NULL, catalog, &run, listener->sink, &error));
+    ck_assert(listener->end_batch(listener->sink.context, catalog, &run, &error));
+}
+
+static void record_troubled_run(void)
+{
+    struct synthetic *recording = synthetic_start("sprof.data");
+    synthetic_add(recording, "main|parse|parse|libc.so!copy", 40);
+    recording->next.weight *= 3;
+    synthetic_add(recording, "main|emit|libc.so!copy", 20);
+    recording->thread = (struct sprof_thread){10, 11, "worker", "app"};
+    synthetic_add(recording, "main|emit|?", 9);
+    recording->end = SPROF_STACK_CUT_COPY;
+    synthetic_add(recording, "libc.so!copy", 7);
+    struct sprof_event *misses = synthetic_event(recording, "misses", 0);
+    synthetic_add(recording, "emit", 5);
+    sprof_tally_set(&misses->tallies[SPROF_EVENT_ENABLED_NS], 1000);
+    sprof_tally_set(&misses->tallies[SPROF_EVENT_RUNNING_NS], 400);
+    sprof_tally_set(&recording->run.tallies[SPROF_RUN_LOST], 3);
+    sprof_tally_set(&recording->run.tallies[SPROF_RUN_CPU_NS], SPROF_NS_PER_S);
+    synthetic_finish(recording);
+}
+
+static void assert_as_reported(struct sprof_live_query query, const json_t *report,
+                               const char *name)
+{
+    look(query);
+    const json_t *rows = json_object_get(report, "rows");
+    ck_assert_uint_gt(table->row_count, 0);
+    ck_assert_uint_eq(table->row_count, json_array_size(rows));
+    for (size_t i = 0; i < table->row_count; i++) {
+        const json_t *row = json_array_get(rows, i);
+        assert_row(i, json_string_value(json_object_get(row, name)),
+                   number_at(row, "self/cpu-clock/percent") / 100,
+                   number_at(row, "total/cpu-clock/percent") / 100);
+        ck_assert_double_eq((double)table->rows[i].samples,
+                            number_at(row, "self/cpu-clock/samples"));
+    }
+    ck_assert_double_eq((double)table->lost, number_at(report, "summary/lost"));
+    ck_assert_double_eq_tol(table->whole_stacks, number_at(report, "summary/stacks_complete"),
+                            1e-9);
+    ck_assert_double_eq_tol(table->named, number_at(report, "summary/symbols_resolved"), 1e-9);
+    const json_t *notes = json_object_get(json_object_get(report, "summary"), "notes");
+    ck_assert_uint_eq(table->note_count, json_array_size(notes));
+    for (size_t i = 0; i < table->note_count; i++)
+        ck_assert_str_eq(table->notes[i], json_string_value(json_array_get(notes, i)));
+}
+
+START_TEST(top_shows_what_report_does_of_the_same_samples)
+{
+    record_troubled_run();
+    replay_recording();
+    input.own_code = _i;
+    const json_t *report = report_json(input, OPTIONS());
+    assert_contains(notes_in(report), "multiplexing");
+    assert_contains(notes_in(report), "of the CPU time got no samples");
+    assert_as_reported((struct sprof_live_query){0}, report, "function");
+    assert_as_reported((struct sprof_live_query){SPROF_LIVE_CALLERS,
+                                                 .function = table->rows[0].function,
+                                                 .by_total = true},
+                       report_json(input, OPTIONS(.callers = "copy")), "function");
+    assert_row(2, "[truncated]", 21.0 / 148, 21.0 / 148);
+    assert_as_reported((struct sprof_live_query){.view = SPROF_LIVE_LINES},
+                       report_json(input, OPTIONS(.by = "line")), "function");
+    assert_as_reported((struct sprof_live_query){.view = SPROF_LIVE_THREADS},
+                       report_json(input, OPTIONS(.by = "thread")), "thread");
+    struct sprof_input one_thread = input;
+    one_thread.tids = (struct sprof_ids){&(int32_t){11}, 1};
+    assert_as_reported((struct sprof_live_query){.tid = 11}, report_json(one_thread, OPTIONS()),
+                       "function");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -204,5 +282,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, rows_outlast_resets_of_the_catalog_of_which_only_three_are_kept, 0,
                         2);
     tcase_add_test(tests, the_share_of_bursts_is_that_of_the_window);
+    tcase_add_loop_test(tests, top_shows_what_report_does_of_the_same_samples, 0, 2);
     tcase_add_test(tests, a_name_may_come_after_its_samples);
 }

@@ -15,7 +15,7 @@ enum {
 };
 
 struct writer {
-    const struct sprof_profile *profile;
+    struct sprof_profile *profile;
     struct sprof_html_data data;
     struct sprof_html_names names;
     struct sprof_table blocks;
@@ -44,7 +44,7 @@ static uint32_t id_at(const struct sprof_map *set, size_t index)
 
 static void write_summary(struct writer *writer, const struct sprof_summary *summary)
 {
-    const struct sprof_profile *profile = writer->profile;
+    struct sprof_profile *profile = writer->profile;
     struct sprof_html_data *data = &writer->data;
     struct sprof_table no_rows = sprof_table_empty(profile);
     FILE *stream = sprof_html_raw(data, "report");
@@ -215,23 +215,21 @@ static bool write_page(struct writer *writer, const struct sprof_summary *summar
     return sprof_html_finish(&writer->data, out, error);
 }
 
-static bool write_html(const struct sprof_profile *profile, FILE *out, struct sprof_error *error)
+static bool write_html(const struct sprof_export_job *job, struct sprof_error *error)
 {
+    struct sprof_profile *profile = job->profile;
     struct writer writer = {.profile = profile,
                             .names = sprof_html_names_empty(profile),
                             .blocks = sprof_table_empty(profile),
                             .places = SPROF_MAP_OF(uint32_t),
                             .threads = SPROF_MAP_OF(uint32_t)};
     struct sprof_view_request blocks = {.view = &sprof_view_block};
-    struct sprof_summary summary = {0};
     uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
     bool ok =
-        sprof_summarize(&summary, profile, error) &&
         sprof_timeline_build(&writer.timeline, profile, error) &&
         sprof_view_fill(&writer.blocks, &blocks, error) &&
         (sprof_vec_resize(&writer.stack_indexes, stack_count) || sprof_out_of_memory(error)) &&
-        write_page(&writer, &summary, out, error);
-    sprof_summary_clear(&summary);
+        write_page(&writer, job->summary, job->out, error);
     sprof_html_names_clear(&writer.names);
     sprof_table_clear(&writer.blocks);
     sprof_vec_free(&writer.timeline.cells);

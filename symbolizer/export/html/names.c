@@ -21,7 +21,7 @@ struct file {
     SPROF_VEC(struct span) spans;
 };
 
-struct sprof_html_names sprof_html_names_empty(const struct sprof_profile *profile)
+struct sprof_html_names sprof_html_names_empty(struct sprof_profile *profile)
 {
     return (struct sprof_html_names){.functions = sprof_table_empty(profile),
                                      .lines = sprof_table_empty(profile),

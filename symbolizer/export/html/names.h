@@ -11,7 +11,7 @@ struct sprof_html_names {
     bool failed;
 };
 
-struct sprof_html_names sprof_html_names_empty(const struct sprof_profile *profile);
+struct sprof_html_names sprof_html_names_empty(struct sprof_profile *profile);
 void sprof_html_names_clear(struct sprof_html_names *names);
 
 /* The index of the subject's function, file and line among the page's lines. */

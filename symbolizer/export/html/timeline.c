@@ -1,5 +1,6 @@
 #include "export/html/timeline.h"
 
+#include "load/load.h"
 #include "support/clock.h"
 
 enum {
@@ -109,7 +110,7 @@ static void adopt_costs(struct sprof_timeline *timeline, const struct sprof_prof
     }
 }
 
-bool sprof_timeline_build(struct sprof_timeline *timeline, const struct sprof_profile *profile,
+bool sprof_timeline_build(struct sprof_timeline *timeline, struct sprof_profile *profile,
                           struct sprof_error *error)
 {
     *timeline = (struct sprof_timeline){.own = &profile->own,

@@ -24,7 +24,7 @@ struct sprof_timeline {
 
 /* Reads the recordings again. The cells add up to the profile's own, which must not be split by
  * thread or CPU. The caller frees `cells` whatever the result. */
-bool sprof_timeline_build(struct sprof_timeline *timeline, const struct sprof_profile *profile,
+bool sprof_timeline_build(struct sprof_timeline *timeline, struct sprof_profile *profile,
                           struct sprof_error *error);
 
 /* The bucket of a time, counted from the first that has a sample. */

@@ -4,6 +4,7 @@
 #ifndef SPROF_LIVE_H
 #define SPROF_LIVE_H
 
+#include "sprof/input.h"
 #include "sprof/recorder.h"
 
 #define SPROF_LIVE_MAX_ROWS 2000
@@ -43,7 +44,7 @@ struct sprof_live_table {
     uint64_t span_ns;     /* that the figures cover */
     uint64_t samples;     /* of the event in the chosen threads */
     uint64_t lost;        /* of any event and thread */
-    double whole_stacks;  /* a share of `samples`; NaN without any */
+    double whole_stacks;  /* as in a report; NaN when unknown */
     double named;         /* likewise */
     const char *sampling; /* like "a timer on each CPU, stacks copied by BPF"; "" when unknown */
     const struct sprof_live_row *rows;
@@ -54,9 +55,9 @@ struct sprof_live_table {
 
 struct sprof_live;
 
-/* Keeps the last `window_ns`, or less where that would take too much memory. NULL when memory runs
- * out. */
-struct sprof_live *sprof_live_new(uint64_t window_ns);
+/* Keeps the last `window_ns`, or less where that would take too much memory. `input` has no paths
+ * or filters, and must outlive it. NULL when memory runs out. */
+struct sprof_live *sprof_live_new(const struct sprof_input *input, uint64_t window_ns);
 void sprof_live_free(struct sprof_live *live);
 
 const struct sprof_record_listener *sprof_live_listener(struct sprof_live *live);
@@ -68,7 +69,7 @@ bool sprof_live_update(struct sprof_live *live, struct sprof_error *error);
 void sprof_live_reset(struct sprof_live *live);
 
 /* The hottest rows as of the last update. The table does not depend on the profile afterwards. */
-struct sprof_live_table *sprof_live_tabulate(const struct sprof_live *live,
+struct sprof_live_table *sprof_live_tabulate(struct sprof_live *live,
                                              const struct sprof_live_query *query,
                                              struct sprof_error *error);
 void sprof_live_table_free(struct sprof_live_table *table);

@@ -1,0 +1,67 @@
+#include "analysis/recording.h"
+
+void sprof_recording_clear(struct sprof_recording *recording)
+{
+    sprof_run_clear(&recording->run);
+    sprof_vec_free(&recording->events);
+}
+
+bool sprof_has_wall_clock(const struct sprof_run *run)
+{
+    return run->tallies[SPROF_RUN_START_NS].known && run->tallies[SPROF_RUN_WALL_START_NS].known;
+}
+
+uint64_t sprof_common_time(const struct sprof_run *run, uint64_t time_ns)
+{
+    if (!sprof_has_wall_clock(run))
+        return time_ns;
+    return time_ns - run->tallies[SPROF_RUN_START_NS].value +
+           run->tallies[SPROF_RUN_WALL_START_NS].value;
+}
+
+void sprof_recording_reach(struct sprof_recording *recording, uint64_t time_ns)
+{
+    const struct sprof_run *run = &recording->run;
+    const struct sprof_tally *start = &run->tallies[SPROF_RUN_START_NS];
+    if (!recording->start_ns.known)
+        sprof_tally_set(&recording->start_ns,
+                        sprof_common_time(run, start->known ? start->value : time_ns));
+    sprof_tally_set(&recording->end_ns,
+                    SPROF_MAX(recording->end_ns.value, sprof_common_time(run, time_ns)));
+}
+
+/* Without a whole, the part is unknown. */
+static void apportion(struct sprof_tally *tally, double part, double whole)
+{
+    tally->known &= whole > 0;
+    if (part < whole || whole == 0)
+        tally->value = tally->known ? (uint64_t)((double)tally->value * (part / whole)) : 0;
+}
+
+void sprof_recording_narrow(struct sprof_recording *recording)
+{
+    static const enum sprof_run_tally times[] = {SPROF_RUN_CPU_NS, SPROF_RUN_USER_NS,
+                                                 SPROF_RUN_KERNEL_NS, SPROF_RUN_PART_PERIODS_NS,
+                                                 SPROF_RUN_UNFOLLOWED_NS};
+    static const enum sprof_event_tally counts[] = {SPROF_EVENT_COUNTED, SPROF_EVENT_ENABLED_NS,
+                                                    SPROF_EVENT_RUNNING_NS,
+                                                    SPROF_EVENT_THROTTLED_NS};
+    double time_part = 0;
+    double time_whole = 0;
+    for (size_t at = 0; at < recording->events.count; at++) {
+        struct sprof_event *event = &recording->run.events[at];
+        double part = (double)recording->events.items[at].sampled.count;
+        double whole = recording->events.items[at].whole_weight;
+        for (size_t i = 0; i < SPROF_COUNT_OF(counts); i++)
+            apportion(&event->tallies[counts[i]], part, whole);
+        event->tallies[SPROF_EVENT_LOST] = (struct sprof_tally){0};
+        enum sprof_event_unit unit = sprof_event_unit(event);
+        if (unit == SPROF_UNIT_CPU_NS || unit == SPROF_UNIT_CYCLES) {
+            time_part += part;
+            time_whole += whole;
+        }
+    }
+    for (size_t i = 0; i < SPROF_COUNT_OF(times); i++)
+        apportion(&recording->run.tallies[times[i]], time_part, time_whole);
+    recording->is_narrowed = true;
+}

@@ -1,0 +1,252 @@
+#include "load/builder.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "analysis/counts.h"
+#include "analysis/names.h"
+#include "load/merge.h"
+#include "load/short_names.h"
+
+bool sprof_builder_begin(struct sprof_builder *builder, struct sprof_profile *profile,
+                         const struct sprof_profile_needs *needs, struct sprof_error *error)
+{
+    *builder = (struct sprof_builder){.profile = profile, .needs = *needs};
+    return sprof_filter_init(&builder->filter, profile->input, error);
+}
+
+void sprof_builder_clear(struct sprof_builder *builder)
+{
+    sprof_filter_clear(&builder->filter);
+    sprof_burst_finder_clear(&builder->finder);
+}
+
+static bool find_profile_event(struct sprof_builder *builder, const struct sprof_event *event,
+                               uint32_t *index, struct sprof_error *error)
+{
+    struct sprof_profile *profile = builder->profile;
+    for (*index = 0; *index < profile->events.count; ++*index)
+        if (strcasecmp(profile->events.items[*index].name, event->name) == 0)
+            return true;
+    if (builder->is_replay)
+        return sprof_fail(error, SPROF_CHANGED_FILE, builder->recording->path);
+    if (*index == SPROF_MAX_EVENTS)
+        return sprof_fail(error, "the recordings have more than %d different events: merge fewer",
+                          SPROF_MAX_EVENTS);
+    struct sprof_profile_event added = {.name = event->name, .meaning = event->meaning};
+    return sprof_vec_push(&profile->events, added) || sprof_out_of_memory(error);
+}
+
+static bool adopt_new_events(struct sprof_builder *builder, struct sprof_error *error)
+{
+    struct sprof_recording *recording = builder->recording;
+    while (recording->events.count < recording->run.event_count) {
+        const struct sprof_event *event = &recording->run.events[recording->events.count];
+        struct sprof_recorded_event adopted = {.profile_event = SPROF_NO_ID};
+        if (sprof_event_role(event) != SPROF_ROLE_COUNTED &&
+            !find_profile_event(builder, event, &adopted.profile_event, error))
+            return false;
+        if (!sprof_vec_push(&recording->events, adopted))
+            return sprof_out_of_memory(error);
+    }
+    return true;
+}
+
+static struct sprof_cell cell_of(const struct sprof_builder *builder,
+                                 const struct sprof_sample *sample)
+{
+    return (struct sprof_cell){.stack = sample->stack,
+                               .event = sample->event,
+                               .thread = builder->needs.threads ? sample->thread : 0,
+                               .cpu = builder->needs.cpus ? sample->cpu : 0};
+}
+
+static bool add_to_cell(struct sprof_map *cells, const struct sprof_cell *cell,
+                        const struct sprof_cost *added)
+{
+    struct sprof_cost *cost = sprof_map_put(cells, cell, sizeof(*cell), NULL);
+    if (cost)
+        sprof_costs_add(cost, added, 1);
+    return cost != NULL;
+}
+
+static bool place_window(struct sprof_builder *builder, struct sprof_error *error)
+{
+    struct sprof_time_window *window = &builder->profile->window;
+    const struct sprof_recording *recording = builder->recording;
+    if (sprof_time_window_has_date(window) && !sprof_has_wall_clock(&recording->run))
+        return sprof_fail(error, "%s does not say when it was made: give --time in seconds",
+                          recording->path);
+    if (!window->origin_ns.known)
+        window->origin_ns = recording->start_ns;
+    return true;
+}
+
+static bool take_sample(void *context, const struct sprof_sample *read, struct sprof_error *error)
+{
+    struct sprof_builder *builder = context;
+    struct sprof_recording *recording = builder->recording;
+    sprof_recording_reach(recording, read->time_ns);
+    if (!adopt_new_events(builder, error) || !place_window(builder, error))
+        return false;
+
+    struct sprof_recorded_event *event = &recording->events.items[read->event];
+    bool follows_leader =
+        sprof_event_role(&recording->run.events[read->event]) == SPROF_ROLE_FOLLOWER;
+    struct sprof_cost cost = {!follows_leader, read->weight,
+                              (double)read->weight * (double)read->weight};
+    sprof_costs_add(&event->sampled, &cost, 1);
+    recording->tid_sum +=
+        (uint64_t)sprof_catalog_thread(builder->profile->recorded, read->thread)->tid;
+    struct sprof_sample sample = *read;
+    sample.event = event->profile_event;
+    sample.time_ns = sprof_common_time(&recording->run, read->time_ns);
+    if (sample.event == SPROF_NO_ID)
+        return true;
+    bool is_kept = sprof_time_window_holds(&builder->profile->window, sample.time_ns) &&
+                   sprof_filter_keeps(&builder->filter, builder->profile->recorded, &sample);
+    struct sprof_cell cell = cell_of(builder, &sample);
+    if (!builder->is_replay &&
+        (!sprof_burst_finder_take(&builder->finder, read, is_kept ? &cell : NULL) ||
+         (is_kept && !add_to_cell(&builder->profile->cells, &cell, &cost))))
+        return sprof_out_of_memory(error);
+    /* --focus needs names, which come only after the last sample. */
+    if (!is_kept || (builder->filter.has_focus && !builder->is_replay))
+        return true;
+    if (builder->needs.histories &&
+        !sprof_links_add(&builder->profile->links, builder->profile->catalog, &sample))
+        return sprof_out_of_memory(error);
+    const struct sprof_sink *observer = &builder->needs.observer;
+    return !observer->take || observer->take(observer->context, &sample, error);
+}
+
+struct sprof_sink sprof_builder_sink(struct sprof_builder *builder,
+                                     struct sprof_recording *recording)
+{
+    builder->recording = recording;
+    builder->finder = sprof_burst_finder_of(&builder->profile->bursts, recording);
+    return (struct sprof_sink){builder, take_sample};
+}
+
+bool sprof_builder_end_recording(struct sprof_builder *builder, struct sprof_error *error)
+{
+    if (!sprof_burst_finder_finish(&builder->finder))
+        return sprof_out_of_memory(error);
+    return adopt_new_events(builder, error);
+}
+
+static bool choose_lead_event(struct sprof_profile *profile, struct sprof_error *error)
+{
+    const char *wanted = profile->input->event;
+    if (profile->events.count == 0)
+        return sprof_fail(error, "%s holds no sampled event", profile->recordings.items[0].path);
+    if (!wanted)
+        return true;
+    struct sprof_name_list known = {0};
+    size_t stem_matches = 0;
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        const char *name = profile->events.items[i].name;
+        size_t size = strlen(wanted);
+        /* "cycles" also stands for "cycles:u" or "cycles/period=9/", if only one is there. */
+        if (strncasecmp(name, wanted, size) == 0 && strchr(":/", name[size])) {
+            profile->lead_event = i;
+            if (name[size] == '\0')
+                return true;
+            stem_matches++;
+        }
+        sprof_name_list_add(&known, name);
+    }
+    if (stem_matches == 1)
+        return true;
+    return sprof_fail(error, "no event \"%s\" was sampled: choose from %s", wanted, known.text);
+}
+
+static bool resolve(struct sprof_profile *profile, const struct sprof_profile_needs *needs,
+                    struct sprof_error *error)
+{
+    struct sprof_resolver_options options = sprof_resolver_options_of(profile->input);
+    if (!profile->resolver)
+        profile->resolver = sprof_resolver_new(profile->catalog, &options);
+    if (!profile->resolver)
+        return sprof_out_of_memory(error);
+    if (!sprof_resolver_update(profile->resolver, error))
+        return false;
+    return (sprof_merge_builds(profile, needs->plain_jit_names) &&
+            sprof_choose_short_names(profile)) ||
+           sprof_out_of_memory(error);
+}
+
+static void drop_unfocused_cells(struct sprof_profile *profile,
+                                 const struct sprof_sample_filter *filter)
+{
+    for (size_t i = sprof_map_count(&profile->cells); i-- > 0;) {
+        struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
+        const struct sprof_cell *cell = sprof_map_key(cost);
+        if (!sprof_filter_is_focused(filter, cell->stack))
+            sprof_map_remove(&profile->cells, cost);
+    }
+}
+
+static bool charge_own_code(struct sprof_profile *profile)
+{
+    if (!sprof_own_code_init(&profile->own, profile->catalog, profile->resolver,
+                             profile->input->own_dirs))
+        return false;
+    struct sprof_map recorded = profile->cells;
+    profile->cells = SPROF_MAP_OF(struct sprof_cost);
+    bool ok = true;
+    for (size_t i = 0; ok && i < sprof_map_count(&recorded); i++) {
+        const struct sprof_cost *cost = sprof_map_at(&recorded, i);
+        struct sprof_cell cell = *(const struct sprof_cell *)sprof_map_key(cost);
+        cell.stack = sprof_own_stack(&profile->own, cell.stack);
+        ok = add_to_cell(&profile->cells, &cell, cost);
+    }
+    sprof_map_clear(&recorded);
+    return ok;
+}
+
+/* Does to the samples of bursts what was done to their cells, and measures each event's. */
+static void settle_bursts(struct sprof_profile *profile, const struct sprof_sample_filter *filter)
+{
+    struct sprof_bursts *bursts = &profile->bursts;
+    struct sprof_burst_sum all[SPROF_MAX_EVENTS] = {0};
+    struct sprof_burst_sum focused[SPROF_MAX_EVENTS] = {0};
+    for (size_t i = 0; i < bursts->samples.count; i++) {
+        const struct sprof_burst_sample *sample = &bursts->samples.items[i];
+        uint32_t event = sample->cell.event;
+        sprof_burst_sum_add(&all[event], sample);
+        if (sprof_filter_is_focused(filter, sample->cell.stack))
+            sprof_burst_sum_add(&focused[event], sample);
+        double *largest = &profile->events.items[event].largest_burst;
+        *largest = fmax(*largest, all[event].last_burst_weight);
+    }
+    for (size_t i = 0; i < profile->events.count; i++) {
+        struct sprof_profile_event *event = &profile->events.items[i];
+        event->burst_variance =
+            sprof_bursts_variance(bursts, &focused[i], event->kept, event->largest_burst);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < bursts->samples.count; i++) {
+        struct sprof_burst_sample sample = bursts->samples.items[i];
+        if (!sprof_filter_is_focused(filter, sample.cell.stack))
+            continue;
+        sample.cell.stack = sprof_own_stack(&profile->own, sample.cell.stack);
+        bursts->samples.items[kept++] = sample;
+    }
+    bursts->samples.count = kept;
+}
+
+bool sprof_builder_finish(struct sprof_builder *builder, struct sprof_error *error)
+{
+    struct sprof_profile *profile = builder->profile;
+    if (!choose_lead_event(profile, error) || !resolve(profile, &builder->needs, error) ||
+        !sprof_filter_focus(&builder->filter, profile, error))
+        return false;
+    drop_unfocused_cells(profile, &builder->filter);
+    sprof_scale_cells(profile);
+    if ((profile->input->own_code && !charge_own_code(profile)) || !sprof_profile_add_up(profile))
+        return sprof_out_of_memory(error);
+    settle_bursts(profile, &builder->filter);
+    return true;
+}

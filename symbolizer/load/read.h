@@ -1,0 +1,15 @@
+/* Reads one file, whose recording has only its path so far. */
+#ifndef SPROF_LOAD_READ_H
+#define SPROF_LOAD_READ_H
+
+#include "analysis/profile.h"
+
+bool sprof_read_recording(const struct sprof_input *input, struct sprof_catalog *catalog,
+                          struct sprof_recording *recording, struct sprof_sink sink,
+                          bool with_histories, struct sprof_error *error);
+
+/* Stops at the first sample, by when the recording has its start. */
+bool sprof_peek_recording(const struct sprof_input *input, struct sprof_recording *recording,
+                          struct sprof_error *error);
+
+#endif
