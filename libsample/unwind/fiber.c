@@ -1,7 +1,5 @@
 #include "unwind/fiber.h"
 
-#include "unwind/code_bytes.h"
-
 enum {
     STACK_ALIGNMENT = 16,
     /* The rule of whatever lies before a planted address may lead one step further. */
@@ -18,9 +16,9 @@ bool sprof_is_planted(struct sprof_unwinder *unwinder, const struct sprof_proces
         &unwinder->returns[sprof_hash_slot(addr, SPROF_RECENT_RETURN_BITS)];
     if (recent->runtime_addr == addr && recent->maps_version == process->maps_version)
         return recent->is_planted;
-    const struct sprof_mapping *mapping = sprof_process_mapping(process, addr);
-    bool is_planted =
-        mapping && sprof_follows_no_call(mapping->image, addr - mapping->start + mapping->offset);
+    struct sprof_table_addr code = sprof_table_addr_of(process, addr);
+    bool is_planted = code.table && sprof_text_follows_no_call(sprof_unwind_table_text(code.table),
+                                                               code.elf_addr);
     *recent = (struct sprof_recent_return){addr, process->maps_version, is_planted};
     return is_planted;
 }

@@ -195,9 +195,9 @@ static size_t first_user_return(const struct sprof_raw_sample *sample)
     return index + 2;
 }
 
-/* Retraces the kernel's walk through the copy, up to the last frame's record. Return addresses
- * repeat in recursion, so the match is on the record's address. */
-static bool find_join(const struct sprof_walk *walk, size_t *index)
+/* Retraces the kernel's walk through the copy. Return addresses repeat in recursion, so the match
+ * is on the record's address. */
+bool sprof_find_in_chain(const struct sprof_walk *walk, size_t *index)
 {
     const struct sprof_raw_sample *sample = walk->sample;
     uint64_t fp = walk->sampled_fp;
@@ -227,7 +227,7 @@ enum sprof_stack_end sprof_follow_kernel_chain(struct sprof_walk *walk)
     /* A frame without a rule comes here only after it has been found to own the frame pointer. */
     bool has_record = sprof_rule_is_missing(walk->rule) || points_at_own_record(walk);
     size_t index;
-    if (!has_record || !find_join(walk, &index))
+    if (!has_record || !sprof_find_in_chain(walk, &index))
         return walk->rule->kind == SPROF_RULE_JIT ? SPROF_STACK_CUT_NO_CFI : SPROF_STACK_CUT_COPY;
     for (; has_record && index < walk->sample->callchain_count; index++) {
         enum sprof_stack_end end =

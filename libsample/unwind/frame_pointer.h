@@ -11,4 +11,8 @@ enum sprof_stack_end sprof_step_by_frame_pointer(struct sprof_walk *walk);
  * Returns why the stack ends. */
 enum sprof_stack_end sprof_follow_kernel_chain(struct sprof_walk *walk);
 
+/* The index in the sample's chain of the return address in the record that the last frame's frame
+ * pointer points at. */
+bool sprof_find_in_chain(const struct sprof_walk *walk, size_t *index);
+
 #endif

@@ -52,6 +52,14 @@ struct sprof_table_addr sprof_table_addr_of(const struct sprof_process *process,
     return code;
 }
 
+uint64_t sprof_callee_of(const struct sprof_process *process, uint64_t return_addr)
+{
+    struct sprof_table_addr code = sprof_table_addr_of(process, return_addr);
+    uint64_t callee =
+        code.table ? sprof_text_callee(sprof_unwind_table_text(code.table), code.elf_addr) : 0;
+    return callee ? callee - code.elf_addr + return_addr : 0;
+}
+
 const struct sprof_rule *sprof_rule_in_image(struct sprof_unwinder *unwinder,
                                              const struct sprof_process *process,
                                              uint64_t runtime_addr)

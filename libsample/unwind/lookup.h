@@ -8,7 +8,7 @@
 
 enum {
     SPROF_RECENT_RULE_BITS = 12,
-    SPROF_RECENT_RETURN_BITS = 8
+    SPROF_RECENT_RETURN_BITS = 11
 };
 
 struct sprof_recent_rule {
@@ -36,6 +36,9 @@ struct sprof_table_addr {
 
 struct sprof_table_addr sprof_table_addr_of(const struct sprof_process *process,
                                             uint64_t runtime_addr);
+
+/* The run-time target of the direct call that returns to the address, or 0. */
+uint64_t sprof_callee_of(const struct sprof_process *process, uint64_t return_addr);
 
 const struct sprof_rule *sprof_rule_in_image(struct sprof_unwinder *unwinder,
                                              const struct sprof_process *process,

@@ -1,7 +1,5 @@
 #include "unwind/runtimes.h"
 
-#include "unwind/code_bytes.h"
-
 enum {
     /* V8 tags a frame that has no JavaScript context with twice its type, in the word below the
      * record. */
@@ -48,12 +46,8 @@ static bool may_have_called_leaf(const struct sprof_walk *walk, uint64_t return_
     bool is_javascript = caller->kind == SPROF_RULE_JIT || caller->keeps_frame_pointer;
     if (caller->kind > SPROF_RULE_JIT || (is_javascript && is_frame_tagged(walk)))
         return false;
-    const struct sprof_mapping *mapping = sprof_process_mapping(walk->process, return_addr);
-    int32_t distance;
-    return !mapping ||
-           !sprof_direct_call_before(mapping->image, return_addr - mapping->start + mapping->offset,
-                                     &distance) ||
-           walk->frame.runtime_addr - sprof_displace(return_addr, distance) < MAX_BUILTIN_SIZE;
+    uint64_t callee = sprof_callee_of(walk->process, return_addr);
+    return callee == 0 || walk->frame.runtime_addr - callee < MAX_BUILTIN_SIZE;
 }
 
 bool sprof_v8_builtin_lacks_frame(const struct sprof_walk *walk, uint64_t top)

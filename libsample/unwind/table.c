@@ -2,10 +2,10 @@
 
 #include "support/elf_file.h"
 #include "unwind/cfi.h"
-#include "unwind/code_bytes.h"
 #include "unwind/debug_frame.h"
 #include "unwind/entries.h"
 #include "unwind/go.h"
+#include "unwind/prologues.h"
 #include "unwind/python.h"
 #include "unwind/repair.h"
 #include "unwind/roots.h"
@@ -258,6 +258,13 @@ static void derive_rule(struct sprof_unwind_table *table, uint64_t elf_addr, uin
     struct derivation derivation = {table, file_offset - elf_addr};
     struct sprof_elf_range gap = between_descriptions(table, elf_addr);
     struct sprof_entry_search search = {elf_addr, gap.start + 1, gap.end, 0, may_guess};
+    /* Else each miss among V8's builtins, which few paths return from, costs milliseconds. */
+    if (may_guess && table->prologues.keeps_frame_pointers && table->prologues.pads_with_int3) {
+        struct sprof_elf_range room =
+            sprof_between_int3_padding(&table->text, elf_addr, BLOCK_SIZE);
+        search.floor = SPROF_MAX(search.floor, room.start - 1);
+        search.ceiling = SPROF_MIN(search.ceiling, room.end);
+    }
     struct sprof_function_start entry;
     while (sprof_next_entry(&table->entries, &table->text, &search, &entry) &&
            !has_cfi(table->cfi, entry.start)) {
@@ -302,7 +309,7 @@ static bool work_out_rule(struct sprof_unwind_table *table, struct unw_addr_spac
     *length = 1;
     if (sprof_is_v8_builtin(&table->v8, sprof_image_elf(table->image), &table->eh_frame,
                             elf_addr)) {
-        *rule = sprof_v8_builtin_rule(table->image, file_offset);
+        *rule = sprof_v8_builtin_rule(&table->text, elf_addr);
         return true;
     }
     recognise_stub(table, elf_addr, file_offset, rule);
@@ -311,7 +318,7 @@ static bool work_out_rule(struct sprof_unwind_table *table, struct unw_addr_spac
     if (rule->kind != SPROF_RULE_NO_CFI || SPROF_ELF_MACHINE != EM_X86_64)
         return true;
     /* Seeking entries costs too much in a program of Chromium's size, where prologues will do. */
-    sprof_prologue_rule(&table->prologues, table->image, file_offset, rule);
+    sprof_prologue_rule(&table->prologues, &table->text, elf_addr, rule);
     bool may_guess = rule->kind == SPROF_RULE_NO_CFI && !rule->keeps_frame_pointer;
     derive_rule(table, elf_addr, file_offset, may_guess, rule);
     return true;
@@ -345,6 +352,11 @@ struct sprof_elf_range sprof_unwind_table_function(struct sprof_unwind_table *ta
         return (struct sprof_elf_range){function.start, function.end};
     struct sprof_elf_range range = between_descriptions(table, elf_addr);
     return range.start && has_cfi(table->cfi, elf_addr) ? range : (struct sprof_elf_range){0};
+}
+
+const struct sprof_go_table *sprof_unwind_table_go(const struct sprof_unwind_table *table)
+{
+    return &table->go;
 }
 
 const struct sprof_eh_frame *sprof_unwind_table_eh_frame(const struct sprof_unwind_table *table)

@@ -3,6 +3,7 @@
 #define SPROF_UNWIND_TABLE_H
 
 #include "process/image.h"
+#include "support/go_table.h"
 #include "unwind/remote.h"
 #include "unwind/roots.h"
 #include "unwind/text.h"
@@ -21,6 +22,8 @@ const struct sprof_rule *sprof_unwind_table_rule(struct sprof_unwind_table *tabl
                                                  uint64_t file_offset);
 
 const struct sprof_eh_frame *sprof_unwind_table_eh_frame(const struct sprof_unwind_table *table);
+
+const struct sprof_go_table *sprof_unwind_table_go(const struct sprof_unwind_table *table);
 
 struct sprof_text *sprof_unwind_table_text(struct sprof_unwind_table *table);
 

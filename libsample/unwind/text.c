@@ -3,6 +3,7 @@
 enum {
     X86_CALL = 0xe8,
     X86_CALL_SIZE = 5,
+    X86_SHORTEST_CALL = 2,
     TEXT_PAGE_SIZE = 1 << 12,
     PAGE_COUNT = 32,
     LONGEST_PLAIN_FORM = 8 /* without the prefixes that only lengthen it */
@@ -61,6 +62,21 @@ struct sprof_span sprof_text_at(struct sprof_text *text, uint64_t elf_addr)
         .start = elf_addr, .bytes = page->bytes + offset, .size = page->size - offset};
 }
 
+bool sprof_text_copy(struct sprof_text *text, uint64_t elf_addr, void *bytes, size_t size)
+{
+    bool is_whole = true;
+    for (size_t done = 0; done < size;) {
+        struct sprof_span code = sprof_text_at(text, elf_addr + done);
+        is_whole &= code.size > 0;
+        if (code.size == 0)
+            code = (struct sprof_span){.bytes = (const uint8_t *)"", .size = 1};
+        size_t part = SPROF_MIN(code.size, size - done);
+        memcpy((uint8_t *)bytes + done, code.bytes, part);
+        done += part;
+    }
+    return is_whole;
+}
+
 bool sprof_text_decode(struct sprof_text *text, uint64_t elf_addr, struct sprof_effect *instruction)
 {
     struct sprof_span code = sprof_text_at(text, elf_addr);
@@ -88,21 +104,40 @@ uint64_t sprof_text_callee(struct sprof_text *text, uint64_t return_addr)
     return sprof_displace(return_addr, distance);
 }
 
+bool sprof_text_next_call(struct sprof_text *text, uint64_t *start, uint64_t end, uint64_t *callee)
+{
+    while (*start + X86_CALL_SIZE <= end) {
+        struct sprof_span code = sprof_text_at(text, *start);
+        if (code.size == 0)
+            break;
+        const uint8_t *call = memchr(code.bytes, X86_CALL, SPROF_MIN(code.size, end - *start));
+        *start += call ? (size_t)(call - code.bytes) + 1 : code.size;
+        uint64_t return_addr = *start - 1 + X86_CALL_SIZE;
+        if (call && return_addr <= end && (*callee = sprof_text_callee(text, return_addr)))
+            return true;
+    }
+    return false;
+}
+
 uint64_t sprof_text_find_call(struct sprof_text *text, uint64_t start, uint64_t end,
                               uint64_t callee)
 {
-    while (callee != 0 && start + X86_CALL_SIZE <= end) {
-        struct sprof_span code = sprof_text_at(text, start);
-        if (code.size == 0)
-            break;
-        const uint8_t *call = memchr(code.bytes, X86_CALL, SPROF_MIN(code.size, end - start));
-        start += call ? (size_t)(call - code.bytes) : code.size;
-        if (!call)
-            continue;
-        if (start + X86_CALL_SIZE <= end &&
-            sprof_text_callee(text, start + X86_CALL_SIZE) == callee)
-            return start + X86_CALL_SIZE;
-        start++;
+    for (uint64_t found; sprof_text_next_call(text, &start, end, &found);) {
+        if (found == callee)
+            return start - 1 + X86_CALL_SIZE;
     }
     return 0;
+}
+
+bool sprof_text_follows_no_call(struct sprof_text *text, uint64_t elf_addr)
+{
+    uint32_t word;
+    if (!sprof_text_copy(text, elf_addr - sizeof(word), &word, sizeof(word)))
+        return false;
+    /* BL, or BLR with or without authentication. */
+    if (SPROF_HAS_LINK_REGISTER)
+        return word >> 26 != 0x25 && (word & 0xfeff0000) != 0xd63f0000;
+    struct sprof_effect call;
+    return !sprof_text_callee(text, elf_addr) &&
+           !sprof_text_follows(text, elf_addr, SPROF_TRANSFER_CALL, X86_SHORTEST_CALL, &call);
 }

@@ -74,6 +74,24 @@ START_TEST(go_keeps_its_callers_on_the_threads_own_stack)
             0.3);
     }
 }
+
+/* Nothing calls a worker, and older Go's write barriers have no frame. */
+START_TEST(gos_collector_has_whole_stacks)
+{
+    run_ok(ARGV("go", "build", "-o", "program", SOURCE("garbage.go")));
+    const char *folded = record_folded(RECORD);
+    assert_share(folded, "runtime\\.gcDrain;", 0.05);
+    ck_assert_double_eq_tol(share_matching(folded, "runtime\\.gcDrain;"),
+                            share_matching(folded,
+                                           "^runtime\\.goexit;([^;]*;)?runtime\\.gcBgMarkWorker;"
+                                           "runtime\\.systemstack;" ANY "runtime\\.gcDrain;"),
+                            1e-9);
+    assert_share(folded, "wbBufFlush1", 0.02);
+    ck_assert_double_eq_tol(
+        share_matching(folded, "main\\.rotate|wbBufFlush;"),
+        share_matching(folded, "^runtime\\.goexit;runtime\\.main;main\\.main;main\\.rotate"), 0.02);
+    ck_assert_double_eq(share_matching(folded, "main\\.main;(runtime\\.)?gcWriteBarrier"), 0);
+}
 #endif
 
 START_TEST(cxx_names_are_short_distinct_and_easy_to_type)
@@ -123,6 +141,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, pascal_prologues_and_epilogues_skip_no_caller, 0, 2);
 #ifdef __x86_64__
     tcase_add_test(tests, go_keeps_its_callers_on_the_threads_own_stack);
+    tcase_add_test(tests, gos_collector_has_whole_stacks);
 #endif
     tcase_add_test(tests, cxx_names_are_short_distinct_and_easy_to_type);
 }
