@@ -1,7 +1,6 @@
 #include "process/debug_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,6 +8,7 @@
 
 #include "process/mapped_file.h"
 #include "support/cursor.h"
+#include "support/debug_places.h"
 #include "support/elf_file.h"
 #include "support/file.h"
 
@@ -29,13 +29,9 @@ static bool is_wanted(const struct sprof_debug_search *search)
            sprof_elf_has_debug_data(search->elf);
 }
 
-__attribute__((format(printf, 2, 3))) static bool try_path(struct sprof_debug_search *search,
-                                                           const char *format, ...)
+static bool try_in(struct sprof_debug_search *search, const char *folder, const char *path)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(search->path, sizeof(search->path), format, arguments);
-    va_end(arguments);
+    int length = snprintf(search->path, sizeof(search->path), "%s%s", folder, path);
     search->fd = length < PATH_MAX ? sprof_open_in_root(search->root, search->path) : -1;
     if (search->fd < 0)
         return false;
@@ -50,31 +46,35 @@ __attribute__((format(printf, 2, 3))) static bool try_path(struct sprof_debug_se
     return search->elf;
 }
 
-static bool try_build_id(struct sprof_debug_search *search)
+static bool try_path(void *search, const char *path)
 {
-    const struct sprof_build_id *id = &search->build_id;
-    struct sprof_hex hex = sprof_hex_of(id->bytes, id->size);
-    return id->size > 0 && try_path(search, SPROF_SYSTEM_DEBUG_DIR "/.build-id/%.2s/%s.debug",
-                                    hex.text, hex.text + 2);
+    return try_in(search, "", path);
 }
 
-static int folder_length(const char *path)
+static bool try_in_debug_dir(void *search, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash - path) : 0;
+    return try_in(search, SPROF_SYSTEM_DEBUG_DIR, path);
+}
+
+static struct sprof_debug_places places_for(struct sprof_debug_search *search, const char *link,
+                                            const char *path)
+{
+    return (struct sprof_debug_places){.try_path = try_path,
+                                       .try_in_debug_dirs = try_in_debug_dir,
+                                       .context = search,
+                                       .build_id = search->build_id.bytes,
+                                       .build_id_size = search->build_id.size,
+                                       .link = link,
+                                       .referrers = {path},
+                                       .installed_path = path};
 }
 
 bool sprof_find_debug_file(struct sprof_debug_search *search, Elf *binary, const char *path)
 {
     GElf_Word checksum;
-    const char *link = dwelf_elf_gnu_debuglink(binary, &checksum);
-    int length = folder_length(path);
-    return try_build_id(search) ||
-           (link && (try_path(search, "%.*s/%s", length, path, link) ||
-                     try_path(search, "%.*s/.debug/%s", length, path, link) ||
-                     try_path(search, SPROF_SYSTEM_DEBUG_DIR "%.*s/%s", length, path, link) ||
-                     try_path(search, SPROF_SYSTEM_DEBUG_DIR "/%s", link))) ||
-           (search->build_id.size > 0 && try_path(search, "%s.debug", path));
+    struct sprof_debug_places places =
+        places_for(search, dwelf_elf_gnu_debuglink(binary, &checksum), path);
+    return sprof_seek_debug_file(&places);
 }
 
 bool sprof_find_dwz_file(struct sprof_debug_search *search, Elf *debug, const char *path)
@@ -84,12 +84,9 @@ bool sprof_find_dwz_file(struct sprof_debug_search *search, Elf *debug, const ch
         return false;
     struct sprof_cursor in = sprof_cursor_over(data->d_buf, data->d_size);
     const char *link = sprof_cursor_string(&in);
-    const char *in_debug_dir = strstr(link, "/.dwz/");
     search->build_id = sprof_build_id_from(in.at, in.left);
-    return in.left > 0 &&
-           (try_build_id(search) ||
-            try_path(search, "%.*s/%s", *link == '/' ? 0 : folder_length(path), path, link) ||
-            (in_debug_dir && try_path(search, SPROF_SYSTEM_DEBUG_DIR "%s", in_debug_dir)));
+    struct sprof_debug_places places = places_for(search, link, path);
+    return in.left > 0 && sprof_seek_dwz_file(&places);
 }
 
 bool sprof_find_debug_file_of(struct sprof_debug_search *search, const struct sprof_image *image)

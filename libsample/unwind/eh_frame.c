@@ -1,10 +1,10 @@
 #include "unwind/eh_frame.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 #include "support/cursor.h"
 #include "support/elf_file.h"
+#include "support/frame_descriptions.h"
 
 static Elf_Data *read_section(Elf *elf, const char *name, struct sprof_span *span)
 {
@@ -44,22 +44,14 @@ static int compare_entries(const void *a, const void *b)
                          ((const struct sprof_index_entry *)b)->function);
 }
 
-/* Takes each function's start for a relative 32-bit address, as compilers write it. libunwind
- * decodes the entry for itself, and refuses one that does not cover the address. */
 static void build_index(struct sprof_eh_frame *eh_frame, Elf *elf, Elf_Data *data)
 {
-    const unsigned char *ident = elf64_getehdr(elf)->e_ident;
-    Dwarf_CFI_Entry entry;
-    for (Dwarf_Off at = 0, next; dwarf_next_cfi(ident, data, true, at, &next, &entry) == 0;
-         at = next) {
-        if (dwarf_cfi_cie_p(&entry))
-            continue;
-        struct sprof_cursor cursor =
-            sprof_cursor_over(entry.fde.start, (size_t)(entry.fde.end - entry.fde.start));
-        uint32_t field = (uint32_t)(entry.fde.start - eh_frame->section.bytes);
-        struct sprof_index_entry found = {(int32_t)(field + sprof_cursor_u32(&cursor)),
-                                          (int32_t)at};
-        if (!sprof_vec_push(&eh_frame->built_index, found))
+    struct sprof_frame_section section = {elf64_getehdr(elf)->e_ident, data,
+                                          eh_frame->section.start, true, 0};
+    for (struct sprof_frame_description found; sprof_next_frame_description(&section, &found);) {
+        struct sprof_index_entry entry = {(int32_t)(found.start - section.address),
+                                          (int32_t)found.offset};
+        if (!sprof_vec_push(&eh_frame->built_index, entry))
             return;
     }
     sprof_vec_sort(&eh_frame->built_index, compare_entries);

@@ -7,6 +7,7 @@
 
 #include "resolve/debuginfod.h"
 #include "resolve/locate.h"
+#include "support/debug_places.h"
 
 struct debug_search {
     const struct sprof_search *outer;
@@ -40,64 +41,52 @@ static bool judge(struct debug_search *search, bool opened)
     return is_enough;
 }
 
-static bool try_path(struct debug_search *search, const char *root, const char *folder,
-                     const char *name)
+static bool try_in(struct debug_search *search, const char *folder, const char *path)
 {
-    return judge(search, sprof_object_open_at(&search->candidate, "%s%s/%s", root, folder, name));
+    return judge(search, sprof_object_open_at(&search->candidate, "%s%s%s", folder,
+                                              *folder && *path != '/' ? "/" : "", path));
 }
 
-static bool try_debug_dirs(struct debug_search *search, const char *folder, const char *name)
+static bool try_path(void *search, const char *path)
 {
+    return try_in(search, "", path);
+}
+
+static bool try_in_debug_dirs(void *context, const char *path)
+{
+    struct debug_search *search = context;
     const struct sprof_resolver_options *options = &search->outer->finder->options;
     for (size_t i = 0; i < options->debug_dir_count; i++) {
-        if (try_path(search, options->debug_dirs[i], folder, name))
+        if (try_in(search, options->debug_dirs[i], path))
             return true;
     }
-    return (options->symfs &&
-            judge(search,
-                  sprof_object_open_at(&search->candidate, "%s" SPROF_SYSTEM_DEBUG_DIR "%s/%s",
-                                       options->symfs, folder, name))) ||
-           try_path(search, SPROF_SYSTEM_DEBUG_DIR, folder, name);
+    return (options->symfs && judge(search, sprof_object_open_at(&search->candidate,
+                                                                 "%s" SPROF_SYSTEM_DEBUG_DIR "/%s",
+                                                                 options->symfs, path))) ||
+           try_in(search, SPROF_SYSTEM_DEBUG_DIR, path);
 }
 
-static bool try_build_id(struct debug_search *search)
+/* A copy of a file has left behind what lay beside the binary that ran. */
+static bool try_usual_places(struct debug_search *search, const struct sprof_object *referrer,
+                             const char *link, bool (*seek)(const struct sprof_debug_places *))
 {
-    struct sprof_hex hex = sprof_hex_of(search->build_id.bytes, search->build_id.size);
-    char name[sizeof(hex.text) + sizeof("/.debug")];
-    (void)snprintf(name, sizeof(name), "%.2s/%s.debug", hex.text, hex.text + 2);
-    return search->build_id.size && try_debug_dirs(search, "/.build-id", name);
-}
-
-static void copy_folder(char folder[PATH_MAX], const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    (void)snprintf(folder, PATH_MAX, "%.*s", slash ? (int)(slash - path) : 1, slash ? path : ".");
-}
-
-static bool try_beside(struct debug_search *search, const char *path, const char *subfolder,
-                       const char *name)
-{
-    char real_path[PATH_MAX];
-    char root[PATH_MAX];
-    if (!path)
-        return false;
-    copy_folder(root, realpath(path, real_path) ? real_path : path);
-    return try_path(search, root, subfolder, name);
-}
-
-static bool try_debuglink(struct debug_search *search, const struct sprof_object *binary,
-                          const char *link)
-{
-    /* A copy of the binary has left its debug file behind. */
-    const char *paths[] = {binary->path, search->outer->module->path};
-    size_t count = paths[0] && strcmp(paths[0], paths[1]) == 0 ? 1 : 2;
-    for (size_t i = 0; i < count; i++) {
-        if (try_beside(search, paths[i], "", link) || try_beside(search, paths[i], "/.debug", link))
-            return true;
+    const char *installed = search->outer->module->path;
+    struct sprof_debug_places places = {.try_path = try_path,
+                                        .try_in_debug_dirs = try_in_debug_dirs,
+                                        .context = search,
+                                        .build_id = search->build_id.bytes,
+                                        .build_id_size = search->build_id.size,
+                                        .link = link,
+                                        .referrers = {referrer->path, installed},
+                                        .installed_path = installed};
+    if (referrer->path && strcmp(referrer->path, installed) == 0)
+        places.referrers[0] = NULL;
+    char real[SPROF_COUNT_OF(places.referrers)][PATH_MAX];
+    for (size_t i = 0; i < SPROF_COUNT_OF(real); i++) {
+        if (places.referrers[i] && realpath(places.referrers[i], real[i]))
+            places.referrers[i] = real[i];
     }
-    char folder[PATH_MAX];
-    copy_folder(folder, paths[1]);
-    return try_debug_dirs(search, folder, link) || try_debug_dirs(search, "", link);
+    return seek(&places);
 }
 
 static bool try_cache(struct debug_search *search, enum sprof_cached_kind kind,
@@ -111,9 +100,9 @@ static bool try_in_place(struct debug_search *search)
 {
     const char *symfs = search->outer->finder->options.symfs;
     const struct sprof_module *module = search->outer->module;
-    return (symfs && (try_path(search, symfs, "", module->path) ||
-                      try_path(search, symfs, "", sprof_module_name(module)))) ||
-           try_debug_dirs(search, "", module->path);
+    return (symfs && (try_in(search, symfs, module->path) ||
+                      try_in(search, symfs, sprof_module_name(module)))) ||
+           try_in_debug_dirs(search, module->path);
 }
 
 /* The slow ways, by build id alone. */
@@ -138,29 +127,13 @@ void sprof_locate_debug_file(const struct sprof_search *search, const struct spr
     const char *link = binary->elf ? dwelf_elf_gnu_debuglink(binary->elf, &own.crc) : NULL;
     if (!link && own.build_id.size == 0)
         return;
-    char usual_name[PATH_MAX];
-    (void)snprintf(usual_name, sizeof(usual_name), "%s.debug", sprof_module_name(search->module));
     struct sprof_build_id key = sprof_cache_key_of(search->module);
     /* The cached binary has more to say if the file has been stripped since. */
-    bool found =
-        try_build_id(&own) || (link && try_debuglink(&own, binary, link)) ||
-        ((!link || strcmp(link, usual_name) != 0) && try_debuglink(&own, binary, usual_name)) ||
-        (!binary->elf && try_in_place(&own)) || try_cache(&own, SPROF_CACHED_DEBUG_FILE, &key) ||
-        try_cache(&own, SPROF_CACHED_BINARY, &own.build_id) || try_anywhere(&own);
+    bool found = try_usual_places(&own, binary, link, sprof_seek_debug_file) ||
+                 (!binary->elf && try_in_place(&own)) ||
+                 try_cache(&own, SPROF_CACHED_DEBUG_FILE, &key) ||
+                 try_cache(&own, SPROF_CACHED_BINARY, &own.build_id) || try_anywhere(&own);
     search->findings->saw_foreign_debug_file = !found && own.saw_foreign;
-}
-
-static bool try_dwz_link(struct debug_search *search, const struct sprof_object *debug,
-                         const char *link)
-{
-    const char *symfs = search->outer->finder->options.symfs;
-    const char *in_debug_dir = strstr(link, "/.dwz/");
-    if ((in_debug_dir && try_debug_dirs(search, "", in_debug_dir)) ||
-        (symfs && try_path(search, symfs, "", link)))
-        return true;
-    return link[0] == '/' ? try_path(search, "", "", link)
-                          : try_beside(search, debug->path, "", link) ||
-                                try_beside(search, search->outer->module->path, "", link);
 }
 
 bool sprof_locate_shared_debug_file(const struct sprof_search *search,
@@ -174,7 +147,9 @@ bool sprof_locate_shared_debug_file(const struct sprof_search *search,
     /* libdw would take any file at the linked path, and so another build's names. */
     struct debug_search own = {search, sprof_build_id_from(build_id, (size_t)size),
                                .found = shared};
-    if (!try_build_id(&own) && !try_dwz_link(&own, debug, link) &&
+    const char *symfs = search->finder->options.symfs;
+    if (!try_usual_places(&own, debug, link, sprof_seek_dwz_file) &&
+        !(symfs && try_in(&own, symfs, link)) &&
         !try_cache(&own, SPROF_CACHED_DEBUG_FILE, &own.build_id) && !try_anywhere(&own)) {
         search->findings->lacks_shared_debug_file = true;
         return false;

@@ -1,7 +1,7 @@
 #include <dwarf.h>
 
-#include "resolve/leb128.h"
 #include "resolve/lines.h"
+#include "support/cursor.h"
 
 struct machine {
     const struct sprof_line_header *header;
