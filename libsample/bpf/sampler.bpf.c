@@ -215,10 +215,12 @@ static __always_inline bool chain_leaves_stack(__u64 fp, __u64 sp, __u64 top)
         if (bpf_probe_read_user(&fp, sizeof(fp), (void *)fp) != 0)
             return false;
     }
-    __u64 next;
-    return fp % sizeof(fp) == 0 && fp >= LEAST_HEAP_STACK && fp < USER_SPACE_END &&
-           bpf_probe_read_user(&next, sizeof(next), (void *)fp) == 0 && next > fp &&
-           next - fp < SPROF_MAX_BPF_COPY;
+    __u64 record[2];
+    if (fp % sizeof(fp) != 0 || fp < LEAST_HEAP_STACK || fp >= USER_SPACE_END ||
+        bpf_probe_read_user(record, sizeof(record), (void *)fp) != 0)
+        return false;
+    /* A goroutine's first function has saved no frame pointer. */
+    return record[0] == 0 ? record[1] != 0 : record[0] > fp && record[0] - fp < SPROF_MAX_BPF_COPY;
 }
 
 static __always_inline __u64 lesser(__u64 a, __u64 b)

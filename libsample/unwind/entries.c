@@ -82,13 +82,18 @@ static bool find_named(struct sprof_entries *entries, struct sprof_entry_search 
     return true;
 }
 
-/* Functions are aligned, or else packed against the return of the one before. */
-static bool may_be_entry(struct sprof_text *text, uint64_t elf_addr)
+/* Functions are aligned, or else packed against the return or the last jump of the one before. */
+static bool may_be_entry(struct sprof_text *text, uint64_t elf_addr, bool is_padded)
 {
     if (elf_addr % FUNCTION_ALIGNMENT == 0)
         return true;
-    struct sprof_span before = sprof_text_at(text, elf_addr - 1);
-    return before.size > 1 && before.bytes[0] == X86_RET;
+    struct sprof_span before = sprof_text_at(text, elf_addr - LONG_JUMP);
+    const uint8_t *end = before.size > LONG_JUMP ? before.bytes + LONG_JUMP : NULL;
+    if (!end || end[-1] == X86_RET)
+        return end;
+    struct sprof_effect first;
+    return !is_padded && (end[-2] == X86_SHORT_JMP || end[-LONG_JUMP] == X86_JMP) &&
+           sprof_text_decode(text, elf_addr, &first) && first.flow != SPROF_TRANSFER_PADDING;
 }
 
 /* Decoding that starts inside an instruction soon falls into step. */
@@ -109,7 +114,15 @@ static bool may_end_function(const uint8_t *end)
 {
     return end[-1] == 0 || end[-1] == X86_NOP || end[-1] == X86_INT3 || end[-1] == X86_RET ||
            end[-2] == X86_SHORT_JMP || end[-2] == X86_INDIRECT || end[-2] == X86_ESCAPE ||
-           end[-LONG_JUMP] == X86_CALL || end[-LONG_JUMP] == X86_JMP;
+           end[-3] == X86_INDIRECT || end[-4] == X86_INDIRECT || end[-LONG_JUMP] == X86_CALL ||
+           end[-LONG_JUMP] == X86_JMP;
+}
+
+static bool is_start_of_text(const struct sprof_text *text, uint64_t elf_addr)
+{
+    const Elf64_Shdr *header =
+        elf64_getshdr(sprof_elf_section(sprof_image_elf(text->image), ".text"));
+    return header && header->sh_addr == elf_addr;
 }
 
 /* False inside an instruction, and where the code before runs on into the address. */
@@ -119,6 +132,10 @@ static bool classify(struct sprof_text *text, uint64_t elf_addr, uint64_t floor,
     *kind = SPROF_START_POSSIBLE;
     struct sprof_span before = sprof_text_at(text, elf_addr - LONG_JUMP);
     if (before.size <= LONG_JUMP || elf_addr == floor)
+        return true;
+    /* Linkers fill the room between sections with zeros. */
+    if (elf_addr % FUNCTION_ALIGNMENT == 0 && memcmp(before.bytes, "\0\0\0\0\0", LONG_JUMP) == 0 &&
+        is_start_of_text(text, elf_addr))
         return true;
     struct sprof_effect previous;
     if (!may_end_function(before.bytes + LONG_JUMP) ||
@@ -130,6 +147,18 @@ static bool classify(struct sprof_text *text, uint64_t elf_addr, uint64_t floor,
     return previous.flow != SPROF_TRANSFER_NEXT && previous.flow != SPROF_TRANSFER_BRANCH;
 }
 
+/* Code that is built for size has no padding, and only what refers to a function marks its start.
+ */
+static void weigh_reference(struct sprof_text *text, const struct sprof_reference *reference,
+                            enum sprof_start_kind *kind)
+{
+    struct sprof_effect instruction;
+    uint64_t floor = sprof_text_segment(text, reference->end - 1).start;
+    if (find_previous(text, reference->end, floor, &instruction) &&
+        instruction.length == reference->length)
+        *kind = instruction.flow == SPROF_TRANSFER_CALL ? SPROF_START_CALLED : SPROF_START_PADDED;
+}
+
 bool sprof_next_entry(struct sprof_entries *entries, struct sprof_text *text,
                       struct sprof_entry_search *search, struct sprof_function_start *entry)
 {
@@ -137,15 +166,22 @@ bool sprof_next_entry(struct sprof_entries *entries, struct sprof_text *text,
         if (!entries->has_read_symbols)
             read_symbols(entries, sprof_image_elf(text->image));
         search->next = search->elf_addr + 1;
-        if (find_named(entries, search, entry) && is_new(entries, entry->start))
+        const struct sprof_elf_range gap = {search->floor, search->ceiling};
+        bool is_named = find_named(entries, search, entry);
+        if (search->may_guess && !search->is_padded && search->floor <= search->elf_addr)
+            sprof_references_scan(&entries->references, text, gap, search->elf_addr);
+        if (is_named && is_new(entries, entry->start))
             return true;
     }
     while (search->may_guess && search->next > SPROF_MAX(search->floor, 1) &&
            search->elf_addr + 1 - search->next < SEARCH_REACH) {
         uint64_t start = --search->next;
-        if (!may_be_entry(text, start) || !is_new(entries, start) ||
-            !classify(text, start, search->floor, &entry->kind))
+        const struct sprof_reference *reference = sprof_reference_to(&entries->references, start);
+        if (!(reference || may_be_entry(text, start, search->is_padded)) ||
+            !is_new(entries, start) || !classify(text, start, search->floor, &entry->kind))
             continue;
+        if (reference)
+            weigh_reference(text, reference, &entry->kind);
         entry->start = start;
         entry->end = SPROF_MIN(search->ceiling, start + MAX_UNNAMED_SIZE);
         return true;
@@ -157,4 +193,5 @@ void sprof_entries_free(struct sprof_entries *entries)
 {
     sprof_vec_free(&entries->named);
     sprof_map_clear(&entries->tried);
+    sprof_references_free(&entries->references);
 }

@@ -3,6 +3,7 @@
 #define SPROF_UNWIND_ENTRIES_H
 
 #include "unwind/flow.h"
+#include "unwind/references.h"
 
 struct sprof_named_entry {
     uint64_t start;
@@ -13,6 +14,7 @@ struct sprof_entries {
     bool has_read_symbols;
     SPROF_VEC(struct sprof_named_entry) named; /* sorted */
     struct sprof_map tried;                    /* a set of addresses */
+    struct sprof_references references;
 };
 
 struct sprof_entry_search {
@@ -21,6 +23,7 @@ struct sprof_entry_search {
     uint64_t ceiling;
     uint64_t next;  /* 0 at first */
     bool may_guess; /* where no symbol says */
+    bool is_padded; /* all functions here are known to be, so nothing else need mark them */
 };
 
 /* Gives the likeliest entry first, and none that an earlier search gave. */

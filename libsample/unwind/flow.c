@@ -1,6 +1,7 @@
 #include "unwind/flow.h"
 
 #include "unwind/frame_state.h"
+#include "unwind/returning.h"
 
 enum {
     MAX_NODES = UINT16_MAX,
@@ -112,6 +113,15 @@ static bool is_aligned_call(const struct node *node)
            sp % CALL_ALIGNMENT == 0;
 }
 
+/* gcc does not align the stack for a callee that stays within its file. Unless that returns, the
+ * path could run on into another function, and take its return for evidence. */
+static bool may_be_unaligned(const struct flow *flow, const struct node *call)
+{
+    return flow->entry.kind != SPROF_START_POSSIBLE &&
+           call->path.state.value[SPROF_REG_SP] <= -SPROF_WORD &&
+           sprof_can_return(flow->text, call->instruction.target);
+}
+
 /* From the middle of a function, every call would seem to break the ABI's alignment. */
 static bool is_contradiction(const struct flow *flow, const struct node *node)
 {
@@ -121,7 +131,7 @@ static bool is_contradiction(const struct flow *flow, const struct node *node)
     if (node->instruction.flow == SPROF_TRANSFER_RETURN)
         return sp != -SPROF_WORD;
     if (node->instruction.flow == SPROF_TRANSFER_CALL && flow->entry.kind != SPROF_START_NAMED)
-        return !is_aligned_call(node);
+        return !is_aligned_call(node) && !may_be_unaligned(flow, node);
     return sp > -SPROF_WORD;
 }
 
@@ -262,11 +272,14 @@ static bool is_evidence(const struct flow *flow, const struct node *node)
     if (node->instruction.flow == SPROF_TRANSFER_RETURN)
         return is_named ? state->value[SPROF_REG_SP] == -SPROF_WORD
                         : sprof_state_is_restored(state);
+    bool is_called = flow->entry.kind == SPROF_START_CALLED;
+    if (is_called && node->path.assumption == 0)
+        return true;
     if (node->instruction.flow == SPROF_TRANSFER_JUMP)
-        return is_named && !node->path.is_in_case && !number_at(flow, node->instruction.target) &&
-               sprof_state_is_restored(state);
+        return (is_named || is_called) && !node->path.is_in_case &&
+               !number_at(flow, node->instruction.target) && sprof_state_is_restored(state);
     return is_aligned_call(node) && !node->path.is_doubtful &&
-           (is_named || (flow->entry.kind == SPROF_START_PADDED && !node->path.is_in_case));
+           (is_named || (flow->entry.kind != SPROF_START_POSSIBLE && !node->path.is_in_case));
 }
 
 static void prove_paths_to_evidence(struct flow *flow)

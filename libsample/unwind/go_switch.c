@@ -3,7 +3,8 @@
 #include "unwind/frame_pointer.h"
 
 enum {
-    MAX_CLOSURES = 32 /* of one function */
+    MAX_CLOSURES = 32, /* of one function */
+    MAX_SWITCH_FRAME = 128
 };
 
 /* The compiler names a closure after the function that holds it, and puts it after that. Gives that
@@ -86,6 +87,14 @@ static enum sprof_stack_end add_from_chain(struct sprof_walk *walk, struct sprof
         return SPROF_STACK_CUT_INVALID;
     enum sprof_stack_end end = sprof_walk_add(walk, skipped);
     return end == SPROF_STEPPED ? sprof_walk_add(walk, next) : end;
+}
+
+bool sprof_go_has_not_switched(const struct sprof_walk *walk)
+{
+    const uint64_t *value = walk->registers.value;
+    return walk->frame.is_return && walk->rule->keeps_frame_pointer &&
+           walk->rule->saved_count > 0 &&
+           value[SPROF_REG_FP] - value[SPROF_REG_SP] < MAX_SWITCH_FRAME;
 }
 
 enum sprof_stack_end sprof_cross_go_switch(struct sprof_walk *walk)

@@ -2,7 +2,6 @@
 #ifndef SPROF_UNWIND_PROLOGUES_H
 #define SPROF_UNWIND_PROLOGUES_H
 
-#include "unwind/roots.h"
 #include "unwind/text.h"
 
 /* Zeroed at first, for each image. */

@@ -257,13 +257,14 @@ static void derive_rule(struct sprof_unwind_table *table, uint64_t elf_addr, uin
 {
     struct derivation derivation = {table, file_offset - elf_addr};
     struct sprof_elf_range gap = between_descriptions(table, elf_addr);
-    struct sprof_entry_search search = {elf_addr, gap.start + 1, gap.end, 0, may_guess};
+    struct sprof_entry_search search = {elf_addr, gap.start + 1, gap.end, 0, may_guess, false};
     /* Else each miss among V8's builtins, which few paths return from, costs milliseconds. */
     if (may_guess && table->prologues.keeps_frame_pointers && table->prologues.pads_with_int3) {
         struct sprof_elf_range room =
             sprof_between_int3_padding(&table->text, elf_addr, BLOCK_SIZE);
         search.floor = SPROF_MAX(search.floor, room.start - 1);
         search.ceiling = SPROF_MIN(search.ceiling, room.end);
+        search.is_padded = true;
     }
     struct sprof_function_start entry;
     while (sprof_next_entry(&table->entries, &table->text, &search, &entry) &&

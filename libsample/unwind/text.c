@@ -31,6 +31,14 @@ static bool find_segment(Elf *elf, uint64_t elf_addr, GElf_Phdr *segment)
     return false;
 }
 
+struct sprof_elf_range sprof_text_segment(struct sprof_text *text, uint64_t elf_addr)
+{
+    GElf_Phdr segment;
+    if (!find_segment(sprof_image_elf(text->image), elf_addr, &segment))
+        return (struct sprof_elf_range){0};
+    return (struct sprof_elf_range){segment.p_vaddr, segment.p_vaddr + segment.p_filesz};
+}
+
 static struct sprof_span page_of(struct sprof_text *text, uint64_t elf_addr)
 {
     GElf_Phdr segment;

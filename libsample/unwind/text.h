@@ -4,6 +4,7 @@
 
 #include "process/image.h"
 #include "unwind/instruction/instruction.h"
+#include "unwind/roots.h"
 
 /* All but the image is zeroed at first. */
 struct sprof_text {
@@ -13,6 +14,9 @@ struct sprof_text {
 };
 
 void sprof_text_close(struct sprof_text *text);
+
+/* The executable segment that holds the address; empty without one. */
+struct sprof_elf_range sprof_text_segment(struct sprof_text *text, uint64_t elf_addr);
 
 /* From the address on, with at least a whole instruction. Empty outside executable segments. The
  * bytes last until a far address is read. */

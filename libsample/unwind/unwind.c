@@ -142,7 +142,8 @@ static enum sprof_stack_end step(struct sprof_walk *walk)
     case SPROF_RULE_UNMAPPED:
         return SPROF_STACK_CUT_NO_FILE;
     case SPROF_RULE_SWITCHED:
-        return SPROF_STACK_CUT_INVALID;
+        return sprof_go_has_not_switched(walk) ? step_by_offsets(walk, walk->rule)
+                                               : SPROF_STACK_CUT_INVALID;
     case SPROF_RULE_UNUSABLE:
         return SPROF_STACK_CUT_NO_CFI;
     default:

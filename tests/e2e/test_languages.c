@@ -84,7 +84,7 @@ START_TEST(gos_collector_has_whole_stacks)
     ck_assert_double_eq_tol(share_matching(folded, "runtime\\.gcDrain;"),
                             share_matching(folded,
                                            "^runtime\\.goexit;([^;]*;)?runtime\\.gcBgMarkWorker;"
-                                           "runtime\\.systemstack;" ANY "runtime\\.gcDrain;"),
+                                           "runtime\\.systemstack;.*runtime\\.gcDrain;"),
                             1e-9);
     assert_share(folded, "wbBufFlush1", 0.02);
     ck_assert_double_eq_tol(

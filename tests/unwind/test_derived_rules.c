@@ -67,8 +67,8 @@ START_TEST(rules_agree_with_the_compilers)
     struct sprof_text text = {.image = &image};
     struct sprof_entries entries = {0};
     for (uint64_t offset = 0; offset < code->sh_size; offset += 61) {
-        struct sprof_entry_search search = {code->sh_addr + offset, code->sh_addr,
-                                            code->sh_addr + code->sh_size, 0, true};
+        struct sprof_entry_search search = {
+            code->sh_addr + offset, code->sh_addr, code->sh_addr + code->sh_size, 0, true, false};
         struct sprof_function_start start;
         while (!comparison.is_derived[offset] && sprof_next_entry(&entries, &text, &search, &start))
             sprof_follow_flow(&text, start, (struct sprof_rule_sink){compare, &comparison});

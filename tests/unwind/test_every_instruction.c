@@ -45,6 +45,9 @@ static const struct scenario whole_scenarios[] = {
     {BUILT("no_cfi"), "qsort"},
     {BUILT("bare_stripped"), "qsort"},
     {BUILT("bare_stripped"), "alloca"},
+    {BUILT("bare_small"), "qsort"},
+    {BUILT("bare_small"), "alloca"},
+    {BUILT("bare_small"), "deep"},
     {WORKLOAD("bare_assembly"), "no_cfi"},
     {WORKLOAD("bare_assembly"), "moving"},
 #endif
