@@ -16,14 +16,27 @@ static bool holds_function(const struct sprof_listing *listing, struct sprof_pla
     return false;
 }
 
-/* A row is a location in the function's code, which is its subject's detail. */
-/* A site's address is the id of its location. */
 static bool name_site(const struct sprof_call *call, struct sprof_subject *subject)
 {
-    const struct sprof_catalog *catalog = call->profile->catalog;
-    struct sprof_place place = sprof_profile_place(call->profile, call->stack);
-    subject->address = sprof_catalog_stack(catalog, call->stack)->location;
-    return call->frame == place.frames && holds_function(call->context, place);
+    struct sprof_sites *sites = call->context;
+    subject->address = sprof_catalog_stack(call->profile->catalog, call->stack)->location;
+    sites->stacks.items[subject->address] = call->stack;
+    return call->frame == sprof_profile_place(call->profile, call->stack).frames;
+}
+
+bool sprof_sites_collect(struct sprof_sites *sites, struct sprof_profile *profile)
+{
+    *sites = (struct sprof_sites){.table = sprof_table_empty(profile)};
+    if (!sprof_vec_resize(&sites->stacks, sprof_catalog_count(profile->catalog, SPROF_LOCATIONS)))
+        return false;
+    sprof_charge_frames(&sites->table, name_site, sites);
+    return !sites->table.failed;
+}
+
+void sprof_sites_clear(struct sprof_sites *sites)
+{
+    sprof_table_clear(&sites->table);
+    sprof_vec_free(&sites->stacks);
 }
 
 /* A return address has the place of its call. */
@@ -149,14 +162,16 @@ static int hottest_first(const void *left, const void *right)
 void sprof_listing_collect(struct sprof_listing *listing, bool with_cold_parts)
 {
     struct sprof_table *table = listing->table;
-    struct sprof_table sites = sprof_table_empty(table->profile);
-    sprof_charge_frames(&sites, name_site, listing);
+    const struct sprof_sites *sites = listing->sites;
     listing->landed =
         sprof_arena_alloc(&table->arena, table->profile->events.count * sizeof(*listing->landed));
-    table->failed |= sites.failed || !listing->landed;
-    for (size_t i = 0; !table->failed && i < sprof_map_count(&sites.all_rows); i++)
-        add_site(listing, sprof_map_at(&sites.all_rows, i));
-    sprof_table_clear(&sites);
+    table->failed |= !listing->landed;
+    for (size_t i = 0; !table->failed && i < sprof_map_count(&sites->table.all_rows); i++) {
+        const struct sprof_row *site = sprof_map_at(&sites->table.all_rows, i);
+        uint32_t stack = sites->stacks.items[sprof_row_subject(site)->address];
+        if (holds_function(listing, sprof_profile_place(table->profile, stack)))
+            add_site(listing, site);
+    }
     for (size_t i = 0; with_cold_parts && i < listing->parts.count; i++)
         add_cold_parts(listing, i);
     if (table->failed)

@@ -32,9 +32,21 @@ struct sprof_part {
     uint64_t lead_count;
 };
 
+/* The costs of every location that is on a stack, from one walk however many functions are listed.
+ */
+struct sprof_sites {
+    struct sprof_table table;   /* a row's address is the id of its location */
+    SPROF_VEC(uint32_t) stacks; /* by location: one that ends there */
+};
+
+/* False when memory runs out. The caller clears them whatever the result. */
+bool sprof_sites_collect(struct sprof_sites *sites, struct sprof_profile *profile);
+void sprof_sites_clear(struct sprof_sites *sites);
+
 /* Running out of memory sets the table's `failed`. */
 struct sprof_listing {
     struct sprof_table *table; /* for its strings and sources */
+    const struct sprof_sites *sites;
     struct sprof_history *history;
     const struct sprof_executions *executions;
     const struct sprof_map *outcomes;

@@ -197,8 +197,9 @@ static json_t *summary_json(const struct comparison *comparison)
 static bool print(struct comparison *comparison, FILE *out)
 {
     if (comparison->is_page)
-        return sprof_diff_print_page(&comparison->runs, comparison->options, &comparison->total,
-                                     comparison->verdicts, &comparison->table, out);
+        return sprof_diff_print_page(&comparison->runs, comparison->options,
+                                     comparison->request.order, &comparison->total,
+                                     &comparison->table, out);
     if (comparison->format == SPROF_FORMAT_TEXT)
         return print_text(comparison, out);
     if (comparison->format == SPROF_FORMAT_JSON)

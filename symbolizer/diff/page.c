@@ -1,5 +1,6 @@
 #include "diff/page.h"
 
+#include "diff/uneven.h"
 #include "export/html/document.h"
 
 struct page {
@@ -23,40 +24,38 @@ static uint32_t function_index(struct page *page, struct sprof_run_label label)
     return sprof_map_index(known);
 }
 
-static void write_paths(struct sprof_html_data *data, const char *key, struct sprof_strings paths)
+static const char *order_name(enum sprof_order order)
 {
-    sprof_html_open(data, key, '[');
-    for (size_t i = 0; i < paths.count; i++)
-        sprof_html_text(data, NULL, paths.items[i]);
-    sprof_html_close(data, ']');
+    return order == SPROF_ORDER_SELF ? "self" : "total";
 }
 
-static void write_summary(struct page *page, const struct sprof_change *total, size_t changed_rows,
+static void write_summary(struct page *page, const struct sprof_change *total,
                           struct sprof_table *table)
 {
     const struct sprof_runs *runs = page->runs;
-    struct sprof_html_data *data = &page->data;
-    sprof_html_text(data, "event", runs->event);
-    sprof_html_number(data, "isTime", runs->event_is_clock);
-    sprof_html_text(data, "total", sprof_diff_describe(table, total, runs->event_is_clock));
-    sprof_html_text(data, "verdict", sprof_verdict_name(total->verdict));
-    sprof_html_number(data, "changed", (int64_t)changed_rows);
-    sprof_html_number(data, "compared", (int64_t)sprof_map_count(&table->all_rows));
-    sprof_html_text(data, "sampling", sprof_runs_describe_sampling(runs, table));
-    sprof_html_open(data, "sides", '[');
-    for (enum sprof_side side = SPROF_BEFORE; side < SPROF_SIDES; side++)
-        sprof_html_text(data, NULL, sprof_runs_describe_side(runs, side, table));
-    sprof_html_close(data, ']');
-    sprof_html_open(data, "notes", '[');
-    for (size_t i = 0; i < sprof_map_count(&runs->notes.notes); i++)
-        sprof_html_text(data, NULL, sprof_summary_note(&runs->notes, i));
-    sprof_html_close(data, ']');
+    const char *sides[] = {sprof_runs_describe_side(runs, SPROF_BEFORE, table),
+                           sprof_runs_describe_side(runs, SPROF_AFTER, table)};
+    const char *whole = sprof_diff_describe(table, total, runs->event_is_clock);
+    sprof_html_set_all(
+        &page->data, json_pack("{so si so ss so so}", "event", sprof_printable_json(runs->event),
+                               "isTime", runs->event_is_clock, "whole", sprof_printable_json(whole),
+                               "verdict", sprof_verdict_name(total->verdict), "sampling",
+                               sprof_printable_json(sprof_runs_describe_sampling(runs, table)),
+                               "sides", sprof_printables_json(sides, SPROF_SIDES)));
+}
+
+/* Takes over `notes`. */
+static json_t *with_notes(json_t *notes, const struct sprof_summary *summary)
+{
+    for (size_t i = 0; i < sprof_map_count(&summary->notes); i++)
+        notes = sprof_json_appended(notes, sprof_printable_json(sprof_summary_note(summary, i)));
+    return notes;
 }
 
 static void write_frames(struct page *page)
 {
     const struct sprof_map *frames = &page->runs->frames;
-    sprof_html_number(&page->data, "frameCount", (int64_t)sprof_map_count(frames));
+    sprof_html_set(&page->data, "frameCount", json_integer((json_int_t)sprof_map_count(frames)));
     for (size_t i = 0; i < sprof_map_count(frames); i++) {
         const struct sprof_run_frame *frame = sprof_map_at(frames, i);
         sprof_html_bulk(&page->data, frame->caller);
@@ -66,54 +65,99 @@ static void write_frames(struct page *page)
     }
 }
 
-static void write_rows(struct page *page, struct sprof_table *table)
+static json_int_t function_of(struct page *page, const struct sprof_row *row)
 {
-    struct sprof_html_data *data = &page->data;
-    sprof_html_open(data, "rows", '[');
-    for (size_t i = 0; i < table->rows.count; i++) {
-        const struct sprof_row *row = table->rows.items[i];
-        const struct sprof_diff_row *detail = sprof_row_subject(row)->detail;
-        sprof_html_open(data, NULL, '{');
-        sprof_html_number(data, "fn", function_index(page, detail->label));
-        for (size_t at = 0; at < table->columns.count; at++) {
-            const struct sprof_column *column = &table->columns.items[at];
-            struct sprof_value value = column->get(table, row, column->argument);
-            if (column->heading || value.kind == SPROF_VALUE_REAL)
-                sprof_html_value(data, column->heading ? column->heading : column->field[0], value);
-        }
-        sprof_html_close(data, '}');
+    const struct sprof_diff_row *detail = sprof_row_subject(row)->detail;
+    return function_index(page, detail->label);
+}
+
+static json_t *row_json(struct page *page, struct sprof_table *table, const struct sprof_row *row)
+{
+    json_t *json = json_pack("{sI}", "fn", function_of(page, row));
+    for (size_t at = 0; at < table->columns.count; at++) {
+        const struct sprof_column *column = &table->columns.items[at];
+        struct sprof_value value = column->get(table, row, column->argument);
+        bool is_figure = column->heading && column->flags & SPROF_COLUMN_RIGHT;
+        if (is_figure || value.kind == SPROF_VALUE_REAL)
+            table->failed |=
+                json_object_set_new(json, is_figure ? column->heading : column->field[0],
+                                    sprof_shown_json(value)) != 0;
     }
-    sprof_html_close(data, ']');
+    return json;
+}
+
+static void write_rows(struct page *page, struct sprof_table *table, enum sprof_order order)
+{
+    sprof_html_list(&page->data, order_name(order));
+    for (size_t i = 0; i < sprof_map_count(&table->all_rows); i++)
+        sprof_html_item(&page->data, row_json(page, table, sprof_map_at(&table->all_rows, i)));
+}
+
+static void write_listed(struct page *page, const struct sprof_table *table)
+{
+    sprof_html_set(&page->data, "listsAll",
+                   json_boolean(table->rows.count == sprof_map_count(&table->all_rows)));
+    sprof_html_list(&page->data, "listed");
+    for (size_t i = 0; i < table->rows.count; i++)
+        sprof_html_item(&page->data, json_integer(function_of(page, table->rows.items[i])));
+}
+
+/* Judges the runs as the other --order would, and writes the notes of both comparisons. */
+static void write_other_rows(struct page *page, const struct sprof_table *asked,
+                             enum sprof_order order)
+{
+    struct sprof_runs runs = *page->runs;
+    runs.rows = runs.other_rows;
+    runs.notes = (struct sprof_summary){0};
+    struct sprof_table table = sprof_table_empty(asked->profile);
+    struct sprof_map matches = SPROF_MAP_OF(struct sprof_match);
+    table.failed = (order == SPROF_ORDER_SELF && !sprof_merge_uneven_modules(&runs, false)) ||
+                   !sprof_match_runs(&runs, &matches);
+    sprof_diff_add_columns(&table, &sprof_view_function, SPROF_FORMAT_JSON);
+    for (size_t i = 0; !table.failed && i < sprof_map_count(&matches); i++) {
+        const struct sprof_match *match = sprof_map_at(&matches, i);
+        struct sprof_diff_row detail = {match->label, match->change, runs.event_is_clock};
+        sprof_table_detailed_row(&table, (struct sprof_subject){0}, &detail, sizeof(detail));
+    }
+    write_rows(page, &table, order);
+    sprof_html_set(&page->data, "notes",
+                   with_notes(with_notes(json_array(), &page->runs->notes), &runs.notes));
+    page->data.failed |= table.failed;
+    sprof_map_clear(&matches);
+    sprof_table_clear(&table);
+    sprof_summary_clear(&runs.notes);
 }
 
 static void write_functions(struct page *page)
 {
-    struct sprof_html_data *data = &page->data;
-    sprof_html_open(data, "functions", '[');
+    sprof_html_list(&page->data, "functions");
     for (size_t i = 0; i < sprof_map_count(&page->functions); i++) {
         const struct sprof_run_label *label = sprof_map_at(&page->functions, i);
-        sprof_html_open(data, NULL, '{');
-        sprof_html_text(data, "name", label->function);
-        sprof_html_text(data, "label", label->short_function);
-        sprof_html_text(data, "module", label->module);
-        sprof_html_close(data, '}');
+        sprof_html_item(&page->data,
+                        json_pack("{so so so}", "name", sprof_printable_json(label->function),
+                                  "label", sprof_printable_json(label->short_function), "module",
+                                  sprof_printable_json(label->module)));
     }
-    sprof_html_close(data, ']');
 }
 
 bool sprof_diff_print_page(const struct sprof_runs *runs, const struct sprof_diff_options *options,
-                           const struct sprof_change *total, size_t changed_rows,
+                           enum sprof_order order, const struct sprof_change *total,
                            struct sprof_table *table, FILE *out)
 {
     struct page page = {.runs = runs, .functions = SPROF_MAP_OF(struct sprof_run_label)};
     struct sprof_error out_of_memory;
     if (!sprof_html_start(&page.data, &out_of_memory))
         return false;
-    write_paths(&page.data, "before", options->before);
-    write_paths(&page.data, "after", options->after);
-    write_summary(&page, total, changed_rows, table);
+    sprof_html_set(&page.data, "before",
+                   sprof_printables_json(options->before.items, options->before.count));
+    sprof_html_set(&page.data, "after",
+                   sprof_printables_json(options->after.items, options->after.count));
+    write_summary(&page, total, table);
     write_frames(&page);
-    write_rows(&page, table);
+    write_rows(&page, table, order);
+    write_listed(&page, table);
+    write_other_rows(&page, table,
+                     order == SPROF_ORDER_SELF ? SPROF_ORDER_TOTAL : SPROF_ORDER_SELF);
     write_functions(&page);
     page.data.failed |= table->failed;
     sprof_map_clear(&page.functions);

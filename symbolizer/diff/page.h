@@ -5,9 +5,10 @@
 #include "diff/columns.h"
 #include "sprof/diff.h"
 
-/* `runs` must have kept its stacks. False only when memory runs out. */
+/* `runs` must have kept its stacks. `table` compares by `order`. False only when memory runs out.
+ */
 bool sprof_diff_print_page(const struct sprof_runs *runs, const struct sprof_diff_options *options,
-                           const struct sprof_change *total, size_t changed_rows,
+                           enum sprof_order order, const struct sprof_change *total,
                            struct sprof_table *table, FILE *out);
 
 #endif

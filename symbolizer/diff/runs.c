@@ -82,14 +82,17 @@ static bool copy_rows(struct sprof_runs *runs, const struct sprof_view_request *
     for (size_t i = 0; ok && i < sprof_map_count(&table.all_rows); i++) {
         const struct sprof_row *row = sprof_map_at(&table.all_rows, i);
         const struct sprof_subject *subject = sprof_row_subject(row);
-        struct sprof_cost cost = sprof_row_lead_cost(&table, row, request->order);
         if (subject->module)
             meet_module(runs, subject->module, side);
         size_t run = runs->experiment.runs[SPROF_BEFORE] + runs->experiment.runs[SPROF_AFTER];
-        if (cost.count > 0)
-            table.failed |=
-                !sprof_vec_push(&runs->rows, (struct sprof_run_row){label_of(runs, subject), side,
-                                                                    run, cost, largest_burst});
+        for (enum sprof_order order = SPROF_ORDER_SELF; order <= SPROF_ORDER_TOTAL; order++) {
+            struct sprof_cost cost = sprof_row_lead_cost(&table, row, order);
+            sprof_run_rows *rows = order == request->order ? &runs->rows : &runs->other_rows;
+            if (cost.count > 0 && (order == request->order || runs->keeps_stacks))
+                table.failed |=
+                    !sprof_vec_push(rows, (struct sprof_run_row){label_of(runs, subject), side, run,
+                                                                 cost, largest_burst});
+        }
     }
     ok = ok && sprof_table_check(&table, error);
     sprof_table_clear(&table);
@@ -270,6 +273,7 @@ void sprof_runs_clear(struct sprof_runs *runs)
     sprof_summary_clear(&runs->notes);
     sprof_vec_free(&runs->evidence);
     sprof_vec_free(&runs->rows);
+    sprof_vec_free(&runs->other_rows);
     for (int side = 0; side < SPROF_SIDES; side++)
         free(runs->paths[side]);
     sprof_map_clear(&runs->frames);

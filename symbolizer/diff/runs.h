@@ -25,6 +25,8 @@ struct sprof_run_row {
     double largest_burst; /* of its run */
 };
 
+typedef SPROF_VEC(struct sprof_run_row) sprof_run_rows;
+
 /* A node in the call tree of all the runs. */
 struct sprof_run_frame {
     struct sprof_run_label label;
@@ -46,9 +48,10 @@ struct sprof_runs {
     bool event_is_clock;
     struct sprof_sampling sampling[SPROF_SIDES];
     sprof_evidence_list evidence;
-    SPROF_VEC(struct sprof_run_row) rows;
+    sprof_run_rows rows;
     bool keeps_stacks;
-    struct sprof_map frames; /* callers first */
+    sprof_run_rows other_rows; /* with stacks: by total if `rows` are by self, and the reverse */
+    struct sprof_map frames;   /* callers first */
     struct sprof_map modules;
     struct sprof_map strings;
     struct sprof_summary notes;

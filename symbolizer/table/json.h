@@ -12,6 +12,9 @@ json_t *sprof_text_json(const char *bytes);
 /* null unless it is finite. */
 json_t *sprof_real_json(double number);
 
+/* null for a list. */
+json_t *sprof_scalar_json(struct sprof_value value);
+
 json_t *sprof_notes_json(const struct sprof_summary *summary);
 json_t *sprof_ending_json(const struct sprof_ending *ending);
 json_t *sprof_sampling_json(const struct sprof_sampling *sampling);

@@ -28,7 +28,7 @@ json_t *sprof_real_json(double number)
     return isfinite(number) ? json_real(number) : json_null();
 }
 
-static json_t *scalar_json(struct sprof_value value)
+json_t *sprof_scalar_json(struct sprof_value value)
 {
     switch (value.kind) {
     case SPROF_VALUE_TEXT:
@@ -69,15 +69,15 @@ static json_t *unless_failed(json_t *json, bool failed)
 static json_t *value_json(struct sprof_value value)
 {
     if (value.kind != SPROF_VALUE_LIST)
-        return scalar_json(value);
+        return sprof_scalar_json(value);
     json_t *items = json_array();
     const struct sprof_value *next = value.list->values;
     bool failed = false;
     for (size_t i = 0; i < value.list->item_count; i++) {
-        json_t *item = value.list->fields ? json_object() : scalar_json(*next++);
+        json_t *item = value.list->fields ? json_object() : sprof_scalar_json(*next++);
         for (size_t field = 0; field < value.list->field_count; field++)
-            failed |=
-                json_object_set_new(item, value.list->fields[field], scalar_json(*next++)) != 0;
+            failed |= json_object_set_new(item, value.list->fields[field],
+                                          sprof_scalar_json(*next++)) != 0;
         failed |= json_array_append_new(items, item) != 0;
     }
     return unless_failed(items, failed);

@@ -210,7 +210,7 @@ static bool put_table(struct layout *layout, const struct sprof_table *table)
     return true;
 }
 
-static bool is_shown(struct sprof_table *table, const struct sprof_column *column)
+bool sprof_text_shows_column(struct sprof_table *table, const struct sprof_column *column)
 {
     if (!(column->flags & SPROF_COLUMN_OPTIONAL))
         return column->heading != NULL;
@@ -228,7 +228,7 @@ bool sprof_print_text(struct sprof_table *table, const struct sprof_terminal *te
     bool ok = true;
     for (size_t i = 0; ok && i < table->columns.count; i++) {
         struct shown_column shown = {.column = &table->columns.items[i]};
-        if (is_shown(table, shown.column))
+        if (sprof_text_shows_column(table, shown.column))
             ok = sprof_vec_push(&layout.columns, shown) &&
                  fill_column(table, &layout.columns.items[layout.columns.count - 1]);
     }

@@ -75,6 +75,7 @@ static void start(void)
     session = json_object_get(call("Target.attachToTarget", json_incref(target)), "sessionId");
     call("Runtime.enable", json_object());
     call("Log.enable", json_object());
+    call("Emulation.setTimezoneOverride", json_pack("{ss}", "timezoneId", "Asia/Kolkata"));
 }
 
 json_t *browser_json(const char *expression)
@@ -91,14 +92,39 @@ const char *browser_text(const char *expression)
     return text;
 }
 
-void browser_open(const char *path)
+/* Takes over `url`. */
+static void navigate(json_t *url)
+{
+    call("Page.navigate", json_pack("{so}", "url", url));
+    browser_json(file_contents(SPROF_SOURCE_DIR "/tests/e2e/page_helpers.js", NULL));
+}
+
+void browser_load(const char *path)
 {
     if (!session)
         start();
-    call("Page.navigate",
-         json_pack("{ss+}", "url", "file://", (const char *)keep(realpath(path, NULL))));
-    browser_json(file_contents(SPROF_SOURCE_DIR "/tests/e2e/page_helpers.js", NULL));
+    navigate(json_sprintf("file://%s", (const char *)keep(realpath(path, NULL))));
+}
+
+void browser_open(const char *path)
+{
+    browser_load(path);
     assert_page_has("opened()", "ready");
+}
+
+void browser_reload(void)
+{
+    json_t *url = json_incref(browser_json("location.href"));
+    /* Otherwise an address with a fragment would keep the document. */
+    navigate(json_string("about:blank"));
+    navigate(url);
+    assert_page_has("opened()", "ready");
+}
+
+void browser_set_width(int pixels)
+{
+    call("Emulation.setDeviceMetricsOverride", json_pack("{si si si sb}", "width", pixels, "height",
+                                                         800, "deviceScaleFactor", 1, "mobile", 0));
 }
 
 void browser_quit(void)
@@ -111,7 +137,10 @@ void browser_quit(void)
 
 void browser_press(const char *key)
 {
-    call("Input.dispatchKeyEvent", json_pack("{ss ss}", "type", "keyDown", "key", key));
+    /* The browser's own moves go by the code, and not by the name. */
+    int code = strcmp(key, "Tab") == 0 ? '\t' : 0;
+    call("Input.dispatchKeyEvent",
+         json_pack("{ss ss si}", "type", "keyDown", "key", key, "windowsVirtualKeyCode", code));
 }
 
 void browser_drag(const char *id, double from, double to, double y)

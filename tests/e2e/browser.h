@@ -1,5 +1,5 @@
 /* Drives a headless Chromium through its DevTools pipe. Anything that goes wrong fails the test,
- * as does an error or a breach of policy in the page. */
+ * as does an error or a breach of policy in the page. Its time zone is UTC+5:30. */
 #ifndef SPROF_TESTS_BROWSER_H
 #define SPROF_TESTS_BROWSER_H
 
@@ -9,6 +9,13 @@
  */
 void browser_open(const char *path);
 void browser_quit(void);
+
+/* Likewise, but the page need not work. */
+void browser_load(const char *path);
+
+/* Opens the present address anew, fragment and all. */
+void browser_reload(void);
+void browser_set_width(int pixels);
 
 /* The value of a JavaScript expression. It lasts to the end of the test. */
 json_t *browser_json(const char *expression);

@@ -8,6 +8,18 @@ function opened() {
     });
 }
 
+function waitFor(isDone) {
+    return new Promise(function poll(done) {
+        if (isDone()) done();
+        else setTimeout(() => poll(done), 10);
+    });
+}
+
+function goBack() {
+    history.back();
+    return new Promise((done) => addEventListener('popstate', () => done(), { once: true }));
+}
+
 function textOf(selector) {
     return document.querySelector(selector).textContent;
 }
@@ -58,7 +70,7 @@ function differences(selector, report, event) {
         row.Address?.textContent,
         shownCosts(row.Self),
         shownCosts(row.Total ?? row.Self),
-        row.Self.textContent,
+        row.Self.textContent.replace('~', ''),
     ].join('|'));
     const percent = (value) => (value === 0 ? '' : value < 0.05 ? '<0.1%' : `${value.toFixed(1)}%`);
     const whole = report.events.find(({ name }) => name === event).count;
@@ -70,7 +82,58 @@ function differences(selector, report, event) {
         costs(row, 'total'),
         percent((100 * row.self[event].count) / whole),
     ].join('|'));
+    return mismatches(found, wanted);
+}
+
+function mismatches(found, wanted) {
     const only = (these, those) => these.filter((row) => !those.includes(row));
     if (found.sort().join() === wanted.sort().join()) return '';
     return `page: ${only(found, wanted)}; report: ${only(wanted, found)}`;
+}
+
+// Likewise for the shares of one event in a report's text, which alone has the mark for few samples.
+function shareDifferences(selector, text) {
+    const found = cellsOf(selector).map((row) => [row.Self, row.Total].filter(Boolean)
+        .map((cell) => cell.textContent || '0.0%').join(' '));
+    const wanted = text.match(/^( *[~<]?[\d.]+%)+(?=  )/gm).map((shares) => shares.trim().replace(/ +/g, ' '));
+    return mismatches(found, wanted);
+}
+
+// Likewise for every cell, in order. Text cuts long cells short, and has no commas in numbers.
+function cellDifferences(selector, text) {
+    const squeezed = (line) => line.replace(/[\s,]/g, '');
+    const wanted = text.slice(text.indexOf('\n\n')).trim().split('\n').map(squeezed);
+    cellsOf(selector);
+    const found = [...document.querySelectorAll(`${selector} tr`)].map((row) => squeezed(row.textContent));
+    if (found.length < 2 || found.length !== wanted.filter((line) => !/^(No|Cannot)/.test(line)).length)
+        return `${found.length} rows, not ${wanted.length}`;
+    return found.filter((row, at) => !wanted[at].split('…').every((part) => row.includes(part))).join('; ');
+}
+
+// The printed rows that a command's output does not have.
+function unprinted(text) {
+    const rows = [...document.querySelectorAll('td.printed')].map((cell) => cell.textContent);
+    return rows.length === 0 ? 'no rows' : rows.filter((row) => !text.includes(row)).join('; ');
+}
+
+// The texts that the timeline draws.
+function axisLabels() {
+    const { prototype } = CanvasRenderingContext2D;
+    const { fillText } = prototype;
+    const labels = [];
+    prototype.fillText = function note(text) {
+        if (this.canvas.id === 'lanes') labels.push(text);
+    };
+    byId('theme').click();
+    prototype.fillText = fillText;
+    byId('theme').click();
+    return labels.join(', ');
+}
+
+// The texts that cannot be read whole without scrolling sideways.
+function cutTexts() {
+    const width = document.documentElement.clientWidth;
+    return [...document.querySelectorAll('h1, h2, td, th, #tabs button, .lane > span, #flame-status, #selection')]
+        .filter((each) => each.scrollWidth > each.clientWidth + 1 || each.getBoundingClientRect().right > width + 1)
+        .map((each) => each.textContent).join(', ');
 }

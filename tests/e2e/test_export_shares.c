@@ -45,7 +45,7 @@ START_TEST(the_page_shows_the_weights)
 {
     EXPORT("html", "-o", "page.html");
     browser_open("page.html");
-    assert_page_has("search('rare')", "75.0% matches");
+    assert_page_has("search('rare')", "75.0% in 1 function");
     browser_quit();
 }
 

@@ -1,15 +1,14 @@
 #include "export/html/document.h"
 
-#include <inttypes.h>
-#include <jansson.h>
 #include <libdeflate.h>
-#include <math.h>
 #include <resolv.h>
 #include <string.h>
 
 #include "support/text.h"
+#include "table/json.h"
 
 enum {
+    RECORD_SEPARATOR = 0x1e,
     COMPRESSION_LEVEL = 4,
     BASE64_PIECE = 3 * 1024
 };
@@ -23,77 +22,81 @@ bool sprof_html_start(struct sprof_html_data *data, struct sprof_error *error)
 {
     *data = (struct sprof_html_data){0};
     data->stream = open_memstream(&data->text, &data->size);
-    if (!data->stream)
-        return sprof_out_of_memory(error);
-    sprof_html_open(data, NULL, '{');
-    return true;
+    return data->stream || sprof_out_of_memory(error);
 }
 
-FILE *sprof_html_raw(struct sprof_html_data *data, const char *key)
+static void separate(struct sprof_html_data *data)
 {
-    if (data->needs_comma)
-        data->failed |= fputc(',', data->stream) < 0;
-    if (key)
-        data->failed |= fprintf(data->stream, "\"%s\":", key) < 0;
-    data->needs_comma = true;
+    data->failed |= fputc(RECORD_SEPARATOR, data->stream) < 0;
+}
+
+void sprof_html_item(struct sprof_html_data *data, json_t *json)
+{
+    separate(data);
+    data->failed |= json_dumpf(json, data->stream, JSON_COMPACT | JSON_ENCODE_ANY) != 0;
+    json_decref(json);
+}
+
+void sprof_html_list(struct sprof_html_data *data, const char *key)
+{
+    sprof_html_item(data, json_sprintf("%s[]", key));
+}
+
+void sprof_html_set(struct sprof_html_data *data, const char *key, json_t *json)
+{
+    sprof_html_item(data, json_string(key));
+    sprof_html_item(data, json);
+}
+
+void sprof_html_set_all(struct sprof_html_data *data, json_t *members)
+{
+    const char *key;
+    json_t *value;
+    data->failed |= !members;
+    json_object_foreach(members, key, value)
+    {
+        sprof_html_set(data, key, json_incref(value));
+    }
+    json_decref(members);
+}
+
+FILE *sprof_html_member_stream(struct sprof_html_data *data, const char *key)
+{
+    sprof_html_item(data, json_string(key));
+    separate(data);
     return data->stream;
 }
 
-void sprof_html_open(struct sprof_html_data *data, const char *key, char bracket)
+json_t *sprof_printable_json(const char *bytes)
 {
-    FILE *stream = sprof_html_raw(data, key);
-    data->failed |= fputc(bracket, stream) < 0;
-    data->needs_comma = false;
-}
-
-void sprof_html_close(struct sprof_html_data *data, char bracket)
-{
-    data->failed |= fputc(bracket, data->stream) < 0;
-    data->needs_comma = true;
-}
-
-void sprof_html_number(struct sprof_html_data *data, const char *key, int64_t number)
-{
-    FILE *stream = sprof_html_raw(data, key);
-    data->failed |= fprintf(stream, "%" PRId64, number) < 0;
-}
-
-static bool put_text(FILE *stream, const char *bytes)
-{
+    if (!bytes)
+        return json_null();
     char *text = sprof_text_printable(bytes);
-    json_t *json = text ? json_string(text) : NULL;
-    bool ok = json && json_dumpf(json, stream, JSON_ENCODE_ANY) == 0;
-    json_decref(json);
+    json_t *json = json_string(text);
     free(text);
-    return ok;
+    return json;
 }
 
-static bool put_value(FILE *stream, struct sprof_value value)
+json_t *sprof_printables_json(const char *const *texts, size_t count)
 {
-    if (value.kind == SPROF_VALUE_TEXT)
-        return put_text(stream, value.text);
-    if (value.kind == SPROF_VALUE_INTEGER)
-        return fprintf(stream, "%" PRIu64, value.integer) > 0;
-    if (value.kind == SPROF_VALUE_ADDRESS)
-        return fprintf(stream, "\"0x%" PRIx64 "\"", value.integer) > 0;
-    if (value.kind != SPROF_VALUE_REAL || !isfinite(value.real))
-        return fputs("null", stream) >= 0;
-    /* Unlike printf, Jansson writes a point in any locale. */
-    json_t *json = json_real(value.real);
-    bool ok = json && json_dumpf(json, stream, JSON_ENCODE_ANY) == 0;
-    json_decref(json);
-    return ok;
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        array = sprof_json_appended(array, sprof_printable_json(texts[i]));
+    return array;
 }
 
-void sprof_html_value(struct sprof_html_data *data, const char *key, struct sprof_value value)
+json_t *sprof_shown_json(struct sprof_value value)
 {
-    FILE *stream = sprof_html_raw(data, key);
-    data->failed |= !put_value(stream, value);
+    return value.kind == SPROF_VALUE_TEXT ? sprof_printable_json(value.text)
+                                          : sprof_scalar_json(value);
 }
 
-void sprof_html_text(struct sprof_html_data *data, const char *key, const char *text)
+json_t *sprof_json_appended(json_t *array, json_t *item)
 {
-    sprof_html_value(data, key, sprof_text_value(text));
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
 }
 
 /* In base64 no name can end its element, or mean anything else to an HTML parser. */
@@ -126,7 +129,6 @@ static bool compress_and_write(const struct sprof_html_data *data, FILE *out)
 
 bool sprof_html_finish(struct sprof_html_data *data, FILE *out, struct sprof_error *error)
 {
-    sprof_html_close(data, '}');
     size_t size = data->bulk.bytes.count;
     data->failed |= data->bulk.failed || fputc('\0', data->stream) < 0 ||
                     (size > 0 && fwrite(data->bulk.bytes.items, size, 1, data->stream) != 1);

@@ -79,37 +79,33 @@ static struct span span_around(const struct sprof_subject *subject)
 
 static void write_lines(struct sprof_html_data *data, struct sprof_html_names *names)
 {
-    sprof_html_open(data, "lines", '[');
+    sprof_html_set(data, "lineCount",
+                   json_integer((json_int_t)sprof_map_count(&names->lines.all_rows)));
     for (size_t i = 0; i < sprof_map_count(&names->lines.all_rows); i++) {
         const struct sprof_subject *line =
             sprof_row_subject(sprof_map_at(&names->lines.all_rows, i));
         struct sprof_subject function = {.function = line->function, .module = line->module};
-        sprof_html_open(data, NULL, '{');
-        sprof_html_number(data, "fn", index_in(&names->functions, function));
-        sprof_html_number(data, "file", want_lines(names, line->file, span_around(line)));
-        sprof_html_number(data, "line", line->line);
-        sprof_html_close(data, '}');
+        sprof_html_bulk(data, index_in(&names->functions, function));
+        sprof_html_bulk(data, (uint64_t)(want_lines(names, line->file, span_around(line)) + 1));
+        sprof_html_bulk(data, line->line);
     }
-    sprof_html_close(data, ']');
 }
 
 static void write_functions(struct sprof_html_data *data, struct sprof_html_names *names)
 {
     struct sprof_table *table = &names->functions;
-    sprof_html_open(data, "functions", '[');
+    sprof_html_list(data, "functions");
     for (size_t i = 0; i < sprof_map_count(&table->all_rows); i++) {
         const struct sprof_subject *subject = sprof_row_subject(sprof_map_at(&table->all_rows, i));
         const struct sprof_function *function = subject->function;
         struct span start = {function->line, function->line};
-        sprof_html_open(data, NULL, '{');
-        sprof_html_text(data, "name", function->name);
-        sprof_html_text(data, "label", function->short_name);
-        sprof_html_value(data, "module", sprof_subject_part(table, subject, &sprof_field_module));
-        sprof_html_number(data, "file", want_lines(names, function->file, start));
-        sprof_html_number(data, "line", function->line);
-        sprof_html_close(data, '}');
+        json_t *module = sprof_shown_json(sprof_subject_part(table, subject, &sprof_field_module));
+        sprof_html_item(
+            data, json_pack("{so so so sI sI}", "name", sprof_printable_json(function->name),
+                            "label", sprof_printable_json(function->short_name), "module", module,
+                            "file", (json_int_t)want_lines(names, function->file, start), "line",
+                            (json_int_t)function->line));
     }
-    sprof_html_close(data, ']');
 }
 
 static int indent_of(const char *raw)
@@ -120,17 +116,17 @@ static int indent_of(const char *raw)
     return width;
 }
 
-static void write_source_line(struct sprof_html_data *data, struct sprof_table *table,
-                              const char *path, uint32_t line)
+/* Appends the line's number and its text, if the file has it. */
+static json_t *with_source_line(json_t *source, struct sprof_table *table, const char *path,
+                                uint32_t line)
 {
     const char *raw = sprof_sources_raw_line(&table->sources, path, line);
     const char *text = sprof_sources_line(&table->sources, path, line);
     if (!raw || !text)
-        return;
-    sprof_html_open(data, NULL, '[');
-    sprof_html_number(data, NULL, line);
-    sprof_html_text(data, NULL, sprof_table_printf(table, "%*s%s", indent_of(raw), "", text));
-    sprof_html_close(data, ']');
+        return source;
+    const char *indented = sprof_table_printf(table, "%*s%s", indent_of(raw), "", text);
+    source = sprof_json_appended(source, json_integer(line));
+    return sprof_json_appended(source, sprof_printable_json(indented));
 }
 
 static int by_first(const void *left, const void *right)
@@ -140,32 +136,29 @@ static int by_first(const void *left, const void *right)
     return SPROF_COMPARE(a->first, b->first);
 }
 
-static void write_file(struct sprof_html_data *data, struct sprof_table *table, struct file *file)
+static json_t *file_json(struct sprof_table *table, struct file *file)
 {
     const char *path = sprof_map_key(file);
-    sprof_html_open(data, NULL, '{');
-    sprof_html_text(data, "path", path);
-    sprof_html_text(data, "name", sprof_sources_short_name(&table->sources, path));
-    sprof_html_open(data, "source", '[');
+    json_t *source = json_array();
     sprof_vec_sort(&file->spans, by_first);
     uint64_t line = 1;
     for (size_t i = 0; i < file->spans.count; i++) {
         struct span span = file->spans.items[i];
         for (line = SPROF_MAX(line, span.first); line <= SPROF_MIN(span.last, UINT32_MAX); line++)
-            write_source_line(data, table, path, (uint32_t)line);
+            source = with_source_line(source, table, path, (uint32_t)line);
     }
-    sprof_html_close(data, ']');
-    sprof_html_close(data, '}');
+    return json_pack("{so so so}", "path", sprof_printable_json(path), "name",
+                     sprof_printable_json(sprof_sources_short_name(&table->sources, path)),
+                     "source", source);
 }
 
 void sprof_html_write_names(struct sprof_html_data *data, struct sprof_html_names *names)
 {
     write_lines(data, names);
     write_functions(data, names);
-    sprof_html_open(data, "files", '[');
+    sprof_html_list(data, "files");
     for (size_t i = 0; i < sprof_map_count(&names->files); i++)
-        write_file(data, &names->lines, sprof_map_at(&names->files, i));
-    sprof_html_close(data, ']');
+        sprof_html_item(data, file_json(&names->lines, sprof_map_at(&names->files, i)));
     data->failed |= names->failed || names->functions.failed || names->lines.failed ||
                     names->lines.sources.failed;
 }

@@ -1,5 +1,7 @@
 #include "export/html/timeline.h"
 
+#include <math.h>
+
 #include "load/load.h"
 #include "support/clock.h"
 
@@ -65,12 +67,14 @@ static void merge_cells(struct sprof_timeline *timeline)
 static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
 {
     struct sprof_timeline *timeline = context;
-    struct sprof_timed_cell cell = {.time_ns = SPROF_MAX(sample->time_ns, timeline->origin_ns) -
-                                               timeline->origin_ns,
-                                    .stack = sprof_own_stack(timeline->own, sample->stack),
-                                    .event = sample->event,
-                                    .thread = sample->thread,
-                                    .cost = {.samples = 1, .count = sample->weight}};
+    struct sprof_timed_cell cell = {
+        .time_ns = SPROF_MAX(sample->time_ns, timeline->origin_ns) - timeline->origin_ns,
+        .stack = sprof_own_stack(timeline->own, sample->stack),
+        .event = sample->event,
+        .thread = sample->thread,
+        .cost = {.samples = 1,
+                 .count = sample->weight,
+                 .variance = (double)sample->weight * (double)sample->weight}};
     if (timeline->cells.count == 0 || cell.time_ns < timeline->first_ns)
         timeline->first_ns = cell.time_ns;
     timeline->last_ns = SPROF_MAX(timeline->last_ns, cell.time_ns);
@@ -105,7 +109,10 @@ static void adopt_costs(struct sprof_timeline *timeline, const struct sprof_prof
         for (; first < end; first++) {
             struct sprof_cost *cost = &cells[first].cost;
             cost->samples = take_share(cost->samples, &seen.samples, &wanted.samples);
+            double unscaled = (double)cost->count;
             cost->count = take_share(cost->count, &seen.count, &wanted.count);
+            if (unscaled > 0)
+                cost->variance *= pow((double)cost->count / unscaled, 2);
         }
     }
 }

@@ -1,38 +1,44 @@
-// The tabs, the search, the switch, the theme and the keys that work anywhere.
+// The tabs, the switches, the theme and the keys that work anywhere.
 
 /**
  * @typedef {object} Page
- * @property {() => void} show After a change of tab or search.
- * @property {(choice: number) => void} choose From the switch.
+ * @property {Fragment} fragment
  * @property {() => void} escape
  * @property {() => void} redraw
  */
+/**
+ * @typedef {object} Switch
+ * @property {string} label In lower case, its key in the fragment.
+ * @property {string} shortcut
+ * @property {string[]} options
+ * @property {number} usual
+ * @property {Changes} [resets] What no longer holds once it is switched.
+ */
+
+/** @param {string} title */
+function viewName(title) {
+    return title.toLowerCase().replaceAll(' ', '-');
+}
 
 class Controls {
-    #search = /** @type {HTMLInputElement} */ (byId('search'));
     #keys = /** @type {HTMLDialogElement} */ (byId('keys'));
-    #switch = element('select', '');
-    tab = 0;
+    #tabs;
+    #switches;
 
     /**
      * @param {Page} page
-     * @param {string[]} tabs
-     * @param {{label: string, options: string[], chosen: number}} choices
+     * @param {string[]} titles
+     * @param {Switch[]} switches
      */
-    constructor(page, tabs, choices) {
+    constructor(page, titles, switches) {
         this.page = page;
-        this.tabs = tabs.map((title, tab) => button('', () => this.#openTab(tab), title));
-        for (const tab of this.tabs) tab.setAttribute('role', 'tab');
-        byId('tabs').replaceChildren(...this.tabs);
-        this.#markTab();
+        this.views = titles.map(viewName);
+        this.search = new Search(page.fragment);
+        this.#tabs = titles.map((title, tab) => button('', () => this.#openTab(tab), title));
+        for (const tab of this.#tabs) tab.setAttribute('role', 'tab');
+        byId('tabs').replaceChildren(...this.#tabs);
+        this.#switches = switches.map((plan) => ({ ...plan, select: this.#addSwitch(plan) }));
 
-        this.#switch.append(...choices.options.map((option) => element('option', '', option)));
-        this.#switch.selectedIndex = choices.chosen;
-        this.#switch.disabled = choices.options.length < 2;
-        this.#switch.addEventListener('change', () => page.choose(this.#switch.selectedIndex));
-        byId('switch').append(element('label', '', `${choices.label} `, this.#switch));
-
-        this.#search.addEventListener('input', () => page.show());
         byId('show-keys').addEventListener('click', () => this.#keys.showModal());
         byId('close-keys').addEventListener('click', () => this.#keys.close());
         byId('theme').addEventListener('click', () => {
@@ -46,62 +52,75 @@ class Controls {
         document.addEventListener('keydown', (event) => this.#press(event));
     }
 
-    /**
-     * Names are full of brackets and stars, so a search is plain text unless it is /like this/.
-     * @returns {((text: string) => boolean) | null}
-     */
-    matcher() {
-        const typed = this.#search.value.trim();
-        const pattern = /^\/(.+)\/$/.exec(typed)?.[1];
-        this.#search.classList.remove('more');
-        if (!pattern) return typed ? (text) => text.toLowerCase().includes(typed.toLowerCase()) : null;
-        try {
-            const expression = new RegExp(pattern, 'i');
-            return (text) => expression.test(text);
-        } catch {
-            this.#search.classList.add('more');
-            return () => false;
-        }
+    get tab() {
+        return Math.max(0, this.views.indexOf(this.page.fragment.get('view')));
     }
 
-    #markTab() {
-        this.tabs.forEach((tab, at) => tab.setAttribute('aria-selected', String(at === this.tab)));
+    /** @param {string} label */
+    choice(label) {
+        return this.#switches.find((each) => each.label === label)?.select.selectedIndex ?? 0;
+    }
+
+    /** Sets each control as the fragment says. */
+    read() {
+        this.#tabs.forEach((tab, at) => tab.setAttribute('aria-selected', String(at === this.tab)));
+        for (const { label, options, usual, select } of this.#switches) {
+            const named = options.indexOf(this.page.fragment.get(label.toLowerCase()));
+            select.selectedIndex = named < 0 ? usual : named;
+        }
+        this.search.read();
+    }
+
+    /** @param {Switch} plan */
+    #addSwitch(plan) {
+        const select = element('select', '', ...plan.options.map((option) => element('option', '', option)));
+        select.disabled = plan.options.length < 2;
+        select.addEventListener('change', () => this.#choose(plan, select.selectedIndex));
+        const label = element('label', '', `${plan.label} `, select);
+        label.id = `${plan.label.toLowerCase()}-switch`;
+        byId('switches').append(label);
+        return select;
+    }
+
+    /**
+     * @param {Switch} plan
+     * @param {number} choice
+     */
+    #choose({ label, options, usual, resets }, choice) {
+        this.page.fragment.go({ ...resets, [label.toLowerCase()]: choice === usual ? '' : options[choice] });
     }
 
     /** @param {number} tab */
     #openTab(tab) {
-        this.tab = tab;
-        this.#markTab();
-        this.page.show();
+        this.page.fragment.go({ view: tab > 0 ? this.views[tab] : '' });
     }
 
     #escape() {
-        if (!this.#search.value && document.activeElement !== this.#search) return this.page.escape();
-        this.#search.value = '';
-        this.#search.blur();
-        return this.page.show();
+        const { box } = this.search;
+        if (!box.value && document.activeElement !== box) return this.page.escape();
+        box.blur();
+        return this.page.fragment.go({ search: '' });
     }
 
     /** @param {KeyboardEvent} event */
     #press(event) {
         const { key } = event;
         if (event.ctrlKey || event.metaKey || event.altKey || this.#keys.open) return;
+        const switched = this.#switches.find(({ shortcut }) => shortcut === key);
         if (key === 'Escape') {
             this.#escape();
-        } else if (event.target === this.#search) {
+        } else if (event.target === this.search.box) {
             return;
         } else if (key === '/') {
-            this.#search.focus();
-            this.#search.select();
+            this.search.box.focus();
+            this.search.box.select();
         } else if (key === '?') {
             this.#keys.showModal();
-        } else if (key === 'e') {
-            this.#switch.selectedIndex = (this.#switch.selectedIndex + 1) % this.#switch.length;
-            this.page.choose(this.#switch.selectedIndex);
-        } else if (this.tabs[Number(key) - 1]) {
+        } else if (switched) {
+            this.#choose(switched, (switched.select.selectedIndex + 1) % switched.options.length);
+        } else if (this.#tabs[Number(key) - 1]) {
             this.#openTab(Number(key) - 1);
-            const first = document.querySelector('main > :not([hidden]) [tabindex="0"]');
-            /** @type {HTMLElement | null} */ (first)?.focus();
+            focusFirst('main > :not([hidden])');
         } else {
             return;
         }

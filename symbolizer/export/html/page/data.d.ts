@@ -1,9 +1,15 @@
-/** A page's data: JSON, a NUL, then bulk numbers in LEB128. An index of -1 stands for none. */
+/**
+ * A page's data: a sequence of JSON texts (RFC 7464), a NUL, then bulk numbers in LEB128. The texts
+ * are a member's name and then its value; or, if the name ends in "[]", its items, none of them a
+ * string. An index of -1 stands for none.
+ */
 
 interface FunctionName {
     name: string;
     label: string;
     module: string | null;
+    /** Its file and line as shown, which the page adds. */
+    where?: string;
 }
 
 interface SourceLine {
@@ -41,26 +47,69 @@ interface Report {
     events: { name: string; meaning: string | null; samples: number; count: number }[];
 }
 
+interface Thread {
+    pid: number;
+    tid: number;
+    /** The newest. */
+    name: string;
+}
+
+/** A thread while it had one name. */
+interface Task {
+    thread: number;
+    name: string;
+    process: string;
+}
+
+type Cell = string | number | null | { percent: number; isRough: boolean };
+
+/** Of the whole profile. A printed cell is text with a terminal's codes for colour. */
+interface ViewTable {
+    title: string;
+    notes: string[];
+    columns: { title: string; kind: "number" | "text" | "printed" }[];
+    /** `line` is an index in `lines`. */
+    rows: { line: number; cells: Cell[] }[];
+}
+
+/** The bulk numbers come in the order of these members. */
 interface ProfileData {
     report: Report;
     leadEvent: number;
     /** One for each recording. */
     commands: string[];
     functions: (FunctionName & { file: number; line: number })[];
-    lines: SourceLine[];
-    files: { path: string; name: string; source: [number, string][] }[];
-    /** An address: its block, then its lines, with the outermost first. */
-    places: number[][];
+    /** `source` has line numbers and their texts in turn. */
+    files: { path: string; name: string; source: (number | string)[] }[];
     /** In bulk, two numbers each: how far back its caller is (at -2 if lost), and its place. */
     stackCount: number;
+    /** The name of the frame that stands for them. */
+    lostCallers: string;
+    /** Addresses. In bulk: 1 more than the block, how many lines, and those, outermost first. */
+    placeCount: number;
     blocks: Block[];
     blockNotes: string[];
-    threads: { pid: number; tid: number; name: string }[];
+    tables: ViewTable[];
+    threads: Thread[];
+    tasks: Task[];
+    /** The Unix time from which buckets count. */
+    originMs: number | null;
     firstBucket: number;
     bucketMs: number;
     bucketCount: number;
-    /** By event. In bulk, five numbers each: the rise in stack, thread, bucket, samples, count. */
+    /**
+     * By event. In bulk: the rise in stack, task, bucket, twice the samples, and count. If weights
+     * differ, the samples are 1 more, and last comes 65,536 times how many even ones they are worth.
+     */
     cellCounts: number[];
+    /** By event, the samples in bursts. In bulk: stack, the rise in burst, and weight. */
+    bursts: { size: number; largest: number }[];
+    burstHalvings: number;
+    firmSamples: number;
+    /** In bulk: function, 1 more than the file, and line. */
+    lineCount: number;
+    /** The page reads them into this. */
+    lines: SourceLine[];
 }
 
 /** The capitalised fields are as `sprof diff` prints them. */
@@ -68,7 +117,6 @@ interface DiffRow {
     fn: number;
     before: number;
     after: number;
-    change_percent?: number;
     Before: string;
     After: string;
     Change: string;
@@ -82,11 +130,11 @@ interface DiffData {
     after: string[];
     event: string;
     isTime: number;
-    total: string;
+    whole: string;
     verdict: string;
-    /** Of all functions, whether or not they are among the rows. */
-    changed: number;
-    compared: number;
+    /** Functions, as `sprof diff` lists them. */
+    listed: number[];
+    listsAll: boolean;
     /** A sentence on each. */
     sides: string[];
     /** A sentence; empty when unknown. */
@@ -94,7 +142,8 @@ interface DiffData {
     notes: string[];
     /** From 1. In bulk, four numbers each: caller, function, and self in all runs of each side. */
     frameCount: number;
-    rows: DiffRow[];
+    self: DiffRow[];
+    total: DiffRow[];
     functions: FunctionName[];
 }
 

@@ -20,10 +20,7 @@ function callList(profile, title, tally, onChoose) {
         rows,
         order: { title: 'Total', isDescending: true },
         pageSize: SHORT_LIST,
-        onChoose: (fn) => {
-            onChoose({ fn, file: -1, line: 0 });
-            /** @type {HTMLElement | null} */ (byId('detail').querySelector('[tabindex]'))?.focus();
-        },
+        onChoose: (fn) => profile.data.functions[fn] && onChoose({ fn, file: -1, line: 0 }),
     });
     table.element.id = title.toLowerCase();
     return [element('h3', '', title), table.element];
@@ -33,23 +30,27 @@ function callList(profile, title, tally, onChoose) {
  * @param {Profile} profile
  * @param {SourceLine} chosen Its line may be unknown.
  * @param {(chosen: SourceLine) => void} onChoose
+ * @param {HTMLElement[]} links To other views of the function.
  */
-function showDetail(profile, chosen, onChoose) {
+function showDetail(profile, chosen, onChoose, links) {
     const { fn } = chosen;
     const about = profile.data.functions[fn];
-    const { counts, samples } = profile.byFunction();
+    const tally = profile.byFunction();
+    const { counts, samples } = tally;
     const { callers, callees } = profile.callsOf(fn);
     const cost = (/** @type {'self' | 'total'} */ side) =>
-        element('span', '', element('b', '', formatShare(counts[side][fn], profile.count)), ` ${side} `,
+        element('span', '', element('b', '', profile.share(tally, side, fn)), ` ${side} `,
             element('span', 'faint', `(${counted(samples[side][fn], 'sample')})`));
     const detail = byId('detail');
+    const hadFocus = detail.contains(document.activeElement);
     detail.replaceChildren(
         element('h2', '', about.name),
-        element('p', 'faint', [about.module, profile.where(about)].filter(Boolean).join(' · ')),
-        element('p', 'facts', cost('self'), cost('total')),
+        element('p', 'faint', [about.module, about.where].filter(Boolean).join(' · ')),
+        element('p', 'facts', cost('self'), cost('total'), ...links),
         ...callList(profile, 'Callers', callers, onChoose),
         ...callList(profile, 'Callees', callees, onChoose),
         ...(counts.total[fn] > 0 ? annotatedSource(profile, chosen, onChoose) : []));
+    if (hadFocus) focusFirst('#detail');
     detail.scrollTop = 0;
     const line = detail.querySelector('.source [aria-current]')?.getBoundingClientRect();
     const box = detail.getBoundingClientRect();

@@ -29,6 +29,11 @@ function button(className, onClick, ...children) {
     return made;
 }
 
+/** @param {string} selector Of what holds it. */
+function focusFirst(selector) {
+    /** @type {HTMLElement | null} */ (document.querySelector(`${selector} [tabindex="0"]`))?.focus();
+}
+
 /** @param {string} name A variable of colors.css. */
 function themeValue(name) {
     return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

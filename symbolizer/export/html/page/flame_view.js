@@ -4,7 +4,7 @@
  * @typedef {object} FlameStyle
  * @property {(box: FlameBox, saturation: number, lightness: number) => string | null} color
  *     Null for a neutral one.
- * @property {(box: FlameBox) => string} describe
+ * @property {(box: FlameBox) => string[]} describe The first line is about the box itself.
  * @property {(fn: number) => void} onChoose
  * @property {string} hint
  */
@@ -14,6 +14,8 @@ const FLAME_ROW = 19;
 const NARROWEST_BOX = 1;
 const NARROWEST_LABEL = 30;
 const TRUNK_SHARE = 0.9;
+/** The keys of the fragment that hold the zooms: upright, then inverted. */
+const ZOOM_KEYS = ['zoom', 'inverted-zoom'];
 
 class FlameView {
     #canvas = /** @type {HTMLCanvasElement} */ (byId('flame'));
@@ -24,39 +26,76 @@ class FlameView {
     #matches = null;
     /** @type {FlameBox | null} */
     #cursor = null;
+    /** @type {FlameBox[]} Each lies below the one before. */
+    #zooms = [];
+    /** A function whose boxes have an outline, or -1. */
+    marked = -1;
 
     /**
      * @param {FlameTree} tree
+     * @param {Fragment} fragment
      * @param {FlameStyle} style
      */
-    constructor(tree, style) {
+    constructor(tree, fragment, style) {
         this.tree = tree;
+        this.fragment = fragment;
         this.style = style;
-        this.zoomed = tree.root;
         const canvas = this.#canvas;
         canvas.addEventListener('mousemove', (event) => this.#hover(event));
         canvas.addEventListener('mouseleave', (event) => showTooltip(event, []));
         canvas.addEventListener('click', (event) => this.#choose(this.#boxAt(event)));
-        canvas.addEventListener('dblclick', () => this.#zoom(this.#cursor));
+        canvas.addEventListener('dblclick', () => this.#zoomIn());
         canvas.addEventListener('keydown', (event) => this.#press(event));
         byId('reset-zoom').addEventListener('click', () => this.zoomOut());
         this.#scroller.addEventListener('scroll', () => this.draw());
         new ResizeObserver(() => this.#arrange()).observe(this.#scroller);
     }
 
+    get zoomed() {
+        return this.#zooms.at(-1) ?? this.tree.top;
+    }
+
+    get #zoomKey() {
+        return ZOOM_KEYS[Number(this.tree.isInverted)];
+    }
+
     /**
-     * Keeps the zoom as far as it can.
      * @param {FlameTree} tree
      * @param {boolean[] | null} matches By function, during a search.
      */
     show(tree, matches) {
         const isAlike = tree.isInverted === this.tree.isInverted;
-        this.zoomed = isAlike ? tree.counterpart(this.zoomed) : tree.root;
-        this.#cursor = isAlike && this.#cursor ? tree.counterpart(this.#cursor) : null;
+        if (this.#cursor && tree !== this.tree) {
+            const same = tree.follow(tree.top, pathTo(this.#cursor).map(({ name }) => functionKey(name)));
+            this.#cursor = isAlike && same.depth === this.#cursor.depth ? same : null;
+        }
         this.tree = tree;
         this.#matches = matches;
+        this.#readZooms();
         if (!isAlike) this.#scroller.scrollTop = 0;
         this.#arrange();
+    }
+
+    /** Follows the fragment's zooms as far as the tree has them. */
+    #readZooms() {
+        this.#zooms = [];
+        for (const step of this.fragment.get(this.#zoomKey).split('_').filter(Boolean)) {
+            const keys = step.split('.');
+            const from = this.zoomed;
+            const box = this.tree.follow(from, keys);
+            if (box !== from) this.#zooms.push(box);
+            if (box.depth < from.depth + keys.length) return;
+        }
+    }
+
+    /**
+     * What to put in the fragment for a zoom to a box. It keeps the zooms that lead there.
+     * @param {FlameBox} target
+     * @returns {Changes}
+     */
+    #zoomTo(target) {
+        const keys = pathTo(target).map((box) => functionKey(box.name) + (this.#zooms.includes(box) ? '_' : '.'));
+        return { [this.#zoomKey]: keys.join('').slice(0, -1) };
     }
 
     /** Scrolls past the callers that nearly all stacks share, if they would fill the view. */
@@ -66,17 +105,55 @@ class FlameView {
         this.#scroller.scrollTop = (fork - spareRows) * FLAME_ROW;
     }
 
-    /** False when it was not zoomed. */
+    /** Undoes one zoom. False when there was none. */
     zoomOut() {
-        const wasZoomed = this.zoomed !== this.tree.root;
-        this.#zoom(this.tree.root);
-        return wasZoomed;
+        if (this.#zooms.length === 0) return false;
+        this.fragment.go(this.#zoomTo(this.#zooms.at(-2) ?? this.tree.top));
+        return true;
     }
 
-    /** @param {FlameBox | null} box */
-    #zoom(box) {
-        this.zoomed = box ?? this.zoomed;
-        this.#arrange();
+    #zoomIn() {
+        if (this.#cursor) this.fragment.go(this.#zoomTo(this.#cursor));
+    }
+
+    /**
+     * Chooses one of a function's boxes, and zooms in or out if it cannot be read.
+     * @param {number} fn
+     */
+    reveal(fn) {
+        const box = this.tree.boxOf(fn);
+        if (!box) return this.style.onChoose(fn);
+        const path = [this.tree.top, ...pathTo(box)];
+        const isReadableUnder = (/** @type {FlameBox} */ zoom) =>
+            (box.sums[0] / zoom.sums[0]) * this.#canvas.clientWidth >= 2 * NARROWEST_LABEL;
+        if (!path.includes(this.zoomed) || !isReadableUnder(this.zoomed))
+            this.fragment.amend(this.#zoomTo(path.find(isReadableUnder) ?? box));
+        this.#scrollTo(box, this.#scroller.clientHeight / 4);
+        return this.#choose(box);
+    }
+
+    /**
+     * Outlines a function's boxes, and scrolls to the widest that is drawn.
+     * @param {number} fn
+     */
+    mark(fn) {
+        this.marked = fn;
+        if (this.#cursor?.fn !== fn) {
+            const boxes = this.#rows.flat().filter(({ box }) => fn >= 0 && box.fn === fn);
+            this.#cursor = boxes.sort((a, b) => b.width - a.width)[0]?.box ?? null;
+            if (this.#cursor) this.#scrollTo(this.#cursor, this.#scroller.clientHeight / 4);
+        }
+        this.draw();
+    }
+
+    /**
+     * @param {FlameBox} box
+     * @param {number} margin
+     */
+    #scrollTo(box, margin) {
+        const { scrollTop, clientHeight } = this.#scroller;
+        const y = box.depth * FLAME_ROW;
+        this.#scroller.scrollTop = clamp(scrollTop, y + FLAME_ROW + margin - clientHeight, y - margin);
     }
 
     #arrange() {
@@ -96,7 +173,7 @@ class FlameView {
                 }));
         }
         byId('flame-height').style.height = `${this.#rows.length * FLAME_ROW}px`;
-        byId('reset-zoom').hidden = this.zoomed === this.tree.root;
+        byId('reset-zoom').hidden = this.#zooms.length === 0;
         this.draw();
     }
 
@@ -111,24 +188,20 @@ class FlameView {
         for (const { box, x, width } of shown.flat()) {
             const y = box.depth * FLAME_ROW - top;
             const found = this.#matches?.[box.fn] ? match : muted;
-            const own = box.parent ? this.style.color(box, saturation, lightness) : null;
+            const own = box.fn >= 0 ? this.style.color(box, saturation, lightness) : null;
             context.globalAlpha = box.depth < this.zoomed.depth ? 0.5 : 1;
             context.fillStyle = this.#matches ? found : own ?? muted;
             context.fillRect(x, y, Math.max(width - 1, width / 2), FLAME_ROW - 1);
             context.fillStyle = context.strokeStyle = ink;
             if (width >= NARROWEST_LABEL)
-                context.fillText(fitText(context, this.#nameOf(box).label, width - 8), x + 4, y + FLAME_ROW / 2);
-            if (box === this.#cursor) context.strokeRect(x + 0.5, y + 0.5, width - 2, FLAME_ROW - 2);
+                context.fillText(fitText(context, box.name.label, width - 8), x + 4, y + FLAME_ROW / 2);
+            if (box === this.#cursor || (box.fn >= 0 && box.fn === this.marked))
+                context.strokeRect(x + 0.5, y + 0.5, Math.max(width - 2, 0.5), FLAME_ROW - 2);
         }
-        const hint = this.tree.root.sums[0] > 0 ? this.style.hint : 'There are no samples to show.';
+        const hint = this.tree.top.sums[0] > 0 ? this.style.hint : 'There are no samples to show.';
         byId('flame-status').textContent = this.#cursor
-            ? `${this.#nameOf(this.#cursor).label}: ${this.style.describe(this.#cursor)}`
+            ? `${this.#cursor.name.label}: ${this.style.describe(this.#cursor)[0]}`
             : hint;
-    }
-
-    /** @param {FlameBox} box */
-    #nameOf(box) {
-        return this.tree.names[box.fn] ?? { name: 'all', label: 'all', module: null };
     }
 
     /** @param {MouseEvent} event */
@@ -142,15 +215,15 @@ class FlameView {
         const box = this.#boxAt(event);
         this.#canvas.style.cursor = box ? 'pointer' : '';
         if (!box) return showTooltip(event, []);
-        const { name, module } = this.#nameOf(box);
-        return showTooltip(event, [name, module ?? '', this.style.describe(box)]);
+        const { name, module } = box.name;
+        return showTooltip(event, [name, module ?? '', ...this.style.describe(box)]);
     }
 
     /** @param {FlameBox | null | undefined} box */
     #choose(box) {
         this.#cursor = box ?? null;
         this.draw();
-        if (box) this.style.onChoose(box.fn);
+        if (box && box.fn >= 0) this.style.onChoose(box.fn);
     }
 
     /**
@@ -167,14 +240,12 @@ class FlameView {
 
     /** @param {KeyboardEvent} event */
     #press(event) {
-        if (event.key === 'Enter') this.#zoom(this.#cursor);
+        if (event.key === 'Enter') this.#zoomIn();
         if (!event.key.startsWith('Arrow') || event.altKey) return;
         event.preventDefault();
         const box = this.#neighbour(this.#cursor ?? this.zoomed, event.key);
         if (!box) return;
-        const { scrollTop, clientHeight } = this.#scroller;
-        const y = box.depth * FLAME_ROW;
-        this.#scroller.scrollTop = clamp(scrollTop, y + FLAME_ROW - clientHeight, y);
+        this.#scrollTo(box, 0);
         this.#choose(box);
     }
 }

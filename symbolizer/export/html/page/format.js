@@ -18,11 +18,12 @@ function counted(count, noun) {
 /**
  * @param {number} part
  * @param {number} whole
+ * @param {boolean} isRough Rests on too few samples.
  */
-function formatShare(part, whole) {
+function formatShare(part, whole, isRough = false) {
     if (whole === 0) return '-';
     const percent = (100 * part) / whole;
-    return percent > 0 && percent < 0.05 ? '<0.1%' : `${percent.toFixed(1)}%`;
+    return percent > 0 && percent < 0.05 ? '<0.1%' : `${isRough ? '~' : ''}${percent.toFixed(1)}%`;
 }
 
 /**
@@ -31,8 +32,25 @@ function formatShare(part, whole) {
  */
 function formatCost(cost, isTime) {
     const units = isTime ? [' ns', ' us', ' ms', ' s'] : ['', 'k', 'M', 'G'];
-    const unit = clamp(Math.floor(Math.log10(cost) / 3), 0, units.length - 1);
-    return cost > 0 ? `${Number((cost / 1000 ** unit).toPrecision(3))}${units[unit]}` : '0';
+    let unit = 0;
+    for (; cost >= 999.5 && unit + 1 < units.length; unit++) cost /= 1000;
+    return cost > 0 ? cost.toFixed(Number(cost < 99.95) + Number(cost < 9.995)) + units[unit] : '0';
+}
+
+/**
+ * In the reader's time zone.
+ * @param {number} unixMs
+ * @param {boolean} withFraction
+ */
+function formatTimeOfDay(unixMs, withFraction) {
+    const time = new Date(unixMs);
+    const fraction = `.${String(time.getMilliseconds()).padStart(3, '0')}`;
+    return time.toLocaleTimeString('en-GB') + (withFraction ? fraction : '');
+}
+
+/** @param {number} unixMs */
+function formatDate(unixMs) {
+    return new Date(unixMs).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'long' });
 }
 
 /**

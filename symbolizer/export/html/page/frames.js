@@ -3,6 +3,17 @@
 /** @typedef {{self: Float64Array, total: Float64Array}} Costs */
 
 /**
+ * Puts off making something until it is first wanted.
+ * @template Made
+ * @param {() => Made} make
+ */
+function once(make) {
+    /** @type {Made | undefined} */
+    let made;
+    return () => (made ??= make());
+}
+
+/**
  * Frame 0 is the root, which is no function's. All that lies below a frame directly follows it, up
  * to its end, so that a walk is a scan of memory.
  */

@@ -29,19 +29,44 @@ async function unpackData() {
     return new Uint8Array(await unpacked.arrayBuffer());
 }
 
+/**
+ * @param {string} sequence As data.d.ts describes it.
+ * @returns {ProfileData | DiffData}
+ */
+function parseData(sequence) {
+    const values = JSON.parse(`[${sequence.slice(1).replaceAll('\x1e', ',')}]`);
+    /** @type {any} */
+    const data = {};
+    for (let at = 0; at < values.length; ) {
+        const key = values[at++];
+        const first = at;
+        if (!key.endsWith('[]')) {
+            data[key] = values[at++];
+            continue;
+        }
+        while (at < values.length && typeof values[at] !== 'string') at++;
+        data[key.slice(0, -2)] = values.slice(first, at);
+    }
+    return data;
+}
+
+// Until now, the heading has said that the file is cut short: in that case no script may run.
+byId('title').textContent = 'Opening…';
+
 document.addEventListener('DOMContentLoaded', async () => {
     setTheme(DARK_SCHEME.matches);
     try {
         const bytes = await unpackData();
         const end = bytes.indexOf(0);
-        /** @type {ProfileData | DiffData} */
-        const data = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
+        const data = parseData(new TextDecoder().decode(bytes.subarray(0, end)));
         const bulk = new BulkReader(bytes.subarray(end + 1));
+        document.body.dataset.state = 'ready';
         if ('report' in data) new ProfilePage(data, bulk);
         else new DiffPage(data, bulk);
-        document.body.dataset.state = 'ready';
     } catch (error) {
-        byId('title').textContent = `This page is damaged, or the browser is older than 2023: ${error}`;
+        byId('title').textContent = byId('end')
+            ? `This page is damaged, or the browser is older than 2023: ${error}`
+            : 'This file was cut short: copy it again, or export it again.';
         document.body.dataset.state = 'failed';
     }
 });

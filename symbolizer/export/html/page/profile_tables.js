@@ -1,6 +1,12 @@
 // The columns and rows of a profile's tables.
 
-/** @typedef {{columns: Column[], rows: number[], notes: string[], lineOf: (row: number) => SourceLine}} Listing */
+/**
+ * @typedef {object} Listing
+ * @property {Column[]} columns
+ * @property {number[]} rows
+ * @property {string[]} notes
+ * @property {(row: number) => SourceLine | undefined} lineOf
+ */
 
 /**
  * @param {Profile} profile
@@ -14,8 +20,9 @@ function shareColumn(profile, tally, side) {
         title: side === 'self' ? 'Self' : 'Total',
         className: 'number',
         value: (row) => counts[row],
-        text: (row) => (counts[row] > 0 ? formatShare(counts[row], profile.count) : ''),
-        tip: (row) => `${counted(tally.samples[side][row], 'sample')}, count ${formatWhole(counts[row])}`,
+        text: (row) => (counts[row] > 0 ? profile.share(tally, side, row) : ''),
+        tip: (row) => `${counted(tally.samples[side][row], 'sample')}, count ${formatWhole(counts[row])}` +
+            (tally.isRough(side, row) ? '\n~ means too few independent samples to be sure' : ''),
         whole: profile.count,
     };
 }
@@ -46,15 +53,6 @@ function functionColumn(className, get) {
         value: (row) => get(row).label,
         tip: (row) => [get(row).name, get(row).module ?? ''].join('\n'),
     };
-}
-
-/**
- * A search finds a function by its whole name or by the shortened one that is shown.
- * @param {(text: string) => boolean} matcher
- * @param {FunctionName} fn
- */
-function matchesFunction(matcher, { name, label }) {
-    return matcher(name) || matcher(label);
 }
 
 /** @param {Tally} tally */
@@ -115,7 +113,7 @@ function listLines(profile) {
     const lineOf = (/** @type {number} */ row) => lines[row];
     /** @type {Column[]} */
     const names = [
-        { title: 'Line', className: 'name', value: (row) => profile.where(lines[row]) },
+        { title: 'Line', className: 'place', value: (row) => profile.where(lines[row]) },
         functionColumn('name', (row) => functions[lines[row].fn]),
         sourceColumn(profile, lineOf),
     ];
@@ -149,7 +147,7 @@ function listBlocks(profile) {
         return profile.where(lineOf(row)) + (last > lineOf(row).line ? `-${last}` : '');
     };
     const history = historyColumns(blocks);
-    const isFiltered = profile.filter.range !== null || profile.filter.threads.size > 0;
+    const { isFiltered } = profile;
     const caveat = 'executions and cycles are of the whole profile: the selection does not filter them';
     /** @type {Column[]} */
     const columns = [
@@ -163,7 +161,7 @@ function listBlocks(profile) {
             text: (row) => blocks[row].address,
         },
         numberColumn('Insns', (row) => blocks[row].instructions),
-        { title: 'Lines', className: 'name', value: span },
+        { title: 'Lines', className: 'place', value: span },
         functionColumn('name', (row) => functions[lineOf(row).fn]),
         sourceColumn(profile, lineOf),
     ];

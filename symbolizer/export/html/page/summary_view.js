@@ -29,8 +29,8 @@ function samplingFact(sentence) {
     return sentence ? [element('span', 'faint', sentence)] : [];
 }
 
-/** @param {Report} report */
-function summaryFacts({ summary, events }) {
+/** @param {ProfileData} data */
+function summaryFacts({ report: { summary, events }, originMs }) {
     const { duration_s: duration, cpu_time_s: cpuTime, ghz, ipc, lost } = summary;
     const facts = [
         ...events.map(({ name, meaning, samples }) =>
@@ -39,6 +39,7 @@ function summaryFacts({ summary, events }) {
         cpuTime === null ? '' : `${cpuTime.toFixed(2)} s of CPU time`,
         ghz === null ? '' : `${ghz.toFixed(2)} GHz`,
         ipc === null ? '' : `IPC ${ipc.toFixed(2)}`,
+        originMs === null ? '' : `began ${formatDate(originMs)}`,
         summary.ending?.description,
     ];
     return element('div', 'facts',

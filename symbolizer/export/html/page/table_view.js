@@ -6,6 +6,7 @@
  * @property {string} className Numbers, which sort highest first, have "number".
  * @property {(row: number) => number | string} value
  * @property {(row: number) => string} [text] By default its value.
+ * @property {(row: number) => Node[]} [content] By default its text.
  * @property {(row: number) => string} [tip]
  * @property {(row: number) => string} [tone] A further class.
  * @property {number} [whole] Draws a bar for the value's share of this.
@@ -15,7 +16,8 @@
  * @typedef {object} TablePlan
  * @property {Column[]} columns
  * @property {number[]} rows
- * @property {Order} order The table changes it when a heading is clicked.
+ * @property {Order} order The table changes it when a heading is clicked. Without a title, rows
+ *     stay as they are given.
  * @property {number} pageSize
  * @property {(row: number) => void} onChoose
  */
@@ -24,9 +26,17 @@
  * @param {Column} column
  * @param {number} row
  */
+function columnText(column, row) {
+    return column.text?.(row) ?? String(column.value(row));
+}
+
+/**
+ * @param {Column} column
+ * @param {number} row
+ */
 function tableCell(column, row) {
-    const text = column.text?.(row) ?? String(column.value(row));
-    const cell = element('td', `${column.className} ${column.tone?.(row) ?? ''}`, text);
+    const content = column.content?.(row) ?? [columnText(column, row)];
+    const cell = element('td', `${column.className} ${column.tone?.(row) ?? ''}`, ...content);
     if (column.tip) cell.title = column.tip(row);
     if (column.whole) {
         cell.classList.add('share');
@@ -47,6 +57,8 @@ class TableView {
             element('th', column.className, button('', () => this.#sortBy(column), column.title)));
         const head = element('thead', '', element('tr', '', ...this.#headings));
         this.element = element('div', '', element('table', '', head, this.#body), this.#more);
+        // Tab would jump past all the rows to reach it. The arrow keys show more as well.
+        this.#more.tabIndex = -1;
         this.#sort();
     }
 
@@ -57,8 +69,22 @@ class TableView {
     reveal(row) {
         const at = this.plan.rows.indexOf(row);
         while (at >= this.#body.rows.length) this.#addPage();
-        this.#body.rows[at]?.setAttribute('aria-current', 'true');
-        this.#body.rows[at]?.scrollIntoView({ block: 'nearest' });
+        this.#mark(this.#body.rows[at]);
+        this.#body.rows[at]?.scrollIntoView({ block: 'nearest', inline: 'start' });
+    }
+
+    /** @param {HTMLElement | undefined} line */
+    #mark(line) {
+        this.#body.querySelector('[aria-current]')?.removeAttribute('aria-current');
+        if (!line) return;
+        line.setAttribute('aria-current', 'true');
+        this.#makeTabStop(line);
+    }
+
+    /** @param {HTMLElement} line */
+    #makeTabStop(line) {
+        this.#body.querySelector('[tabindex="0"]')?.setAttribute('tabindex', '-1');
+        line.tabIndex = 0;
     }
 
     /** @param {Column} column */
@@ -72,14 +98,14 @@ class TableView {
 
     #sort() {
         const { columns, order, rows } = this.plan;
-        const column = columns.find(({ title }) => title === order.title) ?? columns[0];
+        const column = columns.find(({ title }) => title === order.title);
         const sign = order.isDescending ? -1 : 1;
-        const keyed = rows.map((row) => ({ row, key: column.value(row) }));
+        const keyed = rows.map((row) => ({ row, key: column?.value(row) ?? 0 }));
         keyed.sort((a, b) => sign * (Number(a.key > b.key) - Number(a.key < b.key)));
         this.plan.rows = keyed.map(({ row }) => row);
         for (const heading of this.#headings) heading.removeAttribute('aria-sort');
-        this.#headings[columns.indexOf(column)]
-            .setAttribute('aria-sort', order.isDescending ? 'descending' : 'ascending');
+        const direction = order.isDescending ? 'descending' : 'ascending';
+        if (column) this.#headings[columns.indexOf(column)].setAttribute('aria-sort', direction);
         this.#body.replaceChildren();
         this.#addPage();
     }
@@ -91,6 +117,7 @@ class TableView {
             const line = element('tr', '', ...columns.map((column) => tableCell(column, row)));
             line.tabIndex = this.#body.firstChild ? -1 : 0;
             line.addEventListener('click', () => this.#choose(line, row));
+            line.addEventListener('focus', () => this.#makeTabStop(line));
             line.addEventListener('keydown', (event) => this.#press(event, line));
             this.#body.append(line);
         }
@@ -104,8 +131,7 @@ class TableView {
      * @param {number} row
      */
     #choose(line, row) {
-        this.#body.querySelector('[aria-current]')?.removeAttribute('aria-current');
-        line.setAttribute('aria-current', 'true');
+        this.#mark(line);
         this.plan.onChoose(row);
     }
 

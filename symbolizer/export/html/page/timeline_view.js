@@ -1,11 +1,19 @@
 // Cost over time, a lane for each thread, where a range and threads are selected.
 
-/** @typedef {{name: string, threads: number[], counts: Float64Array, sum: number}} Lane */
+/**
+ * @typedef {object} Lane
+ * @property {string} name
+ * @property {number[]} threads
+ * @property {Float64Array} counts By bucket, as are the next two.
+ * @property {Float64Array} samples
+ * @property {Float64Array} variances
+ */
 
 const LANE_HEIGHT = 20;
-const AXIS_HEIGHT = 16;
+const AXIS_HEIGHT = 28;
 const MOST_LANES = 100;
 const TICK_SPACING = 90;
+const AXIS_TEXT_HEIGHT = 13;
 
 /**
  * The busiest first, after one for them all.
@@ -13,13 +21,14 @@ const TICK_SPACING = 90;
  * @returns {Lane[]}
  */
 function timelineLanes({ data, cells, filter }) {
-    const { size, threads, buckets, counts } = cells[filter.event];
+    const { size, threads, buckets, counts, samples, variances } = cells[filter.event];
     const sums = new Float64Array(data.threads.length);
     for (let at = 0; at < size; at++) sums[threads[at]] += counts[at];
     const busy = [...sums.keys()].filter((thread) => sums[thread] > 0 || filter.threads.has(thread));
     busy.sort((a, b) => sums[b] - sums[a]);
+    const zeros = () => new Float64Array(data.bucketCount);
     const lane = (/** @type {string} */ name, /** @type {number[]} */ members) =>
-        ({ name, threads: members, counts: new Float64Array(data.bucketCount), sum: 0 });
+        ({ name, threads: members, counts: zeros(), samples: zeros(), variances: zeros() });
     const lanes = busy.slice(0, MOST_LANES).map((thread) =>
         lane(`${data.threads[thread].name} ${data.threads[thread].tid}`, [thread]));
     const others = busy.slice(MOST_LANES);
@@ -27,11 +36,15 @@ function timelineLanes({ data, cells, filter }) {
     const laneOf = new Int32Array(sums.length);
     busy.forEach((thread, rank) => (laneOf[thread] = Math.min(rank, MOST_LANES)));
     const all = lane(`All ${counted(busy.length, 'thread')}`, []);
+    const add = (/** @type {Lane} */ sum, /** @type {number} */ at) => {
+        sum.counts[buckets[at]] += counts[at];
+        sum.samples[buckets[at]] += samples[at];
+        sum.variances[buckets[at]] += variances[at];
+    };
     for (let at = 0; at < size && lanes.length > 0; at++) {
-        all.counts[buckets[at]] += counts[at];
-        lanes[laneOf[threads[at]]].counts[buckets[at]] += counts[at];
+        add(all, at);
+        add(lanes[laneOf[threads[at]]], at);
     }
-    for (const each of [all, ...lanes]) each.sum = each.counts.reduce((a, b) => a + b);
     return lanes.length > 1 ? [all, ...lanes] : lanes;
 }
 
@@ -39,17 +52,19 @@ class TimelineView {
     #canvas = /** @type {HTMLCanvasElement} */ (byId('lanes'));
     /** @type {Lane[]} */
     #lanes = [];
+    /** @type {Set<number>} */
+    #laneThreads = new Set();
     #event = -1;
     /** @type {{anchor: number, at: number, x: number, hasMoved: boolean} | null} */
     #drag = null;
 
     /**
      * @param {Profile} profile
-     * @param {(change: Partial<Filter>) => void} onSelect
+     * @param {Fragment} fragment
      */
-    constructor(profile, onSelect) {
+    constructor(profile, fragment) {
         this.profile = profile;
-        this.onSelect = onSelect;
+        this.fragment = fragment;
         byId('timeline').hidden = false;
         const canvas = this.#canvas;
         canvas.addEventListener('pointerdown', (event) => this.#startDrag(event));
@@ -63,14 +78,58 @@ class TimelineView {
     }
 
     clear() {
-        this.onSelect({ range: null, threads: new Set() });
+        this.fragment.go({ time: '', threads: '' });
+    }
+
+    /**
+     * The selection that the fragment holds, less what this profile does not have.
+     * @returns {Omit<Filter, 'event'>}
+     */
+    read() {
+        const { threads, firstBucket, bucketMs, bucketCount } = this.profile.data;
+        const [from, to] = this.fragment.get('time').split(',')
+            .map((seconds) => clamp(Math.round((1000 * parseFloat(seconds)) / bucketMs) - firstBucket, 0, bucketCount));
+        const named = new Set(this.fragment.get('threads').split(','));
+        return {
+            range: from < to ? [from, to] : null,
+            threads: new Set([...threads.keys()].filter((thread) => named.has(this.#threadKey(thread)))),
+        };
+    }
+
+    /** @param {number} thread */
+    #threadKey(thread) {
+        const { pid, tid } = this.profile.data.threads[thread];
+        return `${pid}.${tid}`;
+    }
+
+    /**
+     * @param {[number, number] | null} range
+     * @returns {Changes}
+     */
+    #rangeChange(range) {
+        return { time: range?.map((bucket) => this.#seconds(bucket)).join() ?? '' };
+    }
+
+    /**
+     * Of all threads, within the selected time.
+     * @param {Lane} lane
+     */
+    #share(lane) {
+        const { bursts, filter: { range } } = this.profile;
+        const sum = (/** @type {Float64Array} */ costs) => costs.subarray(...(range ?? [])).reduce((a, b) => a + b, 0);
+        const cost = { count: sum(lane.counts), samples: sum(lane.samples), variance: sum(lane.variances) };
+        return formatShare(cost.count, sum(this.#lanes[0].counts), bursts.isRough(cost, null));
     }
 
     show() {
         const { filter, samples } = this.profile;
-        if (filter.event !== this.#event) this.#makeLanes();
-        this.#lanes.forEach((lane, at) => byId('lane-names').children[at]
-            .setAttribute('aria-pressed', String(filter.threads.has(lane.threads[0]))));
+        const hasLane = (/** @type {number} */ thread) => this.#laneThreads.has(thread);
+        if (filter.event !== this.#event || ![...filter.threads].every(hasLane)) this.#makeLanes();
+        this.#lanes.forEach((lane, at) => {
+            const name = byId('lane-names').children[at];
+            name.setAttribute('aria-pressed', String(filter.threads.has(lane.threads[0])));
+            name.children[1].textContent = this.#share(lane);
+        });
         const parts = [
             filter.range ? this.#describe(filter.range) : '',
             filter.threads.size > 0 ? counted(filter.threads.size, 'thread') : '',
@@ -86,9 +145,10 @@ class TimelineView {
     #makeLanes() {
         this.#event = this.profile.filter.event;
         this.#lanes = timelineLanes(this.profile);
+        this.#laneThreads = new Set(this.#lanes.flatMap(({ threads }) => threads));
         byId('lane-names').replaceChildren(...this.#lanes.map((lane) => {
             const made = button('lane', (event) => this.#toggle(lane, event), element('span', '', lane.name),
-                element('span', 'faint', formatShare(lane.sum, this.#lanes[0].sum)));
+                element('span', 'faint'));
             made.title = lane.name;
             return made;
         }));
@@ -105,7 +165,7 @@ class TimelineView {
             if (old.has(thread)) threads.delete(thread);
             else threads.add(thread);
         }
-        this.onSelect({ threads });
+        this.fragment.go({ threads: [...threads].map((thread) => this.#threadKey(thread)).join() });
     }
 
     /** @param {number} bucket */
@@ -115,8 +175,13 @@ class TimelineView {
     }
 
     /** @param {[number, number]} range */
-    #describe([from, to]) {
-        return `${this.#seconds(from).toFixed(3)} to ${this.#seconds(to).toFixed(3)} s`;
+    #describe(range) {
+        const { originMs } = this.profile.data;
+        const ends = range.map((bucket) => this.#seconds(bucket));
+        const offsets = `${ends.map((seconds) => seconds.toFixed(3)).join(' to ')} s`;
+        if (originMs === null) return offsets;
+        const times = ends.map((seconds) => formatTimeOfDay(Math.round(originMs + 1000 * seconds), true));
+        return `${offsets} (${times.join(' to ')})`;
     }
 
     /** @returns {[number, number] | null} */
@@ -162,13 +227,32 @@ class TimelineView {
         const power = 10 ** Math.floor(Math.log10(TICK_SPACING / scale));
         const step = power * ([1, 2, 5].find((size) => size * power * scale >= TICK_SPACING) ?? 10);
         const [rule, faint] = ['rule', 'faint'].map(themeValue);
+        let hasLabel = false;
         for (let tick = Math.ceil(start / step); tick * step < end; tick++) {
             const x = Math.round((tick * step - start) * scale);
             context.fillStyle = rule;
             context.fillRect(x, 0, 1, height);
             context.fillStyle = faint;
-            context.fillText(`${Number((tick * step).toPrecision(12))} s`, x + 4, AXIS_HEIGHT / 2);
+            hasLabel = this.#drawLabel(context, tick * step, x + 4, step < 1) || hasLabel;
         }
+        context.fillStyle = faint;
+        if (!hasLabel) this.#drawLabel(context, start, 0, step < 1);
+    }
+
+    /**
+     * False when it does not fit.
+     * @param {CanvasRenderingContext2D} context
+     * @param {number} seconds
+     * @param {number} x
+     * @param {boolean} withFraction
+     */
+    #drawLabel(context, seconds, x, withFraction) {
+        const { originMs } = this.profile.data;
+        const texts = [`${Number(seconds.toPrecision(12))} s`];
+        if (originMs !== null) texts.push(formatTimeOfDay(Math.round(originMs + 1000 * seconds), withFraction));
+        if (texts.some((text) => x + context.measureText(text).width > this.#canvas.clientWidth)) return false;
+        texts.forEach((text, row) => context.fillText(text, x, (row + 0.6) * AXIS_TEXT_HEIGHT));
+        return true;
     }
 
     /** @param {PointerEvent} event */
@@ -201,7 +285,8 @@ class TimelineView {
         if (!this.#drag) return;
         const range = this.#drag.hasMoved ? this.#shownRange() : null;
         this.#drag = null;
-        this.onSelect({ range });
+        this.fragment.go(this.#rangeChange(range));
+        this.draw();
     }
 
     /** @param {KeyboardEvent} event */
@@ -212,12 +297,12 @@ class TimelineView {
         const stride = Math.ceil(bucketCount / 32);
         const change = event.key === 'ArrowLeft' ? -stride : stride;
         if (!range) {
-            this.onSelect({ range: [0, stride] });
+            this.fragment.go(this.#rangeChange([0, stride]));
         } else if (event.shiftKey) {
-            this.onSelect({ range: [range[0], clamp(range[1] + change, range[0] + 1, bucketCount)] });
+            this.fragment.amend(this.#rangeChange([range[0], clamp(range[1] + change, range[0] + 1, bucketCount)]));
         } else {
             const moved = clamp(change, -range[0], bucketCount - range[1]);
-            this.onSelect({ range: [range[0] + moved, range[1] + moved] });
+            this.fragment.amend(this.#rangeChange([range[0] + moved, range[1] + moved]));
         }
     }
 }
