@@ -25,36 +25,40 @@ from .postgres import postgres
 
 ATTACHED_S = 2
 PERF_WAYS = {"perf -g": ["-g"], "perf, DWARF": ["--call-graph", "dwarf"]}
-MEASURES = {"whole": "Whole stacks", "named": "Named samples"}
+# With build ids, without which sprof will not name the kernel's code in perf's recording.
+PERF_WITH_IDS = [f"{word}-cache" if word == "--no-buildid" else word for word in PERF_RECORD]
 # Runs have different samples, so a share differs by this much through chance alone.
 CHANCE_POINTS = 1
+NO_DBUS = "DBUS_SYSTEM_BUS_ADDRESS=disabled: DBUS_SESSION_BUS_ADDRESS=disabled:"
 NGINX_CONFIGURATION = """daemon off; pid nginx.pid; error_log nginx.log notice; events {{}}
 http {{ access_log off; {paths} server {{ listen 127.0.0.1:{port}; return 200 hello; }} }}"""
 
 Measurement = Callable[[list[str]], Figures]  # takes a recorder's command
 
 
-def read_shares(record: list[str]) -> Figures:
-    shares = shares_in_perf(RECORDING) if record[0] == "perf" else shares_in_sprof(record[0], RECORDING)
+def read_shares(sprof: str, record: list[str]) -> Figures:
+    shares = shares_in_perf(RECORDING) if record[0] == "perf" else shares_in_sprof(sprof, RECORDING)
+    if "-g" in record:
+        shares["named by sprof"] = shares_in_sprof(sprof, RECORDING)["named"]
     Path(RECORDING).unlink()
     return shares
 
 
-def launch(load: list[str], record: list[str]) -> Figures:
+def launch(sprof: str, load: list[str], record: list[str]) -> Figures:
     options = perf_user_options() if record[0] == "perf" else []
     with tempfile.TemporaryDirectory(dir=".") as home:
-        script = f'echo $$ >pid; HOME="$PWD/{home}" exec "$@"'
+        script = f'echo $$ >pid; HOME="$PWD/{home}" {NO_DBUS} exec "$@"'
         output_of([*record, *options, *RECORD, "sh", "-c", script, "sh", *load])
-    shares = read_shares(record)
+    shares = read_shares(sprof, record)
     Path(f"/tmp/perf-{int(Path('pid').read_text())}.map").unlink(missing_ok=True)
     return shares
 
 
-def attach(pids: list[int], record: list[str]) -> Figures:
+def attach(sprof: str, pids: list[int], record: list[str]) -> Figures:
     # perf follows no process that already runs unless it is named.
     with attached(record, DEFAULT_HERTZ, pids if record[0] == "perf" else pids[:1], Path(RECORDING)):
         time.sleep(ATTACHED_S)
-    return read_shares(record)
+    return read_shares(sprof, record)
 
 
 @contextlib.contextmanager
@@ -92,24 +96,28 @@ def commands(rustc: str) -> dict[str, list[str]]:
 
 
 def rows_of(bench: Bench, name: str, measurement: Measurement) -> list[Row]:
-    records = [[bench.sprof, "record"], *([*PERF_RECORD, *way] for way in PERF_WAYS.values())]
+    records = [[bench.sprof, "record"], *([*PERF_WITH_IDS, *way] for way in PERF_WAYS.values())]
     sprof, *peers = bench.interleave(*(partial(measurement, record) for record in records))
-    rows = []
-    for key, measure in MEASURES.items():
-        best, way = max((peer[key], way) for peer, way in zip(peers, PERF_WAYS))
-        target = Target("perf's, within a point", sprof[key] >= best - CHANCE_POINTS)
-        rows.append(Row(f"{measure}, {name}, %", way, best, sprof[key], target))
-    return rows
+    whole, way = max((peer["whole"], way) for peer, way in zip(peers, PERF_WAYS))
+    near = Target("perf's, within a point", sprof["whole"] >= whole - CHANCE_POINTS)
+    # Which code is hit differs from run to run, so names are judged on the same samples.
+    named, same = peers[0]["named"], peers[0]["named by sprof"]
+    no_fewer = Target("perf's", round(same, 1) >= round(named, 1))
+    return [
+        Row(f"Whole stacks, {name}, %", way, whole, sprof["whole"], near),
+        Row(f"Named samples of perf's recording, {name}, %", "perf -g", named, same, no_fewer),
+        Row(f"Named samples of each tool's own, {name}, %", "perf -g", named, sprof["named"]),
+    ]
 
 
 def measure(bench: Bench, rustc: str) -> list[Row]:
     rows = []
     for name, load in commands(rustc).items():
-        rows += rows_of(bench, name, partial(launch, load))
+        rows += rows_of(bench, name, partial(launch, bench.sprof, load))
     with postgres() as server:
-        rows += rows_of(bench, "PostgreSQL", partial(attach, server.pids))
+        rows += rows_of(bench, "PostgreSQL", partial(attach, bench.sprof, server.pids))
     with nginx() as pids:
-        return rows + rows_of(bench, "nginx", partial(attach, pids))
+        return rows + rows_of(bench, "nginx", partial(attach, bench.sprof, pids))
 
 
 def run(bench: Bench) -> list[Row]:
