@@ -138,8 +138,10 @@ static bool classify(struct sprof_text *text, uint64_t elf_addr, uint64_t floor,
         is_start_of_text(text, elf_addr))
         return true;
     struct sprof_effect previous;
+    /* The floor may lie just past the start of the code before. */
     if (!may_end_function(before.bytes + LONG_JUMP) ||
-        !find_previous(text, elf_addr, floor, &previous))
+        !(find_previous(text, elf_addr, floor, &previous) ||
+          (elf_addr - floor < RUN_UP && find_previous(text, elf_addr, floor - 1, &previous))))
         return false;
     if (previous.flow == SPROF_TRANSFER_PADDING ||
         (previous.length == 1 && before.bytes[LONG_JUMP - 1] == X86_INT3))

@@ -21,11 +21,11 @@ static struct sprof_rule rule_of_frame(int32_t size)
     return rule;
 }
 
-/* These leave the frame pointer in the goroutine's stack while they call on another. */
+/* These leave the frame pointer in the stack that they came from while they call on another. */
 static bool keeps_chain(const char *name)
 {
     static const char *const names[] = {"runtime.systemstack", "runtime.asmcgocall",
-                                        "runtime.nanotime1", "time.now"};
+                                        "runtime.cgocallback", "runtime.nanotime1", "time.now"};
     for (size_t i = 0; i < SPROF_COUNT_OF(names); i++) {
         if (strcmp(name, names[i]) == 0)
             return !SPROF_HAS_LINK_REGISTER;

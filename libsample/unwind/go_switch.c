@@ -92,9 +92,24 @@ static enum sprof_stack_end add_from_chain(struct sprof_walk *walk, struct sprof
 bool sprof_go_has_not_switched(const struct sprof_walk *walk)
 {
     const uint64_t *value = walk->registers.value;
-    return walk->frame.is_return && walk->rule->keeps_frame_pointer &&
-           walk->rule->saved_count > 0 &&
-           value[SPROF_REG_FP] - value[SPROF_REG_SP] < MAX_SWITCH_FRAME;
+    struct sprof_frame_record record;
+    return value[SPROF_REG_FP] - value[SPROF_REG_SP] < MAX_SWITCH_FRAME &&
+           sprof_read_frame_record(walk, value[SPROF_REG_FP], &record) &&
+           has_record(walk, sprof_return_frame(record.return_addr));
+}
+
+/* Where the assembler has given crosscall2 a frame record, that holds a second one, with data in
+ * place of a return address. */
+static bool has_two_records(const struct sprof_walk *walk)
+{
+    struct sprof_table_addr code = sprof_table_addr_of(walk->process, walk->frame.runtime_addr);
+    struct sprof_go_function function;
+    struct sprof_effect first;
+    return code.table &&
+           sprof_go_function_at(sprof_unwind_table_go(code.table), code.elf_addr, &function) &&
+           strcmp(function.name, "crosscall2") == 0 &&
+           sprof_text_decode(sprof_unwind_table_text(code.table), function.start, &first) &&
+           first.operation == SPROF_OP_PUSH;
 }
 
 enum sprof_stack_end sprof_cross_go_switch(struct sprof_walk *walk)
@@ -104,10 +119,12 @@ enum sprof_stack_end sprof_cross_go_switch(struct sprof_walk *walk)
     if (!walk->rule->keeps_frame_pointer || !sprof_find_in_chain(walk, &index))
         return SPROF_STACK_CUT_INVALID;
     for (; index < sample->callchain_count; index++) {
+        bool leaves_switch = walk->rule->kind == SPROF_RULE_SWITCHED;
         enum sprof_stack_end end =
             add_from_chain(walk, sprof_return_frame(sample->callchain[index]));
         if (end != SPROF_STEPPED)
             return end;
+        index += leaves_switch && has_two_records(walk);
     }
     return SPROF_STACK_CUT_COPY;
 }

@@ -31,6 +31,11 @@ static const struct {
     {{"fpc", "-O2", "-Xs-", "-FE.", "-oprogram", SOURCE("calls.pas")}, PASCAL, 0.9},
     {{"gcc", "-O2", "-o", "program", SOURCE("cold.c")}, MAIN "work;rare$", 0.9},
 #ifdef __x86_64__
+    {{"go", "build", "-o", "program", SOURCE("callback.go")},
+     "^runtime\\.goexit;runtime\\.main;main\\.main;main\\._Cfunc_through_c;.*;through_c;back;"
+     "crosscall2;"
+     "runtime\\.cgocallback;.*main\\.back$",
+     0.8},
     {{"gcc", "-m32", "-nostdlib", "-static", "-Wl,-estart", "-oprogram", SOURCE("bare.c")},
      "^\\[truncated\\];leaf$",
      0.9},
