@@ -14,7 +14,7 @@ set_target_properties(sprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 target_link_options(sprof PRIVATE -rdynamic)
 target_link_libraries(sprof PRIVATE PkgConfig::jansson PkgConfig::ncurses Threads::Threads)
 
-add_executable(sprof-push ${push_sources} message.c)
+add_executable(sprof-push ${push_sources} message.c progress.c)
 target_include_directories(sprof-push PRIVATE .)
 target_link_libraries(sprof-push PRIVATE
     sprof_strict_flags sprof_support sprof_symbolizer PkgConfig::curl Threads::Threads)

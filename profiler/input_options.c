@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "message.h"
+#include "progress.h"
 
 enum {
     OPERAND = 1, /* as getopt_long returns it, in order, under a leading '-' */
@@ -221,7 +222,7 @@ static int parse(struct input_options *options, const struct reading_command *co
                  void *context, int argc, char **argv)
 {
     struct sprof_input *input = &options->input;
-    *input = (struct sprof_input){.take_note = print_note};
+    *input = (struct sprof_input){.take_note = print_note, .take_progress = progress_take};
     int status = take_options(options, command, context, argc, argv);
     if (status == KEEP_GOING && options->paths.count == 0)
         status = add_string(&options->paths, "sprof.data");
@@ -229,8 +230,10 @@ static int parse(struct input_options *options, const struct reading_command *co
         return status;
     point_input_at_lists(options);
     struct sprof_error error;
-    return sprof_input_check(input, &error) ? KEEP_GOING
-                                            : usage_error(command->name, "%s", error.message);
+    if (!sprof_input_check(input, &error))
+        return usage_error(command->name, "%s", error.message);
+    progress_start();
+    return KEEP_GOING;
 }
 
 int parse_input_options(struct input_options *options, const struct reading_command *command,
@@ -257,6 +260,7 @@ int parse_named_input_options(struct input_options *options, const struct readin
 
 void clear_input_options(struct input_options *options)
 {
+    progress_stop();
     sprof_vec_free(&options->paths);
     sprof_vec_free(&options->threads);
     sprof_vec_free(&options->modules);

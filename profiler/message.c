@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "progress.h"
 #include "support/text.h"
 
 __attribute__((format(printf, 2, 0))) static void print_line(const char *suffix, const char *format,
@@ -15,7 +16,9 @@ __attribute__((format(printf, 2, 0))) static void print_line(const char *suffix,
     if (vasprintf(&text, format, arguments) < 0)
         text = NULL;
     char *printable = text ? sprof_text_printable(text) : NULL;
+    progress_hide();
     fprintf(stderr, "sprof: %s%s\n", printable ? printable : "out of memory", suffix);
+    progress_resume();
     free(printable);
     free(text);
 }

@@ -43,12 +43,18 @@ static inline bool sprof_is_firm(double sum, double variance)
     return sum > 0 && sum * sum >= (SPROF_FIRM_SAMPLES - 0.5) * variance;
 }
 
-/* The samples that share these are added up into one struct sprof_cost. */
+/* The samples that share these are added up into one struct sprof_cost. It is compared as bytes, so
+ * a new field needs only a value from the builder. */
 struct sprof_cell {
     uint32_t stack;
     uint32_t event;  /* an index in the profile's events */
     uint32_t thread; /* 0 unless the profile keeps threads */
     uint32_t cpu;    /* likewise */
+};
+
+struct sprof_cell_cost {
+    struct sprof_cell cell;
+    struct sprof_cost cost;
 };
 
 #endif

@@ -95,9 +95,9 @@ void sprof_scale_cells(struct sprof_profile *profile)
     double scales[SPROF_MAX_EVENTS];
     for (size_t i = 0; i < profile->events.count; i++)
         scales[i] = mean_scale(profile, profile->events.items[i].name);
-    for (size_t i = 0; i < sprof_map_count(&profile->cells); i++) {
-        struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
-        const struct sprof_cell *cell = sprof_map_key(cost);
+    for (size_t i = 0; i < profile->cells.count; i++) {
+        struct sprof_cost *cost = &profile->cells.items[i].cost;
+        const struct sprof_cell *cell = &profile->cells.items[i].cell;
         double scale = scales[cell->event];
         if (scale <= 1)
             continue;

@@ -26,18 +26,33 @@ void sprof_name_list_add(struct sprof_name_list *list, const char *name)
     snprintf(list->text + used, sizeof(list->text) - used, "%s%s", used ? ", " : "", name);
 }
 
+bool sprof_choose_word(const char *option, const char *typed, const char *const *names,
+                       unsigned *index, struct sprof_error *error)
+{
+    if (!typed)
+        return true;
+    struct sprof_name_list known = {0};
+    for (*index = 0; names[*index]; ++*index) {
+        if (strcasecmp(typed, names[*index]) == 0)
+            return true;
+        sprof_name_list_add(&known, names[*index]);
+    }
+    return sprof_fail(error, "there is no %s \"%s\": choose from %s", option, typed, known.text);
+}
+
 /* For each function, the samples under its busiest call: 0 when the filters left it none. */
 static uint64_t *weigh_functions(const struct sprof_profile *profile)
 {
     size_t function_count = sprof_resolver_function_count(profile->resolver);
     uint64_t *weights = calloc(function_count + 1, sizeof(*weights));
-    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
-    for (uint32_t stack = SPROF_FIRST_STACK; weights && stack < stack_count; stack++) {
-        uint64_t samples = sprof_profile_samples(profile, sprof_profile_total(profile, stack));
-        struct sprof_place place = sprof_profile_place(profile, stack);
+    for (size_t at = 0; weights && at < profile->location_uses.count; at++) {
+        const struct sprof_location_use *use = &profile->location_uses.items[at];
+        if (!use->stack)
+            continue;
+        struct sprof_place place = sprof_profile_place(profile, use->stack);
         for (uint32_t i = 0; i < place.frame_count; i++) {
             uint64_t *weight = &weights[sprof_profile_function(profile, &place.frames[i])->id];
-            *weight = SPROF_MAX(*weight, samples);
+            *weight = SPROF_MAX(*weight, use->busiest_samples);
         }
     }
     return weights;
@@ -149,10 +164,13 @@ static const char *cause_of_unnamed_code(const struct sprof_profile *profile)
         return NULL;
     uint64_t all = 0;
     uint32_t worst = 0;
-    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
-    for (uint32_t stack = SPROF_FIRST_STACK; stack < stack_count; stack++) {
-        const struct sprof_function *leaf = sprof_profile_place(profile, stack).frames[0].function;
-        uint64_t samples = sprof_profile_samples(profile, sprof_profile_self(profile, stack));
+    for (size_t at = 0; at < profile->location_uses.count; at++) {
+        const struct sprof_location_use *use = &profile->location_uses.items[at];
+        if (!use->stack)
+            continue;
+        const struct sprof_function *leaf =
+            sprof_profile_place(profile, use->stack).frames[0].function;
+        uint64_t samples = use->self_samples;
         all += samples;
         unnamed[leaf->module] += leaf->is_named ? 0 : samples;
         worst = unnamed[leaf->module] > unnamed[worst] ? leaf->module : worst;

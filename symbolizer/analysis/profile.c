@@ -10,25 +10,17 @@ static const struct sprof_frame truncated_frame = {.function = &truncated};
 struct sprof_profile sprof_profile_empty(const struct sprof_input *input,
                                          struct sprof_catalog *catalog)
 {
-    return (struct sprof_profile){.input = input,
-                                  .catalog = catalog,
-                                  .recorded = catalog,
-                                  .cells = SPROF_MAP_OF(struct sprof_cost)};
-}
-
-static struct sprof_cost *costs_of(const struct sprof_profile *profile, uint32_t stack)
-{
-    return profile->stack_costs.items + (size_t)stack * 2 * profile->events.count;
+    return (struct sprof_profile){.input = input, .catalog = catalog, .recorded = catalog};
 }
 
 const struct sprof_cost *sprof_profile_self(const struct sprof_profile *profile, uint32_t stack)
 {
-    return costs_of(profile, stack);
+    return sprof_stack_self(&profile->stack_costs, stack);
 }
 
 const struct sprof_cost *sprof_profile_total(const struct sprof_profile *profile, uint32_t stack)
 {
-    return costs_of(profile, stack) + profile->events.count;
+    return sprof_stack_total(&profile->stack_costs, stack);
 }
 
 uint64_t sprof_profile_samples(const struct sprof_profile *profile, const struct sprof_cost *costs)
@@ -133,24 +125,34 @@ struct sprof_resolver_options sprof_resolver_options_of(const struct sprof_input
                                            .debug_dir_count = input->debug_dirs.count};
 }
 
+void sprof_tell_progress(const struct sprof_input *input, const char *activity)
+{
+    if (input->take_progress)
+        input->take_progress(input->note_context, activity);
+}
+
 bool sprof_profile_add_up(struct sprof_profile *profile)
 {
-    size_t events = profile->events.count;
-    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
-    if (!sprof_vec_resize(&profile->stack_costs, (size_t)stack_count * 2 * events))
+    const struct sprof_catalog *catalog = profile->catalog;
+    const struct sprof_cell_cost *cells = profile->cells.items;
+    if (!sprof_stack_costs_fill(&profile->stack_costs, catalog, cells, profile->cells.count,
+                                profile->events.count) ||
+        !sprof_vec_resize(&profile->location_uses, sprof_catalog_count(catalog, SPROF_LOCATIONS)))
         return false;
-    for (size_t i = 0; i < sprof_map_count(&profile->cells); i++) {
-        const struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
-        const struct sprof_cell *cell = sprof_map_key(cost);
-        sprof_costs_add(costs_of(profile, cell->stack) + cell->event, cost, 1);
-        sprof_costs_add(&profile->events.items[cell->event].kept, cost, 1);
+    for (size_t i = 0; i < profile->cells.count; i++) {
+        sprof_costs_add(&profile->events.items[cells[i].cell.event].kept, &cells[i].cost, 1);
+        uint32_t location = sprof_catalog_stack(catalog, cells[i].cell.stack)->location;
+        profile->location_uses.items[location].self_samples += cells[i].cost.samples;
     }
-    /* A stack's id is above its caller's, so its total is complete by the time it is passed up. */
-    for (uint32_t stack = stack_count - 1; stack >= SPROF_FIRST_STACK; stack--) {
-        struct sprof_cost *self = costs_of(profile, stack);
-        uint32_t caller = sprof_catalog_stack(profile->catalog, stack)->caller;
-        sprof_costs_add(self + events, self, events);
-        sprof_costs_add(costs_of(profile, caller) + events, self + events, events);
+    uint32_t stack_count = sprof_catalog_count(catalog, SPROF_STACKS);
+    for (uint32_t stack = SPROF_FIRST_STACK; stack < stack_count; stack++) {
+        uint64_t samples = sprof_profile_samples(profile, sprof_profile_total(profile, stack));
+        struct sprof_location_use *use =
+            &profile->location_uses.items[sprof_catalog_stack(catalog, stack)->location];
+        if (samples > use->busiest_samples) {
+            use->busiest_samples = samples;
+            use->stack = stack;
+        }
     }
     return true;
 }
@@ -161,18 +163,18 @@ void sprof_profile_clear(struct sprof_profile *profile)
         sprof_recording_clear(&profile->recordings.items[i]);
     sprof_vec_free(&profile->recordings);
     sprof_vec_free(&profile->events);
-    sprof_map_clear(&profile->cells);
+    sprof_vec_free(&profile->cells);
+    sprof_vec_free(&profile->location_uses);
     sprof_vec_free(&profile->bursts.samples);
     sprof_own_code_clear(&profile->own);
     sprof_links_clear(&profile->links);
-    sprof_vec_free(&profile->stack_costs);
+    sprof_stack_costs_clear(&profile->stack_costs);
     sprof_vec_free(&profile->merged_modules);
     sprof_vec_free(&profile->merged_functions);
     sprof_arena_clear(&profile->short_names);
     sprof_vec_free(&profile->functions);
     sprof_resolver_free(profile->resolver);
-    if (profile->catalog != profile->recorded)
-        sprof_catalog_free(profile->catalog);
+    sprof_catalog_free(profile->rebased);
     sprof_catalog_free(profile->recorded);
     *profile = (struct sprof_profile){0};
 }

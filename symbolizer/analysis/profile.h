@@ -7,6 +7,7 @@
 #include "analysis/links.h"
 #include "analysis/own_code.h"
 #include "analysis/recording.h"
+#include "analysis/stack_costs.h"
 #include "analysis/time_window.h"
 #include "sprof/input.h"
 #include "sprof/resolver.h"
@@ -24,10 +25,20 @@ struct sprof_profile_event {
     double largest_burst;  /* its weight; 0 without bursts */
 };
 
+struct sprof_location_use {
+    uint32_t stack; /* one that ends there, with a sample's stack on it; 0 when there is none */
+    uint64_t self_samples;
+    uint64_t busiest_samples; /* the highest total among such stacks */
+};
+
 /* What a view or export wants besides costs by stack. */
 struct sprof_profile_needs {
     bool threads;
     bool cpus;
+    bool only_leaves; /* no callers, which saves their time and memory */
+    /* Writes nothing of the catalog but names, and names no further code. So its stacks need no
+     * redacted copy. */
+    bool only_names;
     bool histories;       /* fills `links` */
     bool replay;          /* may call sprof_profile_replay(), so standard input is kept */
     bool plain_jit_names; /* JIT code is one function whatever its tier and position */
@@ -40,20 +51,23 @@ struct sprof_profile {
     const struct sprof_input *input;
     struct sprof_catalog *catalog;
     struct sprof_catalog *recorded; /* what the files are read into: the same ids, unredacted */
+    struct sprof_catalog *rebased;  /* what the resolver names, if that is not `recorded` */
     struct sprof_resolver *resolver;
     SPROF_VEC(struct sprof_recording) recordings;
     SPROF_VEC(struct sprof_profile_event) events;
     struct sprof_time_window window;
     SPROF_VEC(struct sprof_function) functions; /* the resolver's, with their short names settled */
     uint32_t lead_event;                        /* the one to sort by or to export */
-    struct sprof_map cells;
+    SPROF_VEC(struct sprof_cell_cost) cells;
+    SPROF_VEC(struct sprof_location_use) location_uses; /* of those that the recordings have */
+    bool has_only_leaves;       /* each cell's stack is its innermost location, right on its end */
     struct sprof_bursts bursts; /* each of its samples is in one of the cells */
     struct sprof_links links;
     /* With own code, cells have its stacks, whereas an observer sees those that were recorded. */
     struct sprof_own_code own;
 
     /* The rest is reached through the calls below. */
-    SPROF_VEC(struct sprof_cost) stack_costs;
+    struct sprof_stack_costs stack_costs;
     SPROF_VEC(uint32_t) merged_modules;
     SPROF_VEC(uint32_t) merged_functions;
     struct sprof_arena short_names;
@@ -68,6 +82,9 @@ void sprof_profile_clear(struct sprof_profile *profile);
 
 /* Once the cells are final, gives events and stacks their costs. False when memory runs out. */
 bool sprof_profile_add_up(struct sprof_profile *profile);
+
+/* Tells the input's `take_progress`, if any. */
+void sprof_tell_progress(const struct sprof_input *input, const char *activity);
 
 /* One cost for each event: of the samples with exactly this stack, and of those whose stack starts
  * with it. The ends of stacks have totals too. */

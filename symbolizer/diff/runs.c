@@ -120,7 +120,7 @@ static bool copy_frame(struct sprof_runs *runs, struct sprof_row *row, enum spro
 static bool copy_stacks(struct sprof_runs *runs, enum sprof_side side, struct sprof_error *error)
 {
     struct sprof_table tree = sprof_table_empty(&runs->last);
-    sprof_charge_call_tree(&tree, false);
+    sprof_charge_call_tree(&tree, 0, 0);
     for (size_t i = 0; !tree.failed && i < sprof_map_count(&tree.all_rows); i++) {
         struct sprof_row *row = sprof_map_at(&tree.all_rows, i);
         tree.failed =

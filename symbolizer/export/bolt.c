@@ -23,9 +23,9 @@ static bool is_library(const struct sprof_module *module)
 static void count_samples(const struct writer *writer, uint64_t *samples)
 {
     const struct sprof_profile *profile = writer->profile;
-    for (size_t i = 0; i < sprof_map_count(&profile->cells); i++) {
-        const struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
-        const struct sprof_cell *cell = sprof_map_key(cost);
+    for (size_t i = 0; i < profile->cells.count; i++) {
+        const struct sprof_cost *cost = &profile->cells.items[i].cost;
+        const struct sprof_cell *cell = &profile->cells.items[i].cell;
         struct sprof_position leaf = sprof_position_of(
             profile->catalog, sprof_catalog_stack(profile->catalog, cell->stack)->location);
         uint64_t elf_addr;

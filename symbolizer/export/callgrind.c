@@ -239,5 +239,7 @@ static bool write_graph(const struct sprof_history *history, FILE *out, struct s
     return ok;
 }
 
-const struct sprof_export_format sprof_export_callgrind = {
-    .name = "callgrind", .needs.histories = true, .write_history = write_graph};
+const struct sprof_export_format sprof_export_callgrind = {.name = "callgrind",
+                                                           .extensions = ".callgrind",
+                                                           .needs.histories = true,
+                                                           .write_history = write_graph};

@@ -1,12 +1,12 @@
 /* Folded stacks, as flame graph tools read them: "root;caller;leaf N", where N is the stack's
  * weight in mean periods. */
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
+#include "export/folded_lines.h"
 #include "export/format.h"
-#include "support/text.h"
-#include "table/call_tree.h"
-#include "table/columns.h"
+#include "support/buffer.h"
 
 /* Of the total, how far the rounded numbers may run ahead of the true ones. */
 #define MAX_DRIFT 0.0025
@@ -25,15 +25,14 @@ struct rounder {
     double drift;
 };
 
-static double weight_of(const struct sprof_table *tree, const struct sprof_row *row)
-{
-    return (double)sprof_row_lead_cost(tree, row, SPROF_ORDER_SELF).count;
-}
+struct writer {
+    const struct sprof_profile *profile;
+    struct sprof_folded_lines folded;
+    SPROF_VEC(double) errors; /* of rounding, by the leaf's label */
+};
 
 static double round_next(struct rounder *rounder, double weight)
 {
-    if (weight == 0)
-        return 0;
     double exact = weight / rounder->unit;
     double rounded = fmax(1, round(exact - rounder->drift));
     rounder->drift += rounded - exact;
@@ -41,24 +40,25 @@ static double round_next(struct rounder *rounder, double weight)
 }
 
 /* Whether every frame and every function keeps its share, to within twice `slack` units. */
-static bool keeps_shares(struct sprof_table *tree, double unit, double slack)
+static bool keeps_shares(struct writer *writer, double unit, double slack)
 {
     struct rounder rounder = {.unit = unit};
-    struct sprof_map errors = SPROF_MAP_OF(double); /* by function */
-    bool keeps = true;
-    for (size_t i = 0; keeps && !tree->failed && i < tree->rows.count; i++) {
-        const struct sprof_row *row = tree->rows.items[i];
-        uintptr_t function = (uintptr_t)sprof_row_subject(row)->function;
-        double *error = sprof_map_put(&errors, &function, sizeof(function), NULL);
-        tree->failed = !error;
-        if (error)
-            *error += round_next(&rounder, weight_of(tree, row)) - weight_of(tree, row) / unit;
-        keeps = fabs(rounder.drift) <= slack;
+    double *errors = writer->errors.items;
+    for (size_t id = 0; id < writer->errors.count; id++)
+        errors[id] = 0;
+    for (size_t i = 0, added = 0; i < writer->folded.lines.count; i++) {
+        const struct sprof_folded_line *line = &writer->folded.lines.items[i];
+        double weight = (double)line->weight;
+        added += line->added_frames;
+        errors[writer->folded.added_frames.items[added - 1]] +=
+            round_next(&rounder, weight) - weight / unit;
+        if (fabs(rounder.drift) > slack)
+            return false;
     }
-    for (size_t i = 0; keeps && i < sprof_map_count(&errors); i++)
-        keeps = fabs(*(const double *)sprof_map_at(&errors, i)) <= 2 * slack;
-    sprof_map_clear(&errors);
-    return keeps;
+    for (size_t id = 0; id < writer->errors.count; id++)
+        if (fabs(errors[id]) > 2 * slack)
+            return false;
+    return true;
 }
 
 /* A group's member is read at the samples of its leader, which comes before it. */
@@ -71,9 +71,9 @@ static double readings_of_lead_event(const struct sprof_profile *profile)
 }
 
 /* The mean period, or a power of ten less where whole ones would be too coarse. */
-static double choose_unit(struct sprof_table *tree)
+static double choose_unit(struct writer *writer)
 {
-    const struct sprof_profile *profile = tree->profile;
+    const struct sprof_profile *profile = writer->profile;
     struct sprof_cost all = profile->events.items[profile->lead_event].kept;
     double readings = readings_of_lead_event(profile);
     double period = fmax(1, (double)all.count) / readings;
@@ -81,7 +81,7 @@ static double choose_unit(struct sprof_table *tree)
     bool is_even = all.variance / readings <= period * period * (1 + EVEN_SPREAD * EVEN_SPREAD);
     int scale = 1;
     while (scale < MAX_SCALE &&
-           !keeps_shares(tree, period / scale, MAX_DRIFT * readings * scale + (is_even ? 1 : 0)))
+           !keeps_shares(writer, period / scale, MAX_DRIFT * readings * scale + (is_even ? 1 : 0)))
         scale *= SCALE_STEP;
     if (scale > 1) {
         struct sprof_error note;
@@ -94,49 +94,46 @@ static double choose_unit(struct sprof_table *tree)
     return period / scale;
 }
 
-/* The line so far. `ends` has its size after the frame at each depth. */
-struct line {
-    SPROF_VEC(char) text;
-    SPROF_VEC(size_t) ends;
-};
-
-static bool set_frame(struct line *line, uint32_t depth, const char *name)
+static bool write_lines(const struct sprof_folded_lines *folded, double unit, FILE *out)
 {
-    if (!sprof_vec_resize(&line->ends, depth))
-        return false;
-    line->text.count = depth > 0 ? line->ends.items[depth - 1] : 0;
-    char *text = sprof_text_printable(name);
-    bool ok = text && (depth == 0 || sprof_vec_push(&line->text, ';'));
-    /* The format has no escapes, and readers split at every semicolon. */
-    for (const char *at = text; ok && *at; at++)
-        ok = sprof_vec_push(&line->text, (char)(*at == ';' ? ':' : *at));
-    free(text);
-    return ok && sprof_vec_push(&line->ends, line->text.count);
+    struct rounder rounder = {.unit = unit};
+    struct sprof_buffer text = {0};
+    SPROF_VEC(size_t) starts = {0}; /* of each frame in the text, and of one more */
+    const uint32_t *added = folded->added_frames.items;
+    bool ok = sprof_vec_push(&starts, 0);
+    for (size_t i = 0; ok && i < folded->lines.count; i++) {
+        const struct sprof_folded_line *line = &folded->lines.items[i];
+        text.bytes.count = starts.items[line->kept_frames];
+        starts.count = line->kept_frames + 1;
+        for (uint32_t frame = 0; ok && frame < line->added_frames; frame++) {
+            const char *label = sprof_map_key(sprof_map_at(&folded->labels, *added++));
+            sprof_buffer_bytes(&text, label, strlen(label));
+            sprof_buffer_bytes(&text, ";", 1);
+            ok = !text.failed && sprof_vec_push(&starts, text.bytes.count);
+        }
+        if (!ok)
+            break;
+        fwrite(text.bytes.items, 1, text.bytes.count - 1, out);
+        fprintf(out, " %" PRIu64 "\n", (uint64_t)round_next(&rounder, (double)line->weight));
+    }
+    sprof_buffer_free(&text);
+    sprof_vec_free(&starts);
+    return ok;
 }
 
 static bool write_folded(const struct sprof_export_job *job, struct sprof_error *error)
 {
-    struct sprof_profile *profile = job->profile;
-    struct sprof_table tree = sprof_table_empty(profile);
-    /* Equal stacks go by name, whatever the order of their samples. */
-    sprof_table_add_columns(&tree, SPROF_COLUMNS(&sprof_field_function));
-    sprof_charge_call_tree(&tree, true);
-    sprof_table_sort(&tree, SPROF_ORDER_TOTAL, SIZE_MAX);
-    sprof_arrange_call_tree(&tree);
-    struct rounder rounder = {.unit = choose_unit(&tree)};
-    struct line line = {0};
-    for (size_t i = 0; !tree.failed && i < tree.rows.count; i++) {
-        const struct sprof_row *row = tree.rows.items[i];
-        double number = round_next(&rounder, weight_of(&tree, row));
-        tree.failed = !set_frame(&line, row->depth, sprof_row_subject(row)->function->name);
-        if (number > 0 && !tree.failed)
-            fprintf(job->out, "%.*s %.0f\n", (int)line.text.count, line.text.items, number);
-    }
-    bool ok = sprof_table_check(&tree, error);
-    sprof_vec_free(&line.text);
-    sprof_vec_free(&line.ends);
-    sprof_table_clear(&tree);
-    return ok;
+    struct writer writer = {.profile = job->profile};
+    bool ok = sprof_fold(&writer.folded, job->profile, job->root) &&
+              sprof_vec_resize(&writer.errors, sprof_map_count(&writer.folded.labels)) &&
+              write_lines(&writer.folded, choose_unit(&writer), job->out);
+    sprof_folded_lines_clear(&writer.folded);
+    sprof_vec_free(&writer.errors);
+    return ok || sprof_out_of_memory(error);
 }
 
-const struct sprof_export_format sprof_export_folded = {.name = "folded", .write = write_folded};
+const struct sprof_export_format sprof_export_folded = {.name = "folded",
+                                                        .extensions = ".folded .collapsed",
+                                                        .needs.only_names = true,
+                                                        .has_roots = true,
+                                                        .write = write_folded};

@@ -115,10 +115,10 @@ static void set_locations(struct sprof_pprof_tables *tables, Sprof__Pprof__Sampl
             sample->locations[sample->n_locations++] = sprof_pprof_location(tables, at.stack);
 }
 
-static void add_cell(struct encoder *encoder, const struct sprof_cost *cost)
+static void add_cell(struct encoder *encoder, const struct sprof_cell *cell,
+                     const struct sprof_cost *cost)
 {
     const struct sprof_pprof_part *part = encoder->part;
-    const struct sprof_cell *cell = sprof_map_key(cost);
     size_t index = 0;
     while (index < part->event_count && part->events[index].event != cell->event)
         index++;
@@ -168,7 +168,8 @@ bool sprof_pprof_encode(const struct sprof_pprof_part *part, struct sprof_pprof_
     encoder.message.samples =
         sprof_pprof_alloc(tables, part->end_cell - part->first_cell, sizeof(void *));
     for (size_t i = part->first_cell; !tables->failed && i < part->end_cell; i++)
-        add_cell(&encoder, sprof_map_at(&part->profile->cells, i));
+        add_cell(&encoder, &part->profile->cells.items[i].cell,
+                 &part->profile->cells.items[i].cost);
     sprof_pprof_tables_attach(tables, &encoder.message);
     bool packed = !tables->failed && pack(&encoder.message, bytes);
     sprof_pprof_tables_clear(tables);
@@ -223,7 +224,7 @@ static bool write_pprof(const struct sprof_export_job *job, struct sprof_error *
                                     .events = events,
                                     .event_count = count,
                                     .default_event = profile->lead_event,
-                                    .end_cell = sprof_map_count(&profile->cells),
+                                    .end_cell = profile->cells.count,
                                     .labels_threads = true};
     struct sprof_pprof_bytes bytes = {0};
     ok = ok && sprof_pprof_encode(&part, &bytes);
@@ -234,5 +235,8 @@ static bool write_pprof(const struct sprof_export_job *job, struct sprof_error *
     return ok || sprof_out_of_memory(error);
 }
 
-const struct sprof_export_format sprof_export_pprof = {
-    .name = "pprof", .needs = {.threads = true}, .is_binary = true, .write = write_pprof};
+const struct sprof_export_format sprof_export_pprof = {.name = "pprof",
+                                                       .extensions = ".pprof .pb.gz",
+                                                       .needs = {.threads = true},
+                                                       .is_binary = true,
+                                                       .write = write_pprof};

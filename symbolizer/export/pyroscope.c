@@ -165,7 +165,7 @@ static bool encode_next_part(struct push *push, struct sprof_pprof_bytes *bytes)
 {
     struct sprof_pprof_part *part = &push->part;
     part->first_cell = part->end_cell;
-    size_t left = sprof_map_count(&part->profile->cells) - part->first_cell;
+    size_t left = part->profile->cells.count - part->first_cell;
     for (size_t count = SPROF_MIN(left, push->cells_to_try);; count /= 2) {
         part->end_cell = part->first_cell + count;
         if (!sprof_pprof_encode(part, bytes))
@@ -207,7 +207,7 @@ static bool push_event(struct push *push, uint32_t event, bool is_cpu_time,
     push->cells_to_try = MAX_STACKS;
     json_t *labels = make_labels(push, is_cpu_time ? "process_cpu" : "perf_event");
     bool ok = labels || sprof_out_of_memory(error);
-    while (ok && push->part.end_cell < sprof_map_count(&profile->cells))
+    while (ok && push->part.end_cell < profile->cells.count)
         ok = push_next_part(push, labels, error);
     json_decref(labels);
     push->part.events = NULL;

@@ -1,6 +1,8 @@
 #include "load/builder.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -9,10 +11,16 @@
 #include "load/merge.h"
 #include "load/short_names.h"
 
+enum {
+    PROGRESS_STEP = 1000
+};
+
 bool sprof_builder_begin(struct sprof_builder *builder, struct sprof_profile *profile,
                          const struct sprof_profile_needs *needs, struct sprof_error *error)
 {
     *builder = (struct sprof_builder){.profile = profile, .needs = *needs};
+    profile->has_only_leaves |=
+        needs->only_leaves && !profile->input->focus && !profile->input->own_code;
     return sprof_filter_init(&builder->filter, profile->input, error);
 }
 
@@ -20,6 +28,7 @@ void sprof_builder_clear(struct sprof_builder *builder)
 {
     sprof_filter_clear(&builder->filter);
     sprof_burst_finder_clear(&builder->finder);
+    sprof_cell_index_clear(&builder->cells);
 }
 
 static bool find_profile_event(struct sprof_builder *builder, const struct sprof_event *event,
@@ -53,22 +62,30 @@ static bool adopt_new_events(struct sprof_builder *builder, struct sprof_error *
     return true;
 }
 
+/* Its stack is SPROF_NO_ID when memory runs out. */
 static struct sprof_cell cell_of(const struct sprof_builder *builder,
                                  const struct sprof_sample *sample)
 {
-    return (struct sprof_cell){.stack = sample->stack,
-                               .event = sample->event,
-                               .thread = builder->needs.threads ? sample->thread : 0,
-                               .cpu = builder->needs.cpus ? sample->cpu : 0};
+    struct sprof_cell cell = {.stack = sample->stack,
+                              .event = sample->event,
+                              .thread = builder->needs.threads ? sample->thread : 0,
+                              .cpu = builder->needs.cpus ? sample->cpu : 0};
+    struct sprof_catalog *catalog = builder->profile->recorded;
+    if (builder->profile->has_only_leaves)
+        cell.stack = sprof_catalog_add_stack(
+            catalog, (struct sprof_stack){sprof_catalog_stack_end(catalog, sample->stack),
+                                          sprof_catalog_stack(catalog, sample->stack)->location});
+    return cell;
 }
 
-static bool add_to_cell(struct sprof_map *cells, const struct sprof_cell *cell,
-                        const struct sprof_cost *added)
+static void count_progress(struct sprof_builder *builder)
 {
-    struct sprof_cost *cost = sprof_map_put(cells, cell, sizeof(*cell), NULL);
-    if (cost)
-        sprof_costs_add(cost, added, 1);
-    return cost != NULL;
+    if (++builder->samples_taken % PROGRESS_STEP != 0)
+        return;
+    char activity[64];
+    snprintf(activity, sizeof(activity), "reading%s, at sample %" PRIu64,
+             builder->is_replay ? " again" : "", builder->samples_taken);
+    sprof_tell_progress(builder->profile->input, activity);
 }
 
 static bool place_window(struct sprof_builder *builder, struct sprof_error *error)
@@ -83,10 +100,23 @@ static bool place_window(struct sprof_builder *builder, struct sprof_error *erro
     return true;
 }
 
+/* `kept` is the sample in the profile's terms, or NULL if the filters drop it. */
+static bool add_sample(struct sprof_builder *builder, const struct sprof_sample *read,
+                       const struct sprof_sample *kept, struct sprof_cost cost)
+{
+    if (!kept)
+        return sprof_burst_finder_take(&builder->finder, read, NULL);
+    struct sprof_cell_cost added = {cell_of(builder, kept), cost};
+    return added.cell.stack != SPROF_NO_ID &&
+           sprof_burst_finder_take(&builder->finder, read, &added.cell) &&
+           sprof_add_to_cell(&builder->cells, builder->profile, &added);
+}
+
 static bool take_sample(void *context, const struct sprof_sample *read, struct sprof_error *error)
 {
     struct sprof_builder *builder = context;
     struct sprof_recording *recording = builder->recording;
+    count_progress(builder);
     sprof_recording_reach(recording, read->time_ns);
     if (!adopt_new_events(builder, error) || !place_window(builder, error))
         return false;
@@ -106,10 +136,7 @@ static bool take_sample(void *context, const struct sprof_sample *read, struct s
         return true;
     bool is_kept = sprof_time_window_holds(&builder->profile->window, sample.time_ns) &&
                    sprof_filter_keeps(&builder->filter, builder->profile->recorded, &sample);
-    struct sprof_cell cell = cell_of(builder, &sample);
-    if (!builder->is_replay &&
-        (!sprof_burst_finder_take(&builder->finder, read, is_kept ? &cell : NULL) ||
-         (is_kept && !add_to_cell(&builder->profile->cells, &cell, &cost))))
+    if (!builder->is_replay && !add_sample(builder, read, is_kept ? &sample : NULL, cost))
         return sprof_out_of_memory(error);
     /* --focus needs names, which come only after the last sample. */
     if (!is_kept || (builder->filter.has_focus && !builder->is_replay))
@@ -167,7 +194,8 @@ static bool resolve(struct sprof_profile *profile, const struct sprof_profile_ne
 {
     struct sprof_resolver_options options = sprof_resolver_options_of(profile->input);
     if (!profile->resolver)
-        profile->resolver = sprof_resolver_new(profile->catalog, &options);
+        profile->resolver =
+            sprof_resolver_new(profile->rebased ? profile->rebased : profile->catalog, &options);
     if (!profile->resolver)
         return sprof_out_of_memory(error);
     if (!sprof_resolver_update(profile->resolver, error))
@@ -180,12 +208,11 @@ static bool resolve(struct sprof_profile *profile, const struct sprof_profile_ne
 static void drop_unfocused_cells(struct sprof_profile *profile,
                                  const struct sprof_sample_filter *filter)
 {
-    for (size_t i = sprof_map_count(&profile->cells); i-- > 0;) {
-        struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
-        const struct sprof_cell *cell = sprof_map_key(cost);
-        if (!sprof_filter_is_focused(filter, cell->stack))
-            sprof_map_remove(&profile->cells, cost);
-    }
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->cells.count; i++)
+        if (sprof_filter_is_focused(filter, profile->cells.items[i].cell.stack))
+            profile->cells.items[kept++] = profile->cells.items[i];
+    profile->cells.count = kept;
 }
 
 static bool charge_own_code(struct sprof_profile *profile)
@@ -193,16 +220,17 @@ static bool charge_own_code(struct sprof_profile *profile)
     if (!sprof_own_code_init(&profile->own, profile->catalog, profile->resolver,
                              profile->input->own_dirs))
         return false;
-    struct sprof_map recorded = profile->cells;
-    profile->cells = SPROF_MAP_OF(struct sprof_cost);
+    /* Cells only merge, so the new ones never overtake the old. */
+    struct sprof_cell_index index = {0};
+    size_t count = profile->cells.count;
+    profile->cells.count = 0;
     bool ok = true;
-    for (size_t i = 0; ok && i < sprof_map_count(&recorded); i++) {
-        const struct sprof_cost *cost = sprof_map_at(&recorded, i);
-        struct sprof_cell cell = *(const struct sprof_cell *)sprof_map_key(cost);
-        cell.stack = sprof_own_stack(&profile->own, cell.stack);
-        ok = add_to_cell(&profile->cells, &cell, cost);
+    for (size_t i = 0; ok && i < count; i++) {
+        struct sprof_cell_cost recorded = profile->cells.items[i];
+        recorded.cell.stack = sprof_own_stack(&profile->own, recorded.cell.stack);
+        ok = sprof_add_to_cell(&index, profile, &recorded);
     }
-    sprof_map_clear(&recorded);
+    sprof_cell_index_clear(&index);
     return ok;
 }
 
@@ -240,9 +268,12 @@ static void settle_bursts(struct sprof_profile *profile, const struct sprof_samp
 bool sprof_builder_finish(struct sprof_builder *builder, struct sprof_error *error)
 {
     struct sprof_profile *profile = builder->profile;
+    sprof_cell_index_clear(&builder->cells);
+    sprof_tell_progress(profile->input, "finding names and lines");
     if (!choose_lead_event(profile, error) || !resolve(profile, &builder->needs, error) ||
         !sprof_filter_focus(&builder->filter, profile, error))
         return false;
+    sprof_tell_progress(profile->input, "adding up");
     drop_unfocused_cells(profile, &builder->filter);
     sprof_scale_cells(profile);
     if ((profile->input->own_code && !charge_own_code(profile)) || !sprof_profile_add_up(profile))

@@ -3,6 +3,7 @@
 #define SPROF_LOAD_BUILDER_H
 
 #include "load/burst_finder.h"
+#include "load/cell_index.h"
 #include "load/filter.h"
 
 #define SPROF_CHANGED_FILE "%s changed while it was read: use a copy"
@@ -15,6 +16,8 @@ struct sprof_builder {
         is_replay; /* the profile is finished, and samples go to the observer and the links alone */
     struct sprof_recording *recording;
     struct sprof_burst_finder finder;
+    struct sprof_cell_index cells;
+    uint64_t samples_taken;
 };
 
 /* `profile` has its input and catalog. The caller clears the builder whatever the result. */

@@ -134,6 +134,7 @@ static bool replay(struct sprof_profile *profile, const struct sprof_profile_nee
             ok = sprof_fail(error, SPROF_CHANGED_FILE, again.path);
     }
     sprof_builder_clear(&builder);
+    sprof_tell_progress(profile->input, "adding up");
     return ok;
 }
 
@@ -143,10 +144,12 @@ bool sprof_profile_replay(struct sprof_profile *profile, struct sprof_sink obser
     return replay(profile, &(struct sprof_profile_needs){.observer = observer}, purpose, error);
 }
 
-static bool redact(struct sprof_profile *profile, struct sprof_error *error)
+static bool redact(struct sprof_profile *profile, bool only_names, struct sprof_error *error)
 {
-    profile->catalog = sprof_rebased_catalog(profile->recorded);
-    bool ok = profile->catalog != NULL;
+    profile->rebased = sprof_rebased_catalog(profile->recorded, !only_names);
+    bool ok = profile->rebased != NULL;
+    if (ok && !only_names)
+        profile->catalog = profile->rebased;
     for (size_t i = 0; ok && !profile->input->arguments && i < profile->recordings.count; i++)
         ok = sprof_drop_arguments(&profile->recordings.items[i].run, profile->catalog);
     return ok || sprof_out_of_memory(error);
@@ -179,7 +182,8 @@ static bool load_input(struct sprof_profile *profile, const struct sprof_input *
     struct sprof_builder builder;
     bool ok = sprof_builder_begin(&builder, profile, needs, error) &&
               parse_input(input, &profile->window, error) && read_files(&builder, error) &&
-              (!redacts || redact(profile, error)) && sprof_builder_finish(&builder, error);
+              (!redacts || redact(profile, needs->only_names, error)) &&
+              sprof_builder_finish(&builder, error);
     sprof_builder_clear(&builder);
     bool observes_later = input->focus && (needs->histories || needs->observer.take);
     return ok && (!observes_later || replay(profile, needs, "--focus", error));

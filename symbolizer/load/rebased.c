@@ -132,7 +132,7 @@ static bool copy_entry(struct rebaser *rebaser, enum sprof_entry_kind kind, uint
     }
 }
 
-struct sprof_catalog *sprof_rebased_catalog(const struct sprof_catalog *recorded)
+struct sprof_catalog *sprof_rebased_catalog(const struct sprof_catalog *recorded, bool with_stacks)
 {
     uint32_t module_count = sprof_catalog_count(recorded, SPROF_MODULES);
     struct rebaser rebaser = {recorded, sprof_catalog_new(),
@@ -142,7 +142,7 @@ struct sprof_catalog *sprof_rebased_catalog(const struct sprof_catalog *recorded
         choose_generations(&rebaser);
     for (enum sprof_entry_kind kind = 0; kind < SPROF_ENTRY_KIND_COUNT; kind++)
         for (uint32_t id = 0; ok && id < sprof_catalog_count(recorded, kind); id++)
-            ok = copy_entry(&rebaser, kind, id);
+            ok = (kind == SPROF_STACKS && !with_stacks) || copy_entry(&rebaser, kind, id);
     for (uint32_t id = 0; rebaser.plans && id < module_count; id++)
         sprof_vec_free(&rebaser.plans[id].layout.stretches);
     free(rebaser.plans);

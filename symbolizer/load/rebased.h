@@ -5,6 +5,6 @@
 #include "sprof/catalog.h"
 
 /* A copy in which every entry has the same id, attachments aside. NULL when memory runs out. */
-struct sprof_catalog *sprof_rebased_catalog(const struct sprof_catalog *recorded);
+struct sprof_catalog *sprof_rebased_catalog(const struct sprof_catalog *recorded, bool with_stacks);
 
 #endif

@@ -58,7 +58,7 @@ static bool read_samples(struct packer *packer, struct sprof_error *error)
 static bool redact(struct packer *packer, struct sprof_error *error)
 {
     struct sprof_catalog *recorded = packer->catalog;
-    packer->catalog = sprof_rebased_catalog(recorded);
+    packer->catalog = sprof_rebased_catalog(recorded, true);
     sprof_catalog_free(recorded);
     return (packer->catalog &&
             (packer->input->arguments || sprof_drop_arguments(&packer->run, packer->catalog))) ||

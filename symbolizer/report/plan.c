@@ -1,23 +1,8 @@
 #include "report/plan.h"
 
-#include <strings.h>
-
 #include "analysis/names.h"
 
-/* `names` ends with NULL. Leaves `index` alone when nothing was typed. */
-static bool choose(const char *option, const char *typed, const char *const *names, unsigned *index,
-                   struct sprof_error *error)
-{
-    if (!typed)
-        return true;
-    struct sprof_name_list known = {0};
-    for (*index = 0; names[*index]; ++*index) {
-        if (strcasecmp(typed, names[*index]) == 0)
-            return true;
-        sprof_name_list_add(&known, names[*index]);
-    }
-    return sprof_fail(error, "there is no %s \"%s\": choose from %s", option, typed, known.text);
-}
+static const double LEAST_TREE_SHARE = 0.01;
 
 static const struct sprof_view *choose_view(const struct sprof_report_options *options,
                                             struct sprof_error *error)
@@ -50,8 +35,8 @@ bool sprof_report_plan(const struct sprof_report_options *options,
         return false;
     unsigned format_index = SPROF_FORMAT_TEXT;
     unsigned order = view->order;
-    if (!choose("--format", options->format, formats, &format_index, error) ||
-        !choose("--order", options->order, orders, &order, error))
+    if (!sprof_choose_word("--format", options->format, formats, &format_index, error) ||
+        !sprof_choose_word("--order", options->order, orders, &order, error))
         return false;
     if (view->is_tree && order != SPROF_ORDER_TOTAL)
         return sprof_fail(error, "a tree is always in order of total: leave out --order self");
@@ -59,6 +44,8 @@ bool sprof_report_plan(const struct sprof_report_options *options,
     *request = (struct sprof_view_request){
         .view = view,
         .argument = options->callers ? options->callers : options->callees,
+        .top = options->top,
+        .least_share = *format == SPROF_FORMAT_TEXT && !options->top ? LEAST_TREE_SHARE : 0,
         .order = (enum sprof_order)order,
         .is_brief = *format == SPROF_FORMAT_TEXT && view == &sprof_view_function && !options->by};
     return true;

@@ -10,7 +10,6 @@
 
 enum {
     DEFAULT_ROWS = 40,
-    MIN_TREE_PERCENT = 1,
     DOMINANT_LIBRARY_PERCENT = 50,
     /* Rows of both of the overview's tables together. */
     MIN_OVERVIEW_ROWS = 8,
@@ -91,12 +90,11 @@ static const char *own_code_hint(struct sprof_table *table)
                               100 * shares.called);
 }
 
-static void arrange_tree(struct sprof_table *table, size_t top)
+static void arrange_tree(struct sprof_table *table, size_t top, double least_share)
 {
     const struct sprof_profile *profile = table->profile;
     sprof_table_sort(table, SPROF_ORDER_TOTAL, top ? top : SIZE_MAX);
-    double least =
-        (double)profile->events.items[profile->lead_event].kept.count * MIN_TREE_PERCENT / 100;
+    double least = (double)profile->events.items[profile->lead_event].kept.count * least_share;
     while (!top && table->rows.count > 1 &&
            (double)sprof_row_lead_cost(table, table->rows.items[table->rows.count - 1],
                                        SPROF_ORDER_TOTAL)
@@ -113,14 +111,14 @@ bool sprof_print_view(const struct sprof_page *page, struct sprof_table *table,
     size_t top = page->options->top;
     size_t usual = page->request.view->text_rows ? page->request.view->text_rows : DEFAULT_ROWS;
     if (page->request.view->is_tree)
-        arrange_tree(table, top);
+        arrange_tree(table, top, page->request.least_share);
     else
         sprof_table_sort(table, page->request.order, top ? top : usual);
     if (table->failed || !sprof_print_heading(&terminal, page->profile, page->summary))
         return sprof_out_of_memory(error);
     if (page->summary->kept_samples > 0)
         put_table(table, &terminal);
-    size_t hidden = sprof_map_count(&table->all_rows) - table->rows.count;
+    size_t hidden = sprof_map_count(&table->all_rows) - table->rows.count + table->rows_left_out;
     if (hidden > 0 && !top)
         put_hint(table, &terminal,
                  sprof_table_printf(table, "%zu smaller %s left out: --top all shows every row",

@@ -49,13 +49,13 @@ static bool is_stale(struct search *search, const struct sprof_frame *frame)
     return verdict && *verdict;
 }
 
-static void visit_stack(struct search *search, uint32_t stack)
+static void visit_location(struct search *search, const struct sprof_location_use *use)
 {
     const struct sprof_profile *profile = search->profile;
-    if (sprof_profile_samples(profile, sprof_profile_total(profile, stack)) == 0)
+    if (!use->stack)
         return;
-    uint64_t samples = sprof_profile_samples(profile, sprof_profile_self(profile, stack));
-    struct sprof_place place = sprof_profile_place(profile, stack);
+    uint64_t samples = use->self_samples;
+    struct sprof_place place = sprof_profile_place(profile, use->stack);
     for (const struct sprof_frame *frame = place.frames; frame < place.frames + place.frame_count;
          frame++) {
         if (frame->file && is_stale(search, frame) &&
@@ -89,9 +89,8 @@ bool sprof_note_stale_sources(const struct sprof_profile *profile, struct sprof_
                             .sources = sprof_sources_empty(profile->input),
                             .is_stale = SPROF_MAP_OF(bool)};
     sprof_sources_use_build(&search.sources, profile->catalog, profile->resolver);
-    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
-    for (uint32_t stack = SPROF_FIRST_STACK; stack < stack_count; stack++)
-        visit_stack(&search, stack);
+    for (size_t at = 0; at < profile->location_uses.count; at++)
+        visit_location(&search, &profile->location_uses.items[at]);
     note->message[0] = '\0';
     if (search.busiest)
         word(&search, note);

@@ -246,6 +246,9 @@ static void judge_stacks(struct sprof_summary *summary, const struct sprof_profi
     bool can_judge = !(share(ends[SPROF_STACK_UNVERIFIED], kept) >= NOTABLE_SAMPLES);
     summary->stacks_complete =
         can_judge ? share(kept - cut - ends[SPROF_STACK_UNVERIFIED], kept) : NAN;
+    /* These notes are about totals, and their remedies depend on the callers. */
+    if (profile->has_only_leaves)
+        return;
     if (!can_judge)
         note(summary,
              "%.1f%% of samples were recorded without callers, or with callers that cannot be "
@@ -262,16 +265,16 @@ static void judge_stacks(struct sprof_summary *summary, const struct sprof_profi
 
 static void measure_modules(const struct sprof_profile *profile, struct module_use *uses)
 {
-    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
-    for (uint32_t stack = SPROF_FIRST_STACK; stack < stack_count; stack++) {
+    for (size_t at = 0; at < profile->location_uses.count; at++) {
+        const struct sprof_location_use *here = &profile->location_uses.items[at];
+        if (!here->stack)
+            continue;
         const struct sprof_function *function =
-            sprof_profile_place(profile, stack).frames[0].function;
+            sprof_profile_place(profile, here->stack).frames[0].function;
         struct module_use *use = &uses[function->module];
-        uint64_t self = sprof_profile_samples(profile, sprof_profile_self(profile, stack));
-        uint64_t total = sprof_profile_samples(profile, sprof_profile_total(profile, stack));
-        use->self += self;
-        use->unnamed_self += function->is_named ? 0 : self;
-        use->busiest_call = SPROF_MAX(use->busiest_call, total);
+        use->self += here->self_samples;
+        use->unnamed_self += function->is_named ? 0 : here->self_samples;
+        use->busiest_call = SPROF_MAX(use->busiest_call, here->busiest_samples);
         use->has_names |= function->is_named;
     }
 }

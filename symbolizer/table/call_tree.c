@@ -1,73 +1,106 @@
 #include "table/call_tree.h"
 
-#include <string.h>
-
-#include "table/charge.h"
+#include "table/call_paths.h"
+#include "table/trail.h"
 
 enum {
     /* In a deeper tree an only child is not indented, or the names would leave the screen. */
     MAX_FULLY_INDENTED_DEPTH = 12
 };
 
-struct builder {
-    struct sprof_table *table;
-    bool merge_namesakes;
-    struct sprof_map namesakes; /* the first subject of each name */
+/* Paths rank as their rows are sorted, so none outranks its parent. */
+struct rank {
+    uint64_t total;
+    uint32_t depth;
 };
 
-static struct sprof_row *add_call(struct builder *builder, struct sprof_row *parent,
-                                  struct sprof_subject subject, uint32_t stack)
+struct tree {
+    struct sprof_table *table;
+    size_t top;
+    double least_total;
+    struct rank cutoff; /* no path that ranks below it is among the top */
+    SPROF_VEC(struct rank) best;
+    SPROF_VEC(struct sprof_row *) parents; /* by depth */
+};
+
+static int best_first(const void *left, const void *right)
 {
-    if (builder->merge_namesakes) {
-        bool added;
-        const char *name = subject.function->name;
-        struct sprof_subject *first =
-            sprof_map_put(&builder->namesakes, name, strlen(name), &added);
-        if (!first)
-            return NULL;
-        if (added)
-            *first = subject;
-        subject = *first;
-    }
-    subject.parent = parent;
-    struct sprof_row *row = sprof_table_row(builder->table, &subject);
-    if (row)
-        sprof_charge_total(builder->table, row, stack);
-    return row;
+    const struct rank *a = left;
+    const struct rank *b = right;
+    return a->total != b->total ? SPROF_COMPARE(b->total, a->total)
+                                : SPROF_COMPARE(a->depth, b->depth);
 }
 
-/* `rows` holds the row of each stack before this one. */
-static bool add_stack(struct builder *builder, struct sprof_row **rows, uint32_t stack)
+static bool makes_cut(const struct tree *tree, const struct sprof_call_path *path)
 {
-    const struct sprof_profile *profile = builder->table->profile;
-    struct sprof_row *row = stack < SPROF_FIRST_STACK
-                                ? NULL
-                                : rows[sprof_catalog_stack(profile->catalog, stack)->caller];
-    struct sprof_place place = sprof_profile_place(profile, stack);
-    for (uint32_t i = place.frame_count; i-- > 0;) {
-        row = add_call(builder, row, sprof_function_subject(profile, &place.frames[i]), stack);
-        if (!row)
-            return false;
-    }
-    if (row)
-        sprof_charge_self(builder->table, row, stack);
-    rows[stack] = row;
+    return !tree->table->failed &&
+           best_first(&(struct rank){path->total, path->depth}, &tree->cutoff) <= 0;
+}
+
+static void raise_cutoff(struct tree *tree)
+{
+    if (tree->best.count < tree->top)
+        return;
+    sprof_vec_sort(&tree->best, best_first);
+    tree->best.count = tree->top;
+    tree->cutoff = tree->best.items[tree->top - 1];
+}
+
+static bool rank_path(void *context, const struct sprof_call_path *path)
+{
+    struct tree *tree = context;
+    if (!makes_cut(tree, path))
+        return false;
+    tree->table->failed = !sprof_vec_push(&tree->best, (struct rank){path->total, path->depth});
+    if (tree->best.count / 2 >= tree->top)
+        raise_cutoff(tree);
     return true;
 }
 
-void sprof_charge_call_tree(struct sprof_table *table, bool merge_namesakes)
+static bool add_path(void *context, const struct sprof_call_path *path)
+{
+    struct tree *tree = context;
+    struct sprof_table *table = tree->table;
+    if (!makes_cut(tree, path))
+        return false;
+    if (path->depth > 0 && (double)path->total < tree->least_total) {
+        table->rows_left_out++;
+        return true;
+    }
+    struct sprof_subject subject = {
+        .function = path->function,
+        .module = sprof_profile_module(table->profile, path->function->module),
+        .parent = path->depth > 0 ? tree->parents.items[path->depth - 1] : NULL};
+    struct sprof_row *row = sprof_table_row(table, &subject);
+    tree->parents.count = path->depth;
+    table->failed = !row || !sprof_vec_push(&tree->parents, row);
+    for (size_t i = 0; row && i < path->frame_count; i++) {
+        sprof_charge_total(table, row, path->frames[i].stack);
+        if (path->frames[i].index == 0)
+            sprof_charge_self(table, row, path->frames[i].stack);
+    }
+    return true;
+}
+
+void sprof_charge_call_tree(struct sprof_table *table, size_t top, double least_share)
 {
     const struct sprof_profile *profile = table->profile;
-    struct builder builder = {table, merge_namesakes, SPROF_MAP_OF(struct sprof_subject)};
-    uint32_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
-    SPROF_VEC(struct sprof_row *) rows = {0};
-    bool ok = sprof_vec_resize(&rows, stack_count);
-    for (uint32_t stack = 0; ok && stack < stack_count; stack++)
-        if (sprof_profile_samples(profile, sprof_profile_total(profile, stack)) > 0)
-            ok = add_stack(&builder, rows.items, stack);
+    struct tree tree = {
+        .table = table,
+        .top = top,
+        .least_total = least_share * (double)profile->events.items[profile->lead_event].kept.count,
+        .cutoff.depth = UINT32_MAX};
+    struct sprof_callees callees;
+    bool ok = sprof_callees_of_all(&callees, profile);
+    if (ok && top > 0 && top < SIZE_MAX) {
+        ok = sprof_walk_call_paths(&callees, NULL, rank_path, &tree);
+        raise_cutoff(&tree);
+    }
+    ok = ok && sprof_walk_call_paths(&callees, NULL, add_path, &tree);
     table->failed |= !ok;
-    sprof_vec_free(&rows);
-    sprof_map_clear(&builder.namesakes);
+    sprof_callees_clear(&callees);
+    sprof_vec_free(&tree.best);
+    sprof_vec_free(&tree.parents);
 }
 
 void sprof_arrange_call_tree(struct sprof_table *table)

@@ -4,9 +4,9 @@
 
 #include "table/table.h"
 
-/* Cut stacks hang below a root called "[truncated]". With `merge_namesakes`, functions of one name
- * are one function, whatever their module. */
-void sprof_charge_call_tree(struct sprof_table *table, bool merge_namesakes);
+/* Makes rows only for the roots and the paths with `least_share` of the lead event, and counts the
+ * others as left out. With a `top`, it makes little more than that many of the heaviest instead. */
+void sprof_charge_call_tree(struct sprof_table *table, size_t top, double least_share);
 
 /* Reorders rows that were sorted by total, so that each is followed by all that is below it. */
 void sprof_arrange_call_tree(struct sprof_table *table);

@@ -20,6 +20,9 @@ typedef bool sprof_frame_namer(const struct sprof_call *call, struct sprof_subje
  * node of the stack tree once, however many stacks share it. */
 void sprof_charge_frames(struct sprof_table *table, sprof_frame_namer *namer, void *context);
 
+/* Likewise, and quicker, for a namer that looks at nothing but the frame. */
+void sprof_charge_lone_frames(struct sprof_table *table, sprof_frame_namer *namer);
+
 /* Likewise, but self goes to the innermost frame that has a row. */
 void sprof_charge_nearest_frames(struct sprof_table *table, sprof_frame_namer *namer,
                                  void *context);

@@ -113,6 +113,7 @@ struct sprof_table {
     SPROF_VEC(struct sprof_column) columns;
     struct sprof_map all_rows;
     SPROF_VEC(struct sprof_row *) rows; /* those to print, in order, once arranged */
+    size_t rows_left_out;               /* too small to be made */
     SPROF_VEC(const char *) notes;      /* for the summary */
     /* For rows that do not read well as columns of text; or NULL. False when memory runs out. */
     bool (*print_text)(struct sprof_table *table, const struct sprof_terminal *terminal);

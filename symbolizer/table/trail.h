@@ -8,30 +8,27 @@
 struct sprof_row;
 struct sprof_table;
 
-/* Steps are numbered from 1. */
+/* Steps are numbered from 1. The first charges nothing, and ends every list. */
 struct sprof_trail_step {
     struct sprof_row *row;
     uint32_t next;
+    bool is_total;
 };
 
-struct sprof_trail_stack {
-    struct sprof_row *self;
-    uint32_t first_total;
-};
-
+/* It covers only the stacks and cells that some burst has. */
 struct sprof_trail {
-    SPROF_VEC(struct sprof_trail_stack) stacks;
+    SPROF_VEC(uint32_t) first_steps; /* by segment; 0 for one that no burst has */
     SPROF_VEC(struct sprof_trail_step) steps;
-    SPROF_VEC(struct sprof_row *) cell_rows;
+    struct sprof_map cell_rows;
 };
 
 /* These add the stack's own or total cost to the row's. */
 void sprof_charge_self(struct sprof_table *table, struct sprof_row *row, uint32_t stack);
 void sprof_charge_total(struct sprof_table *table, struct sprof_row *row, uint32_t stack);
 
-/* Adds one value of the profile's cells to both the row's self and its total. */
+/* Adds one of the profile's cells to both the row's self and its total. */
 void sprof_charge_cell(struct sprof_table *table, struct sprof_row *row,
-                       const struct sprof_cost *cost);
+                       const struct sprof_cell_cost *cost);
 
 /* Makes the rows' variances allow for bursts, once all is charged, and clears the trail. */
 void sprof_follow_trail(struct sprof_table *table);

@@ -200,9 +200,9 @@ static void charge_samples(struct filling *filling)
         sprof_arena_alloc(&filling->table->arena, (locations + 1) * sizeof(struct sprof_row *));
     filling->table->location_rows = rows;
     filling->table->failed |= !rows;
-    for (size_t i = 0; rows && i < sprof_map_count(&profile->cells); i++) {
-        const struct sprof_cost *cost = sprof_map_at(&profile->cells, i);
-        const struct sprof_cell *cell = sprof_map_key(cost);
+    for (size_t i = 0; rows && i < profile->cells.count; i++) {
+        const struct sprof_cost *cost = &profile->cells.items[i].cost;
+        const struct sprof_cell *cell = &profile->cells.items[i].cell;
         uint32_t location = sprof_catalog_stack(profile->catalog, cell->stack)->location;
         struct sprof_position at = sprof_position_of(profile->catalog, location);
         /* With own code, a sample may be charged to a call. */
@@ -212,7 +212,7 @@ static void charge_samples(struct filling *filling)
         if (!row)
             return;
         rows[location] = row;
-        sprof_charge_cell(filling->table, row, cost);
+        sprof_charge_cell(filling->table, row, &profile->cells.items[i]);
         const struct block *block = sprof_row_subject(row)->detail;
         filling->samples_without_code += block->end ? 0 : cost->samples;
     }

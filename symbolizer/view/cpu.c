@@ -9,7 +9,7 @@ static void name_cpu(struct sprof_table *table, const struct sprof_cell *cell,
 
 const struct sprof_view sprof_view_cpu = {
     .name = "cpu",
-    .needs.cpus = true,
+    .needs = {.cpus = true, .only_leaves = true},
     .columns = SPROF_COLUMNS(&sprof_field_cpu),
     .name_cell = name_cpu,
 };

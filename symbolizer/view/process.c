@@ -10,7 +10,7 @@ static void name_process(struct sprof_table *table, const struct sprof_cell *cel
 
 const struct sprof_view sprof_view_process = {
     .name = "process",
-    .needs.threads = true,
+    .needs = {.threads = true, .only_leaves = true},
     .columns = SPROF_COLUMNS(&sprof_field_pid, &sprof_field_process),
     .name_cell = name_process,
 };

@@ -11,7 +11,7 @@ static void name_thread(struct sprof_table *table, const struct sprof_cell *cell
 
 const struct sprof_view sprof_view_thread = {
     .name = "thread",
-    .needs.threads = true,
+    .needs = {.threads = true, .only_leaves = true},
     .columns = SPROF_COLUMNS(&sprof_field_pid, &sprof_field_tid, &sprof_field_thread),
     .name_cell = name_thread,
 };

@@ -4,9 +4,8 @@
 static bool fill_tree(struct sprof_table *table, const struct sprof_view_request *request,
                       struct sprof_error *error)
 {
-    (void)request;
     sprof_table_add_columns(table, SPROF_COLUMNS(&sprof_field_depth));
-    sprof_charge_call_tree(table, false);
+    sprof_charge_call_tree(table, request->top, request->least_share);
     return sprof_table_check(table, error);
 }
 

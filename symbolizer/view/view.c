@@ -39,7 +39,7 @@ bool sprof_view_fill(struct sprof_table *table, const struct sprof_view_request 
     if (view->columns)
         add_columns(table, request);
     if (view->name_frame)
-        sprof_charge_frames(table, view->name_frame, NULL);
+        sprof_charge_lone_frames(table, view->name_frame);
     else if (view->name_cell)
         sprof_charge_cells(table, view->name_cell);
     else if (!view->fill(table, request, error))

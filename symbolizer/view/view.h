@@ -17,7 +17,7 @@ struct sprof_view {
     size_t text_rows; /* unless the user gives a number; 0: as many as other views */
 
     /* One of these three gives it rows. */
-    sprof_frame_namer *name_frame;
+    sprof_frame_namer *name_frame; /* by the frame alone */
     sprof_cell_namer *name_cell;
     bool (*fill)(struct sprof_table *table, const struct sprof_view_request *request,
                  struct sprof_error *error);
@@ -36,7 +36,9 @@ struct sprof_view_request {
     const char *argument; /* the value of the view's option */
     bool *chosen; /* marks functions by id, in place of an argument that names them; or NULL */
     enum sprof_order order;
-    bool is_brief; /* leaves out the text columns that an overview can do without */
+    size_t top;         /* the most rows that will be shown; 0: not limited by the user */
+    double least_share; /* of a tree's rows that will be shown */
+    bool is_brief;      /* leaves out the text columns that an overview can do without */
 };
 
 /* Gives an empty table its columns and rows, not yet arranged. */

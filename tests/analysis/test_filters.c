@@ -108,7 +108,7 @@ START_TEST(an_observer_sees_each_kept_sample_once)
     ck_assert_msg(sprof_profile_load(&profile, &input, &needs, &error), "%s", error.message);
     ck_assert_uint_eq(milliseconds, _i ? 0x3c : 0x7c);
     ck_assert_uint_eq(profile.events.items[0].kept.samples, _i ? 4 : 5);
-    ck_assert_uint_eq(sprof_map_count(&profile.cells), _i ? 2 : 3);
+    ck_assert_uint_eq(profile.cells.count, _i ? 2 : 3);
     sprof_profile_clear(&profile);
 }
 

@@ -128,8 +128,47 @@ START_TEST(a_group_member_has_lines_though_it_has_no_samples)
     ck_assert_str_eq(export_text(INPUT(.event = "misses"), "folded"), "a 15\nb 5\n");
 }
 
+static const char *folded_by(const char *root)
+{
+    static const char *const path = "sprof.data";
+    struct sprof_error error;
+    ck_assert_msg(sprof_export(&INPUT(.paths = {&path, 1}),
+                               &(struct sprof_export_options){.path = "out.FOLDED", .root = root},
+                               NULL, &error),
+                  "%s", error.message);
+    return run_ok(ARGV("cat", "out.FOLDED")).out;
+}
+
+START_TEST(a_root_keeps_apart_the_stacks_of_commands_processes_or_threads)
+{
+    struct synthetic *recording = synthetic_start("sprof.data");
+    synthetic_add(recording, "main|a", 1);
+    recording->thread = (struct sprof_thread){10, 11, "pool;1", "app"};
+    synthetic_add(recording, "main|a", 2);
+    recording->thread = (struct sprof_thread){20, 20, "sed", "sed"};
+    synthetic_add(recording, "main", 4);
+    synthetic_add(recording, "main|a|b", 8);
+    recording->thread = (struct sprof_thread){21, 21, "sed", "sed"};
+    synthetic_add(recording, "main|a|b", 16);
+    recording->end = SPROF_STACK_CUT_COPY;
+    synthetic_add(recording, "b", 3);
+    synthetic_finish(recording);
+    ck_assert_str_eq(folded_by(NULL), "main 4\nmain;a 3\nmain;a;b 24\n[truncated];b 3\n");
+    ck_assert_str_eq(folded_by("command"),
+                     "app;main;a 3\nsed;main 4\nsed;main;a;b 24\nsed;[truncated];b 3\n");
+    ck_assert_str_eq(folded_by("process"), "app-10;main;a 3\nsed-20;main 4\nsed-20;main;a;b "
+                                           "8\nsed-21;main;a;b 16\nsed-21;[truncated];b 3\n");
+    assert_contains(folded_by("Thread"),
+                    "app-10/10;main;a 1\npool:1-10/11;main;a 2\nsed-20/20;main 4\n");
+    struct sprof_error error;
+    ck_assert(!sprof_export_check(
+        &(struct sprof_export_options){.path = "a.pb.gz", .root = "thread"}, &error));
+    assert_contains(error.message, "not for --format pprof");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_root_keeps_apart_the_stacks_of_commands_processes_or_threads);
     tcase_add_test(tests, lines_count_the_samples_of_one_event);
     tcase_add_test(tests, only_cut_stacks_are_marked);
     tcase_add_test(tests, namesakes_share_a_line);

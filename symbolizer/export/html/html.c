@@ -331,4 +331,4 @@ static bool write_html(const struct sprof_export_job *job, struct sprof_error *e
 }
 
 const struct sprof_export_format sprof_export_html = {
-    .name = "html", .needs.histories = true, .write = write_html};
+    .name = "html", .extensions = ".html .htm", .needs.histories = true, .write = write_html};

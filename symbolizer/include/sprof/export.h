@@ -7,8 +7,10 @@
 #include "sprof/input.h"
 
 struct sprof_export_options {
-    const char *format; /* in any letter case */
+    const char *format; /* in any letter case; NULL: the path's extension says */
     const char *path;   /* the file to write, once the input has been read; or NULL */
+    const char *root;   /* command, process or thread, to start each folded stack with; or NULL */
+    bool out_is_terminal;
 };
 
 /* False when the format is missing or unknown. Reads no file. */

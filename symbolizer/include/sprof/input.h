@@ -50,6 +50,9 @@ struct sprof_input {
 
     bool full_names; /* text keeps all template arguments and parameters, as CSV and JSON do */
     bool arguments;  /* exports, diffs and packs keep the command's arguments, as a report does */
+
+    /* Gets `note_context`, and a few words on what is under way. */
+    void (*take_progress)(void *context, const char *activity);
 };
 
 /* False when a value is malformed. Reads no file. */
