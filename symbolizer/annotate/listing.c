@@ -16,27 +16,45 @@ static bool holds_function(const struct sprof_listing *listing, struct sprof_pla
     return false;
 }
 
+/* The context gets, for each location, a stack that ends there. */
 static bool name_site(const struct sprof_call *call, struct sprof_subject *subject)
 {
-    struct sprof_sites *sites = call->context;
+    uint32_t *stacks = call->context;
     subject->address = sprof_catalog_stack(call->profile->catalog, call->stack)->location;
-    sites->stacks.items[subject->address] = call->stack;
+    stacks[subject->address] = call->stack;
     return call->frame == sprof_profile_place(call->profile, call->stack).frames;
+}
+
+static void add_holders(struct sprof_sites *sites, const struct sprof_row *site, uint32_t stack)
+{
+    const struct sprof_profile *profile = sites->table.profile;
+    struct sprof_place place = sprof_profile_place(profile, stack);
+    for (uint32_t i = 0; i < place.frame_count; i++) {
+        struct sprof_site_holder holder = {sprof_profile_function(profile, &place.frames[i]), site};
+        sites->table.failed |= !sprof_vec_push(&sites->holders, holder);
+    }
 }
 
 bool sprof_sites_collect(struct sprof_sites *sites, struct sprof_profile *profile)
 {
     *sites = (struct sprof_sites){.table = sprof_table_empty(profile)};
-    if (!sprof_vec_resize(&sites->stacks, sprof_catalog_count(profile->catalog, SPROF_LOCATIONS)))
+    uint32_t *stacks =
+        calloc((size_t)sprof_catalog_count(profile->catalog, SPROF_LOCATIONS) + 1, sizeof(*stacks));
+    if (!stacks)
         return false;
-    sprof_charge_frames(&sites->table, name_site, sites);
+    sprof_charge_frames(&sites->table, name_site, stacks);
+    for (size_t i = 0; i < sprof_map_count(&sites->table.all_rows); i++) {
+        const struct sprof_row *site = sprof_map_at(&sites->table.all_rows, i);
+        add_holders(sites, site, stacks[sprof_row_subject(site)->address]);
+    }
+    free(stacks);
     return !sites->table.failed;
 }
 
 void sprof_sites_clear(struct sprof_sites *sites)
 {
     sprof_table_clear(&sites->table);
-    sprof_vec_free(&sites->stacks);
+    sprof_vec_free(&sites->holders);
 }
 
 /* A return address has the place of its call. */
@@ -166,11 +184,14 @@ void sprof_listing_collect(struct sprof_listing *listing, bool with_cold_parts)
     listing->landed =
         sprof_arena_alloc(&table->arena, table->profile->events.count * sizeof(*listing->landed));
     table->failed |= !listing->landed;
-    for (size_t i = 0; !table->failed && i < sprof_map_count(&sites->table.all_rows); i++) {
-        const struct sprof_row *site = sprof_map_at(&sites->table.all_rows, i);
-        uint32_t stack = sites->stacks.items[sprof_row_subject(site)->address];
-        if (holds_function(listing, sprof_profile_place(table->profile, stack)))
-            add_site(listing, site);
+    const struct sprof_function *function = function_of(listing);
+    const struct sprof_row *last = NULL; /* a function may be inlined into itself */
+    for (size_t i = 0; !table->failed && i < sites->holders.count; i++) {
+        const struct sprof_site_holder *holder = &sites->holders.items[i];
+        if (holder->function != function || holder->site == last)
+            continue;
+        last = holder->site;
+        add_site(listing, last);
     }
     for (size_t i = 0; with_cold_parts && i < listing->parts.count; i++)
         add_cold_parts(listing, i);

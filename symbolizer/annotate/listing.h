@@ -32,11 +32,17 @@ struct sprof_part {
     uint64_t lead_count;
 };
 
+/* One of the functions, inlined or not, whose code a site is. */
+struct sprof_site_holder {
+    const struct sprof_function *function;
+    const struct sprof_row *site;
+};
+
 /* The costs of every location that is on a stack, from one walk however many functions are listed.
  */
 struct sprof_sites {
-    struct sprof_table table;   /* a row's address is the id of its location */
-    SPROF_VEC(uint32_t) stacks; /* by location: one that ends there */
+    struct sprof_table table;                    /* a row's address is the id of its location */
+    SPROF_VEC(struct sprof_site_holder) holders; /* site by site */
 };
 
 /* False when memory runs out. The caller clears them whatever the result. */

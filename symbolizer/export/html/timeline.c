@@ -11,6 +11,7 @@ enum {
     MOST_CELLS = 1 << 20,
     FEWEST_BUCKETS = 16,
     FIRST_MERGE = 1 << 16,
+    PILES = 1 << 12,
 };
 
 uint64_t sprof_timeline_bucket(const struct sprof_timeline *timeline, uint64_t time_ns)
@@ -35,6 +36,38 @@ static int by_key(const void *left, const void *right)
                                   : SPROF_COMPARE(a->time_ns, b->time_ns);
 }
 
+/* It never falls as the event and stack rise. */
+static size_t pile_of(const struct sprof_timeline *timeline, const struct sprof_timed_cell *cell)
+{
+    /* A recording that changes under the replay can bring new stacks, until the replay fails. */
+    uint64_t key = (uint64_t)cell->event * timeline->stack_count + cell->stack;
+    return SPROF_MIN(key / timeline->pile_width, PILES - 1);
+}
+
+/* Deals the cells into piles first, in place: one qsort of them all takes twice as long. */
+static void sort_cells(struct sprof_timeline *timeline)
+{
+    struct sprof_timed_cell *cells = timeline->cells.items;
+    size_t ends[PILES] = {0};
+    size_t next[PILES];
+    for (size_t i = 0; i < timeline->cells.count; i++)
+        ends[pile_of(timeline, &cells[i])]++;
+    for (size_t pile = 0, start = 0; pile < PILES; start = ends[pile++]) {
+        next[pile] = start;
+        ends[pile] += start;
+    }
+    for (size_t pile = 0, start = 0; pile < PILES; start = ends[pile++]) {
+        while (next[pile] < ends[pile]) {
+            struct sprof_timed_cell cell = cells[next[pile]];
+            size_t *place = &next[pile_of(timeline, &cell)];
+            cells[next[pile]] = cells[*place];
+            cells[(*place)++] = cell;
+        }
+        if (ends[pile] - start > 1)
+            qsort(&cells[start], ends[pile] - start, sizeof(*cells), by_key);
+    }
+}
+
 /* Buckets only double, so a wider one holds whole earlier ones, and sorted cells stay sorted. */
 static void merge_neighbours(struct sprof_timeline *timeline)
 {
@@ -54,7 +87,7 @@ static void merge_cells(struct sprof_timeline *timeline)
 {
     while (sprof_timeline_bucket(timeline, timeline->last_ns) >= MOST_BUCKETS)
         timeline->bucket_ns *= 2;
-    sprof_vec_sort(&timeline->cells, by_key);
+    sort_cells(timeline);
     merge_neighbours(timeline);
     while (timeline->cells.count > MOST_CELLS &&
            sprof_timeline_bucket(timeline, timeline->last_ns) / 2 >= FEWEST_BUCKETS) {
@@ -120,10 +153,14 @@ static void adopt_costs(struct sprof_timeline *timeline, const struct sprof_prof
 bool sprof_timeline_build(struct sprof_timeline *timeline, struct sprof_profile *profile,
                           struct sprof_error *error)
 {
-    *timeline = (struct sprof_timeline){.own = &profile->own,
-                                        .origin_ns = UINT64_MAX,
-                                        .bucket_ns = SPROF_NS_PER_MS,
-                                        .merge_at = FIRST_MERGE};
+    uint64_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
+    *timeline =
+        (struct sprof_timeline){.own = &profile->own,
+                                .stack_count = stack_count,
+                                .pile_width = profile->events.count * stack_count / PILES + 1,
+                                .origin_ns = UINT64_MAX,
+                                .bucket_ns = SPROF_NS_PER_MS,
+                                .merge_at = FIRST_MERGE};
     for (size_t i = 0; i < profile->recordings.count; i++) {
         const struct sprof_tally *start = &profile->recordings.items[i].start_ns;
         if (start->known)

@@ -20,6 +20,8 @@ struct sprof_timeline {
     uint64_t first_ns;
     uint64_t last_ns;
     size_t merge_at;
+    uint64_t stack_count;
+    uint64_t pile_width; /* for sorting */
 };
 
 /* Reads the recordings again. The cells add up to the profile's own, which must not be split by
