@@ -340,11 +340,29 @@ static void check_rough_shares(void)
     assert_shares_are("#callees", "--callees", "main");
 }
 
+static void check_too_many_histories(void)
+{
+    struct synthetic *recording = synthetic_start("sprof.data");
+    synthetic_add(recording, "main", 1);
+    struct sprof_branch branch = {
+        .edge = sprof_catalog_add_edge(recording->catalog, (struct sprof_edge){0, 0})};
+    recording->next.branches = &branch;
+    recording->next.branch_count = 1;
+    synthetic_add(recording, "main", 100001);
+    synthetic_finish(recording);
+    export_and_open();
+    browser_press("7");
+    assert_page_has("rowsOf('#table-view', 'Taken')", "100,001");
+    browser_press("8");
+    assert_contains(browser_text("textOf('#table-view')"), "use sprof report --by path");
+}
+
 START_TEST(few_samples_are_marked_and_a_phone_shows_all)
 {
     check_rough_shares();
     browser_set_width(390);
     assert_page_has("cutTexts()", "");
+    check_too_many_histories();
     browser_quit();
 }
 

@@ -1,5 +1,6 @@
 #include "export/html/views.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "annotate/annotator.h"
@@ -17,18 +18,27 @@ struct page_view {
     const char *title;
     const struct sprof_view *view;
     size_t most_rows;
+    uint64_t most_histories; /* past which it would hold up the export; 0: any number */
     bool (*applies)(const struct sprof_profile *profile);
 };
 
+static uint64_t count_histories(const struct sprof_profile *profile)
+{
+    uint64_t count = 0;
+    for (size_t event = 0; event < profile->events.count; event++)
+        count += profile->links.tallies[event].samples;
+    return count;
+}
+
 static bool has_history(const struct sprof_profile *profile)
 {
-    return sprof_map_count(&profile->links.all) > 0;
+    return count_histories(profile) > 0;
 }
 
 /* A view needs only a line here, and its needs among those of sprof_export_html. */
 static const struct page_view page_views[] = {
-    {"Branches", &sprof_view_branch, 10000, has_history},
-    {"Paths", &sprof_view_path, 500, has_history},
+    {"Branches", &sprof_view_branch, 10000, 0, has_history},
+    {"Paths", &sprof_view_path, 500, 100000, has_history},
 };
 
 /* What is printed for a terminal, colours and all. It must not move once it is opened. */
@@ -155,6 +165,19 @@ static void write_rows(struct sprof_html_data *data, struct sprof_html_names *na
     write_table(data, title, table, columns, rows);
 }
 
+static bool fill_view(struct sprof_table *table, const struct page_view *shown,
+                      struct sprof_error *error)
+{
+    const struct sprof_view *view = shown->view;
+    if (shown->most_histories > 0 && count_histories(table->profile) > shown->most_histories)
+        return sprof_fail(error,
+                          "more than %" PRIu64 " samples have branch history: use sprof report "
+                          "--by %s, or export fewer with --time",
+                          shown->most_histories, view->name);
+    return sprof_view_fill(table, &(struct sprof_view_request){.view = view, .order = view->order},
+                           error);
+}
+
 static void write_view(struct sprof_html_data *data, struct sprof_html_names *names,
                        const struct page_view *shown)
 {
@@ -162,8 +185,7 @@ static void write_view(struct sprof_html_data *data, struct sprof_html_names *na
     struct sprof_table table = sprof_table_empty(names->lines.profile);
     struct sprof_error refusal;
     /* Such as an --event that has no history: the rest of the page is still right. */
-    if (!sprof_view_fill(&table, &(struct sprof_view_request){.view = view, .order = view->order},
-                         &refusal)) {
+    if (!fill_view(&table, shown, &refusal)) {
         sprof_table_note(&table, "%s", refusal.message);
         write_table(data, shown->title, &table, json_array(), json_array());
     } else {

@@ -195,7 +195,11 @@ class ProfilePage {
         view.scrollTo(0, 0);
         this.#revealChosen = () => {
             const chosen = this.#chosen();
-            if (chosen) table.reveal(table.plan.rows.find((row) => coversLine(lineOf(row), chosen)) ?? -1);
+            if (!chosen) return;
+            const row = table.plan.rows.find((each) => coversLine(lineOf(each), chosen)) ?? -1;
+            table.reveal(row);
+            // A tall first row would push the notes out of sight.
+            if (row === table.plan.rows[0]) view.scrollTop = 0;
         };
         this.#revealChosen();
         const visit = (/** @type {number} */ at) => {

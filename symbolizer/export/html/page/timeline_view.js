@@ -12,7 +12,7 @@
 const LANE_HEIGHT = 20;
 const AXIS_HEIGHT = 28;
 const MOST_LANES = 100;
-const TICK_SPACING = 90;
+const TICK_SPACING = 110;
 const AXIS_TEXT_HEIGHT = 13;
 
 /**

@@ -31,7 +31,8 @@ function viewColumn({ columns, rows }, at) {
         const content = (/** @type {number} */ row) => inkedText(String(rows[row].cells[at]));
         return { title, className: 'printed code', value: (row) => row, text, content };
     }
-    if (kind === 'text') return { title, className: at + 1 < columns.length ? 'words' : 'rest', value: text, tip: text };
+    if (kind === 'text' && at + 1 === columns.length) return { title, className: 'rest', value: text, tip: text };
+    if (kind === 'text') return { title, className: 'words', value: text, content: (row) => [element('div', '', text(row))] };
     const value = (/** @type {number} */ row) => {
         const cell = rows[row].cells[at] ?? '';
         return typeof cell === 'string' ? -1 : typeof cell === 'number' ? cell : cell.percent;
