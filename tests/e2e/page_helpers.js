@@ -72,7 +72,8 @@ function differences(selector, report, event) {
         shownCosts(row.Total ?? row.Self),
         row.Self.textContent.replace('~', ''),
     ].join('|'));
-    const percent = (value) => (value === 0 ? '' : value < 0.05 ? '<0.1%' : `${value.toFixed(1)}%`);
+    const asPrintf = (value) => (value % 1 === 0.25 ? value - 0.01 : value).toFixed(1);
+    const percent = (value) => (value === 0 ? '' : value < 0.05 ? '<0.1%' : `${asPrintf(value)}%`);
     const whole = report.events.find(({ name }) => name === event).count;
     const wanted = report.rows.filter((row) => row.total[event].count > 0).map((row) => [
         row.function,

@@ -317,6 +317,8 @@ static void check_rough_shares(void)
 {
     record_bursts();
     export_and_open();
+    assert_page_has("[formatShare(5, 16), formatShare(3, 16), formatNumber(1000.25)].join(' ')",
+                    "31.2% 18.8% 1,000.2");
     assert_page_has("search('lumpy')", "~7.6% in 1 function");
     browser_press("/");
     browser_press("Enter");

@@ -16,14 +16,38 @@ function counted(count, noun) {
 }
 
 /**
- * @param {number} part
- * @param {number} whole
+ * Rounds an exact half to even, as printf does for a report.
+ * @param {number} number
+ * @param {number} digits
+ */
+function formatFixed(number, digits) {
+    const isHalf = (number * 2 ** (digits + 1)) % 2 === 1;
+    return (isHalf ? (2 * Math.round((number * 10 ** digits) / 2)) / 10 ** digits : number).toFixed(digits);
+}
+
+/**
+ * With one decimal at most.
+ * @param {number} number
+ */
+function formatNumber(number) {
+    return Number(formatFixed(number, 1)).toLocaleString('en-US');
+}
+
+/**
+ * @param {number} percent
  * @param {boolean} isRough Rests on too few samples.
  */
+function formatPercent(percent, isRough) {
+    return percent > 0 && percent < 0.05 ? '<0.1%' : `${isRough ? '~' : ''}${formatFixed(percent, 1)}%`;
+}
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ * @param {boolean} isRough
+ */
 function formatShare(part, whole, isRough = false) {
-    if (whole === 0) return '-';
-    const percent = (100 * part) / whole;
-    return percent > 0 && percent < 0.05 ? '<0.1%' : `${isRough ? '~' : ''}${percent.toFixed(1)}%`;
+    return whole === 0 ? '-' : formatPercent((100 * part) / whole, isRough);
 }
 
 /**
@@ -34,7 +58,7 @@ function formatCost(cost, isTime) {
     const units = isTime ? [' ns', ' us', ' ms', ' s'] : ['', 'k', 'M', 'G'];
     let unit = 0;
     for (; cost >= 999.5 && unit + 1 < units.length; unit++) cost /= 1000;
-    return cost > 0 ? cost.toFixed(Number(cost < 99.95) + Number(cost < 9.995)) + units[unit] : '0';
+    return cost > 0 ? formatFixed(cost, Number(cost < 99.95) + Number(cost < 9.995)) + units[unit] : '0';
 }
 
 /**

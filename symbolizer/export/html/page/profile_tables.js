@@ -37,7 +37,7 @@ function numberColumn(title, get) {
         title,
         className: 'number faint',
         value: (row) => get(row) ?? -1,
-        text: (row) => get(row)?.toLocaleString('en-US', { maximumFractionDigits: 1 }) ?? '',
+        text: (row) => (get(row) === undefined ? '' : formatNumber(Number(get(row)))),
     };
 }
 

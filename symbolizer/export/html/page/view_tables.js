@@ -15,8 +15,8 @@ function inkedText(printed) {
 function cellText(cell) {
     if (cell === null) return '-';
     if (typeof cell === 'string') return cell.replace(INK_CODE, '');
-    if (typeof cell === 'number') return cell.toLocaleString('en-US', { maximumFractionDigits: 1 });
-    return formatShare(cell.percent, 100, cell.isRough);
+    if (typeof cell === 'number') return formatNumber(cell);
+    return formatPercent(cell.percent, cell.isRough);
 }
 
 /**
