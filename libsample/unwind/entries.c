@@ -85,14 +85,14 @@ static bool find_named(struct sprof_entries *entries, struct sprof_entry_search 
 /* Functions are aligned, or else packed against the return or the last jump of the one before. */
 static bool may_be_entry(struct sprof_text *text, uint64_t elf_addr, bool is_padded)
 {
-    if (elf_addr % FUNCTION_ALIGNMENT == 0)
-        return true;
+    if (elf_addr % FUNCTION_ALIGNMENT == 0 || is_padded)
+        return elf_addr % FUNCTION_ALIGNMENT == 0;
     struct sprof_span before = sprof_text_at(text, elf_addr - LONG_JUMP);
     const uint8_t *end = before.size > LONG_JUMP ? before.bytes + LONG_JUMP : NULL;
     if (!end || end[-1] == X86_RET)
         return end;
     struct sprof_effect first;
-    return !is_padded && (end[-2] == X86_SHORT_JMP || end[-LONG_JUMP] == X86_JMP) &&
+    return (end[-2] == X86_SHORT_JMP || end[-LONG_JUMP] == X86_JMP) &&
            sprof_text_decode(text, elf_addr, &first) && first.flow != SPROF_TRANSFER_PADDING;
 }
 
@@ -158,7 +158,7 @@ static void weigh_reference(struct sprof_text *text, const struct sprof_referenc
     uint64_t floor = sprof_text_segment(text, reference->end - 1).start;
     if (find_previous(text, reference->end, floor, &instruction) &&
         instruction.length == reference->length)
-        *kind = instruction.flow == SPROF_TRANSFER_CALL ? SPROF_START_CALLED : SPROF_START_PADDED;
+        *kind = instruction.flow == SPROF_TRANSFER_CALL ? SPROF_START_CALLED : SPROF_START_LOADED;
 }
 
 bool sprof_next_entry(struct sprof_entries *entries, struct sprof_text *text,

@@ -17,8 +17,7 @@ bool sprof_is_planted(struct sprof_unwinder *unwinder, const struct sprof_proces
     if (recent->runtime_addr == addr && recent->maps_version == process->maps_version)
         return recent->is_planted;
     struct sprof_table_addr code = sprof_table_addr_of(process, addr);
-    bool is_planted = code.table && sprof_text_follows_no_call(sprof_unwind_table_text(code.table),
-                                                               code.elf_addr);
+    bool is_planted = code.table && sprof_unwind_table_follows_no_call(code.table, code.elf_addr);
     *recent = (struct sprof_recent_return){addr, process->maps_version, is_planted};
     return is_planted;
 }

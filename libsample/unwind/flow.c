@@ -117,7 +117,7 @@ static bool is_aligned_call(const struct node *node)
  * path could run on into another function, and take its return for evidence. */
 static bool may_be_unaligned(const struct flow *flow, const struct node *call)
 {
-    return flow->entry.kind != SPROF_START_POSSIBLE &&
+    return (flow->entry.kind == SPROF_START_CALLED || flow->entry.kind == SPROF_START_LOADED) &&
            call->path.state.value[SPROF_REG_SP] <= -SPROF_WORD &&
            sprof_can_return(flow->text, call->instruction.target);
 }
@@ -282,6 +282,17 @@ static bool is_evidence(const struct flow *flow, const struct node *node)
            (is_named || (flow->entry.kind != SPROF_START_POSSIBLE && !node->path.is_in_case));
 }
 
+/* A label's address is loaded too, and from there a call with pushed arguments may seem aligned. */
+static void doubt_entry_if_unaligned(struct flow *flow)
+{
+    for (size_t i = 1; i < flow->nodes.count && flow->entry.kind == SPROF_START_LOADED; i++) {
+        const struct node *node = &flow->nodes.items[i];
+        if (node->is_reached && node->instruction.flow == SPROF_TRANSFER_CALL &&
+            sprof_value_is_address(node->path.state.value[SPROF_REG_SP]) && !is_aligned_call(node))
+            flow->entry.kind = SPROF_START_POSSIBLE;
+    }
+}
+
 static void prove_paths_to_evidence(struct flow *flow)
 {
     bool has_changed = true;
@@ -358,6 +369,7 @@ void sprof_follow_flow(struct sprof_text *text, struct sprof_function_start entr
                         .cases_end = entry.end,
                         .node_by_offset = calloc(entry.end - entry.start, sizeof(uint16_t))};
     if (flow.node_by_offset && sprof_vec_resize(&flow.nodes, 1) && settle(&flow)) {
+        doubt_entry_if_unaligned(&flow);
         prove_paths_to_evidence(&flow);
         give_rules(&flow, sink);
     }

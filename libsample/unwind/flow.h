@@ -7,8 +7,8 @@
 /* The weaker the reason to take an address for an entry, the more its code has to prove. */
 enum sprof_start_kind {
     SPROF_START_NAMED,   /* by a symbol: the code must not contradict it */
-    SPROF_START_CALLED,  /* as the next, but a tail call will do too, and so will a path without
-                            calls */
+    SPROF_START_CALLED,  /* as if padded, but a tail call will do too, or a path without calls */
+    SPROF_START_LOADED,  /* as if padded, unless a call is unaligned: then as if only possible */
     SPROF_START_PADDED,  /* each instruction must lead to a return, or to an aligned call */
     SPROF_START_POSSIBLE /* each must lead to a return */
 };

@@ -8,7 +8,7 @@
 
 enum {
     SPROF_RECENT_RULE_BITS = 12,
-    SPROF_RECENT_RETURN_BITS = 11
+    SPROF_RECENT_RETURN_BITS = 12
 };
 
 struct sprof_recent_rule {

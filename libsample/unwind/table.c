@@ -34,7 +34,8 @@ static const char *const plt_names[] = {".plt", ".plt.got", ".plt.sec", ".iplt"}
 struct sprof_unwind_table {
     const struct sprof_image *image;
     SPROF_VEC(struct block) blocks;
-    struct sprof_map rules; /* a set: most functions share a few rules */
+    struct sprof_map rules;           /* a set: most functions share a few rules */
+    struct sprof_map follows_no_call; /* from an address to a bool */
     bool has_sought_python;
     struct sprof_elf_range python_loop;
     Dwarf_CFI *cfi;
@@ -59,6 +60,7 @@ static void free_table(void *context)
         sprof_vec_free(&table->blocks.items[i].rows);
     sprof_vec_free(&table->blocks);
     sprof_map_clear(&table->rules);
+    sprof_map_clear(&table->follows_no_call);
     dwarf_cfi_end(table->cfi);
     sprof_eh_frame_close(&table->eh_frame);
     sprof_debug_frame_close(&table->debug_frame);
@@ -78,6 +80,7 @@ static struct sprof_unwind_table *new_table(const struct sprof_image *image)
     if (!table)
         return NULL;
     table->image = image;
+    table->follows_no_call = SPROF_MAP_OF(bool);
     table->cfi = dwarf_getcfi_elf(elf);
     table->eh_frame = sprof_eh_frame_open(elf);
     table->text = (struct sprof_text){.image = image};
@@ -343,6 +346,15 @@ const struct sprof_rule *sprof_unwind_table_rule(struct sprof_unwind_table *tabl
 struct sprof_text *sprof_unwind_table_text(struct sprof_unwind_table *table)
 {
     return &table->text;
+}
+
+bool sprof_unwind_table_follows_no_call(struct sprof_unwind_table *table, uint64_t elf_addr)
+{
+    bool added;
+    bool *known = sprof_map_put(&table->follows_no_call, &elf_addr, sizeof(elf_addr), &added);
+    if (known && added)
+        *known = sprof_text_follows_no_call(&table->text, elf_addr);
+    return known && *known;
 }
 
 struct sprof_elf_range sprof_unwind_table_function(struct sprof_unwind_table *table,

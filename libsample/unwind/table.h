@@ -27,6 +27,9 @@ const struct sprof_go_table *sprof_unwind_table_go(const struct sprof_unwind_tab
 
 struct sprof_text *sprof_unwind_table_text(struct sprof_unwind_table *table);
 
+/* As sprof_text_follows_no_call, but the code is read once for all processes. */
+bool sprof_unwind_table_follows_no_call(struct sprof_unwind_table *table, uint64_t elf_addr);
+
 /* By Go's table, or else from one entry of .eh_frame to the next. Empty where neither covers it. */
 struct sprof_elf_range sprof_unwind_table_function(struct sprof_unwind_table *table,
                                                    uint64_t elf_addr);

@@ -4,8 +4,8 @@ enum {
     X86_CALL = 0xe8,
     X86_CALL_SIZE = 5,
     X86_SHORTEST_CALL = 2,
-    TEXT_PAGE_SIZE = 1 << 12,
-    PAGE_COUNT = 32,
+    TEXT_PAGE_SIZE = 1 << 11,
+    PAGE_COUNT = 128,
     LONGEST_PLAIN_FORM = 8 /* without the prefixes that only lengthen it */
 };
 
