@@ -66,7 +66,7 @@ uint32_t sprof_catalog_count(const struct sprof_catalog *catalog, enum sprof_ent
         return catalog->locations.count;
     if (kind == SPROF_STACKS)
         return SPROF_FIRST_STACK + catalog->stacks.count;
-    return (uint32_t)sprof_map_count(&catalog->entries[kind]);
+    return (uint32_t)sprof_map_count(&catalog->entries[kind]) + (kind == SPROF_ATTRIBUTE_SETS);
 }
 
 static uint32_t id_of(const void *entry)
@@ -167,6 +167,26 @@ uint32_t sprof_catalog_add_edge(struct sprof_catalog *catalog, struct sprof_edge
     if (edge.from == SPROF_NO_ID || edge.to == SPROF_NO_ID)
         return SPROF_NO_ID;
     return id_of(sprof_map_put(&catalog->entries[SPROF_EDGES], &edge, sizeof(edge), NULL));
+}
+
+static const struct sprof_attributes no_attributes;
+
+uint32_t sprof_catalog_add_attributes(struct sprof_catalog *catalog,
+                                      const struct sprof_attributes *attributes)
+{
+    if (memcmp(attributes, &no_attributes, sizeof(*attributes)) == 0)
+        return SPROF_NO_ATTRIBUTES;
+    const void *entry = sprof_map_put(&catalog->entries[SPROF_ATTRIBUTE_SETS], attributes,
+                                      sizeof(*attributes), NULL);
+    return entry ? 1 + sprof_map_index(entry) : SPROF_NO_ID;
+}
+
+const struct sprof_attributes *sprof_catalog_attributes(const struct sprof_catalog *catalog,
+                                                        uint32_t id)
+{
+    if (id == SPROF_NO_ATTRIBUTES)
+        return &no_attributes;
+    return sprof_map_key(sprof_map_at(&catalog->entries[SPROF_ATTRIBUTE_SETS], id - 1));
 }
 
 static void apply_attachment(struct sprof_module *module, const struct sprof_attachment *attachment)

@@ -13,8 +13,9 @@ enum {
 static size_t catalog_size(const struct sprof_catalog *catalog)
 {
     static const size_t entry_sizes[SPROF_ENTRY_KIND_COUNT] = {
-        [SPROF_MODULES] = 512, [SPROF_LOCATIONS] = 64, [SPROF_STACKS] = 64,
-        [SPROF_THREADS] = 128, [SPROF_EDGES] = 64,     [SPROF_ATTACHMENTS] = 256};
+        [SPROF_MODULES] = 512,      [SPROF_LOCATIONS] = 64, [SPROF_STACKS] = 64,
+        [SPROF_THREADS] = 128,      [SPROF_EDGES] = 64,     [SPROF_ATTACHMENTS] = 256,
+        [SPROF_ATTRIBUTE_SETS] = 96};
     size_t size = 0;
     for (int kind = 0; kind < SPROF_ENTRY_KIND_COUNT; kind++)
         size += entry_sizes[kind] * sprof_catalog_count(catalog, (enum sprof_entry_kind)kind);

@@ -17,7 +17,7 @@ struct sprof_dictionary {
     struct sprof_id_map ids[SPROF_ENTRY_KIND_COUNT];
 };
 
-/* Takes an item of a type from MODULE to ATTACHMENT. */
+/* Takes an item of a type from MODULE to ATTACHMENT, or ATTRIBUTES. */
 enum sprof_item_result sprof_get_dictionary_item(struct sprof_item *item,
                                                  struct sprof_dictionary *dictionary);
 

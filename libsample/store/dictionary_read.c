@@ -137,13 +137,33 @@ static bool get_attachment(struct sprof_cursor *body, struct sprof_dictionary *d
            sprof_catalog_add_attachment(dictionary->catalog, &attachment) != SPROF_NO_ID;
 }
 
+static bool get_attributes(struct sprof_cursor *body, struct sprof_dictionary *dictionary)
+{
+    struct sprof_attributes attributes = {0};
+    uint64_t *values = attributes.values;
+    while (body->left > 0) {
+        uint64_t key = sprof_cursor_varint(body);
+        uint64_t value = sprof_cursor_varint(body);
+        if (key < SPROF_ATTRIBUTE_COUNT)
+            values[key] = value;
+    }
+    values[SPROF_ATTRIBUTE_STATE] = SPROF_MIN(values[SPROF_ATTRIBUTE_STATE], SPROF_STATE_OTHER);
+    uint64_t *module = &values[SPROF_ATTRIBUTE_DATA_MODULE];
+    if (*module != 0)
+        *module =
+            (uint32_t)(sprof_id_map_get(&dictionary->ids[SPROF_MODULES], *module - 1, body) + 1);
+    return define(dictionary, SPROF_ATTRIBUTE_SETS,
+                  sprof_catalog_add_attributes(dictionary->catalog, &attributes));
+}
+
 enum sprof_item_result sprof_get_dictionary_item(struct sprof_item *item,
                                                  struct sprof_dictionary *dictionary)
 {
     static bool (*const readers[])(struct sprof_cursor *, struct sprof_dictionary *) = {
-        [SPROF_ITEM_MODULE] = get_module, [SPROF_ITEM_LOCATIONS] = get_locations,
-        [SPROF_ITEM_STACKS] = get_stacks, [SPROF_ITEM_THREAD] = get_thread,
-        [SPROF_ITEM_EDGES] = get_edges,   [SPROF_ITEM_ATTACHMENT] = get_attachment,
+        [SPROF_ITEM_MODULE] = get_module,         [SPROF_ITEM_LOCATIONS] = get_locations,
+        [SPROF_ITEM_STACKS] = get_stacks,         [SPROF_ITEM_THREAD] = get_thread,
+        [SPROF_ITEM_EDGES] = get_edges,           [SPROF_ITEM_ATTACHMENT] = get_attachment,
+        [SPROF_ITEM_ATTRIBUTES] = get_attributes,
     };
     return readers[item->type](&item->body, dictionary) ? SPROF_ITEM_OK : SPROF_ITEM_NO_MEMORY;
 }

@@ -90,6 +90,20 @@ static uint32_t put_attachment(struct sprof_buffer *body, const struct sprof_cat
     return id + 1;
 }
 
+static uint32_t put_attributes(struct sprof_buffer *body, const struct sprof_catalog *catalog,
+                               uint32_t id, uint32_t end)
+{
+    (void)end;
+    const uint64_t *values = sprof_catalog_attributes(catalog, id)->values;
+    for (size_t key = 0; key < SPROF_ATTRIBUTE_COUNT; key++) {
+        if (values[key] == 0)
+            continue;
+        sprof_buffer_varint(body, key);
+        sprof_buffer_varint(body, values[key]);
+    }
+    return id + 1;
+}
+
 bool sprof_put_dictionary(struct sprof_buffer *out, const struct sprof_catalog *catalog,
                           uint32_t next_ids[SPROF_ENTRY_KIND_COUNT], size_t size_limit)
 {
@@ -104,6 +118,7 @@ bool sprof_put_dictionary(struct sprof_buffer *out, const struct sprof_catalog *
         [SPROF_THREADS] = {SPROF_ITEM_THREAD, put_thread},
         [SPROF_EDGES] = {SPROF_ITEM_EDGES, put_edges},
         [SPROF_ATTACHMENTS] = {SPROF_ITEM_ATTACHMENT, put_attachment},
+        [SPROF_ATTRIBUTE_SETS] = {SPROF_ITEM_ATTRIBUTES, put_attributes},
     };
     struct sprof_buffer body = {0};
     bool complete = true;

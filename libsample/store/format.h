@@ -34,10 +34,12 @@ enum sprof_item_type {
     SPROF_ITEM_ATTACHMENT,
     SPROF_ITEM_SAMPLES,
     SPROF_ITEM_END,
+    SPROF_ITEM_ATTRIBUTES,
 };
 
 enum sprof_extension_type {
     SPROF_EXTENSION_BRANCHES = 1,
+    SPROF_EXTENSION_ATTRIBUTES,
 };
 
 #endif

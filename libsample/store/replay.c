@@ -34,7 +34,10 @@ static bool get_position(struct sprof_cursor *body, struct replay *replay)
     if (epoch != replay->epoch)
         sprof_dictionary_clear(&replay->dictionary);
     replay->epoch = epoch;
-    for (int kind = 0; kind < SPROF_ATTACHMENTS; kind++) {
+    for (int kind = 0; kind < SPROF_ENTRY_KIND_COUNT; kind++) {
+        /* A file without attributes need not count them. */
+        if (kind == SPROF_ATTACHMENTS || (kind == SPROF_ATTRIBUTE_SETS && body->left == 0))
+            continue;
         struct sprof_id_map *ids = &replay->dictionary.ids[kind];
         uint64_t first = sprof_cursor_varint(body);
         if (first < ids->next || first > UINT32_MAX)
@@ -62,6 +65,7 @@ static enum sprof_item_result get_item(struct sprof_item *item, struct replay *r
     case SPROF_ITEM_THREAD:
     case SPROF_ITEM_EDGES:
     case SPROF_ITEM_ATTACHMENT:
+    case SPROF_ITEM_ATTRIBUTES:
         return sprof_get_dictionary_item(item, &replay->dictionary);
     case SPROF_ITEM_SAMPLES:
         return sprof_get_samples(item, &replay->samples, error);

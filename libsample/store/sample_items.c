@@ -34,6 +34,10 @@ void sprof_encode_sample(struct sprof_sample_encoder *encoder, const struct spro
         put_branches(&encoder->extension, sample);
         sprof_put_item(out, SPROF_EXTENSION_BRANCHES, &encoder->extension);
     }
+    if (sample->attributes != SPROF_NO_ATTRIBUTES) {
+        sprof_buffer_varint(&encoder->extension, sample->attributes);
+        sprof_put_item(out, SPROF_EXTENSION_ATTRIBUTES, &encoder->extension);
+    }
     sprof_put_sized(&encoder->body, out);
 }
 
@@ -105,6 +109,14 @@ static void get_fields(struct sprof_cursor *in, const struct sprof_sample_decode
     sample->stack = sprof_dictionary_stack(decoder->dictionary, sprof_cursor_varint(in), in);
 }
 
+/* Those of a damaged chunk are unknown. */
+static uint32_t get_attributes(struct sprof_cursor *in, const struct sprof_dictionary *dictionary)
+{
+    uint32_t id =
+        sprof_id_map_get(&dictionary->ids[SPROF_ATTRIBUTE_SETS], sprof_cursor_varint(in), in);
+    return id == SPROF_NO_ID ? SPROF_NO_ATTRIBUTES : id;
+}
+
 /* False when one is too new. */
 static bool get_extensions(struct sprof_cursor *in, struct sprof_sample_decoder *decoder,
                            struct sprof_sample *sample)
@@ -114,6 +126,8 @@ static bool get_extensions(struct sprof_cursor *in, struct sprof_sample_decoder 
         if (extension.type == SPROF_EXTENSION_BRANCHES)
             sample->branch_count =
                 decoder->skips_histories ? 0 : get_branches(&extension.body, decoder);
+        else if (extension.type == SPROF_EXTENSION_ATTRIBUTES)
+            sample->attributes = get_attributes(&extension.body, decoder->dictionary);
         else if (extension.must_understand && !in->failed)
             return false;
         if (extension.body.failed)

@@ -37,6 +37,7 @@ static void start_epoch(struct sprof_writer *writer)
     writer->epoch = sprof_catalog_epoch(writer->catalog);
     memset(writer->next_ids, 0, sizeof(writer->next_ids));
     writer->next_ids[SPROF_STACKS] = SPROF_FIRST_STACK;
+    writer->next_ids[SPROF_ATTRIBUTE_SETS] = SPROF_NO_ATTRIBUTES + 1;
     writer->texts_hash = 0;
 }
 
@@ -86,8 +87,9 @@ static void put_position(struct sprof_writer *writer)
     sprof_buffer_varint(&body, writer->sequence++);
     sprof_buffer_varint(&body, writer->epoch);
     sprof_buffer_varint(&body, writer->samples_written);
-    for (int kind = 0; kind < SPROF_ATTACHMENTS; kind++)
-        sprof_buffer_varint(&body, writer->next_ids[kind]);
+    for (int kind = 0; kind < SPROF_ENTRY_KIND_COUNT; kind++)
+        if (kind != SPROF_ATTACHMENTS)
+            sprof_buffer_varint(&body, writer->next_ids[kind]);
     sprof_put_item(&writer->payload, SPROF_ITEM_POSITION, &body);
     sprof_buffer_free(&body);
 }

@@ -23,8 +23,8 @@ struct sprof_live {
 static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
 {
     struct sprof_live *live = context;
-    struct sprof_hit hit = {sample->time_ns, sample->weight, sample->event, sample->thread,
-                            sample->stack};
+    struct sprof_hit hit = {sample->time_ns, sample->weight, sample->event,
+                            sample->thread,  sample->stack,  sample->attributes};
     return sprof_vec_push(&live->open.hits, hit) || sprof_out_of_memory(error);
 }
 

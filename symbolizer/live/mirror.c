@@ -22,6 +22,13 @@ static uint32_t copy_entry(const struct sprof_mirror *mirror, const struct sprof
         stack.location = mirror->ids[SPROF_LOCATIONS].items[stack.location];
         return sprof_catalog_add_stack(mirror->catalog, stack);
     }
+    case SPROF_ATTRIBUTE_SETS: {
+        struct sprof_attributes attributes = *sprof_catalog_attributes(original, id);
+        uint64_t *module = &attributes.values[SPROF_ATTRIBUTE_DATA_MODULE];
+        if (*module != 0)
+            *module = modules[*module - 1] + 1;
+        return sprof_catalog_add_attributes(mirror->catalog, &attributes);
+    }
     default: {
         struct sprof_attachment attachment = *sprof_catalog_attachment(original, id);
         attachment.module = modules[attachment.module];

@@ -43,12 +43,13 @@ static bool feed_era(const struct sprof_era *era, struct sprof_sink sink, struct
     for (size_t at = 0; at < era->batches.count; at++) {
         for (size_t i = 0; i < era->batches.items[at].hits.count; i++) {
             const struct sprof_hit *hit = &era->batches.items[at].hits.items[i];
-            struct sprof_sample sample = {.time_ns = hit->time_ns,
-                                          .weight = hit->weight,
-                                          .event = hit->event,
-                                          .thread =
-                                              era->merged.ids[SPROF_THREADS].items[hit->thread],
-                                          .stack = era->merged.ids[SPROF_STACKS].items[hit->stack]};
+            struct sprof_sample sample = {
+                .time_ns = hit->time_ns,
+                .weight = hit->weight,
+                .event = hit->event,
+                .thread = era->merged.ids[SPROF_THREADS].items[hit->thread],
+                .stack = era->merged.ids[SPROF_STACKS].items[hit->stack],
+                .attributes = era->merged.ids[SPROF_ATTRIBUTE_SETS].items[hit->attributes]};
             if (!sink.take(sink.context, &sample, error))
                 return false;
         }

@@ -73,6 +73,7 @@ bool sprof_window_add(struct sprof_window *window, struct sprof_batch *batch,
         struct sprof_hit *hit = &batch->hits.items[i];
         hit->stack = era->mirror.ids[SPROF_STACKS].items[hit->stack];
         hit->thread = era->mirror.ids[SPROF_THREADS].items[hit->thread];
+        hit->attributes = era->mirror.ids[SPROF_ATTRIBUTE_SETS].items[hit->attributes];
         window->weights[hit->event] += (double)hit->weight;
     }
     window->hit_count += batch->hits.count;

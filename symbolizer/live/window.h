@@ -20,6 +20,7 @@ struct sprof_hit {
     uint32_t event;
     uint32_t thread;
     uint32_t stack;
+    uint32_t attributes;
 };
 
 struct sprof_batch {

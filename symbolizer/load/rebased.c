@@ -127,6 +127,9 @@ static bool copy_entry(struct rebaser *rebaser, enum sprof_entry_kind kind, uint
         return sprof_catalog_add_thread(rebaser->copy, sprof_catalog_thread(recorded, id)) == id;
     case SPROF_EDGES:
         return sprof_catalog_add_edge(rebaser->copy, *sprof_catalog_edge(recorded, id)) == id;
+    case SPROF_ATTRIBUTE_SETS:
+        return sprof_catalog_add_attributes(rebaser->copy,
+                                            sprof_catalog_attributes(recorded, id)) == id;
     default:
         return copy_attachment(rebaser, id);
     }

@@ -108,6 +108,14 @@ static void make_sample(struct author *author, struct sprof_sample *sample,
     for (uint32_t depth = 1 + below(author, MAX_DEPTH); depth > 0; depth--)
         sample->stack = sprof_catalog_add_stack(
             author->catalog, (struct sprof_stack){sample->stack, any_location(author)});
+    struct sprof_attributes attributes = {0};
+    if (below(author, 2)) {
+        uint32_t module = sprof_catalog_location(author->catalog, any_location(author))->module;
+        attributes.values[SPROF_ATTRIBUTE_STATE] = below(author, SPROF_STATE_COUNT);
+        attributes.values[SPROF_ATTRIBUTE_DATA_MODULE] = below(author, 2) ? module + 1 : 0;
+        attributes.values[SPROF_ATTRIBUTE_DATA_ADDRESS] = any_number(author);
+    }
+    sample->attributes = sprof_catalog_add_attributes(author->catalog, &attributes);
     sample->branches = branches;
     sample->branch_count = below(author, 3) ? 0 : below(author, MAX_HISTORY);
     for (uint32_t i = 0; i < sample->branch_count; i++) {

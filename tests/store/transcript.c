@@ -35,6 +35,13 @@ void transcribe_sample(FILE *out, const struct sprof_catalog *catalog,
         transcribe_location(out, catalog, sprof_catalog_edge(catalog, branch->edge)->to);
         fprintf(out, "/%u/%u/%u ", branch->flags, branch->type, branch->cycles);
     }
+    const uint64_t *values = sprof_catalog_attributes(catalog, sample->attributes)->values;
+    for (int key = 0; key < SPROF_ATTRIBUTE_COUNT; key++) {
+        if (values[key] != 0 && key == SPROF_ATTRIBUTE_DATA_MODULE)
+            fprintf(out, "%d=%s ", key, sprof_catalog_module(catalog, values[key] - 1)->path);
+        else if (values[key] != 0)
+            fprintf(out, "%d=%" PRIu64 " ", key, values[key]);
+    }
     fputs("| ", out);
     transcribe_stack(out, catalog, sample->stack);
 }

@@ -1,4 +1,5 @@
-/* The catalog interns what samples refer to: modules, locations, stacks, threads and branch edges.
+/* The catalog interns what samples refer to: modules, locations, stacks, threads, branch edges
+ * and sets of attributes.
  * Ids are dense, and an entry refers only to entries made before it. Reading several recordings
  * into one catalog merges them. Pointers that it returns last until it is reset or freed. */
 #ifndef SPROF_CATALOG_H
@@ -23,6 +24,9 @@ extern "C" {
 
 /* The file size of a module whose file the recorder could not reach. No file matches it. */
 #define SPROF_SIZE_OUT_OF_REACH UINT64_MAX
+
+/* The path of a module of unknown kind that stands for time of which no stack is known. */
+#define SPROF_UNSAMPLED_NAME "[not sampled]"
 
 /* The values of every enum in this file are stored in recordings: add, never renumber. */
 
@@ -135,6 +139,37 @@ struct sprof_attachment {
     size_t size;
 };
 
+/* What a thread was doing, in a sample of the wall clock. */
+enum sprof_thread_state {
+    SPROF_STATE_NONE,
+    SPROF_STATE_RUNNING,
+    SPROF_STATE_RUNNABLE, /* wanting a CPU */
+    SPROF_STATE_LOCK,
+    SPROF_STATE_DISK,
+    SPROF_STATE_NETWORK,
+    SPROF_STATE_SLEEP,
+    SPROF_STATE_CHILD,
+    SPROF_STATE_OTHER,
+    SPROF_STATE_COUNT
+};
+
+enum sprof_attribute {
+    SPROF_ATTRIBUTE_STATE,   /* an enum sprof_thread_state */
+    SPROF_ATTRIBUTE_DORMANT, /* 1: the thread has not been seen to run since its sample before */
+    /* The global variable that the sample is about, such as a lock: its module's id plus 1, and an
+     * ELF address within it. */
+    SPROF_ATTRIBUTE_DATA_MODULE,
+    SPROF_ATTRIBUTE_DATA_ADDRESS,
+    SPROF_ATTRIBUTE_COUNT
+};
+
+/* What else is known of a sample. A value of 0 is absent, and the set with none has the id 0. */
+struct sprof_attributes {
+    uint64_t values[SPROF_ATTRIBUTE_COUNT];
+};
+
+#define SPROF_NO_ATTRIBUTES 0
+
 enum sprof_entry_kind {
     SPROF_MODULES,
     SPROF_LOCATIONS,
@@ -142,6 +177,7 @@ enum sprof_entry_kind {
     SPROF_THREADS,
     SPROF_EDGES,
     SPROF_ATTACHMENTS,
+    SPROF_ATTRIBUTE_SETS,
     SPROF_ENTRY_KIND_COUNT
 };
 
@@ -167,6 +203,8 @@ uint32_t sprof_catalog_add_thread(struct sprof_catalog *catalog, const struct sp
 uint32_t sprof_catalog_add_edge(struct sprof_catalog *catalog, struct sprof_edge edge);
 uint32_t sprof_catalog_add_attachment(struct sprof_catalog *catalog,
                                       const struct sprof_attachment *attachment);
+uint32_t sprof_catalog_add_attributes(struct sprof_catalog *catalog,
+                                      const struct sprof_attributes *attributes);
 
 /* The entry keeps its id, and is still found by its old names. False when memory runs out. */
 bool sprof_catalog_rename_thread(struct sprof_catalog *catalog, uint32_t id, const char *name,
@@ -180,6 +218,8 @@ const struct sprof_stack *sprof_catalog_stack(const struct sprof_catalog *catalo
 const struct sprof_thread *sprof_catalog_thread(const struct sprof_catalog *catalog, uint32_t id);
 const struct sprof_edge *sprof_catalog_edge(const struct sprof_catalog *catalog, uint32_t id);
 const struct sprof_attachment *sprof_catalog_attachment(const struct sprof_catalog *catalog,
+                                                        uint32_t id);
+const struct sprof_attributes *sprof_catalog_attributes(const struct sprof_catalog *catalog,
                                                         uint32_t id);
 
 /* These two take any stack id, and constant time. */

@@ -42,6 +42,7 @@ struct sprof_sample {
     bool exact_ip; /* the hardware vouches for the sampled instruction */
     uint32_t branch_count;
     const struct sprof_branch *branches; /* newest first; valid during the call only */
+    uint32_t attributes;                 /* a catalog id */
 };
 
 /* Takes samples in time order. Returning false stops their source, with the sink's error. */
