@@ -117,3 +117,24 @@ struct sprof_hex sprof_hex_of(const void *bytes, size_t size)
         (void)snprintf(hex.text + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
     return hex;
 }
+
+struct sprof_elf_symbols sprof_elf_symbols_of(Elf *elf)
+{
+    Elf_Scn *section = sprof_elf_section(elf, ".symtab");
+    if (!section)
+        section = sprof_elf_section(elf, ".dynsym");
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header))
+        return (struct sprof_elf_symbols){0};
+    return (struct sprof_elf_symbols){elf, elf_getdata(section, NULL), header.sh_link, 0};
+}
+
+const char *sprof_elf_next_symbol(struct sprof_elf_symbols *symbols, GElf_Sym *symbol)
+{
+    while (symbols->table && gelf_getsym(symbols->table, symbols->next++, symbol)) {
+        const char *name = elf_strptr(symbols->elf, symbols->names_section, symbol->st_name);
+        if (name && symbol->st_shndx != SHN_UNDEF)
+            return name;
+    }
+    return NULL;
+}

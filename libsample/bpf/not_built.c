@@ -1,6 +1,6 @@
 /* Takes the place of program.c in a build without libbpf, clang or bpftool. */
 #include <errno.h>
-#include <stddef.h>
+#include <string.h>
 
 #include "bpf/program.h"
 
@@ -34,6 +34,14 @@ int sprof_bpf_mark(const struct sprof_bpf *bpf, int pidfd, enum sprof_membership
 {
     (void)bpf, (void)pidfd, (void)membership;
     return ENOSYS;
+}
+
+bool sprof_bpf_read_registers(const struct sprof_bpf *bpf, int32_t tid,
+                              uint64_t registers[SPROF_PIECE_REGISTERS])
+{
+    (void)bpf, (void)tid;
+    memset(registers, 0, SPROF_PIECE_REGISTERS * sizeof(*registers));
+    return false;
 }
 
 void sprof_bpf_limit_copies(struct sprof_bpf *bpf, uint32_t limit, uint32_t blind_limit)

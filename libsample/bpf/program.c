@@ -51,6 +51,8 @@ static int load(struct sprof_bpf *bpf, struct sprof_bpf_options options)
     if (!bpf->sampler)
         return errno;
     choose_programs(bpf->sampler, options.job_sets);
+    bpf_program__set_autoload(bpf->sampler->progs.read_registers, options.reads_sleepers);
+    bpf_program__set_autoattach(bpf->sampler->progs.read_registers, false);
     bpf->sampler->bss->trackers_are_on_threads = options.trackers_are_on_threads;
     bpf->sampler->bss->follows_frame_pointers = options.follows_frame_pointers;
     int result = sampler__load(bpf->sampler);
@@ -106,6 +108,26 @@ int sprof_bpf_mark(const struct sprof_bpf *bpf, int pidfd, enum sprof_membership
 {
     uint32_t mark = membership;
     return -bpf_map_update_elem(bpf_map__fd(bpf->sampler->maps.marks), &pidfd, &mark, BPF_NOEXIST);
+}
+
+bool sprof_bpf_read_registers(const struct sprof_bpf *bpf, int32_t tid,
+                              uint64_t registers[SPROF_PIECE_REGISTERS])
+{
+    union bpf_iter_link_info thread = {.task.tid = (uint32_t)tid};
+    const struct bpf_link_create_opts options = {
+        .sz = sizeof(options), .iter_info = &thread, .iter_info_len = sizeof(thread)};
+    int link_fd = bpf_link_create(bpf_program__fd(bpf->sampler->progs.read_registers), 0,
+                                  BPF_TRACE_ITER, &options);
+    if (link_fd < 0)
+        return false;
+    int fd = bpf_iter_create(link_fd);
+    close(link_fd);
+    if (fd < 0)
+        return false;
+    size_t size = SPROF_PIECE_REGISTERS * sizeof(*registers);
+    bool is_read = read(fd, registers, size) == (ssize_t)size;
+    close(fd);
+    return is_read;
 }
 
 void sprof_bpf_limit_copies(struct sprof_bpf *bpf, uint32_t limit, uint32_t blind_limit)

@@ -19,6 +19,7 @@ struct sprof_bpf_options {
     unsigned job_sets; /* bit N: some event will have the set of jobs N */
     bool trackers_are_on_threads;
     bool follows_frame_pointers; /* where a copy does not reach the top of its stack */
+    bool reads_sleepers;
 };
 
 struct sprof_bpf;
@@ -39,6 +40,10 @@ int sprof_bpf_set_output(const struct sprof_bpf *bpf, int cpu, int event_fd);
 
 /* Marks a process that has no mark. The program marks those that it starts. */
 int sprof_bpf_mark(const struct sprof_bpf *bpf, int pidfd, enum sprof_membership membership);
+
+/* Of a thread that is asleep, as in a piece. False when they cannot be had. */
+bool sprof_bpf_read_registers(const struct sprof_bpf *bpf, int32_t tid,
+                              uint64_t registers[SPROF_PIECE_REGISTERS]);
 
 /* In bytes. The second is for stacks whose top is unknown. */
 void sprof_bpf_limit_copies(struct sprof_bpf *bpf, uint32_t limit, uint32_t blind_limit);

@@ -52,6 +52,21 @@ struct task_struct {
 struct task_struct___before_6_2 {
     struct perf_event_context *perf_event_ctxp[2]; /* hardware, software */
 };
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
+};
+
+struct bpf_iter_aux_info {
+    struct {
+        __u32 pid;
+    } task;
+};
 #pragma clang attribute pop
 
 struct piece {
@@ -300,4 +315,17 @@ int filter_and_copy(void *context)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     return is_sampled(task) ? copy_stack(context, task) : DROP_SAMPLE;
+}
+
+/* For a sleeping thread. Before Linux 6.1 an iterator would visit every task of the machine; there
+ * the field is missing, and this does not load. */
+SEC("iter/task")
+int read_registers(struct bpf_iter__task *context)
+{
+    struct task_struct *task = context->task;
+    __u64 registers[SPROF_PIECE_REGISTERS];
+    if (bpf_core_field_size(((struct bpf_iter_aux_info *)0)->task.pid) > 0 && task &&
+        copy_registers((void *)bpf_task_pt_regs(task), registers))
+        bpf_seq_write(context->meta->seq, registers, sizeof(registers));
+    return 0;
 }

@@ -180,6 +180,11 @@ void sprof_capture_free(struct sprof_capture *capture)
     free(capture);
 }
 
+const struct sprof_target *sprof_capture_target(const struct sprof_capture *capture)
+{
+    return &capture->target;
+}
+
 bool sprof_capture_kernel_copies_stacks(const struct sprof_capture *capture)
 {
     return capture->set.setup.first_copy_size > 0 && !capture->set.setup.copies_by_bpf;

@@ -8,7 +8,7 @@
 #include "collect/collector.h"
 #include "source/source.h"
 #include "sprof/recorder.h"
-#include "target/launch.h"
+#include "target/target.h"
 
 enum sprof_target_state {
     SPROF_TARGET_RUNS,
@@ -26,6 +26,8 @@ struct sprof_capture *sprof_capture_open(const struct sprof_record_options *opti
 
 /* Takes NULL too. */
 void sprof_capture_free(struct sprof_capture *capture);
+
+const struct sprof_target *sprof_capture_target(const struct sprof_capture *capture);
 
 /* False when the BPF program copies them, which needs no help with untouched pages. */
 bool sprof_capture_kernel_copies_stacks(const struct sprof_capture *capture);

@@ -3,6 +3,7 @@
 #include "collect/branches.h"
 #include "collect/stacks.h"
 #include "collect/sweep.h"
+#include "collect/waits.h"
 #include "model/catalog_warm.h"
 #include "support/clock.h"
 #include "support/warm.h"
@@ -29,7 +30,9 @@ struct sprof_collector {
     struct sprof_locator locator;
     struct sprof_stack_counts stack_counts;
     struct sprof_stack_builder stacks;
+    struct sprof_built_stack previous; /* in the builder */
     struct sprof_history_builder histories;
+    struct sprof_wait_names wait_names;
 };
 
 struct sprof_collector *sprof_collector_new(const struct sprof_collector_options *options,
@@ -69,6 +72,7 @@ void sprof_collector_free(struct sprof_collector *collector)
     sprof_jit_clear(&collector->jit);
     sprof_locator_clear(&collector->locator);
     sprof_sweep_clear(&collector->sweep);
+    sprof_wait_names_clear(&collector->wait_names);
     sprof_tasks_clear(&collector->tasks);
     free(collector->histories.cache);
     sprof_unwinder_free(collector->stacks.unwinder);
@@ -119,13 +123,35 @@ static void build_stack(struct sprof_collector *collector, struct sprof_task *ta
     bool user_only = collector->hides_kernel_skid &&
                      (collector->run->events[event].flags & SPROF_EVENT_NO_KERNEL);
     sprof_build_stack(&collector->stacks, task, record, user_only, stack);
+    /* A wait's copy is not the kernel's. */
+    if (record->sample.stack_source != SPROF_FROM_SAMPLE)
+        return;
     collector->stack_counts.built++;
     collector->stack_counts.outgrew_copy += stack->user.end == SPROF_STACK_CUT_COPY;
     if (stack->user.end == SPROF_STACK_CUT_PAGE)
         collector->host->ops.probe_cut_stack(collector->host, record, stack->user.missed_slot);
 }
 
-/* Every id of the catalog is made here, just before the sink takes it. */
+static uint32_t intern_attributes(struct sprof_collector *collector, const struct sprof_task *task,
+                                  const struct sprof_raw_sample *sample)
+{
+    if (sample->stack_source == SPROF_FROM_SAMPLE)
+        return SPROF_NO_ATTRIBUTES;
+    /* A thread that has been woken is still at its wait's place, but no longer in that wait. */
+    bool is_held = sample->state != SPROF_STATE_RUNNABLE &&
+                   (sample->stack_source == SPROF_FROM_HELD ||
+                    sample->stack_source == SPROF_FROM_SAMPLE_AND_HELD);
+    struct sprof_attributes attributes = {
+        .values = {[SPROF_ATTRIBUTE_STATE] =
+                       is_held && task->wait.state ? task->wait.state : sample->state,
+                   [SPROF_ATTRIBUTE_DORMANT] = sample->is_dormant}};
+    if (is_held && !sprof_describe_global(&collector->locator, &task->group->process,
+                                          task->wait.lock, &attributes))
+        return SPROF_NO_ID;
+    return sprof_catalog_add_attributes(collector->catalog, &attributes);
+}
+
+/* Every id of the catalog is made here, just before the sink takes it. `stack` may be NULL. */
 static bool emit_sample(struct sprof_collector *collector, struct sprof_task *task,
                         const struct sprof_record *record, uint32_t event,
                         const struct sprof_built_stack *stack, struct sprof_error *error)
@@ -136,11 +162,15 @@ static bool emit_sample(struct sprof_collector *collector, struct sprof_task *ta
                                   .weight = record->sample.period,
                                   .event = event,
                                   .thread = sprof_task_thread(task, collector->catalog),
-                                  .stack = sprof_intern_stack(&collector->locator, task, stack),
+                                  .stack =
+                                      stack ? sprof_intern_stack(&collector->locator, task, stack)
+                                            : sprof_unsampled_stack(&collector->locator),
+                                  .attributes = intern_attributes(collector, task, &record->sample),
                                   .cpu = record->cpu,
                                   .exact_ip = record->misc & PERF_RECORD_MISC_EXACT_IP};
     uint64_t filter = collector->run->events[event].branch_filter;
     if (sample.thread == SPROF_NO_ID || sample.stack == SPROF_NO_ID ||
+        sample.attributes == SPROF_NO_ID ||
         !sprof_build_history(&collector->histories, &task->group->process, filter, &record->sample,
                              &sample))
         return sprof_out_of_memory(error);
@@ -155,9 +185,28 @@ static bool take_sample(struct sprof_collector *collector, const struct sprof_re
     if (!task || !sprof_moved_text_check(&task->group->moved_text, &task->group->process,
                                          collector->host, record->tid, record->time_ns))
         return sprof_out_of_memory(error);
-    struct sprof_built_stack stack;
-    build_stack(collector, task, record, event, &stack);
-    return emit_sample(collector, task, record, event, &stack, error);
+    const struct sprof_raw_sample *sample = &record->sample;
+    struct sprof_built_stack *stack = &collector->previous;
+    switch (sample->stack_source) {
+    case SPROF_FROM_SAMPLE:
+        build_stack(collector, task, record, event, stack);
+        break;
+    case SPROF_FROM_SAMPLE_AND_HELD:
+        build_stack(collector, task, record, event, stack);
+        if (!sprof_hold_wait(&collector->wait_names, task, stack, sample))
+            return sprof_out_of_memory(error);
+        if (sample->period == 0)
+            return true;
+        break;
+    case SPROF_FROM_HELD:
+        stack = sprof_held_stack(task, stack) ? stack : NULL;
+        break;
+    case SPROF_FROM_PREVIOUS:
+        break;
+    case SPROF_FROM_NOWHERE:
+        stack = NULL;
+    }
+    return emit_sample(collector, task, record, event, stack, error);
 }
 
 static bool take_throttle(struct sprof_collector *collector, const struct sprof_record *record,
@@ -219,10 +268,19 @@ bool sprof_collector_take(struct sprof_collector *collector, const struct sprof_
 {
     if (record->type != PERF_RECORD_SAMPLE)
         return take_side_band(collector, record, event) || sprof_out_of_memory(error);
-    if (collector->effort != SPROF_EFFORT_DROP)
+    /* Those of waits are few, and later ones depend on them. */
+    enum sprof_stack_source source = record->sample.stack_source;
+    if (collector->effort != SPROF_EFFORT_DROP ||
+        (source != SPROF_FROM_SAMPLE && source != SPROF_FROM_PREVIOUS))
         return take_sample(collector, record, event, error);
     sprof_tally_add(&collector->run->tallies[SPROF_RUN_DROPPED], 1);
     return true;
+}
+
+bool sprof_collector_has_exited(const struct sprof_collector *collector, int32_t tid)
+{
+    const struct sprof_task *task = sprof_map_find(&collector->tasks.threads, &tid, sizeof(tid));
+    return task && task->exit_number != 0;
 }
 
 void sprof_collector_set_effort(struct sprof_collector *collector, enum sprof_effort effort)

@@ -48,6 +48,8 @@ void sprof_collector_free(struct sprof_collector *collector);
 bool sprof_collector_take(struct sprof_collector *collector, const struct sprof_record *record,
                           uint32_t event, struct sprof_error *error);
 
+bool sprof_collector_has_exited(const struct sprof_collector *collector, int32_t tid);
+
 void sprof_collector_set_effort(struct sprof_collector *collector, enum sprof_effort effort);
 
 struct sprof_stack_counts sprof_collector_stack_counts(const struct sprof_collector *collector);

@@ -21,9 +21,11 @@ bool sprof_locator_init(struct sprof_locator *locator, struct sprof_catalog *cat
     locator->kernel_image = sprof_image_without_file(images, SPROF_MODULE_KERNEL, KERNEL_NAME,
                                                      images->host->kernel_generation);
     locator->unknown_image = sprof_image_without_file(images, SPROF_MODULE_UNKNOWN, "[unknown]", 0);
+    locator->unsampled_image =
+        sprof_image_without_file(images, SPROF_MODULE_UNKNOWN, SPROF_UNSAMPLED_NAME, 0);
     /* Gives the kernel a maps version of its own, for the cache. */
     sprof_process_unmap_all(&locator->kernel);
-    return locator->kernel_image && locator->unknown_image;
+    return locator->kernel_image && locator->unknown_image && locator->unsampled_image;
 }
 
 void sprof_locator_clear(struct sprof_locator *locator)
@@ -31,6 +33,7 @@ void sprof_locator_clear(struct sprof_locator *locator)
     sprof_process_unmap_all(&locator->kernel);
     sprof_image_release(locator->kernel_image);
     sprof_image_release(locator->unknown_image);
+    sprof_image_release(locator->unsampled_image);
 }
 
 bool sprof_is_kernel_proper(const struct sprof_raw_mapping *mapping)
@@ -151,4 +154,14 @@ uint32_t sprof_locate(struct sprof_locator *locator, const struct sprof_process 
         *cached =
             (struct sprof_cached_location){runtime_addr, process->maps_version, is_return, id + 1};
     return id;
+}
+
+uint32_t sprof_unsampled_stack(struct sprof_locator *locator)
+{
+    struct sprof_catalog *catalog = locator->catalog;
+    struct sprof_location nowhere = {.module =
+                                         sprof_image_module(locator->unsampled_image, catalog)};
+    return sprof_catalog_add_stack(
+        catalog,
+        (struct sprof_stack){SPROF_STACK_LIMITED, sprof_catalog_add_location(catalog, nowhere)});
 }

@@ -22,6 +22,7 @@ struct sprof_locator {
     struct sprof_process kernel;      /* its modules, when the source announces them */
     struct sprof_image *kernel_image; /* for all other kernel addresses */
     struct sprof_image *unknown_image;
+    struct sprof_image *unsampled_image;
     struct sprof_jit *jit; /* NULL when nothing could name generated code */
     bool met_jit;          /* the last location holds only for the sample in hand */
     uint32_t cache_epoch;
@@ -43,5 +44,8 @@ bool sprof_locator_map_kernel(struct sprof_locator *locator,
 /* `process` is `&locator->kernel` for a kernel address. SPROF_NO_ID when memory runs out. */
 uint32_t sprof_locate(struct sprof_locator *locator, const struct sprof_process *process,
                       uint64_t runtime_addr, bool is_return);
+
+/* The stack that stands for none. Likewise. */
+uint32_t sprof_unsampled_stack(struct sprof_locator *locator);
 
 #endif

@@ -88,7 +88,7 @@ static bool try_bpf(struct choice *choice, struct sprof_error *error)
     if (choice->means.has_bpf && make_setup(choice, &refusal)) {
         struct sprof_bpf_options wanted = {sprof_setup_bpf_job_sets(&set->setup),
                                            !set->setup.trackers_on_cpus,
-                                           follows_frame_pointers(choice->options)};
+                                           follows_frame_pointers(choice->options), false};
         set->bpf = wanted.job_sets != 0 ? sprof_bpf_load(wanted, &refusal) : NULL;
     }
     choice->means.has_bpf = set->bpf != NULL;

@@ -6,8 +6,6 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "event/attr.h"
@@ -15,7 +13,6 @@
 
 #define BUSY_FOR_NS (5 * SPROF_NS_PER_S)
 #define LONGEST_REST_NS (250 * SPROF_NS_PER_MS)
-#define SHORTEST_SLICE_NS 100000
 
 /* Shares of a CPU for enabling and disabling. Cycles are lengthened to keep to the first in a long
  * run, and to the second from the start; past the third, bursts are given up. */
@@ -271,24 +268,6 @@ static uint64_t next_pause_ns(struct sprof_pacer *pacer, uint64_t last_length_ns
     return now() + (uint64_t)(spacing_ns * sprof_random_between(&pacer->random, 0.5, 1.5));
 }
 
-/* Asks to be woken on time. Since Linux 6.12, a thread with a short slice preempts others. */
-static void ask_for_promptness(void)
-{
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime_ns, deadline_ns, period_ns;
-    } schedule = {0};
-    prctl(PR_SET_TIMERSLACK, 1UL);
-    if (syscall(SYS_sched_getattr, 0, &schedule, sizeof(schedule), 0) != 0 ||
-        schedule.policy != SCHED_OTHER)
-        return;
-    schedule.runtime_ns = SHORTEST_SLICE_NS;
-    syscall(SYS_sched_setattr, 0, &schedule, 0);
-}
-
 static unsigned wanted_gear(struct sprof_pacer *pacer)
 {
     pthread_mutex_lock(&pacer->lock);
@@ -300,7 +279,7 @@ static unsigned wanted_gear(struct sprof_pacer *pacer)
 static void *pace(void *context)
 {
     struct sprof_pacer *pacer = context;
-    ask_for_promptness();
+    sprof_ask_for_promptness();
     uint64_t pause_due_ns = next_pause_ns(pacer, 0);
     bool is_in_bursts = false;
     for (bool goes_on = true; goes_on;) {

@@ -28,6 +28,15 @@ struct sprof_layout sprof_layout_of(const struct perf_event_attr *attr);
 
 #define SPROF_STACK_PAGE_SIZE 4096
 
+/* Where a sample gets its stack. A wait is unwound once, and weighed as it goes on. */
+enum sprof_stack_source {
+    SPROF_FROM_SAMPLE,
+    SPROF_FROM_SAMPLE_AND_HELD, /* for its thread, with its state; without weight it is no sample */
+    SPROF_FROM_HELD,
+    SPROF_FROM_PREVIOUS, /* the sample just before, which is of the same thread */
+    SPROF_FROM_NOWHERE,  /* its one frame is in the module SPROF_UNSAMPLED_NAME */
+};
+
 /* What a sample lacks is zero or NULL. */
 struct sprof_raw_sample {
     uint64_t ip;
@@ -53,6 +62,12 @@ struct sprof_raw_sample {
     /* For each page from that of the first valid byte: true if it could not be read. May be NULL.
      */
     const bool *missing_pages;
+
+    /* Only the wall clock's samples have these. */
+    enum sprof_stack_source stack_source;
+    enum sprof_thread_state state;
+    bool is_dormant;
+    uint64_t data_addr;
 };
 
 /* One counter's value, as a sample read it. */

@@ -70,3 +70,13 @@ struct sprof_event sprof_describe_request(enum sprof_vendor vendor,
         event.flags |= SPROF_EVENT_COUNT_ONLY;
     return event;
 }
+
+struct sprof_event sprof_describe_wall_clock(uint64_t frequency)
+{
+    return (struct sprof_event){.name = SPROF_WALL_CLOCK_NAME,
+                                .meaning = "",
+                                .type = PERF_TYPE_SOFTWARE,
+                                .config = PERF_COUNT_SW_DUMMY,
+                                .frequency = frequency,
+                                .flags = SPROF_EVENT_IS_WALL_CLOCK};
+}

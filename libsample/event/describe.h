@@ -12,4 +12,7 @@ struct sprof_event sprof_describe_attr(const char *name, const struct perf_event
 struct sprof_event sprof_describe_request(enum sprof_vendor vendor,
                                           const struct sprof_event_request *request);
 
+/* `frequency` is of the looks at each thread, or 0. */
+struct sprof_event sprof_describe_wall_clock(uint64_t frequency);
+
 #endif

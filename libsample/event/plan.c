@@ -8,6 +8,7 @@
 #include "event/negotiate.h"
 #include "event/pmu_terms.h"
 #include "event/refusal.h"
+#include "support/clock.h"
 
 #define BRS_EVENT "branch-brs"
 
@@ -186,6 +187,18 @@ static bool add_default(struct planner *planner)
         planner, (struct own_event){.name = "instructions", .is_paced = true, .count_only = true});
 }
 
+/* The wall clock takes the stacks of running threads from a clock's samples. */
+static bool add_clock_for_wall(struct planner *planner)
+{
+    const sprof_event_requests *events = &planner->plan->events;
+    for (size_t i = 0; i < events->count; i++)
+        if (sprof_event_is_clock(&events->items[i].attr))
+            return true;
+    uint64_t period =
+        planner->negotiator.options->period ? SPROF_NS_PER_S / SPROF_DEFAULT_FREQUENCY : 0;
+    return add_own(planner, (struct own_event){.name = "cpu-clock", .period = period}) == 0;
+}
+
 static bool has_branches(const struct sprof_plan *plan)
 {
     for (size_t i = 0; i < plan->events.count; i++)
@@ -300,7 +313,7 @@ bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
     bool added = named.count > 0 ? add_named(&planner, &named) : add_default(&planner);
     sprof_vec_free(&named);
     plan->branch_refusal = planner.negotiator.branch_refusal;
-    if (!added || !settle_branches(&planner))
+    if (!added || !settle_branches(&planner) || (options->wall && !add_clock_for_wall(&planner)))
         return false;
     for (size_t i = 0; i < plan->events.count; i++) {
         struct sprof_event event =

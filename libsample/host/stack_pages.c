@@ -16,6 +16,7 @@
 
 enum {
     REACH = 64 << 10, /* of the largest copy */
+    DEEPEST_OWN_STACK = 1 << 20,
     MAX_PAGES = REACH / 4096 + 1,
     MAX_DESCRIPTOR_DEPTH = 4096,
     PATH_SIZE = 64
@@ -80,6 +81,15 @@ static const struct sprof_plain_area *area_at(const struct sprof_stack_pages *pa
                    compare_with_area);
 }
 
+size_t sprof_stack_extent(const struct sprof_stack_pages *pages, uint64_t sp)
+{
+    const struct sprof_plain_area *area = area_at(pages, sp);
+    if (!area)
+        return 0;
+    bool is_own = (area->is_main_stack || area->has_guard) && area->end - sp <= DEEPEST_OWN_STACK;
+    return is_own ? area->end - sp : SPROF_MIN(area->end - sp, REACH);
+}
+
 /* Reads the pages from `low` to `high` that have never been touched; the two are at most REACH
  * apart. With `high_was_written`, a `high` that is not in memory shows that this is no live stack.
  *
@@ -137,13 +147,12 @@ void sprof_map_in_hole(const struct sprof_stack_pages *pages, const struct sprof
         map_in(pages, hole->start, hole->missed_slot, true);
 }
 
-/* The file ends with the stack pointer and the program counter, or says "running": then 0. */
+/* 0 for a thread that is awake. */
 static uint64_t waiting_stack_pointer(int32_t tid)
 {
     char *text = sprof_procfs_read(tid, "syscall");
-    const char *pc = text ? strrchr(text, ' ') : NULL;
-    const char *sp = pc ? memrchr(text, ' ', (size_t)(pc - text)) : NULL;
-    uint64_t value = sp ? strtoull(sp, NULL, 16) : 0;
+    struct sprof_blocked_call call;
+    uint64_t value = text && sprof_parse_blocked_call(text, &call) ? call.sp : 0;
     free(text);
     return value;
 }

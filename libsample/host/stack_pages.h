@@ -37,6 +37,9 @@ struct sprof_stack_pages {
 bool sprof_stack_pages_open(struct sprof_stack_pages *pages, int32_t tid);
 void sprof_stack_pages_close(struct sprof_stack_pages *pages);
 
+/* How many bytes from a stack pointer up are worth copying; 0 if it is in no plain area. */
+size_t sprof_stack_extent(const struct sprof_stack_pages *pages, uint64_t sp);
+
 void sprof_map_in_hole(const struct sprof_stack_pages *pages, const struct sprof_stack_hole *hole);
 
 /* Around the stack pointer of a waiting thread, so that even its first samples are whole. */

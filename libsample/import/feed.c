@@ -104,13 +104,20 @@ static void mark_time(const struct sprof_metadata *metadata, uint64_t time_ns)
     sprof_tally_set(&tallies[SPROF_RUN_END_NS], time_ns);
 }
 
+static bool collect(struct sprof_feed *feed, const struct sprof_record *record, uint32_t event,
+                    struct sprof_error *error)
+{
+    return sprof_collector_take(feed->collector, record, event, error) &&
+           sprof_off_cpu_follow(&feed->off_cpu, record, event, error);
+}
+
 static bool take_weighed_sample(struct sprof_feed *feed, uint32_t source,
                                 const struct sprof_record *record, struct sprof_error *error)
 {
     struct sprof_metadata *metadata = feed->metadata;
     uint32_t event = source == SPROF_NO_ID ? source : metadata->sources.all.items[source].event;
     if (event != SPROF_NO_ID)
-        return sprof_collector_take(feed->collector, record, event, error);
+        return collect(feed, record, event, error);
     sprof_tally_add(&metadata->run->tallies[SPROF_RUN_DROPPED], 1);
     return true;
 }
@@ -142,6 +149,12 @@ static bool take_sample(struct sprof_feed *feed, uint32_t index, struct sprof_re
                         uint64_t time_ns, struct sprof_error *error)
 {
     const struct sprof_perf_source *source = &feed->metadata->sources.all.items[index];
+    if (sprof_perf_source_is_off_cpu(source)) {
+        if (time_ns > 0 && time_ns < SPROF_PERF_TIME_OF_SUMS)
+            mark_time(feed->metadata, time_ns);
+        return sprof_off_cpu_take_wait(&feed->off_cpu, *record,
+                                       feed->metadata->run->tallies[SPROF_RUN_END_NS].value, error);
+    }
     feed->late += record->time_ns > 0 && record->time_ns < time_ns;
     feed->saw_foreign_stack |= feed->past.origin.foreign && record->sample.stack_size > 0;
     feed->saw_kernel_sample |= is_of_kernel(record);
@@ -166,7 +179,8 @@ bool sprof_feed_take(void *context, const struct perf_event_header *header, uint
         return false;
     /* In pipe mode an event's name may come after the first mappings, but never after a sample. */
     bool needs_event = header->type == PERF_RECORD_SAMPLE || header->type == PERF_RECORD_THROTTLE;
-    if (needs_event && !sprof_perf_sources_publish(sources, feed->metadata->run))
+    if (needs_event && (!sprof_perf_sources_publish(sources, feed->metadata->run) ||
+                        !sprof_off_cpu_plan(&feed->off_cpu, feed->metadata, feed->collector)))
         return sprof_out_of_memory(error);
     struct sprof_record record;
     if (!sprof_decode(&sources->all.items[source].layout, header, &record)) {
@@ -183,9 +197,14 @@ bool sprof_feed_take(void *context, const struct perf_event_header *header, uint
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
         return take_loss(feed, &sources->all.items[source], &record, error);
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        record.time_ns = time_ns;
+        if (feed->off_cpu.collector)
+            mark_time(feed->metadata, time_ns);
+        return collect(feed, &record, SPROF_NO_ID, error);
     default:
-        return sprof_collector_take(feed->collector, &record, sources->all.items[source].event,
-                                    error);
+        return collect(feed, &record, sources->all.items[source].event, error);
     }
 }
 
@@ -240,6 +259,8 @@ bool sprof_feed_finish(struct sprof_feed *feed, struct sprof_error *error)
     struct sprof_run *run = feed->metadata->run;
     sprof_tally_add(&run->tallies[SPROF_RUN_LOST],
                     feed->lost_at_close - SPROF_MIN(feed->lost_at_close, feed->lost_in_rings));
+    if (!sprof_off_cpu_finish(&feed->off_cpu, run->tallies[SPROF_RUN_END_NS].value, error))
+        return false;
     if (feed->collector && !sprof_collector_save_symbols(feed->collector, true, error))
         return false;
     return (sprof_perf_sources_publish(&feed->metadata->sources, run) &&
@@ -251,4 +272,5 @@ void sprof_feed_clear(struct sprof_feed *feed)
 {
     sprof_collector_free(feed->collector);
     sprof_group_reader_clear(&feed->groups);
+    sprof_off_cpu_clear(&feed->off_cpu);
 }

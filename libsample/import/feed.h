@@ -5,7 +5,7 @@
 #include "collect/collector.h"
 #include "decode/group.h"
 #include "host/past.h"
-#include "import/metadata.h"
+#include "import/off_cpu.h"
 #include "sprof/reader.h"
 
 /* Set the first four fields and zero the rest. */
@@ -22,6 +22,7 @@ struct sprof_feed {
     bool kernel_lacks_build_id;
     bool saw_kernel_sample;
     struct sprof_group_reader groups;
+    struct sprof_off_cpu off_cpu;
     uint64_t lost_in_rings;
     uint64_t lost_at_close;
     uint64_t lost_in_hardware;

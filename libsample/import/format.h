@@ -12,6 +12,9 @@
     "%s is perf data in directory form (perf record --threads or --kcore), which sprof does not "  \
     "read. Record without those options"
 
+/* From here on, a sample's time only puts it last: it is a sum of perf record --off-cpu. */
+#define SPROF_PERF_TIME_OF_SUMS (~UINT64_C(0) << 32)
+
 struct sprof_perf_section {
     uint64_t offset;
     uint64_t size;

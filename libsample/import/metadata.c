@@ -145,6 +145,8 @@ static bool take_simpleperf_facts(struct sprof_metadata *metadata, struct sprof_
             taken = take_simpleperf_names(&metadata->sources, value);
         else if (strcmp(key, "simpleperf_version") == 0)
             taken = set_property(metadata->run, SPROF_PROPERTY_RECORDER, "simpleperf ", value);
+        else if (strcmp(key, "trace_offcpu") == 0)
+            metadata->traces_off_cpu = strcmp(value, "true") == 0;
     }
     return taken;
 }

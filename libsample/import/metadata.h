@@ -13,6 +13,7 @@ struct sprof_metadata {
     struct sprof_perf_sources sources;
     struct sprof_map build_ids;        /* by path */
     struct sprof_tally wall_offset_ns; /* Unix time less the samples' clock */
+    bool traces_off_cpu;               /* simpleperf says so */
 };
 
 bool sprof_metadata_wants_feature(uint64_t feature);

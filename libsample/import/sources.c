@@ -115,12 +115,18 @@ static void number_repeat(const struct sprof_perf_sources *sources,
     snprintf(name->text + length, sizeof(name->text) - length, "#%u", number);
 }
 
+bool sprof_perf_source_is_off_cpu(const struct sprof_perf_source *source)
+{
+    return sprof_event_is_software(&source->attr, PERF_COUNT_SW_BPF_OUTPUT) && source->name &&
+           strcmp(source->name, "offcpu-time") == 0;
+}
+
 bool sprof_perf_sources_publish(struct sprof_perf_sources *sources, struct sprof_run *run)
 {
     for (; sources->published < sources->all.count; sources->published++) {
         struct sprof_perf_source *source = &sources->all.items[sources->published];
         const struct perf_event_attr *attr = &source->attr;
-        if (is_dummy(attr))
+        if (is_dummy(attr) || sprof_perf_source_is_off_cpu(source))
             continue;
         struct sprof_event_name name = column_name(sources, source);
         number_repeat(sources, source, &name);

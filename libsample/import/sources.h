@@ -40,7 +40,11 @@ uint32_t sprof_perf_source_of_record(const struct sprof_perf_sources *sources,
 bool sprof_perf_source_set_name(struct sprof_perf_sources *sources, size_t index, const char *name,
                                 size_t max_length);
 
-/* Adds to the run an event for each new source but dummies. False when memory runs out. */
+/* True for the event of perf record --off-cpu. */
+bool sprof_perf_source_is_off_cpu(const struct sprof_perf_source *source);
+
+/* Adds to the run an event for each new source but that one and dummies. False when memory runs
+ * out. */
 bool sprof_perf_sources_publish(struct sprof_perf_sources *sources, struct sprof_run *run);
 
 void sprof_perf_sources_clear(struct sprof_perf_sources *sources);

@@ -11,6 +11,11 @@ struct sprof_mapping {
     struct sprof_image *image;
 };
 
+struct sprof_user_frame {
+    uint64_t runtime_addr;
+    bool is_return; /* false for the leaf, and for a frame that a signal interrupted */
+};
+
 struct sprof_process {
     int32_t pid;
     /* New at each change of the mappings and never reused, by any process: what is derived from

@@ -17,11 +17,16 @@ static void forget_mappings(struct sprof_task_group *group)
     sprof_moved_text_clear(&group->moved_text);
 }
 
+static void forget_stacks(struct sprof_task *task)
+{
+    sprof_vec_free(&task->last_stack.frames);
+    sprof_vec_free(&task->wait.frames);
+}
+
 void sprof_tasks_clear(struct sprof_tasks *tasks)
 {
     for (size_t i = 0; i < sprof_map_count(&tasks->threads); i++) {
-        struct sprof_task *task = sprof_map_at(&tasks->threads, i);
-        sprof_vec_free(&task->last_stack.frames);
+        forget_stacks(sprof_map_at(&tasks->threads, i));
     }
     for (size_t i = 0; i < sprof_map_count(&tasks->groups); i++) {
         struct sprof_task_group *group = sprof_map_at(&tasks->groups, i);
@@ -41,7 +46,7 @@ static struct sprof_task *find_task(const struct sprof_tasks *tasks, int32_t tid
 static void forget_task(struct sprof_tasks *tasks, struct sprof_task *task)
 {
     struct sprof_task_group *group = task->group;
-    sprof_vec_free(&task->last_stack.frames);
+    forget_stacks(task);
     sprof_map_remove(&tasks->threads, task);
     if (--group->threads == 0 && group->leader_exited) {
         forget_mappings(group);

@@ -33,6 +33,21 @@ struct sprof_last_stack {
     SPROF_VEC(struct sprof_known_frame) frames;
 };
 
+/* A global variable, in the file whose code is at `code_addr`. Zeroed, it is none. */
+struct sprof_global {
+    uint64_t code_addr;
+    uint64_t elf_addr;
+};
+
+/* Where a thread waits. It outlasts the catalog. */
+struct sprof_held_wait {
+    enum sprof_thread_state state;
+    struct sprof_global lock;
+    enum sprof_stack_end end;
+    uint32_t kernel_count;
+    SPROF_VEC(struct sprof_user_frame) frames; /* leaf first, and so the kernel's first */
+};
+
 struct sprof_task {
     int32_t tid;
     struct sprof_task_group *group;
@@ -40,6 +55,7 @@ struct sprof_task {
     uint64_t exit_number; /* 0 while it lives */
     bool in_exec;         /* has begun a new program, and has not been seen running it */
     struct sprof_last_stack last_stack;
+    struct sprof_held_wait wait;
 
     uint32_t catalog_id;
     uint32_t catalog_epoch;

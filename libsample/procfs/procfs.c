@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -59,6 +60,13 @@ char *sprof_procfs_read_thread(int32_t tid, const char *name)
     char own_name[PATH_SIZE / 2];
     snprintf(own_name, sizeof(own_name), "task/%d/%s", tid, name);
     return sprof_procfs_read(tid, own_name);
+}
+
+int sprof_procfs_open_thread(int32_t pid, int32_t tid, const char *name)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
 char *sprof_procfs_field(char *text, const char *key)
@@ -129,6 +137,7 @@ bool sprof_procfs_stat(int32_t id, bool is_thread, struct sprof_task_stat *state
         *state = (struct sprof_task_stat){
             .parent = (int32_t)fields[STAT_PARENT],
             .is_running = letter == 'R',
+            .letter = letter,
             .has_ended = (letter == 'Z' || letter == 'X') && (is_thread || !has_siblings),
             .is_exiting = fields[STAT_FLAGS] & TASK_FLAG_EXITING,
             .has_siblings = has_siblings,
@@ -143,15 +152,33 @@ bool sprof_procfs_stat(int32_t id, bool is_thread, struct sprof_task_stat *state
     return found;
 }
 
+struct sprof_schedule_stat sprof_parse_schedule_stat(char *text)
+{
+    uint64_t fields[3];
+    take_numbers(text, fields, SPROF_COUNT_OF(fields));
+    return (struct sprof_schedule_stat){fields[0], fields[1], fields[2]};
+}
+
 bool sprof_procfs_schedule_stat(int32_t tid, struct sprof_schedule_stat *stat)
 {
     char *text = sprof_procfs_read(tid, "schedstat");
     if (!text)
         return false;
-    uint64_t fields[3];
-    take_numbers(text, fields, SPROF_COUNT_OF(fields));
-    *stat = (struct sprof_schedule_stat){.run_ns = fields[0], .slices = fields[2]};
+    *stat = sprof_parse_schedule_stat(text);
     free(text);
+    return true;
+}
+
+bool sprof_parse_blocked_call(const char *text, struct sprof_blocked_call *call)
+{
+    char *rest;
+    *call = (struct sprof_blocked_call){.number = strtoll(text, &rest, 10)};
+    if (rest == text)
+        return false;
+    for (size_t i = 0; call->number >= 0 && i < SPROF_COUNT_OF(call->arguments); i++)
+        call->arguments[i] = strtoull(rest, &rest, 16);
+    call->sp = strtoull(rest, &rest, 16);
+    call->pc = strtoull(rest, &rest, 16);
     return true;
 }
 
@@ -198,6 +225,13 @@ uint64_t sprof_procfs_runnable_tasks(void)
     uint64_t runnable = count ? strtoull(count, NULL, 10) : 0;
     free(text);
     return runnable;
+}
+
+uint64_t sprof_procfs_last_id(int load_fd)
+{
+    char text[2 * PATH_SIZE] = "";
+    const char *last = pread(load_fd, text, sizeof(text) - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
+    return last ? strtoull(last, NULL, 10) : 0;
 }
 
 char *sprof_procfs_command(int32_t pid)

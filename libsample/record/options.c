@@ -6,6 +6,7 @@
 #include "step/stepper.h"
 #include "support/clock.h"
 #include "target/target.h"
+#include "wall/wall.h"
 
 static bool names_regular_file(const char *path)
 {
@@ -55,7 +56,7 @@ bool sprof_record_options_check(const struct sprof_record_options *options,
         return sprof_fail(error, "the kernel copies at most %d bytes of stack",
                           SPROF_MAX_STACK_COPY);
     if (!check_files(options, error) || !check_labels(options, error) ||
-        !sprof_stepper_check(options, error))
+        !sprof_stepper_check(options, error) || !sprof_wall_check(options, error))
         return false;
     struct sprof_plan plan = {0};
     bool parsed = sprof_plan_parse(&plan, &sprof_this_system, options, error);

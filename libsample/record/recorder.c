@@ -11,6 +11,7 @@
 #include "step/stepper.h"
 #include "support/clock.h"
 #include "target/target.h"
+#include "wall/wall.h"
 
 /* Short enough to open a brief process's files while it lives, however few its samples. */
 #define MAX_WAIT_NS (100 * SPROF_NS_PER_MS)
@@ -25,6 +26,7 @@ struct sprof_recorder {
     struct sprof_run run;
     struct sprof_launch launch;
     struct sprof_stepper *stepper; /* may be NULL */
+    struct sprof_wall *wall;       /* likewise */
     struct sprof_capture *capture;
     struct sprof_pipeline pipeline;
     struct sprof_pressure pressure;
@@ -96,6 +98,17 @@ static bool start_stepping(struct sprof_recorder *recorder, struct sprof_error *
     return sprof_stepper_start(stepper, recorder->launch.pid, &recorder->run, error);
 }
 
+static bool add_wall_clock(struct sprof_recorder *recorder, struct sprof_error *error)
+{
+    struct sprof_wall *wall = sprof_wall_new(&recorder->options, &recorder->run, error);
+    recorder->wall = wall;
+    if (!wall)
+        return false;
+    return (sprof_capture_add_source(recorder->capture, sprof_wall_source(wall)) &&
+            sprof_capture_add_filter(recorder->capture, sprof_wall_filter(wall))) ||
+           sprof_out_of_memory(error);
+}
+
 static bool start_collecting(struct sprof_recorder *recorder, struct sprof_error *error)
 {
     bool probes_stacks = sprof_capture_kernel_copies_stacks(recorder->capture);
@@ -118,10 +131,15 @@ bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *e
         return sprof_out_of_memory(error);
     recorder->capture = sprof_capture_open(options, options->command ? &recorder->launch : NULL,
                                            &recorder->run, error);
-    if (!recorder->capture || (recorder->stepper && !start_stepping(recorder, error)))
+    if (!recorder->capture || (recorder->stepper && !start_stepping(recorder, error)) ||
+        (options->wall && !add_wall_clock(recorder, error)))
         return false;
     advance(recorder);
-    return start_collecting(recorder, error) && release_command(recorder, error);
+    if (!start_collecting(recorder, error) || !release_command(recorder, error))
+        return false;
+    return !recorder->wall ||
+           sprof_wall_start(recorder->wall, sprof_capture_target(recorder->capture),
+                            recorder->pipeline.collector, error);
 }
 
 static uint64_t remaining_ns(const struct sprof_recorder *recorder)
@@ -176,7 +194,8 @@ static bool choose_effort(struct sprof_recorder *recorder, uint64_t wait_began_n
 static bool follow_leftovers(struct sprof_recorder *recorder, uint64_t now_ns)
 {
     struct sprof_record_progress progress = sprof_recorder_progress(recorder);
-    uint64_t samples = progress.samples + progress.lost;
+    uint64_t samples =
+        sprof_collector_stack_counts(recorder->pipeline.collector).built + progress.lost;
     bool is_first_look = recorder->leftovers.sampled_ns == 0;
     if (is_first_look || samples > recorder->leftovers.samples) {
         recorder->leftovers.sampled_ns = now_ns;
@@ -217,6 +236,8 @@ bool sprof_recorder_step(struct sprof_recorder *recorder, int wake_fd, struct sp
         return sprof_out_of_memory(error);
     if (!sprof_capture_drain(recorder->capture, now_ns, error))
         return false;
+    if (recorder->wall)
+        sprof_wall_drained(recorder->wall);
     if (target == SPROF_TARGET_LEFT_CHILDREN && recorder->options.duration_ns == 0 &&
         !follow_leftovers(recorder, now_ns))
         return sprof_out_of_memory(error);
@@ -228,6 +249,8 @@ static void stop_capture(struct sprof_recorder *recorder)
 {
     sprof_capture_free(recorder->capture);
     recorder->capture = NULL;
+    sprof_wall_free(recorder->wall);
+    recorder->wall = NULL;
 }
 
 void sprof_recorder_interrupt(struct sprof_recorder *recorder)
@@ -262,7 +285,8 @@ bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *
 {
     record_ending(recorder);
     sprof_collector_set_effort(recorder->pipeline.collector, SPROF_EFFORT_FULL);
-    bool drained = sprof_capture_finish(recorder->capture, error);
+    bool drained = sprof_capture_finish(recorder->capture, error) &&
+                   (!recorder->wall || sprof_wall_finish(recorder->wall, error));
     stop_capture(recorder);
     return drained && sprof_pipeline_commit(&recorder->pipeline, SPROF_FINISHED, error);
 }

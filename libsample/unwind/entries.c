@@ -32,21 +32,16 @@ static bool names_entry(const GElf_Sym *symbol, const char *name)
     int type = GELF_ST_TYPE(symbol->st_info);
     bool is_global_label = type == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
     return (type == STT_FUNC || type == STT_GNU_IFUNC || is_global_label) &&
-           symbol->st_shndx != SHN_UNDEF && name && !strstr(name, ".cold") &&
-           !strstr(name, ".__part.");
+           !strstr(name, ".cold") && !strstr(name, ".__part.");
 }
 
 static void read_symbols(struct sprof_entries *entries, Elf *elf)
 {
     entries->has_read_symbols = true;
-    Elf_Scn *section = sprof_elf_section(elf, ".symtab");
-    if (!section)
-        section = sprof_elf_section(elf, ".dynsym");
-    const Elf64_Shdr *header = elf64_getshdr(section);
-    Elf_Data *symbols = header ? elf_getdata(section, NULL) : NULL;
+    struct sprof_elf_symbols symbols = sprof_elf_symbols_of(elf);
     GElf_Sym symbol;
-    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
-        if (names_entry(&symbol, elf_strptr(elf, header->sh_link, symbol.st_name)) &&
+    for (const char *name; (name = sprof_elf_next_symbol(&symbols, &symbol)) != NULL;) {
+        if (names_entry(&symbol, name) &&
             !sprof_vec_push(&entries->named,
                             (struct sprof_named_entry){symbol.st_value, symbol.st_size}))
             break;

@@ -1,6 +1,5 @@
 #include "unwind/flow.h"
 
-#include "unwind/frame_state.h"
 #include "unwind/returning.h"
 
 enum {
@@ -42,6 +41,7 @@ struct flow {
     SPROF_VEC(uint16_t) queue;
     uint16_t refuted; /* an assumption */
     bool has_failed;
+    bool is_trusted; /* the entry is a function's for certain */
 };
 
 static uint16_t number_at(const struct flow *flow, uint64_t addr)
@@ -335,16 +335,20 @@ static struct sprof_rule rule_at(const struct node *node)
     return sprof_state_rule(&state);
 }
 
+static bool is_sure(const struct flow *flow, const struct node *node)
+{
+    bool is_assumed = node->path.is_in_case || node->path.is_doubtful;
+    return node->is_reached && (node->is_proved || (flow->is_trusted && !is_assumed));
+}
+
 static void give_rules(const struct flow *flow, struct sprof_rule_sink sink)
 {
-    bool is_trusted = flow->entry.kind == SPROF_START_NAMED && is_entered_by_call(flow);
     struct sprof_rule last = {0};
     uint64_t start = 0;
     uint64_t end = 0;
     for (uint64_t addr = flow->entry.start; addr < flow->reached_end; addr++) {
         const struct node *node = node_at(flow, addr);
-        bool is_assumed = node->path.is_in_case || node->path.is_doubtful;
-        if (!node->is_reached || !(node->is_proved || (is_trusted && !is_assumed)))
+        if (!is_sure(flow, node))
             continue;
         struct sprof_rule rule = rule_at(node);
         if (rule.kind != SPROF_RULE_OFFSETS)
@@ -359,21 +363,48 @@ static void give_rules(const struct flow *flow, struct sprof_rule_sink sink)
     sink.take(sink.context, start, end - start, &last);
 }
 
+/* Clear the flow whatever the result. */
+static bool analyse(struct flow *flow, struct sprof_text *text, struct sprof_function_start entry)
+{
+    *flow = (struct flow){.text = text, .entry = entry, .cases_end = entry.end};
+    if (entry.end <= entry.start || entry.end - entry.start > MAX_FUNCTION_SIZE)
+        return false;
+    flow->node_by_offset = calloc(entry.end - entry.start, sizeof(uint16_t));
+    if (!flow->node_by_offset || !sprof_vec_resize(&flow->nodes, 1) || !settle(flow))
+        return false;
+    doubt_entry_if_unaligned(flow);
+    prove_paths_to_evidence(flow);
+    flow->is_trusted = flow->entry.kind == SPROF_START_NAMED && is_entered_by_call(flow);
+    return true;
+}
+
+static void clear_flow(struct flow *flow)
+{
+    free(flow->node_by_offset);
+    sprof_vec_free(&flow->nodes);
+    sprof_vec_free(&flow->queue);
+}
+
 void sprof_follow_flow(struct sprof_text *text, struct sprof_function_start entry,
                        struct sprof_rule_sink sink)
 {
-    if (entry.end <= entry.start || entry.end - entry.start > MAX_FUNCTION_SIZE)
-        return;
-    struct flow flow = {.text = text,
-                        .entry = entry,
-                        .cases_end = entry.end,
-                        .node_by_offset = calloc(entry.end - entry.start, sizeof(uint16_t))};
-    if (flow.node_by_offset && sprof_vec_resize(&flow.nodes, 1) && settle(&flow)) {
-        doubt_entry_if_unaligned(&flow);
-        prove_paths_to_evidence(&flow);
+    struct flow flow;
+    if (analyse(&flow, text, entry))
         give_rules(&flow, sink);
+    clear_flow(&flow);
+}
+
+bool sprof_flow_state_at(struct sprof_text *text, struct sprof_function_start entry,
+                         uint64_t elf_addr, struct sprof_frame_state *state)
+{
+    struct flow flow;
+    bool is_found = false;
+    bool is_analysed = analyse(&flow, text, entry);
+    for (uint64_t back = 0; is_analysed && !is_found && back < SPROF_LONGEST_INSTRUCTION; back++) {
+        const struct node *node = node_at(&flow, elf_addr - back);
+        is_found = is_sure(&flow, node) && back < node->instruction.length;
+        *state = node->path.state;
     }
-    free(flow.node_by_offset);
-    sprof_vec_free(&flow.nodes);
-    sprof_vec_free(&flow.queue);
+    clear_flow(&flow);
+    return is_found;
 }

@@ -2,6 +2,7 @@
 #ifndef SPROF_UNWIND_FLOW_H
 #define SPROF_UNWIND_FLOW_H
 
+#include "unwind/frame_state.h"
 #include "unwind/text.h"
 
 /* The weaker the reason to take an address for an entry, the more its code has to prove. */
@@ -27,5 +28,9 @@ struct sprof_rule_sink {
 /* Gives the sink the rules that can be proved, in order of address. A length may be 0. */
 void sprof_follow_flow(struct sprof_text *text, struct sprof_function_start entry,
                        struct sprof_rule_sink sink);
+
+/* The state before the instruction that holds an address. False unless that can be proved. */
+bool sprof_flow_state_at(struct sprof_text *text, struct sprof_function_start entry,
+                         uint64_t elf_addr, struct sprof_frame_state *state);
 
 #endif

@@ -72,16 +72,11 @@ struct sprof_roots sprof_roots_find(const struct sprof_image *image,
     if (is_named(image, "ld-"))
         add_loader_entry(&roots, eh_frame, elf64_getehdr(elf)->e_entry);
 
-    Elf_Scn *section = sprof_elf_section(elf, ".symtab");
-    bool is_stripped_glibc = !section && is_glibc(image);
-    if (!section)
-        section = sprof_elf_section(elf, ".dynsym");
-    const Elf64_Shdr *header = elf64_getshdr(section);
-    Elf_Data *symbols = header ? elf_getdata(section, NULL) : NULL;
+    bool is_stripped_glibc = !sprof_elf_section(elf, ".symtab") && is_glibc(image);
+    struct sprof_elf_symbols symbols = sprof_elf_symbols_of(elf);
     GElf_Sym symbol;
-    for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
-        const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
-        if (!name || GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
+    for (const char *name; (name = sprof_elf_next_symbol(&symbols, &symbol)) != NULL;) {
+        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
             continue;
         if (is_root_name(name))
             add_root(&roots, symbol.st_value, symbol.st_value + symbol.st_size);

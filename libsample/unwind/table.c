@@ -13,7 +13,9 @@
 
 /* Rows are kept by block of code, so that adding one moves few others. */
 enum {
-    BLOCK_SIZE = 1 << 13
+    BLOCK_SIZE = 1 << 13,
+    /* Nothing says where the last function with CFI ends. */
+    FUNCTION_REACH = 1 << 17
 };
 
 #define MAX_FILE_OFFSET (UINT64_C(1) << 34)
@@ -36,6 +38,7 @@ struct sprof_unwind_table {
     SPROF_VEC(struct block) blocks;
     struct sprof_map rules;           /* a set: most functions share a few rules */
     struct sprof_map follows_no_call; /* from an address to a bool */
+    struct sprof_map frame_sizes;     /* by ELF address */
     bool has_sought_python;
     struct sprof_elf_range python_loop;
     Dwarf_CFI *cfi;
@@ -61,6 +64,7 @@ static void free_table(void *context)
     sprof_vec_free(&table->blocks);
     sprof_map_clear(&table->rules);
     sprof_map_clear(&table->follows_no_call);
+    sprof_map_clear(&table->frame_sizes);
     dwarf_cfi_end(table->cfi);
     sprof_eh_frame_close(&table->eh_frame);
     sprof_debug_frame_close(&table->debug_frame);
@@ -81,6 +85,7 @@ static struct sprof_unwind_table *new_table(const struct sprof_image *image)
         return NULL;
     table->image = image;
     table->follows_no_call = SPROF_MAP_OF(bool);
+    table->frame_sizes = SPROF_MAP_OF(uint32_t);
     table->cfi = dwarf_getcfi_elf(elf);
     table->eh_frame = sprof_eh_frame_open(elf);
     table->text = (struct sprof_text){.image = image};
@@ -365,6 +370,24 @@ struct sprof_elf_range sprof_unwind_table_function(struct sprof_unwind_table *ta
         return (struct sprof_elf_range){function.start, function.end};
     struct sprof_elf_range range = between_descriptions(table, elf_addr);
     return range.start && has_cfi(table->cfi, elf_addr) ? range : (struct sprof_elf_range){0};
+}
+
+uint32_t sprof_unwind_table_frame_size(struct sprof_unwind_table *table, uint64_t elf_addr,
+                                       const struct sprof_rule *rule)
+{
+    bool is_new;
+    uint32_t *size = sprof_map_put(&table->frame_sizes, &elf_addr, sizeof(elf_addr), &is_new);
+    if (!size || !is_new)
+        return size ? *size : 0;
+    struct sprof_elf_range function = sprof_unwind_table_function(table, elf_addr);
+    struct sprof_function_start entry = {
+        function.start, SPROF_MIN(function.end, elf_addr + FUNCTION_REACH), SPROF_START_NAMED};
+    struct sprof_frame_state state;
+    if (sprof_flow_state_at(&table->text, entry, elf_addr, &state) &&
+        sprof_value_is_address(state.value[SPROF_REG_SP]) && rule->cfa_register < SPROF_REG_PC &&
+        state.value[rule->cfa_register] == -rule->cfa_offset)
+        *size = (uint32_t)-state.value[SPROF_REG_SP];
+    return *size;
 }
 
 const struct sprof_go_table *sprof_unwind_table_go(const struct sprof_unwind_table *table)

@@ -34,6 +34,11 @@ bool sprof_unwind_table_follows_no_call(struct sprof_unwind_table *table, uint64
 struct sprof_elf_range sprof_unwind_table_function(struct sprof_unwind_table *table,
                                                    uint64_t elf_addr);
 
+/* How far the CFA is above the stack pointer, where the function's instructions prove that and bear
+ * out `rule`, which is its rule there; or else 0. */
+uint32_t sprof_unwind_table_frame_size(struct sprof_unwind_table *table, uint64_t elf_addr,
+                                       const struct sprof_rule *rule);
+
 /* True inside the C library's start of a process or thread. */
 bool sprof_unwind_table_is_root(struct sprof_unwind_table *table, uint64_t elf_addr);
 

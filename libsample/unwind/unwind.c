@@ -26,6 +26,16 @@ static void load_registers(const struct sprof_raw_sample *sample, struct sprof_r
     }
 }
 
+void sprof_unwind_give_sp_and_pc(struct sprof_raw_sample *sample, uint64_t values[2], uint64_t sp,
+                                 uint64_t pc)
+{
+    sample->register_mask = UINT64_C(1) << sprof_arch_sample_bits[SPROF_REG_SP] |
+                            UINT64_C(1) << sprof_arch_sample_bits[SPROF_REG_PC];
+    values[0] = sp;
+    values[1] = pc;
+    sample->registers = values;
+}
+
 uint64_t sprof_unwind_copy_end(const struct sprof_raw_sample *sample)
 {
     struct sprof_registers registers;
@@ -33,18 +43,35 @@ uint64_t sprof_unwind_copy_end(const struct sprof_raw_sample *sample)
     return registers.value[SPROF_REG_SP] + sample->stack_size;
 }
 
+/* For a frame whose rule is based on a register that the sample lacks, as a sleeping thread's lacks
+ * the frame pointer. */
+__attribute__((noinline)) static bool find_base_register(struct sprof_walk *walk,
+                                                         const struct sprof_rule *rule)
+{
+    uint64_t *value = walk->registers.value;
+    struct sprof_table_addr code =
+        sprof_table_addr_of(walk->process, sprof_lookup_addr(walk->frame));
+    uint32_t size = code.table ? sprof_unwind_table_frame_size(code.table, code.elf_addr, rule) : 0;
+    if (size != 0)
+        value[rule->cfa_register] =
+            sprof_displace(value[SPROF_REG_SP] + size, -(int64_t)rule->cfa_offset);
+    return size != 0;
+}
+
 __attribute__((always_inline)) static inline enum sprof_stack_end
 step_by_offsets(struct sprof_walk *walk, const struct sprof_rule *rule)
 {
     const struct sprof_span stack = walk->stack;
     uint64_t *value = walk->registers.value;
-    if (value[rule->cfa_register] == SPROF_UNKNOWN_VALUE)
+    if (value[rule->cfa_register] == SPROF_UNKNOWN_VALUE && !find_base_register(walk, rule))
         return SPROF_STACK_CUT_NO_REGISTERS;
     uint64_t cfa = sprof_displace(value[rule->cfa_register], rule->cfa_offset);
     uint64_t return_addr = value[SPROF_REG_RETURN];
     if (SPROF_HAS_LINK_REGISTER && rule->return_offset == 0) {
         if (walk->frame.is_return || cfa < value[SPROF_REG_SP])
             return SPROF_STACK_CUT_INVALID;
+        if (return_addr == SPROF_UNKNOWN_VALUE)
+            return SPROF_STACK_CUT_NO_REGISTERS;
     } else if (cfa <= value[SPROF_REG_SP]) {
         return SPROF_STACK_CUT_INVALID;
     } else if (!sprof_span_word(&stack, sprof_displace(cfa, rule->return_offset), &return_addr)) {

@@ -5,11 +5,6 @@
 #include "decode/record.h"
 #include "process/process.h"
 
-struct sprof_user_frame {
-    uint64_t runtime_addr;
-    bool is_return; /* false for the leaf, and for a frame that a signal interrupted */
-};
-
 struct sprof_frames {
     struct sprof_user_frame *items; /* leaf first */
     uint32_t limit;                 /* set by the caller: the most frames that it wants */
@@ -41,6 +36,11 @@ void sprof_unwinder_warm(const struct sprof_unwinder *unwinder);
  * the CFI ends. A stack that stops early is no error: `frames->end` says why. */
 void sprof_unwind(struct sprof_unwinder *unwinder, const struct sprof_process *process,
                   const struct sprof_raw_sample *sample, struct sprof_frames *frames);
+
+/* Gives a sample the only registers that /proc shows of a sleeping thread. It points to `values`.
+ */
+void sprof_unwind_give_sp_and_pc(struct sprof_raw_sample *sample, uint64_t values[2], uint64_t sp,
+                                 uint64_t pc);
 
 /* The address just past the stack copy of a sample of this architecture. */
 uint64_t sprof_unwind_copy_end(const struct sprof_raw_sample *sample);

@@ -22,6 +22,7 @@ enum {
     OPTION_CALL_GRAPH,
     OPTION_STACK_SIZE,
     OPTION_NO_CACHE,
+    OPTION_WALL,
     OPTION_ROTATE,
     OPTION_KEEP,
     OPTION_KEEP_SIZE,
@@ -48,6 +49,7 @@ static const struct option shared_options[] = {
     {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
     {"stack-size", required_argument, NULL, OPTION_STACK_SIZE},
     {"no-cache", no_argument, NULL, OPTION_NO_CACHE},
+    {"wall", no_argument, NULL, OPTION_WALL},
     {"help", no_argument, NULL, 'h'}};
 
 static const struct option record_options[] = {
@@ -85,6 +87,7 @@ void print_record_help(void)
           "                         NAME/period=N/ and NAME/freq=HZ/ set one event's rate\n"
           "  -c, --count N          take a sample every N occurrences\n"
           "  -F, --freq HZ          take HZ samples a second of CPU time (default 999), or max\n"
+          "      --wall             also sample where threads wait, and for what\n"
           "  -o, --output FILE      default sprof.data; a recording there becomes FILE.old\n"
           "      --duration TIME    stop sampling after TIME, such as 10s or 5m\n"
           "      --depth N          keep only the last N callers; 0 for no stacks\n"
@@ -106,6 +109,7 @@ void print_record_help(void)
           "Examples:\n"
           "  sprof record -- ./program input.txt\n"
           "  sprof record -p 1234 --duration 30s\n"
+          "  sprof record -p 1234 --duration 10s --wall\n"
           "  sprof record -p 1234 -- ./load-test.sh\n"
           "  sprof record -p 1234 -F 99 --rotate 60s --keep 1440\n"
           "  sprof record -e cycles,cache-misses --depth 4 -- ./program\n"
@@ -260,6 +264,9 @@ static int apply_sample_option(int option, char **argv, struct sprof_record_opti
         return set_unwind(optarg, options);
     case OPTION_CALL_GRAPH:
         return set_call_graph(optarg, options);
+    case OPTION_WALL:
+        options->wall = true;
+        return 0;
     case OPTION_NO_CACHE:
         options->no_cache = true;
         return 0;

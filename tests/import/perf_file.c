@@ -99,6 +99,11 @@ void perf_add_sample(struct perf_file *file, struct perf_sample sample)
     sprof_buffer_bytes(&body, sample.readings, sample.reading_words * WORD);
     put_if(&body, type & PERF_SAMPLE_CALLCHAIN, sample.callchain_count);
     sprof_buffer_bytes(&body, sample.callchain, sample.callchain_count * WORD);
+    if (type & PERF_SAMPLE_RAW) {
+        sprof_buffer_u32(&body, sample.raw_words * WORD + sizeof(uint32_t));
+        sprof_buffer_bytes(&body, sample.raw, sample.raw_words * WORD);
+        sprof_buffer_u32(&body, 0);
+    }
     put_if(&body, type & PERF_SAMPLE_BRANCH_STACK, sample.branch_count);
     put_if(&body, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX, 0);
     sprof_buffer_bytes(&body, sample.branches, sample.branch_count * sizeof(*sample.branches));

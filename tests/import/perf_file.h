@@ -50,6 +50,8 @@ struct perf_sample {
     size_t callchain_count;
     const struct perf_branch_entry *branches; /* newest first */
     size_t branch_count;
+    const uint64_t *raw;
+    size_t raw_words;
 };
 
 struct perf_mapping {

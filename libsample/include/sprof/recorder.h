@@ -114,6 +114,8 @@ struct sprof_record_options {
     const struct sprof_record_listener *listener; /* if not NULL, `output` is not used */
 
     bool no_children; /* with `ids`: leave out the descendants that already run */
+
+    bool wall; /* adds the event wall-clock, and cpu-clock if there is no such clock */
 };
 
 struct sprof_record_progress {

@@ -130,6 +130,8 @@ enum sprof_event_role sprof_event_role(const struct sprof_event *event);
 #define SPROF_PROPERTY_KERNEL "kernel"
 #define SPROF_PROPERTY_RECORDER "recorder"
 
+#define SPROF_WALL_CLOCK_NAME "wall-clock"
+
 /* The command of a recording of the whole machine. */
 #define SPROF_COMMAND_OF_ALL "all processes"
 

@@ -25,6 +25,19 @@ Elf_Scn *sprof_elf_section(Elf *elf, const char *name);
 /* Whether it holds more than a stripped binary does: DWARF or a symbol table. */
 bool sprof_elf_has_debug_data(Elf *elf);
 
+/* Goes through the symbols that a file defines: those of .symtab, or else the exported ones. */
+struct sprof_elf_symbols {
+    Elf *elf;
+    Elf_Data *table;
+    size_t names_section;
+    int next;
+};
+
+struct sprof_elf_symbols sprof_elf_symbols_of(Elf *elf);
+
+/* The next one's name; NULL at the end. */
+const char *sprof_elf_next_symbol(struct sprof_elf_symbols *symbols, GElf_Sym *symbol);
+
 struct sprof_hex {
     char text[2 * 32 + 1];
 };

@@ -16,4 +16,7 @@ static inline int sprof_start_thread(pthread_t *thread, void *(*work)(void *), v
     return cause;
 }
 
+/* Asks that the calling thread be woken on time. */
+void sprof_ask_for_promptness(void);
+
 #endif

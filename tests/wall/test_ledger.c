@@ -1,0 +1,137 @@
+/* Feeds the ledger the looks and CPU samples of a made-up thread, whose every instant is known. */
+
+#include "harness/random.h"
+#include "harness/suite.h"
+#include "wall/ledger.h"
+
+#define US UINT64_C(1000)
+#define MS (1000 * US)
+
+enum {
+    TID = 7
+};
+
+/* Each round it waits for a CPU, runs, and sleeps. */
+static const struct rhythm {
+    uint64_t runnable_ns;
+    uint64_t running_ns;
+    uint64_t asleep_ns;
+    bool looks_come_late; /* only once it sleeps, as on a CPU that the two share */
+    bool has_cpu_samples;
+} rhythms[] = {
+    {1000 * US, 3100 * US, 6000 * US, false, true},  {10 * US, 21 * US, 50 * US, false, true},
+    {10 * US, 21 * US, 50 * US, true, true},         {80 * MS, 20 * MS, 30 * MS, false, true},
+    {1000 * US, 3100 * US, 6000 * US, false, false},
+};
+
+static uint64_t by_state[SPROF_STATE_COUNT];
+static uint64_t without_stack_ns;
+static uint64_t dormant_ns;
+static uint64_t samples;
+static uint64_t unwound;
+static struct sprof_error error;
+
+static bool add_up(void *context, const struct sprof_record *record, struct sprof_error *unused)
+{
+    (void)context, (void)unused;
+    const struct sprof_raw_sample *sample = &record->sample;
+    by_state[sample->state] += sample->period;
+    without_stack_ns += sample->stack_source == SPROF_FROM_NOWHERE ? sample->period : 0;
+    dormant_ns += sample->is_dormant ? sample->period : 0;
+    unwound += sample->stack_source == SPROF_FROM_SAMPLE_AND_HELD;
+    samples++;
+    return true;
+}
+
+static struct sprof_ledger ledger = {.emit = add_up};
+static struct sprof_seen_wait sleep_seen = {.state = SPROF_STATE_SLEEP, .sp = 8, .pc = 8};
+
+static uint64_t round_ns(const struct rhythm *rhythm)
+{
+    return rhythm->runnable_ns + rhythm->running_ns + rhythm->asleep_ns;
+}
+
+static struct sprof_look look_at(const struct rhythm *rhythm, uint64_t time_ns,
+                                 struct sprof_look last)
+{
+    uint64_t rounds = time_ns / round_ns(rhythm);
+    uint64_t phase_ns = time_ns % round_ns(rhythm);
+    uint64_t awake_ns = rhythm->runnable_ns + rhythm->running_ns;
+    phase_ns = rhythm->looks_come_late ? SPROF_MAX(phase_ns, awake_ns) : phase_ns;
+    bool has_cpu = phase_ns >= rhythm->runnable_ns;
+    struct sprof_look look = {.tid = TID, .time_ns = time_ns, .wait = &sleep_seen};
+    look.schedule = (struct sprof_schedule_stat){
+        rounds * rhythm->running_ns +
+            (has_cpu ? SPROF_MIN(phase_ns, awake_ns) - rhythm->runnable_ns : 0),
+        (rounds + has_cpu) * rhythm->runnable_ns, rounds + has_cpu};
+    bool has_not_run =
+        last.finding > SPROF_FOUND_AWAKE && last.schedule.slices == look.schedule.slices;
+    if (phase_ns >= awake_ns)
+        look.finding = has_not_run ? SPROF_FOUND_SAME_WAIT : SPROF_FOUND_NEW_WAIT;
+    else
+        look.finding = has_not_run ? SPROF_FOUND_WOKEN : SPROF_FOUND_AWAKE;
+    return look;
+}
+
+static void open_account(bool is_born)
+{
+    bool is_new;
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, is_born, &is_new) && is_new);
+}
+
+START_TEST(the_states_have_their_shares_and_add_up_to_the_life)
+{
+    const struct rhythm *rhythm = &rhythms[_i];
+    const uint64_t life_ns = 13000 * MS;
+    uint64_t seed = 1;
+    uint64_t sampled_ns = 0;
+    struct sprof_look look = {0};
+    open_account(true);
+    for (uint64_t start_ns = 0; start_ns < life_ns; start_ns += 2 * MS) {
+        look = look_at(rhythm, start_ns + next_random(&seed) % (2 * MS), look);
+        look.span_start_ns = start_ns;
+        look.span_end_ns = start_ns + 2 * MS;
+        struct sprof_record cpu = {.tid = TID, .time_ns = look.time_ns, .sample.period = MS};
+        for (; rhythm->has_cpu_samples && sampled_ns + MS <= look.schedule.run_ns; sampled_ns += MS)
+            ck_assert(sprof_ledger_take_running(&ledger, &cpu, &error));
+        ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
+    }
+    ck_assert(sprof_ledger_close_all(&ledger, life_ns, &error));
+
+    /* The scheduler's figures leave an error of a few spans, whatever the life. */
+    double rounds = (double)life_ns / (double)round_ns(rhythm);
+    double tolerance_ns = 20 * MS;
+    ck_assert_double_eq_tol(by_state[SPROF_STATE_RUNNING], rounds * rhythm->running_ns,
+                            tolerance_ns);
+    ck_assert_double_eq_tol(by_state[SPROF_STATE_RUNNABLE], rounds * rhythm->runnable_ns,
+                            tolerance_ns);
+    ck_assert_double_eq_tol(by_state[SPROF_STATE_SLEEP], rounds * rhythm->asleep_ns, tolerance_ns);
+    if (rhythm->has_cpu_samples)
+        ck_assert_double_lt(without_stack_ns, tolerance_ns);
+    else
+        ck_assert_uint_ge(without_stack_ns, by_state[SPROF_STATE_RUNNING]);
+}
+
+START_TEST(a_thread_that_sleeps_throughout_is_unwound_once_and_counted_to_the_end)
+{
+    open_account(false);
+    struct sprof_look look = {.tid = TID, .finding = SPROF_FOUND_NEW_WAIT, .wait = &sleep_seen};
+    for (uint64_t start_ns = 0; start_ns < 9900 * MS; start_ns += 100 * MS) {
+        look.span_start_ns = start_ns;
+        look.time_ns = look.span_end_ns = start_ns + 40 * MS;
+        ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
+        look.finding = SPROF_FOUND_SAME_WAIT;
+    }
+    ck_assert(sprof_ledger_close_all(&ledger, 10000 * MS, &error));
+    ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], 10000 * MS);
+    ck_assert_uint_eq(dormant_ns, 10000 * MS);
+    ck_assert_uint_eq(unwound, 1);
+    ck_assert_uint_le(samples, 21);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_states_have_their_shares_and_add_up_to_the_life, 0,
+                        SPROF_COUNT_OF(rhythms));
+    tcase_add_test(tests, a_thread_that_sleeps_throughout_is_unwound_once_and_counted_to_the_end);
+}
