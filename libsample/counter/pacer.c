@@ -64,6 +64,7 @@ struct sprof_pacer {
     double longest_bursts[2]; /* with the first copy, and with the large one */
     pthread_t thread;
     bool has_thread;
+    bool takes_ctrl_z;
     atomic_bool is_overworked;
     _Atomic uint64_t longest_settling_ns;
     uint64_t cpu_count; /* that this thread may use */
@@ -231,6 +232,23 @@ static double settling_ns(struct sprof_pacer *pacer)
     return pacer->crowding > CROWDED ? (double)pacer->longest_settling_ns : 0;
 }
 
+static void block_ctrl_z(const struct sprof_pacer *pacer, bool is_blocked)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTSTP);
+    if (pacer->takes_ctrl_z)
+        pthread_sigmask(is_blocked ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}
+
+static bool ctrl_z_would_stop_us(void)
+{
+    sigset_t blocked;
+    struct sigaction action;
+    return pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGTSTP) &&
+           sigaction(SIGTSTP, NULL, &action) == 0 && action.sa_handler == SIG_DFL;
+}
+
 static bool run_cycle(struct sprof_pacer *pacer, unsigned gear)
 {
     uint64_t worked_ns = sprof_clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -240,10 +258,12 @@ static bool run_cycle(struct sprof_pacer *pacer, unsigned gear)
     double window_ns = cycle_ns / pacer->factor;
     if (!await_window(pacer, cycle_ns, window_ns))
         return false;
+    block_ctrl_z(pacer, true);
     toggle(pacer, true);
     double delay_ns = sprof_random_between(&pacer->random, 0, longest_delay_ns);
     bool goes_on = sleep_until(pacer, add_window(pacer, delay_ns, window_ns), NULL);
     toggle(pacer, false);
+    block_ctrl_z(pacer, false);
     worked_ns = sprof_clock_ns(CLOCK_THREAD_CPUTIME_ID) - worked_ns;
     pacer->cycle_cost_ns += ((double)worked_ns - pacer->cycle_cost_ns) / MEMORY_CYCLES;
     return goes_on;
@@ -280,6 +300,7 @@ static void *pace(void *context)
 {
     struct sprof_pacer *pacer = context;
     sprof_ask_for_promptness();
+    block_ctrl_z(pacer, false);
     uint64_t pause_due_ns = next_pause_ns(pacer, 0);
     bool is_in_bursts = false;
     for (bool goes_on = true; goes_on;) {
@@ -365,11 +386,14 @@ struct sprof_pacer *sprof_pacer_start(const struct sprof_counters *counters,
     pthread_condattr_destroy(&on_sample_clock);
     pthread_mutex_init(&pacer->lock, NULL);
 
+    pacer->takes_ctrl_z = counters->setup->burst_factor != 0 && ctrl_z_would_stop_us();
     int cause =
         list_timers(pacer, counters) ? sprof_start_thread(&pacer->thread, pace, pacer) : ENOMEM;
     pacer->has_thread = cause == 0;
-    if (cause == 0)
+    if (cause == 0) {
+        block_ctrl_z(pacer, true);
         return pacer;
+    }
     sprof_error_set(error, "cannot start a thread: %s", strerror(cause));
     sprof_pacer_free(pacer);
     return NULL;
@@ -385,6 +409,7 @@ void sprof_pacer_stop(struct sprof_pacer *pacer)
     pthread_mutex_unlock(&pacer->lock);
     pthread_join(pacer->thread, NULL);
     pacer->has_thread = false;
+    block_ctrl_z(pacer, false);
 }
 
 void sprof_pacer_free(struct sprof_pacer *pacer)

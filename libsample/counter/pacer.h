@@ -13,7 +13,8 @@
 
 struct sprof_pacer;
 
-/* Starts in gear 0. The counters on threads must stay open until it is stopped. */
+/* Starts in gear 0. The counters on threads must stay open until it is stopped. Till then
+ * it takes SIGTSTP in the caller's place, between bursts, so that Ctrl-Z leaves none running. */
 struct sprof_pacer *sprof_pacer_start(const struct sprof_counters *counters,
                                       struct sprof_error *error);
 
