@@ -25,7 +25,9 @@ enum {
     READS_A_REFRESH = 512,
     /* Looking at the threads' affinities takes a part in this many of a CPU, or is done once a
      * second. */
-    AFFINITY_SPACING = 500
+    AFFINITY_SPACING = 500,
+    /* Likewise for a glance, for which the kernel goes through all of a process's threads. */
+    GLANCE_SPACING = 500
 };
 
 /* The first of the watches; the sources follow. */
@@ -228,11 +230,14 @@ static bool glance(struct sprof_capture *capture, uint64_t now_ns)
 {
     if (now_ns < capture->glance_due_ns)
         return false;
-    capture->glance_due_ns = now_ns + GLANCE_INTERVAL_NS;
+    uint64_t start_ns = sprof_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     bool is_early = now_ns - capture->run->tallies[SPROF_RUN_START_NS].value < SPROF_NS_PER_S;
     if (!sprof_trusts_time_keeper(&capture->set) ||
         (is_early && capture->target.kind != SPROF_TARGET_COMMAND))
         sprof_accounts_glance(&capture->accounts);
+    uint64_t spacing_ns = (sprof_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * GLANCE_SPACING;
+    capture->glance_due_ns =
+        now_ns + SPROF_MIN(SPROF_MAX(spacing_ns, GLANCE_INTERVAL_NS), SURVEY_INTERVAL_NS);
     return true;
 }
 

@@ -10,25 +10,28 @@
 #include "support/thread.h"
 
 #define DORMANT_AFTER_NS (250 * SPROF_NS_PER_MS)
+#define LONGEST_FREE_SPAN_NS (250 * SPROF_NS_PER_MS)
+#define LONGEST_FREE_TICK_NS (16 * SPROF_NS_PER_MS)
 #define LONGEST_CATCHING_UP_NS SPROF_NS_PER_MS
 
 /* Shares of a CPU. */
 static const double ACTIVE_COST = 0.04;
-static const double DORMANT_COST = 0.006;
+static const double DORMANT_COST = 0.004;
 static const double MEMORY_TICKS = 32;
 
 enum {
-    /* In ticks: a dormant thread's span is at least the first. It is at most the second when no
-     * thread is active. */
-    LEAST_DORMANT_SPAN = 8,
-    MOST_IDLE_SPAN = 32,
+    /* A dormant thread's span is its sleep so far divided by this, or else what its cost allows. */
+    SPANS_OF_SLEEP = 16,
+    /* While all are dormant, the shortest span has between these many ticks. */
+    LEAST_IDLE_TICKS = 4,
+    MOST_IDLE_TICKS = 32,
     WAKING_BACKLOG = 1 << 20,
     MOST_BACKLOG = 8 << 20
 };
 
 struct polled {
     struct sprof_watched watched;
-    uint64_t dormant_from_ns; /* 0 before the first look */
+    uint64_t asleep_since_ns; /* 0 before the first look */
     uint64_t span_start_ns;
     uint64_t span_end_ns;
     uint64_t due_ns; /* UINT64_MAX once the span has had its look */
@@ -60,6 +63,7 @@ struct sprof_poller {
     uint64_t tick_start_ns;
     uint64_t tick_end_ns;
     size_t dormant_count;
+    uint64_t shortest_span_ns;
     double active_cost_ns;  /* of a tick */
     double dormant_cost_ns; /* of a look */
 
@@ -190,32 +194,33 @@ static void look_at(struct sprof_poller *poller, struct polled *thread)
     thread->due_ns = UINT64_MAX;
     thread->is_gone = look.finding == SPROF_FOUND_GONE;
     if (look.finding != SPROF_FOUND_SAME_WAIT)
-        thread->dormant_from_ns = poller->tick_end_ns + DORMANT_AFTER_NS;
+        thread->asleep_since_ns = poller->tick_end_ns;
     deliver(poller, look);
 }
 
-static double dormant_span_ns(const struct sprof_poller *poller)
+static void begin_span(struct sprof_poller *poller, struct polled *thread, double affordable_ns)
 {
-    return fmax((double)poller->dormant_count * poller->dormant_cost_ns / DORMANT_COST,
-                (double)(LEAST_DORMANT_SPAN * poller->period_ns));
+    uint64_t start_ns = poller->tick_start_ns;
+    uint64_t asleep_ns = thread->asleep_since_ns != 0 ? start_ns - thread->asleep_since_ns : 0;
+    thread->is_dormant = asleep_ns >= DORMANT_AFTER_NS;
+    uint64_t free_ns = SPROF_MIN(asleep_ns / SPANS_OF_SLEEP, LONGEST_FREE_SPAN_NS);
+    double length_ns = thread->is_dormant ? fmax((double)free_ns, affordable_ns) : 0;
+    thread->span_start_ns = start_ns;
+    thread->span_end_ns = start_ns + (uint64_t)length_ns;
+    thread->due_ns = start_ns + (uint64_t)sprof_random_between(&poller->random, 0, length_ns);
 }
 
 static void begin_spans(struct sprof_poller *poller)
 {
-    uint64_t start_ns = poller->tick_start_ns;
-    double span_ns = dormant_span_ns(poller);
+    double affordable_ns = (double)poller->threads.count * poller->dormant_cost_ns / DORMANT_COST;
     poller->dormant_count = 0;
+    poller->shortest_span_ns = poller->threads.count > 0 ? UINT64_MAX : 0;
     for (size_t i = 0; i < poller->threads.count; i++) {
         struct polled *thread = &poller->threads.items[i];
-        if (thread->span_end_ns <= start_ns) {
-            thread->is_dormant =
-                thread->dormant_from_ns != 0 && thread->dormant_from_ns <= start_ns;
-            double length_ns = thread->is_dormant ? span_ns : 0;
-            thread->span_start_ns = start_ns;
-            thread->span_end_ns = start_ns + (uint64_t)length_ns;
-            thread->due_ns =
-                start_ns + (uint64_t)sprof_random_between(&poller->random, 0, length_ns);
-        }
+        if (thread->span_end_ns <= poller->tick_start_ns)
+            begin_span(poller, thread, affordable_ns);
+        poller->shortest_span_ns =
+            SPROF_MIN(poller->shortest_span_ns, thread->span_end_ns - thread->span_start_ns);
         poller->dormant_count += thread->is_dormant;
     }
 }
@@ -268,9 +273,11 @@ static void run_tick(struct sprof_poller *poller)
 
 static double tick_length_ns(const struct sprof_poller *poller)
 {
-    bool is_idle = poller->dormant_count == poller->threads.count;
-    return fmax((double)poller->period_ns, is_idle ? dormant_span_ns(poller) / MOST_IDLE_SPAN
-                                                   : poller->active_cost_ns / ACTIVE_COST);
+    uint64_t span_ns = poller->shortest_span_ns;
+    uint64_t idle_ns = SPROF_MAX(SPROF_MIN(span_ns / LEAST_IDLE_TICKS, LONGEST_FREE_TICK_NS),
+                                 span_ns / MOST_IDLE_TICKS);
+    return fmax((double)SPROF_MAX(poller->period_ns, idle_ns),
+                poller->active_cost_ns / ACTIVE_COST);
 }
 
 static void *poll_threads(void *context)
