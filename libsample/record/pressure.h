@@ -7,6 +7,7 @@
 /* Zeroed, there is none. */
 struct sprof_pressure {
     uint32_t pressed_rounds; /* in a row */
+    uint64_t hold_ns;
     uint64_t shed_until_ns;
 };
 

@@ -241,6 +241,24 @@ START_TEST(only_lasting_overload_saves_work)
 }
 END_TEST
 
+START_TEST(stacks_are_cut_for_longer_each_time_that_overload_returns)
+{
+    static const uint64_t holds_ms[] = {15, 30, 60, 120, 240, 240};
+    struct sprof_pressure pressure = {0};
+    struct sprof_round round = {.now_ns = SPROF_NS_PER_MS, .worked_ns = 1};
+    for (size_t i = 0; i < SPROF_COUNT_OF(holds_ms); i++) {
+        round.fill = 0.6;
+        sprof_pressure_effort(&pressure, round);
+        uint64_t ms = 0;
+        for (; sprof_pressure_effort(&pressure, round) == SPROF_EFFORT_SHED; ms++) {
+            round.fill = 0;
+            round.now_ns += SPROF_NS_PER_MS;
+        }
+        ck_assert_uint_eq(ms, holds_ms[i]);
+    }
+}
+END_TEST
+
 START_TEST(after_a_loss_the_maps_are_read_again)
 {
     open_journal();
@@ -264,5 +282,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, rotation_outlasts_a_full_disk_and_counts_every_sample);
     tcase_add_test(tests, under_pressure_stacks_are_cut_then_samples_dropped_but_no_mapping);
     tcase_add_test(tests, only_lasting_overload_saves_work);
+    tcase_add_test(tests, stacks_are_cut_for_longer_each_time_that_overload_returns);
     tcase_add_test(tests, after_a_loss_the_maps_are_read_again);
 }
