@@ -1,6 +1,7 @@
 #include "input_options.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "message.h"
@@ -12,6 +13,8 @@ enum {
     OPTION_TID,
     OPTION_THREAD,
     OPTION_MODULE,
+    OPTION_COMMS,
+    OPTION_DSOS,
     OPTION_FOCUS,
     OPTION_TIME,
     OPTION_ARGUMENTS,
@@ -23,6 +26,8 @@ static const struct option filter_options[] = {
     {"tid", required_argument, NULL, OPTION_TID},
     {"thread", required_argument, NULL, OPTION_THREAD},
     {"module", required_argument, NULL, OPTION_MODULE},
+    {"comms", required_argument, NULL, OPTION_COMMS},
+    {"dsos", required_argument, NULL, OPTION_DSOS},
     {"focus", required_argument, NULL, OPTION_FOCUS},
     {"time", required_argument, NULL, OPTION_TIME},
     FRAME_OPTIONS,
@@ -39,13 +44,17 @@ static const struct option shared_options[] = {
 
 static const char filter_help[] =
     "\nWhich samples count, and where:\n"
-    "  -i, --input FILE          a recording (default sprof.data; - is standard input)\n"
+    "  -i, --input FILE          a recording, or a rotation's prefix or folder (default\n"
+    "                            sprof.data; - is standard input)\n"
     "      --pid PID[,PID...]    those of these processes\n"
     "      --tid TID[,TID...]    those of these threads\n"
     "      --thread NAME         those of threads with this name\n"
     "      --module NAME         those that landed in this binary or library\n"
+    "      --comms NAME,...      as in perf: several --thread\n"
+    "      --dsos NAME,...       as in perf: several --module\n"
     "      --focus REGEX         those with a matching function on their stack\n"
-    "      --time FROM,TO        seconds from the start, or ISO 8601; either may be empty\n"
+    "      --time FROM,TO        seconds from the start, times of day or ISO 8601; either\n"
+    "                            may be empty, and one time alone is that second\n"
     "      --no-inline           charge inlined code to the function that holds it\n"
     "      --own-code            charge library code to your own line that led to it\n"
     "      --own-dir DIR         likewise, where only sources below DIR are your own\n"
@@ -62,6 +71,15 @@ static const char shared_help[] =
 static int add_string(string_list *list, const char *text)
 {
     return sprof_vec_push(list, text) ? KEEP_GOING : failure("out of memory");
+}
+
+/* Splits `text` at its commas, in place. */
+static int add_strings(string_list *list, char *text)
+{
+    int status = KEEP_GOING;
+    while (status == KEEP_GOING && text)
+        status = add_string(list, strsep(&text, ","));
+    return status;
 }
 
 static int add_ids(id_list *list, const char *command, const char *option, const char *text)
@@ -149,6 +167,10 @@ static int take_option(struct input_options *options, const struct reading_comma
         return add_string(&options->threads, optarg);
     case OPTION_MODULE:
         return add_string(&options->modules, optarg);
+    case OPTION_COMMS:
+        return add_strings(&options->threads, optarg);
+    case OPTION_DSOS:
+        return add_strings(&options->modules, optarg);
     case OPTION_FOCUS:
         options->input.focus = optarg;
         return KEEP_GOING;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "message.h"
+#include "sprof/notes.h"
 #include "support/clock.h"
 #include "support/units.h"
 
@@ -46,8 +47,13 @@ static void show_notes(struct status *status)
 {
     const struct sprof_run *run = sprof_recorder_run(status->recorder);
     for (; status->notes_shown < run->note_count; status->notes_shown++) {
+        const char *note = run->notes[status->notes_shown];
+        if (sprof_is_no_counters_note(note)) {
+            status->lacks_counters = true;
+            continue;
+        }
         status_erase_line(status);
-        notice("%s", run->notes[status->notes_shown]);
+        notice("%s", note);
     }
 }
 
@@ -119,8 +125,9 @@ void status_close(struct status *status, const struct sprof_record_options *opti
     show_notes(status);
     status_erase_line(status);
     struct sprof_record_progress progress = sprof_recorder_progress(status->recorder);
-    notice("%s, written to %s%s", summarize(progress).text, options->output,
-           options->rotate_ns ? ".*Z" : "");
+    notice("%s%s, written to %s%s", summarize(progress).text,
+           status->lacks_counters ? " (cpu-clock: " SPROF_NO_COUNTERS_WORDS ")" : "",
+           options->output, options->rotate_ns ? ".*Z" : "");
     const struct sprof_run *run = sprof_recorder_run(status->recorder);
     /* Samples that sprof itself dropped have had a notice of their own. */
     if (run->tallies[SPROF_RUN_LOST].value > 0)

@@ -7,6 +7,7 @@
 struct status {
     const struct sprof_recorder *recorder;
     bool quiet;
+    bool lacks_counters;
     bool on_terminal;
     bool line_drawn;
     bool in_trouble;

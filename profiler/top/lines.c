@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "message.h"
+#include "sprof/notes.h"
 #include "support/clock.h"
 #include "support/text.h"
 #include "support/vec.h"
@@ -56,6 +57,8 @@ struct line trust_line(const struct sprof_live_table *table)
              table->samples == 1 ? "" : "s", (double)table->span_ns / SPROF_NS_PER_S, table->lost);
     add_share(&line, "whole stacks", table->whole_stacks);
     add_share(&line, "named", table->named);
+    if (table->lacks_counters)
+        line_add(&line, "; " SPROF_NO_COUNTERS_WORDS);
     return line;
 }
 

@@ -78,7 +78,7 @@ double sprof_event_scale(const struct sprof_event_sum *sum)
 }
 
 /* Cells do not know their recording, so each recording's scale counts by its weight. */
-static double mean_scale(const struct sprof_profile *profile, const char *name)
+double sprof_mean_scale(const struct sprof_profile *profile, const char *name)
 {
     double sampled = 0;
     double scaled = 0;
@@ -94,7 +94,7 @@ void sprof_scale_cells(struct sprof_profile *profile)
 {
     double scales[SPROF_MAX_EVENTS];
     for (size_t i = 0; i < profile->events.count; i++)
-        scales[i] = mean_scale(profile, profile->events.items[i].name);
+        scales[i] = sprof_mean_scale(profile, profile->events.items[i].name);
     for (size_t i = 0; i < profile->cells.count; i++) {
         struct sprof_cost *cost = &profile->cells.items[i].cost;
         const struct sprof_cell *cell = &profile->cells.items[i].cell;

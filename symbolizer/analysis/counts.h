@@ -28,6 +28,9 @@ bool sprof_is_multiplexed(const struct sprof_event_sum *sum);
 /* What makes up for the time off the counter; at least 1. */
 double sprof_event_scale(const struct sprof_event_sum *sum);
 
+/* Over all recordings. */
+double sprof_mean_scale(const struct sprof_profile *profile, const char *name);
+
 /* Scales the counts in the profile's cells and bursts. Shares within an event stay as they are. */
 void sprof_scale_cells(struct sprof_profile *profile);
 

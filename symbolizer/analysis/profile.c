@@ -161,6 +161,9 @@ void sprof_profile_clear(struct sprof_profile *profile)
 {
     for (size_t i = 0; i < profile->recordings.count; i++)
         sprof_recording_clear(&profile->recordings.items[i]);
+    for (size_t i = 0; i < profile->outside.count; i++)
+        sprof_recording_clear(&profile->outside.items[i]);
+    sprof_vec_free(&profile->outside);
     sprof_vec_free(&profile->recordings);
     sprof_vec_free(&profile->events);
     sprof_vec_free(&profile->cells);
@@ -171,7 +174,7 @@ void sprof_profile_clear(struct sprof_profile *profile)
     sprof_stack_costs_clear(&profile->stack_costs);
     sprof_vec_free(&profile->merged_modules);
     sprof_vec_free(&profile->merged_functions);
-    sprof_arena_clear(&profile->short_names);
+    sprof_arena_clear(&profile->texts);
     sprof_vec_free(&profile->functions);
     sprof_resolver_free(profile->resolver);
     sprof_catalog_free(profile->rebased);

@@ -34,6 +34,7 @@ struct sprof_location_use {
 /* What a view or export wants besides costs by stack. */
 struct sprof_profile_needs {
     bool threads;
+    bool commands; /* a cell's thread stands for all of processes with that name */
     bool cpus;
     bool only_leaves; /* no callers, which saves their time and memory */
     /* Writes nothing of the catalog but names, and names no further code. So its stacks need no
@@ -54,6 +55,7 @@ struct sprof_profile {
     struct sprof_catalog *rebased;  /* what the resolver names, if that is not `recorded` */
     struct sprof_resolver *resolver;
     SPROF_VEC(struct sprof_recording) recordings;
+    bool misses_window; /* the one recording left has no part in it */
     SPROF_VEC(struct sprof_profile_event) events;
     struct sprof_time_window window;
     SPROF_VEC(struct sprof_function) functions; /* the resolver's, with their short names settled */
@@ -70,7 +72,8 @@ struct sprof_profile {
     struct sprof_stack_costs stack_costs;
     SPROF_VEC(uint32_t) merged_modules;
     SPROF_VEC(uint32_t) merged_functions;
-    struct sprof_arena short_names;
+    struct sprof_arena texts;
+    SPROF_VEC(struct sprof_recording) outside; /* of the window; events may have names in them */
 };
 
 struct sprof_resolver_options sprof_resolver_options_of(const struct sprof_input *input);

@@ -30,6 +30,33 @@ void sprof_recording_reach(struct sprof_recording *recording, uint64_t time_ns)
                     SPROF_MAX(recording->end_ns.value, sprof_common_time(run, time_ns)));
 }
 
+uint64_t sprof_samples_read(const struct sprof_recording *recording)
+{
+    uint64_t samples = 0;
+    for (size_t i = 0; i < recording->events.count; i++)
+        samples += recording->events.items[i].whole_samples;
+    return samples;
+}
+
+struct sprof_losses sprof_losses_of(const struct sprof_run *run)
+{
+    return (struct sprof_losses){run->tallies[SPROF_RUN_LOST].value,
+                                 run->tallies[SPROF_RUN_DROPPED].value};
+}
+
+void sprof_recording_follow_losses(struct sprof_recording *recording,
+                                   const struct sprof_time_window *window)
+{
+    const struct sprof_tally *end = &recording->run.tallies[SPROF_RUN_END_NS];
+    if (!end->known || recording->has_passed_window)
+        return;
+    uint64_t reached_ns = sprof_common_time(&recording->run, end->value);
+    if (reached_ns <= sprof_time_window_start(window))
+        recording->losses_before = sprof_losses_of(&recording->run);
+    recording->losses_after = sprof_losses_of(&recording->run);
+    recording->has_passed_window = reached_ns >= sprof_time_window_end(window);
+}
+
 /* Without a whole, the part is unknown. */
 static void apportion(struct sprof_tally *tally, double part, double whole)
 {

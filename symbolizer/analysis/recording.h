@@ -3,13 +3,20 @@
 #define SPROF_ANALYSIS_RECORDING_H
 
 #include "analysis/cost.h"
+#include "analysis/time_window.h"
 #include "sprof/run.h"
 #include "support/vec.h"
 
 struct sprof_recorded_event {
     uint32_t profile_event;    /* SPROF_NO_ID for one that is only counted */
-    struct sprof_cost sampled; /* before any filter */
+    struct sprof_cost sampled; /* in the window, before any other filter */
     double whole_weight;       /* also of the samples outside the window */
+    uint64_t whole_samples;    /* likewise, and a follower's readings count */
+};
+
+struct sprof_losses {
+    uint64_t lost;
+    uint64_t dropped;
 };
 
 struct sprof_recording {
@@ -22,6 +29,10 @@ struct sprof_recording {
     struct sprof_tally stdin_offset; /* where it starts, when it is standard input and was kept */
     double burst_squares; /* the sum over bursts of the square of the main event's samples */
     uint64_t tid_sum;     /* over all samples: it tells apart runs that have no times */
+    /* The run's last tallies from before the window, and its first from after it. */
+    struct sprof_losses losses_before;
+    struct sprof_losses losses_after;
+    bool has_passed_window;
     bool is_narrowed;
 };
 
@@ -34,6 +45,14 @@ uint64_t sprof_common_time(const struct sprof_run *run, uint64_t time_ns);
 
 /* Takes a time of the run's samples, which give its start and end where it does not state them. */
 void sprof_recording_reach(struct sprof_recording *recording, uint64_t time_ns);
+
+uint64_t sprof_samples_read(const struct sprof_recording *recording);
+
+struct sprof_losses sprof_losses_of(const struct sprof_run *run);
+
+/* For each sample while the run is read, since its tallies advance with it. */
+void sprof_recording_follow_losses(struct sprof_recording *recording,
+                                   const struct sprof_time_window *window);
 
 /* Cuts the run's CPU time and counts down to the window's part, going by the samples. */
 void sprof_recording_narrow(struct sprof_recording *recording);

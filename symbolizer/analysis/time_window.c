@@ -6,6 +6,10 @@
 
 #include "support/clock.h"
 #include "support/units.h"
+#include "support/vec.h"
+
+#define DAY_S 86400
+#define DAY_NS (DAY_S * SPROF_NS_PER_S)
 
 enum {
     MAX_BOUND_SIZE = 64
@@ -45,6 +49,19 @@ static bool parse_date(const char *text, uint64_t *ns)
     return date.tm_mday == day && seconds >= 0 && (uint64_t)seconds < UINT64_MAX / SPROF_NS_PER_S;
 }
 
+/* It is read as of the second day of 1970, which no zone puts before the epoch. */
+static bool parse_clock_time(const char *text, struct sprof_time_bound *bound)
+{
+    char date[2 * MAX_BOUND_SIZE];
+    bound->is_utc = strpbrk(text, "Z+-") != NULL;
+    snprintf(date, sizeof(date), "1970-01-02T%s%s", text, bound->is_utc ? "" : "Z");
+    if (!parse_date(date, &bound->ns))
+        return false;
+    bound->kind = SPROF_TIME_OF_DAY;
+    bound->ns %= DAY_NS;
+    return true;
+}
+
 static bool parse_bound(const char *start, size_t size, struct sprof_time_bound *bound)
 {
     for (; size > 0 && *start == ' '; size--)
@@ -57,33 +74,107 @@ static bool parse_bound(const char *start, size_t size, struct sprof_time_bound 
     for (size_t i = 0; i < size; i++)
         text[i] = (char)toupper((unsigned char)start[i]);
     bound->kind = sprof_parse_time(text, &bound->ns) ? SPROF_TIME_OFFSET : SPROF_TIME_DATE;
-    return bound->kind == SPROF_TIME_OFFSET || parse_date(text, &bound->ns);
+    return bound->kind == SPROF_TIME_OFFSET || parse_date(text, &bound->ns) ||
+           parse_clock_time(text, bound);
 }
 
 bool sprof_time_window_parse(struct sprof_time_window *window, const char *text,
                              struct sprof_error *error)
 {
     *window = (struct sprof_time_window){0};
-    const char *comma = strchr(text, ',');
-    if (!comma || !parse_bound(text, (size_t)(comma - text), &window->from) ||
-        !parse_bound(comma + 1, strlen(comma + 1), &window->to))
+    size_t size = strcspn(text, ",");
+    bool is_valid = parse_bound(text, size, &window->from);
+    if (text[size]) {
+        is_valid &= parse_bound(text + size + 1, strlen(text + size + 1), &window->to);
+    } else {
+        is_valid &= window->from.kind != SPROF_TIME_OPEN;
+        window->to = window->from;
+        window->to.ns += SPROF_NS_PER_S;
+    }
+    if (!is_valid)
         return sprof_fail(error,
-                          "--time takes FROM,TO, each in seconds (1.5), in ISO 8601 "
-                          "(2030-01-31T14:00:00Z) or empty, not \"%s\"",
+                          "--time takes FROM,TO or one second: in seconds (1.5), as a time of day "
+                          "(14:00:05) or in ISO 8601 (2030-01-31T14:00:05Z), not \"%s\"",
                           text);
-    if (window->to.kind != SPROF_TIME_OPEN && window->to.kind == window->from.kind &&
-        window->to.ns <= window->from.ns)
+    if (window->to.kind == SPROF_TIME_OPEN || window->to.kind != window->from.kind)
+        return true;
+    /* Times of day may lie on both sides of midnight, but not by so much that they look swapped. */
+    bool passes_midnight =
+        window->to.kind == SPROF_TIME_OF_DAY && window->from.ns > window->to.ns + DAY_NS / 2;
+    if (window->to.ns <= window->from.ns && !passes_midnight)
         return sprof_fail(error, "--time %s does not end after it starts", text);
     return true;
 }
 
 static uint64_t time_of(const struct sprof_time_window *window, struct sprof_time_bound bound)
 {
-    return bound.ns + (bound.kind == SPROF_TIME_OFFSET ? window->origin_ns.value : 0);
+    uint64_t origin_ns = bound.kind == SPROF_TIME_OFFSET ? window->origin_ns.value : 0;
+    return bound.ns > UINT64_MAX - origin_ns ? UINT64_MAX : bound.ns + origin_ns;
+}
+
+/* A time of day, so many days after the day of `time_ns`. */
+static uint64_t on_day(struct sprof_time_bound bound, uint64_t time_ns, int days)
+{
+    time_t seconds = (time_t)(time_ns / SPROF_NS_PER_S);
+    struct tm date = {0};
+    tzset();
+    (bound.is_utc ? gmtime_r : localtime_r)(&seconds, &date);
+    int second = (int)(bound.ns / SPROF_NS_PER_S);
+    date = (struct tm){.tm_year = date.tm_year,
+                       .tm_mon = date.tm_mon,
+                       .tm_mday = date.tm_mday + days,
+                       .tm_hour = second / 3600,
+                       .tm_min = second / 60 % 60,
+                       .tm_sec = second % 60,
+                       .tm_isdst = -1};
+    seconds = bound.is_utc ? timegm(&date) : mktime(&date);
+    return (uint64_t)SPROF_MAX(seconds, 0) * SPROF_NS_PER_S + bound.ns % SPROF_NS_PER_S;
+}
+
+static uint64_t next_after(struct sprof_time_bound bound, uint64_t time_ns)
+{
+    uint64_t same_day_ns = on_day(bound, time_ns, 0);
+    return same_day_ns > time_ns ? same_day_ns : on_day(bound, time_ns, 1);
+}
+
+/* `last` is the window's end if that is a time of day too, and otherwise NULL. */
+static uint64_t choose_date(struct sprof_time_bound bound, const struct sprof_time_bound *last,
+                            uint64_t start_ns, uint64_t end_ns)
+{
+    uint64_t later_ns = next_after(bound, end_ns);
+    uint64_t earlier_ns = on_day(bound, later_ns, -1);
+    uint64_t reach_ns = last ? next_after(*last, earlier_ns) : earlier_ns;
+    return reach_ns >= start_ns || start_ns - reach_ns < later_ns - end_ns ? earlier_ns : later_ns;
+}
+
+void sprof_time_window_choose_day(struct sprof_time_window *window, uint64_t end_ns)
+{
+    uint64_t start_ns = window->origin_ns.value;
+    bool ends_by_day = window->to.kind == SPROF_TIME_OF_DAY;
+    if (window->from.kind == SPROF_TIME_OF_DAY)
+        window->from = (struct sprof_time_bound){
+            .kind = SPROF_TIME_DATE,
+            .ns = choose_date(window->from, ends_by_day ? &window->to : NULL, start_ns, end_ns)};
+    if (!ends_by_day)
+        return;
+    window->to.ns = window->from.kind == SPROF_TIME_OPEN
+                        ? choose_date(window->to, NULL, start_ns, end_ns)
+                        : next_after(window->to, sprof_time_window_start(window));
+    window->to.kind = SPROF_TIME_DATE;
+}
+
+uint64_t sprof_time_window_start(const struct sprof_time_window *window)
+{
+    return time_of(window, window->from);
+}
+
+uint64_t sprof_time_window_end(const struct sprof_time_window *window)
+{
+    return window->to.kind == SPROF_TIME_OPEN ? UINT64_MAX : time_of(window, window->to);
 }
 
 bool sprof_time_window_holds(const struct sprof_time_window *window, uint64_t time_ns)
 {
-    return time_ns >= time_of(window, window->from) &&
+    return time_ns >= sprof_time_window_start(window) &&
            (window->to.kind == SPROF_TIME_OPEN || time_ns < time_of(window, window->to));
 }

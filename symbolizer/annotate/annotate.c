@@ -1,10 +1,10 @@
 #include "sprof/annotate.h"
 
 #include "annotate/annotator.h"
-#include "annotate/choose.h"
 #include "load/load.h"
 #include "report/heading.h"
 #include "report/text.h"
+#include "view/choose.h"
 
 struct job {
     const struct sprof_annotate_options *options;

@@ -55,6 +55,9 @@ static bool plan(struct comparison *comparison, struct sprof_error *error)
     report.format = comparison->is_page ? "json" : report.format;
     if (!sprof_report_plan(&report, &comparison->request, &comparison->format, error))
         return false;
+    /* Processes are matched by name here anyway. */
+    if (comparison->request.view == &sprof_view_command)
+        comparison->request.view = &sprof_view_process;
     if (comparison->is_page && comparison->request.view != &sprof_view_function)
         return sprof_fail(error, "--format html compares functions: leave out --by");
     for (size_t i = 0; i < SPROF_COUNT_OF(views); i++)
@@ -148,7 +151,8 @@ static bool print_text(struct comparison *comparison, FILE *out)
         ok = text && sprof_terminal_paragraph(&terminal, SPROF_INK_PLAIN, "", text);
     }
     for (size_t i = 0; ok && i < sprof_map_count(&runs->notes.notes); i++)
-        ok = sprof_terminal_paragraph(&terminal, SPROF_INK_WARM, "! ",
+        ok = sprof_is_no_counters_note(sprof_summary_note(&runs->notes, i)) ||
+             sprof_terminal_paragraph(&terminal, SPROF_INK_WARM, "! ",
                                       sprof_summary_note(&runs->notes, i));
     fputc('\n', out);
     return ok && (table->rows.count == 0 || sprof_print_text(table, &terminal));

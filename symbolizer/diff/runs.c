@@ -151,7 +151,10 @@ static bool take_summary(struct sprof_runs *runs, const char *path, enum sprof_s
     for (size_t i = 0; ok && falls_short && i < sprof_map_count(&summary.notes); i++) {
         char note[sizeof(error->message)];
         snprintf(note, sizeof(note), "%s: %s", path, sprof_summary_note(&summary, i));
-        ok = sprof_summary_add_note(&runs->notes, note) || sprof_out_of_memory(error);
+        const char *plain = sprof_summary_note(&summary, i);
+        ok =
+            sprof_summary_add_note(&runs->notes, sprof_is_no_counters_note(plain) ? plain : note) ||
+            sprof_out_of_memory(error);
     }
     sprof_summary_clear(&summary);
     return ok;

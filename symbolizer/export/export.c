@@ -112,6 +112,7 @@ bool sprof_export(const struct sprof_input *input, const struct sprof_export_opt
     struct sprof_summary summary = {0};
     struct sprof_export_job job = {&profile, &summary, options, out, root};
     struct sprof_profile_needs needs = format->needs;
+    needs.histories &= !options->leaves_out_history;
     needs.threads |= root != SPROF_ROOT_NONE;
     bool ok = sprof_profile_load(&profile, input, &needs, error) &&
               sprof_summarize(&summary, &profile, error) &&

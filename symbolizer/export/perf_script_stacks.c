@@ -15,7 +15,6 @@
 struct writer {
     const struct sprof_profile *profile;
     FILE *out;
-    uint32_t stack_count;
     SPROF_VEC(char *)
     rows; /* by location, and lastly for the end of a cut stack; made on first use */
 };
@@ -112,8 +111,7 @@ static bool write_sample(void *context, const struct sprof_sample *sample,
                          struct sprof_error *error)
 {
     struct writer *writer = context;
-    /* A new stack means that the file has grown, which fails the replay at its end. */
-    if (sample->event != writer->profile->lead_event || sample->stack >= writer->stack_count)
+    if (sample->event != writer->profile->lead_event)
         return true;
     return (write_heading(writer, sample) &&
             write_frames(writer, sprof_own_stack(&writer->profile->own, sample->stack))) ||
@@ -151,9 +149,7 @@ static void note_ignored_weights(const struct sprof_profile *profile)
 
 bool sprof_write_script_stacks(struct sprof_profile *profile, FILE *out, struct sprof_error *error)
 {
-    struct writer writer = {.profile = profile,
-                            .out = out,
-                            .stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS)};
+    struct writer writer = {.profile = profile, .out = out};
     size_t location_count = sprof_catalog_count(profile->catalog, SPROF_LOCATIONS);
     bool ok = (sprof_vec_resize(&writer.rows, location_count + 1) || sprof_out_of_memory(error)) &&
               sprof_profile_replay(profile, (struct sprof_sink){&writer, write_sample},

@@ -170,11 +170,14 @@ static bool copy_summary(struct owned_table *out, const struct sprof_profile *pr
     table->event_index = profile->lead_event;
     table->event_count = (uint32_t)profile->events.count;
     table->samples = profile->events.items[profile->lead_event].kept.samples;
+    table->lacks_counters = summary.lacks_counters;
     table->lost = summary.lost.value;
     table->whole_stacks = summary.stacks_complete;
     table->named = summary.symbols_resolved;
     table->sampling = keep(out, sprof_describe_sampling(&summary.sampling).text);
     for (size_t i = 0; i < sprof_map_count(&summary.notes); i++) {
+        if (sprof_is_no_counters_note(sprof_summary_note(&summary, i)))
+            continue;
         const char *note = keep(out, sprof_summary_note(&summary, i));
         out->failed |= !sprof_vec_push(&out->notes, note);
     }

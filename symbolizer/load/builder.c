@@ -18,7 +18,8 @@ enum {
 bool sprof_builder_begin(struct sprof_builder *builder, struct sprof_profile *profile,
                          const struct sprof_profile_needs *needs, struct sprof_error *error)
 {
-    *builder = (struct sprof_builder){.profile = profile, .needs = *needs};
+    *builder = (struct sprof_builder){
+        .profile = profile, .needs = *needs, .command_names = SPROF_MAP_OF(uint32_t)};
     profile->has_only_leaves |=
         needs->only_leaves && !profile->input->focus && !profile->input->own_code;
     return sprof_filter_init(&builder->filter, profile->input, error);
@@ -27,6 +28,8 @@ bool sprof_builder_begin(struct sprof_builder *builder, struct sprof_profile *pr
 void sprof_builder_clear(struct sprof_builder *builder)
 {
     sprof_filter_clear(&builder->filter);
+    sprof_vec_free(&builder->commands);
+    sprof_map_clear(&builder->command_names);
     sprof_burst_finder_clear(&builder->finder);
     sprof_cell_index_clear(&builder->cells);
 }
@@ -100,6 +103,22 @@ static bool place_window(struct sprof_builder *builder, struct sprof_error *erro
     return true;
 }
 
+/* Gives the first thread whose process has the same name. False when memory runs out. */
+static bool find_command(struct sprof_builder *builder, uint32_t thread, uint32_t *command)
+{
+    for (uint32_t id = (uint32_t)builder->commands.count; id <= thread; id++) {
+        const char *name = sprof_catalog_thread(builder->profile->recorded, id)->process_name;
+        bool added = false;
+        uint32_t *first = sprof_map_put(&builder->command_names, name, strlen(name), &added);
+        if (added)
+            *first = id;
+        if (!first || !sprof_vec_push(&builder->commands, *first))
+            return false;
+    }
+    *command = builder->commands.items[thread];
+    return true;
+}
+
 /* `kept` is the sample in the profile's terms, or NULL if the filters drop it. */
 static bool add_sample(struct sprof_builder *builder, const struct sprof_sample *read,
                        const struct sprof_sample *kept, struct sprof_cost cost)
@@ -107,6 +126,9 @@ static bool add_sample(struct sprof_builder *builder, const struct sprof_sample 
     if (!kept)
         return sprof_burst_finder_take(&builder->finder, read, NULL);
     struct sprof_cell_cost added = {cell_of(builder, kept), cost};
+    if (builder->needs.commands && !builder->needs.threads &&
+        !find_command(builder, kept->thread, &added.cell.thread))
+        return false;
     return added.cell.stack != SPROF_NO_ID &&
            sprof_burst_finder_take(&builder->finder, read, &added.cell) &&
            sprof_add_to_cell(&builder->cells, builder->profile, &added);
@@ -126,16 +148,21 @@ static bool take_sample(void *context, const struct sprof_sample *read, struct s
         sprof_event_role(&recording->run.events[read->event]) == SPROF_ROLE_FOLLOWER;
     struct sprof_cost cost = {!follows_leader, read->weight,
                               (double)read->weight * (double)read->weight};
-    sprof_costs_add(&event->sampled, &cost, 1);
-    recording->tid_sum +=
-        (uint64_t)sprof_catalog_thread(builder->profile->recorded, read->thread)->tid;
     struct sprof_sample sample = *read;
     sample.event = event->profile_event;
     sample.time_ns = sprof_common_time(&recording->run, read->time_ns);
+    bool is_in_window = sprof_time_window_holds(&builder->profile->window, sample.time_ns);
+    if (is_in_window)
+        sprof_costs_add(&event->sampled, &cost, 1);
+    event->whole_samples++;
+    event->whole_weight += (double)read->weight;
+    recording->tid_sum +=
+        (uint64_t)sprof_catalog_thread(builder->profile->recorded, read->thread)->tid;
+    sprof_recording_follow_losses(recording, &builder->profile->window);
     if (sample.event == SPROF_NO_ID)
         return true;
-    bool is_kept = sprof_time_window_holds(&builder->profile->window, sample.time_ns) &&
-                   sprof_filter_keeps(&builder->filter, builder->profile->recorded, &sample);
+    bool is_kept =
+        is_in_window && sprof_filter_keeps(&builder->filter, builder->profile->recorded, &sample);
     if (!builder->is_replay && !add_sample(builder, read, is_kept ? &sample : NULL, cost))
         return sprof_out_of_memory(error);
     /* --focus needs names, which come only after the last sample. */

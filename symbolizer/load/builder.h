@@ -17,6 +17,8 @@ struct sprof_builder {
     struct sprof_recording *recording;
     struct sprof_burst_finder finder;
     struct sprof_cell_index cells;
+    SPROF_VEC(uint32_t) commands; /* by thread */
+    struct sprof_map command_names;
     uint64_t samples_taken;
 };
 

@@ -178,7 +178,7 @@ static bool sum_alike(const struct sprof_recording *a, const struct sprof_record
 {
     bool is_alike = a->events.count > 0 && b->events.count > 0 && a->tid_sum == b->tid_sum;
     for (size_t i = 0; is_alike && i < SPROF_MIN(a->events.count, b->events.count); i++)
-        is_alike = a->events.items[i].sampled.count == b->events.items[i].sampled.count;
+        is_alike = a->events.items[i].whole_weight == b->events.items[i].whole_weight;
     return is_alike;
 }
 

@@ -6,7 +6,8 @@
 #include "analysis/profile.h"
 
 /* Gives the profile a recording, with only its path, for each file to read, and names the others
- * in `notes`. False when memory runs out. */
-bool sprof_list_recordings(struct sprof_profile *profile, struct sprof_run *notes);
+ * in `notes`. */
+bool sprof_list_recordings(struct sprof_profile *profile, struct sprof_run *notes,
+                           struct sprof_error *error);
 
 #endif

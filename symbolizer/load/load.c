@@ -1,71 +1,13 @@
 #include "load/load.h"
 
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "load/builder.h"
 #include "load/copies.h"
 #include "load/file_list.h"
 #include "load/read.h"
 #include "load/rebased.h"
 #include "load/titles.h"
+#include "load/window.h"
 #include "sprof/jit.h"
-#include "support/pipe_copy.h"
-
-static bool check_rereadable(const char *path, const char *option, struct sprof_error *error)
-{
-    struct stat status;
-    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
-        return sprof_fail(error, "%s has to read %s twice here: save it to a file first", option,
-                          path);
-    return true;
-}
-
-/* A pipe is read to its end anyway, so its copy can take its place. */
-static bool keep_standard_input(struct sprof_recording *recording, struct sprof_error *error)
-{
-    if (strcmp(recording->path, "-") != 0 || isatty(STDIN_FILENO))
-        return true;
-    off_t offset = ftello(stdin);
-    recording->stdin_offset =
-        (struct sprof_tally){.known = true, .value = (uint64_t)SPROF_MAX(offset, 0)};
-    if (offset >= 0)
-        return true;
-    FILE *copy = sprof_pipe_copy("", 0, stdin);
-    bool is_kept =
-        (copy && dup2(fileno(copy), STDIN_FILENO) >= 0 && fseeko(stdin, 0, SEEK_SET) == 0) ||
-        sprof_fail(error, SPROF_PIPE_COPY_FAILURE, sprof_temporary_folder());
-    if (copy)
-        fclose(copy);
-    return is_kept;
-}
-
-static bool prepare_rereading(const struct sprof_recording *recording, const char *option,
-                              struct sprof_error *error)
-{
-    if (!recording->stdin_offset.known)
-        return check_rereadable(recording->path, option, error);
-    return fseeko(stdin, (off_t)recording->stdin_offset.value, SEEK_SET) == 0 ||
-           sprof_fail(error, "cannot read standard input again: %m");
-}
-
-/* Seconds count from the earliest file, which need not be the first one named. */
-static bool find_origin(struct sprof_profile *profile, struct sprof_tally *origin_ns,
-                        struct sprof_error *error)
-{
-    for (size_t i = 0; i < profile->recordings.count; i++) {
-        struct sprof_recording peek = {.path = profile->recordings.items[i].path};
-        bool ok = check_rereadable(peek.path, "--time", error) &&
-                  sprof_peek_recording(profile->input, &peek, error);
-        sprof_recording_clear(&peek);
-        if (!ok)
-            return false;
-        if (peek.start_ns.known && (!origin_ns->known || peek.start_ns.value < origin_ns->value))
-            *origin_ns = peek.start_ns;
-    }
-    return true;
-}
 
 /* One broken file among good ones is only a note, but an empty report would hide the cause. */
 static bool check_something_was_read(const struct sprof_profile *profile, struct sprof_error *error)
@@ -73,9 +15,8 @@ static bool check_something_was_read(const struct sprof_profile *profile, struct
     const struct sprof_recording *partial = NULL;
     for (size_t i = 0; i < profile->recordings.count; i++) {
         const struct sprof_recording *recording = &profile->recordings.items[i];
-        for (size_t event = 0; event < recording->events.count; event++)
-            if (recording->events.items[event].sampled.samples > 0)
-                return true;
+        if (sprof_samples_read(recording) > 0)
+            return true;
         partial = recording->run.is_partial ? recording : partial;
     }
     return !partial ||
@@ -86,18 +27,28 @@ static bool check_something_was_read(const struct sprof_profile *profile, struct
 static bool read_listed(struct sprof_builder *builder, struct sprof_error *error)
 {
     struct sprof_profile *profile = builder->profile;
-    if (profile->recordings.count > 1 && sprof_time_window_has_offset(&profile->window) &&
-        !find_origin(profile, &profile->window.origin_ns, error))
+    bool surveys = sprof_window_needs_survey(profile);
+    for (size_t i = 0; (surveys || builder->needs.replay) && i < profile->recordings.count; i++)
+        if (!sprof_keep_standard_input(&profile->recordings.items[i], error))
+            return false;
+    if (surveys && !sprof_survey_files(profile, error))
         return false;
     for (size_t i = 0; i < profile->recordings.count; i++) {
         struct sprof_recording *recording = &profile->recordings.items[i];
-        if (builder->needs.replay && !keep_standard_input(recording, error))
+        if (recording->stdin_offset.known && !sprof_prepare_rereading(recording, "--time", error))
             return false;
         if (!sprof_read_recording(profile->input, profile->recorded, recording,
                                   sprof_builder_sink(builder, recording), builder->needs.histories,
                                   error) ||
             !sprof_builder_end_recording(builder, error))
             return false;
+    }
+    /* The earliest recording need not be the first. */
+    struct sprof_tally *origin = &profile->window.origin_ns;
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        struct sprof_tally start = profile->recordings.items[i].start_ns;
+        if (start.known && (!origin->known || start.value < origin->value))
+            *origin = start;
     }
     return check_something_was_read(profile, error) && sprof_check_piped_copies(profile, error);
 }
@@ -106,14 +57,57 @@ static bool read_files(struct sprof_builder *builder, struct sprof_error *error)
 {
     struct sprof_profile *profile = builder->profile;
     struct sprof_run left_out = {0};
-    bool ok = (sprof_list_recordings(profile, &left_out) || sprof_out_of_memory(error)) &&
-              read_listed(builder, error);
+    bool ok = sprof_list_recordings(profile, &left_out, error) && read_listed(builder, error) &&
+              (!profile->input->time || sprof_cut_to_window(profile, &left_out) ||
+               sprof_out_of_memory(error));
     for (uint32_t i = 0; ok && i < left_out.note_count; i++)
         ok = sprof_run_note(&profile->recordings.items[0].run, "%s", left_out.notes[i]) ||
              sprof_out_of_memory(error);
     sprof_run_clear(&left_out);
     return ok && (sprof_jit_add_late_names(profile->recorded, &profile->recordings.items[0].run) ||
                   sprof_out_of_memory(error));
+}
+
+/* Stops after the samples that the first reading saw, since a file may still be growing. */
+struct rereading {
+    struct sprof_sink sink;
+    const struct sprof_recording *first;
+    const struct sprof_catalog *catalog;
+    uint32_t stack_count;
+    uint64_t samples_left;
+};
+
+static bool take_again(void *context, const struct sprof_sample *sample, struct sprof_error *error)
+{
+    struct rereading *rereading = context;
+    if (sprof_catalog_count(rereading->catalog, SPROF_STACKS) != rereading->stack_count)
+        return sprof_fail(error, SPROF_CHANGED_FILE, rereading->first->path);
+    if (!rereading->sink.take(rereading->sink.context, sample, error))
+        return false;
+    return --rereading->samples_left > 0 || sprof_fail(error, "stopped at the last sample");
+}
+
+static bool replay_file(struct sprof_builder *builder, const struct sprof_recording *first,
+                        const char *purpose, struct sprof_error *error)
+{
+    const struct sprof_profile *profile = builder->profile;
+    struct sprof_recording again = {.path = first->path};
+    struct rereading rereading = {sprof_builder_sink(builder, &again), first, profile->recorded,
+                                  sprof_catalog_count(profile->recorded, SPROF_STACKS),
+                                  sprof_samples_read(first)};
+    if (rereading.samples_left == 0)
+        return true;
+    if (!sprof_prepare_rereading(first, purpose, error))
+        return false;
+    bool has_ended = sprof_read_recording(profile->input, profile->recorded, &again,
+                                          (struct sprof_sink){&rereading, take_again},
+                                          !profile->has_only_leaves, error);
+    bool is_whole = rereading.samples_left == 0;
+    bool is_same = is_whole && again.tid_sum == first->tid_sum;
+    sprof_recording_clear(&again);
+    if (!is_same && (has_ended || is_whole))
+        return sprof_fail(error, SPROF_CHANGED_FILE, first->path);
+    return is_same;
 }
 
 static bool replay(struct sprof_profile *profile, const struct sprof_profile_needs *needs,
@@ -123,16 +117,8 @@ static bool replay(struct sprof_profile *profile, const struct sprof_profile_nee
     bool ok = sprof_builder_begin(&builder, profile, needs, error) &&
               sprof_filter_focus(&builder.filter, profile, error);
     builder.is_replay = true;
-    uint32_t stack_count = sprof_catalog_count(profile->recorded, SPROF_STACKS);
-    for (size_t i = 0; ok && i < profile->recordings.count; i++) {
-        struct sprof_recording again = {.path = profile->recordings.items[i].path};
-        ok = prepare_rereading(&profile->recordings.items[i], purpose, error) &&
-             sprof_read_recording(profile->input, profile->recorded, &again,
-                                  sprof_builder_sink(&builder, &again), true, error);
-        sprof_recording_clear(&again);
-        if (ok && sprof_catalog_count(profile->recorded, SPROF_STACKS) != stack_count)
-            ok = sprof_fail(error, SPROF_CHANGED_FILE, again.path);
-    }
+    for (size_t i = 0; ok && i < profile->recordings.count; i++)
+        ok = replay_file(&builder, &profile->recordings.items[i], purpose, error);
     sprof_builder_clear(&builder);
     sprof_tell_progress(profile->input, "adding up");
     return ok;

@@ -12,4 +12,11 @@ bool sprof_read_recording(const struct sprof_input *input, struct sprof_catalog 
 bool sprof_peek_recording(const struct sprof_input *input, struct sprof_recording *recording,
                           struct sprof_error *error);
 
+/* Lets a recording be read again even if it is standard input. */
+bool sprof_keep_standard_input(struct sprof_recording *recording, struct sprof_error *error);
+
+/* Before each reading of one that is read twice. `option` is to blame for that. */
+bool sprof_prepare_rereading(const struct sprof_recording *recording, const char *option,
+                             struct sprof_error *error);
+
 #endif

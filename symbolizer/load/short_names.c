@@ -50,7 +50,7 @@ static bool lengthen(struct sprof_profile *profile, unsigned depth)
             continue;
         struct sprof_name longer;
         sprof_name_shorten(&longer, function->name, depth);
-        const char *copy = sprof_arena_strdup(&profile->short_names, longer.text);
+        const char *copy = sprof_arena_strdup(&profile->texts, longer.text);
         function->short_name = copy ? copy : function->short_name;
         ok = copy;
     }

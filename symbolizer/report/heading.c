@@ -1,5 +1,6 @@
 #include "report/heading.h"
 
+#include "analysis/dates.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -33,10 +34,14 @@ static void describe_samples(const struct heading *heading, FILE *text)
         if (*event->meaning)
             fprintf(text, " (%s)", event->meaning);
     }
+    if (heading->summary->lacks_counters)
+        fputs(" (" SPROF_NO_COUNTERS_WORDS ")", text);
     if (!isnan(heading->summary->duration_s))
         fprintf(text, " in %.2f s", heading->summary->duration_s);
     if (!isnan(heading->summary->cpu_time_s))
-        fprintf(text, ", with %.2f s of CPU time", heading->summary->cpu_time_s);
+        fprintf(text, ", with %s%.2f s of CPU time",
+                heading->summary->is_cpu_time_estimate ? "about " : "",
+                heading->summary->cpu_time_s);
     if (!isnan(heading->summary->kernel_time_s))
         fprintf(text, " (%.2f user, %.2f kernel)", heading->summary->user_time_s,
                 heading->summary->kernel_time_s);
@@ -69,13 +74,23 @@ static void describe_trust(const struct heading *heading, FILE *text)
 
 static void describe_sampling(const struct heading *heading, FILE *text)
 {
-    fprintf(text, "Sampled by %s", sprof_describe_sampling(&heading->summary->sampling).text);
+    const struct sprof_summary *summary = heading->summary;
+    fputs("Sampled", text);
+    if (summary->sampling.scope)
+        fprintf(text, " by %s%s", sprof_describe_sampling(&summary->sampling).text,
+                summary->start_ns.known ? "," : "");
+    bool is_span = heading->profile->input->time || heading->profile->recordings.count > 1;
+    if (summary->start_ns.known)
+        fprintf(text, " from %s",
+                is_span ? sprof_local_span(summary->start_ns.value, summary->end_ns.value).text
+                        : sprof_local_date(summary->start_ns.value).text);
 }
 
 static void describe_more_notes(const struct heading *heading, FILE *text)
 {
     fprintf(text, "and %zu more notes, which --format json lists",
-            sprof_map_count(&heading->summary->notes) - (MAX_NOTES_SHOWN - 1));
+            sprof_map_count(&heading->summary->notes) - heading->summary->lacks_counters -
+                (MAX_NOTES_SHOWN - 1));
 }
 
 static void put_paragraph(struct heading *heading, void (*describe)(const struct heading *, FILE *))
@@ -113,15 +128,19 @@ size_t sprof_print_heading(const struct sprof_terminal *terminal,
     if (command)
         count_lines(&heading, sprof_terminal_line(terminal, SPROF_INK_BOLD, command));
     put_paragraph(&heading, describe_samples);
-    if (summary->sampling.scope)
+    if (summary->sampling.scope || summary->start_ns.known)
         put_paragraph(&heading, describe_sampling);
     put_paragraph(&heading, describe_trust);
 
-    size_t note_count = sprof_map_count(&summary->notes);
+    size_t note_count = sprof_map_count(&summary->notes) - summary->lacks_counters;
     size_t shown = note_count > MAX_NOTES_SHOWN ? MAX_NOTES_SHOWN - 1 : note_count;
-    for (size_t i = 0; i < shown; i++)
-        count_lines(&heading, sprof_terminal_paragraph(terminal, SPROF_INK_WARM, "! ",
-                                                       sprof_summary_note(summary, i)));
+    for (size_t i = 0, left = shown; left > 0; i++) {
+        const char *note = sprof_summary_note(summary, i);
+        if (sprof_is_no_counters_note(note))
+            continue;
+        count_lines(&heading, sprof_terminal_paragraph(terminal, SPROF_INK_WARM, "! ", note));
+        left--;
+    }
     if (shown < note_count)
         put_paragraph(&heading, describe_more_notes);
     return heading.failed ? 0 : heading.lines;

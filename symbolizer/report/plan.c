@@ -40,13 +40,18 @@ bool sprof_report_plan(const struct sprof_report_options *options,
         return false;
     if (view->is_tree && order != SPROF_ORDER_TOTAL)
         return sprof_fail(error, "a tree is always in order of total: leave out --order self");
+    if (options->interval_ns && view != &sprof_view_time)
+        return sprof_fail(error, "--interval is for --by time");
     *format = (enum sprof_format)format_index;
     *request = (struct sprof_view_request){
         .view = view,
         .argument = options->callers ? options->callers : options->callees,
         .top = options->top,
+        .interval_ns = options->interval_ns,
+        .shows_samples = options->shows_samples,
         .least_share = *format == SPROF_FORMAT_TEXT && !options->top ? LEAST_TREE_SHARE : 0,
         .order = (enum sprof_order)order,
-        .is_brief = *format == SPROF_FORMAT_TEXT && view == &sprof_view_function && !options->by};
+        .is_overview =
+            *format == SPROF_FORMAT_TEXT && view == &sprof_view_function && !options->by};
     return true;
 }

@@ -39,7 +39,7 @@ static bool print_page(const struct sprof_page *page, enum sprof_format format,
              sprof_out_of_memory(error);
     if (ok && format != SPROF_FORMAT_TEXT)
         ok = print_data(page, &table, format, error);
-    else if (ok && page->request.is_brief)
+    else if (ok && page->request.is_overview)
         ok = sprof_print_overview(page, &table, error);
     else if (ok)
         ok = sprof_print_view(page, &table, error);
@@ -57,7 +57,9 @@ bool sprof_report(const struct sprof_input *input, const struct sprof_report_opt
     enum sprof_format format;
     if (!sprof_report_plan(options, &page.request, &format, error))
         return false;
-    bool ok = sprof_profile_load_unredacted(&profile, input, &page.request.view->needs, error) &&
+    struct sprof_profile_needs needs = page.request.view->needs;
+    needs.commands = page.request.is_overview;
+    bool ok = sprof_profile_load_unredacted(&profile, input, &needs, error) &&
               sprof_summarize(&summary, &profile, error) && print_page(&page, format, error);
     sprof_summary_clear(&summary);
     sprof_profile_clear(&profile);

@@ -1,6 +1,7 @@
 #include "report/text.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #include "report/heading.h"
@@ -8,7 +9,15 @@
 #include "table/call_tree.h"
 #include "table/print.h"
 
+/* Smaller rows stay off the overview, unless the profile is so flat that they are near its top. */
+static const double LEAST_OVERVIEW_SHARE = 0.005;
+static const double NEAR_THE_TOP = 0.1;
+/* Commands are listed when two have this much, so not for a wrapper that only starts the program.
+ */
+static const double NOTABLE_COMMAND_SHARE = 0.01;
+
 enum {
+    MAX_OVERVIEW_COMMANDS = 6,
     DEFAULT_ROWS = 40,
     DOMINANT_LIBRARY_PERCENT = 50,
     /* Rows of both of the overview's tables together. */
@@ -131,17 +140,28 @@ bool sprof_print_view(const struct sprof_page *page, struct sprof_table *table,
     return sprof_table_check(table, error);
 }
 
-/* Lists the rows that earn a place on the overview: those with a cost, and a line if they need one.
- */
-static void list_worthy_rows(struct sprof_table *table, enum sprof_order order, bool needs_line)
+/* The highest among the events. */
+static double share_of(const struct sprof_table *table, const struct sprof_row *row,
+                       enum sprof_order order)
 {
-    sprof_table_sort(table, order, SIZE_MAX);
+    double share = 0;
+    for (size_t event = 0; event < table->profile->events.count; event++)
+        share = fmax(share, sprof_cost_share(row->costs[sprof_cost_index(table, order, event)],
+                                             table->profile->events.items[event].kept));
+    return share;
+}
+
+/* Keeps the sorted rows that earn a place on the overview. */
+static void keep_worthy_rows(struct sprof_table *table, enum sprof_order order, double least_share,
+                             bool needs_line)
+{
     size_t kept = 0;
     for (size_t i = 0; i < table->rows.count; i++) {
         struct sprof_row *row = table->rows.items[i];
         bool has_cost = sprof_profile_samples(table->profile,
                                               row->costs + sprof_cost_index(table, order, 0)) > 0;
-        if (has_cost && (!needs_line || sprof_row_subject(row)->line > 0))
+        if (has_cost && share_of(table, row, order) >= least_share &&
+            (!needs_line || sprof_row_subject(row)->line > 0))
             table->rows.items[kept++] = row;
     }
     table->rows.count = kept;
@@ -171,33 +191,77 @@ static void share_rows(size_t room, size_t *functions, size_t *lines)
     *lines = SPROF_MIN(*lines, room - *functions);
 }
 
-static bool put_overview(const struct sprof_page *page, struct sprof_table *python,
-                         struct sprof_table *functions, struct sprof_table *lines)
+/* The overview's tables, in their order on the screen. */
+enum overview_table {
+    COMMANDS,
+    PYTHON,
+    FUNCTIONS,
+    LINES,
+    TABLE_COUNT
+};
+
+/* Even in a flat profile, a small line on a few samples says nothing that its function does not. */
+static bool ends_in_noise(const struct sprof_table *table, enum sprof_order order)
+{
+    if (table->rows.count == 0)
+        return false;
+    const struct sprof_row *last = table->rows.items[table->rows.count - 1];
+    struct sprof_cost cost = sprof_row_lead_cost(table, last, order);
+    return share_of(table, last, order) < LEAST_OVERVIEW_SHARE &&
+           !sprof_is_firm((double)cost.count, cost.variance);
+}
+
+static void list_worthy_rows(const struct sprof_page *page, struct sprof_table *const *tables)
+{
+    enum sprof_order order = page->request.order;
+    for (enum overview_table i = 0; i < TABLE_COUNT; i++)
+        sprof_table_sort(tables[i], order, SIZE_MAX);
+    double least_share = 0;
+    if (!page->options->top && tables[FUNCTIONS]->rows.count > 0)
+        least_share = fmin(
+            LEAST_OVERVIEW_SHARE,
+            NEAR_THE_TOP * share_of(tables[FUNCTIONS], tables[FUNCTIONS]->rows.items[0], order));
+    for (enum overview_table i = 0; i < TABLE_COUNT; i++)
+        keep_worthy_rows(tables[i], order, i == COMMANDS ? NOTABLE_COMMAND_SHARE : least_share,
+                         i == LINES);
+    while (least_share > 0 && ends_in_noise(tables[LINES], order))
+        tables[LINES]->rows.count--;
+    if (tables[COMMANDS]->rows.count < 2)
+        tables[COMMANDS]->rows.count = 0;
+}
+
+static void fit_screen(const struct sprof_page *page, struct sprof_table *const *tables,
+                       size_t other_lines)
+{
+    size_t *commands = &tables[COMMANDS]->rows.count;
+    size_t *python = &tables[PYTHON]->rows.count;
+    other_lines += *commands > 0 ? table_frame(page) : 0;
+    other_lines += *python > 0 ? table_frame(page) + TITLE_LINES : 0;
+    size_t room = overview_rows(page, other_lines);
+    *commands = SPROF_MIN(*commands, SPROF_MIN(room / 2 - 1, MAX_OVERVIEW_COMMANDS));
+    room -= *commands;
+    *python = SPROF_MIN(*python, room / 2);
+    share_rows(room - *python, &tables[FUNCTIONS]->rows.count, &tables[LINES]->rows.count);
+}
+
+static bool put_overview(const struct sprof_page *page, struct sprof_table *const *tables)
 {
     struct sprof_terminal terminal = terminal_of(page);
-    list_worthy_rows(python, page->request.order, false);
-    list_worthy_rows(functions, page->request.order, false);
-    list_worthy_rows(lines, page->request.order, true);
+    struct sprof_table *lines = tables[LINES];
+    list_worthy_rows(page, tables);
     size_t heading_lines = sprof_print_heading(&terminal, page->profile, page->summary);
-    const char *offer = python->rows.count > 0 ? NULL : own_code_hint(lines);
+    const char *offer = tables[PYTHON]->rows.count > 0 ? NULL : own_code_hint(lines);
     size_t top = page->options->top;
-    if (top) {
-        python->rows.count = SPROF_MIN(python->rows.count, top);
-        functions->rows.count = SPROF_MIN(functions->rows.count, top);
-        lines->rows.count = SPROF_MIN(lines->rows.count, top);
-    } else {
-        size_t python_lines = python->rows.count > 0 ? table_frame(page) + TITLE_LINES : 0;
-        size_t room = overview_rows(page, heading_lines + !!offer + python_lines);
-        python->rows.count = SPROF_MIN(python->rows.count, room / 2);
-        share_rows(room - python->rows.count, &functions->rows.count, &lines->rows.count);
+    if (!top)
+        fit_screen(page, tables, heading_lines + !!offer);
+    bool has_rough_text = false;
+    for (enum overview_table i = 0; i < TABLE_COUNT; i++) {
+        tables[i]->rows.count = SPROF_MIN(tables[i]->rows.count, top ? top : SIZE_MAX);
+        if (tables[i]->rows.count > 0)
+            put_table(tables[i], &terminal);
+        has_rough_text |= tables[i]->has_rough_text;
     }
-    if (python->rows.count > 0)
-        put_table(python, &terminal);
-    if (functions->rows.count > 0)
-        put_table(functions, &terminal);
-    if (lines->rows.count > 0)
-        put_table(lines, &terminal);
-    if (python->has_rough_text || functions->has_rough_text || lines->has_rough_text)
+    if (has_rough_text)
         explain_rough_shares(lines, &terminal);
     const char *hint = sprof_source_hint(lines);
     if (hint)
@@ -207,28 +271,41 @@ static bool put_overview(const struct sprof_page *page, struct sprof_table *pyth
     return heading_lines > 0;
 }
 
-/* Samples land in the interpreter, so no Python function would otherwise be on the screen. */
-static bool fill_python(const struct sprof_page *page, struct sprof_table *table,
-                        struct sprof_error *error)
+static bool fill_with(const struct sprof_page *page, struct sprof_table *table,
+                      const struct sprof_view *view, struct sprof_error *error)
 {
-    if (page->profile->input->own_code || !sprof_has_python_functions(page->profile->resolver))
-        return true;
     struct sprof_view_request request = page->request;
-    request.view = &sprof_view_python;
+    request.view = view;
     return sprof_view_fill(table, &request, error);
+}
+
+static bool has_several_commands(const struct sprof_profile *profile)
+{
+    for (size_t i = 1; i < profile->cells.count; i++)
+        if (profile->cells.items[i].cell.thread != profile->cells.items[0].cell.thread)
+            return true;
+    return false;
 }
 
 bool sprof_print_overview(const struct sprof_page *page, struct sprof_table *functions,
                           struct sprof_error *error)
 {
-    struct sprof_view_request request = page->request;
-    request.view = &sprof_view_line;
-    struct sprof_table lines = sprof_table_empty(page->profile);
-    struct sprof_table python = sprof_table_empty(page->profile);
-    bool ok = sprof_view_fill(&lines, &request, error) && fill_python(page, &python, error) &&
-              (put_overview(page, &python, functions, &lines) || sprof_out_of_memory(error)) &&
-              sprof_table_check(functions, error) && sprof_table_check(&lines, error) &&
-              sprof_table_check(&python, error);
+    struct sprof_profile *profile = page->profile;
+    struct sprof_table commands = sprof_table_empty(profile);
+    struct sprof_table python = sprof_table_empty(profile);
+    struct sprof_table lines = sprof_table_empty(profile);
+    struct sprof_table *const tables[] = {
+        [COMMANDS] = &commands, [PYTHON] = &python, [FUNCTIONS] = functions, [LINES] = &lines};
+    /* Samples land in the interpreter, so no Python function would otherwise be on the screen. */
+    bool shows_python = !profile->input->own_code && sprof_has_python_functions(profile->resolver);
+    bool ok =
+        fill_with(page, &lines, &sprof_view_line, error) &&
+        (!shows_python || fill_with(page, &python, &sprof_view_python, error)) &&
+        (!has_several_commands(profile) || fill_with(page, &commands, &sprof_view_command, error));
+    ok = ok && (put_overview(page, tables) || sprof_out_of_memory(error));
+    for (enum overview_table i = 0; ok && i < TABLE_COUNT; i++)
+        ok = sprof_table_check(tables[i], error);
+    sprof_table_clear(&commands);
     sprof_table_clear(&python);
     sprof_table_clear(&lines);
     return ok;

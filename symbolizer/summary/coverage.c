@@ -8,11 +8,6 @@
 #include "analysis/sampling.h"
 #include "support/clock.h"
 
-struct span {
-    uint64_t start_ns;
-    uint64_t end_ns;
-};
-
 /* What is known only for the whole run is shared among the events by their samples. */
 static double lost_samples(const struct sprof_recording *recording,
                            const struct sprof_event_sum *event)
@@ -124,27 +119,27 @@ struct sprof_coverage sprof_measure_coverage(const struct sprof_profile *profile
 
 static int compare_spans(const void *left, const void *right)
 {
-    return SPROF_COMPARE(((const struct span *)left)->start_ns,
-                         ((const struct span *)right)->start_ns);
+    return SPROF_COMPARE(((const struct sprof_span *)left)->start_ns,
+                         ((const struct sprof_span *)right)->start_ns);
 }
 
-double sprof_measure_duration_s(const struct sprof_profile *profile, bool *failed)
+bool sprof_list_spans(const struct sprof_profile *profile, sprof_span_list *spans)
 {
-    SPROF_VEC(struct span) spans = {0};
     for (size_t i = 0; i < profile->recordings.count; i++) {
         const struct sprof_recording *recording = &profile->recordings.items[i];
-        struct span span = {recording->start_ns.value, recording->end_ns.value};
-        if (span.end_ns > span.start_ns && !sprof_vec_push(&spans, span))
-            *failed = true;
+        struct sprof_span span = {recording->start_ns.value, recording->end_ns.value};
+        if (span.end_ns > span.start_ns && !sprof_vec_push(spans, span))
+            return false;
     }
-    sprof_vec_sort(&spans, compare_spans);
-    uint64_t duration_ns = 0;
-    uint64_t reached_ns = 0;
-    for (size_t i = 0; i < spans.count; i++) {
-        uint64_t from_ns = SPROF_MAX(reached_ns, spans.items[i].start_ns);
-        reached_ns = SPROF_MAX(reached_ns, spans.items[i].end_ns);
-        duration_ns += reached_ns - from_ns;
+    sprof_vec_sort(spans, compare_spans);
+    size_t kept = 0;
+    for (size_t i = 0; i < spans->count; i++) {
+        struct sprof_span next = spans->items[i];
+        if (kept > 0 && next.start_ns <= spans->items[kept - 1].end_ns)
+            spans->items[kept - 1].end_ns = SPROF_MAX(spans->items[kept - 1].end_ns, next.end_ns);
+        else
+            spans->items[kept++] = next;
     }
-    sprof_vec_free(&spans);
-    return duration_ns > 0 ? (double)duration_ns / SPROF_NS_PER_S : NAN;
+    spans->count = kept;
+    return true;
 }

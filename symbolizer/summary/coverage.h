@@ -33,8 +33,14 @@ struct sprof_coverage sprof_measure_coverage(const struct sprof_profile *profile
 struct sprof_coverage sprof_measure_event_coverage(const struct sprof_recording *recording,
                                                    const char *name);
 
-/* The time during which any recording was running; NAN when unknown. Running out of memory sets
- * `failed`. */
-double sprof_measure_duration_s(const struct sprof_profile *profile, bool *failed);
+struct sprof_span {
+    uint64_t start_ns;
+    uint64_t end_ns;
+};
+typedef SPROF_VEC(struct sprof_span) sprof_span_list;
+
+/* The times during which any recording was running, apart and in order. False when memory runs out.
+ */
+bool sprof_list_spans(const struct sprof_profile *profile, sprof_span_list *spans);
 
 #endif

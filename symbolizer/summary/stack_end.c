@@ -44,10 +44,6 @@ static const char *advice_for_code(enum sprof_stack_end end, enum sprof_cut_code
     if (!lacks_frame)
         return NULL;
     switch (code) {
-    case SPROF_CUT_IN_UNKNOWN:
-        return end == SPROF_STACK_CUT_NO_CFI ? "end in code without unwind information or a frame "
-                                               "pointer: a report on a recording gives the remedy"
-                                             : NULL;
     case SPROF_CUT_IN_JIT:
         return "end in JIT code with no frame that could be trusted, so its callers' totals are "
                "low: have the runtime keep frame pointers";

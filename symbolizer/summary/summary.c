@@ -37,6 +37,7 @@ struct module_use {
 
 bool sprof_summary_add_note(struct sprof_summary *summary, const char *text)
 {
+    summary->lacks_counters |= sprof_is_no_counters_note(text);
     return sprof_map_put(&summary->notes, text, strlen(text), NULL);
 }
 
@@ -63,9 +64,32 @@ static double seconds_of(struct sprof_tally ns)
     return ns.known ? (double)ns.value / SPROF_NS_PER_S : NAN;
 }
 
+static void measure_time(struct sprof_summary *summary, const struct sprof_profile *profile)
+{
+    sprof_span_list spans = {0};
+    summary->failed |= !sprof_list_spans(profile, &spans);
+    bool has_dates = spans.count > 0;
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        has_dates &= sprof_has_wall_clock(&profile->recordings.items[i].run);
+        summary->is_cpu_time_estimate |= profile->recordings.items[i].is_narrowed;
+    }
+    summary->duration_s = spans.count > 0 ? 0 : NAN;
+    for (size_t i = 0; i < spans.count; i++) {
+        summary->duration_s +=
+            (double)(spans.items[i].end_ns - spans.items[i].start_ns) / SPROF_NS_PER_S;
+        summary->start_ns = (struct sprof_tally){has_dates, spans.items[0].start_ns};
+        summary->end_ns = (struct sprof_tally){has_dates, spans.items[i].end_ns};
+    }
+    sprof_vec_free(&spans);
+    /* Those of a whole recording would say nothing about a part of it. */
+    if (summary->is_cpu_time_estimate)
+        summary->user_time_s = summary->kernel_time_s = summary->ipc = summary->ghz = NAN;
+    if (profile->misses_window)
+        summary->cpu_time_s = NAN;
+}
+
 static void add_up_recordings(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
-    summary->duration_s = sprof_measure_duration_s(profile, &summary->failed);
     for (size_t i = 0; i < profile->recordings.count; i++) {
         const struct sprof_recording *recording = &profile->recordings.items[i];
         const struct sprof_tally *tallies = recording->run.tallies;
@@ -111,9 +135,13 @@ static void judge_weights(struct sprof_summary *summary, const struct sprof_prof
                  profile->events.items[i].name);
 }
 
-static void judge_samples(struct sprof_summary *summary)
+static void judge_samples(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
-    if (summary->recorded_samples == 0)
+    if (profile->misses_window)
+        return;
+    if (summary->recorded_samples == 0 && summary->is_cpu_time_estimate)
+        note(summary, "no sample fell in that time, although it was recorded");
+    else if (summary->recorded_samples == 0)
         note(summary, "there are no samples: record for longer, or sample more often (-F, -c)");
     else if (summary->kept_samples == 0)
         note(summary,
@@ -344,7 +372,8 @@ bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *
     add_up_recordings(summary, profile);
     summary->ipc = sprof_measure_ipc(profile);
     summary->ghz = sprof_measure_ghz(profile);
-    judge_samples(summary);
+    measure_time(summary, profile);
+    judge_samples(summary, profile);
     judge_weights(summary, profile);
     judge_coverage(summary, profile);
     judge_stacks(summary, profile);
@@ -373,5 +402,6 @@ void sprof_summary_hand_over_notes(const struct sprof_summary *summary,
                                    const struct sprof_input *input)
 {
     for (size_t i = 0; input->take_note && i < sprof_map_count(&summary->notes); i++)
-        input->take_note(input->note_context, sprof_summary_note(summary, i));
+        if (!sprof_is_no_counters_note(sprof_summary_note(summary, i)))
+            input->take_note(input->note_context, sprof_summary_note(summary, i));
 }

@@ -4,11 +4,16 @@
 
 #include "analysis/profile.h"
 #include "analysis/sampling.h"
+#include "sprof/notes.h"
 #include "summary/ending.h"
 
 /* A share is from 0 to 1. A double that is unknown is NAN. */
 struct sprof_summary {
-    /* Of the recordings, whatever the filters. */
+    /* Of the recordings, in the window of --time, whatever the other filters. */
+    struct sprof_tally start_ns; /* in Unix time */
+    struct sprof_tally end_ns;
+    bool is_cpu_time_estimate; /* the window cuts a recording, so it is shared out by samples */
+    bool lacks_counters;       /* one of the notes says so, which text leaves to its first line */
     double duration_s;
     double cpu_time_s;
     double user_time_s;

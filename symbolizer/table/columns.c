@@ -111,6 +111,8 @@ const struct sprof_column
     sprof_field_tid = COLUMN("tid", "TID", TID, SPROF_COLUMN_RIGHT),
     sprof_field_cpu = COLUMN("cpu", "CPU", CPU, SPROF_COLUMN_RIGHT),
     sprof_field_depth = COLUMN("depth", NULL, DEPTH, 0),
+    sprof_field_command = COLUMN("process", NULL, PROCESS, 0),
+    sprof_text_command = COLUMN(NULL, "Command", PROCESS, 0),
     sprof_text_function = COLUMN(NULL, "Function", SHORT_FUNCTION, SPROF_COLUMN_GUIDED),
     sprof_text_module = COLUMN(NULL, "Module", MODULE, SPROF_COLUMN_FAINT | SPROF_COLUMN_NARROW),
     sprof_text_file = COLUMN(NULL, "File", SOURCE_FILE, SPROF_COLUMN_KEEP_END),
@@ -172,12 +174,16 @@ void sprof_table_add_cost_columns(struct sprof_table *table, unsigned shown, enu
                     .argument = sprof_cost_index(table, side, event),
                     .get = sprof_row_percent});
         }
+        if (shown & SPROF_SHOW_ALL_SAMPLES || (event_count == 1 && shown & SPROF_SHOW_SAMPLES))
+            add_column(table,
+                       (struct sprof_column){.heading = "Samples",
+                                             .group = event_count > 1
+                                                          ? table->profile->events.items[event].name
+                                                          : NULL,
+                                             .flags = SPROF_COLUMN_RIGHT | SPROF_COLUMN_FAINT,
+                                             .argument = sprof_cost_index(table, order, event),
+                                             .get = get_samples});
     }
-    if (event_count == 1 && shown & SPROF_SHOW_SAMPLES)
-        add_column(table, (struct sprof_column){.heading = "Samples",
-                                                .flags = SPROF_COLUMN_RIGHT | SPROF_COLUMN_FAINT,
-                                                .argument = sprof_cost_index(table, order, 0),
-                                                .get = get_samples});
 }
 
 void sprof_table_add_cost_fields(struct sprof_table *table)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/counts.h"
+#include "analysis/dates.h"
 #include "support/text.h"
 #include "table/json.h"
 
@@ -144,14 +145,21 @@ json_t *sprof_ending_json(const struct sprof_ending *ending)
                      sprof_describe_ending(ending).text);
 }
 
+static json_t *date_json(struct sprof_tally time_ns)
+{
+    return time_ns.known ? json_string(sprof_iso_date(time_ns.value).text) : json_null();
+}
+
 static json_t *summary_json(const struct sprof_summary *summary)
 {
     json_t *lost = summary->lost.known ? integer_json(summary->lost.value) : json_null();
     return json_pack(
-        "{so so so so so so so so so so so so so}", "duration_s",
-        sprof_real_json(summary->duration_s), "cpu_time_s", sprof_real_json(summary->cpu_time_s),
-        "cpu_time_covered", sprof_real_json(summary->cpu_time_covered), "lost", lost,
-        "stacks_complete", sprof_real_json(summary->stacks_complete), "symbols_resolved",
+        "{so so so so sb so so so so so so so so so so so}", "start", date_json(summary->start_ns),
+        "end", date_json(summary->end_ns), "duration_s", sprof_real_json(summary->duration_s),
+        "cpu_time_s", sprof_real_json(summary->cpu_time_s), "cpu_time_is_estimate",
+        summary->is_cpu_time_estimate, "cpu_time_covered",
+        sprof_real_json(summary->cpu_time_covered), "lost", lost, "stacks_complete",
+        sprof_real_json(summary->stacks_complete), "symbols_resolved",
         sprof_real_json(summary->symbols_resolved), "ipc", sprof_real_json(summary->ipc), "ghz",
         sprof_real_json(summary->ghz), "user_time_s", sprof_real_json(summary->user_time_s),
         "kernel_time_s", sprof_real_json(summary->kernel_time_s), "sampling",

@@ -136,8 +136,8 @@ static void fit_columns(struct layout *layout)
         for (size_t i = 0; i < count; i++) {
             struct shown_column *shown = &layout->columns.items[i];
             size_t claim = i + 1 < count ? shown->width : shown->width / 2;
-            if (!(shown->column->flags & SPROF_COLUMN_RIGHT) && shown->width > MIN_CUT_WIDTH &&
-                claim > most) {
+            if (!(shown->column->flags & (SPROF_COLUMN_RIGHT | SPROF_COLUMN_WHOLE)) &&
+                shown->width > MIN_CUT_WIDTH && claim > most) {
                 widest = shown;
                 most = claim;
             }

@@ -27,6 +27,7 @@ struct sprof_subject {
 struct sprof_row {
     const char *guide;         /* the lines that tie it to its parent in text; or NULL */
     uint64_t rank;             /* sorts before any cost, highest first */
+    uint64_t members;          /* how many things a row gathers, where its view counts them */
     uint32_t depth;            /* in a tree */
     uint32_t mark;             /* scratch, for whatever is filling or arranging the table */
     struct sprof_cost costs[]; /* self for each event, then total for each */
@@ -83,6 +84,7 @@ enum sprof_column_flag {
     SPROF_COLUMN_GUIDED = 1 << 5,    /* follows the row's guide */
     SPROF_COLUMN_NARROW = 1 << 6,    /* cut sooner than others */
     SPROF_COLUMN_OPTIONAL = 1 << 7,  /* left out of text when no row knows it */
+    SPROF_COLUMN_WHOLE = 1 << 8,     /* never cut */
 };
 
 #define SPROF_MAX_FIELD_DEPTH 3

@@ -1,6 +1,9 @@
 /* The direct callers and the direct callees of a function. A row stands for a call: its total is
  * the samples with that call on their stack, and its self those that landed in the callee. */
+#include <string.h>
+
 #include "analysis/names.h"
+#include "view/choose.h"
 #include "view/view.h"
 
 static bool is_chosen(const struct sprof_call *call, const struct sprof_frame *frame)
@@ -51,6 +54,46 @@ static void add_title(struct sprof_table *table, const char *relation, const cha
     sprof_table_clear(&own);
 }
 
+/* Marks the functions of the one name that has `*name` in it, and gives that name. */
+static bool *choose_by_part(struct sprof_profile *profile, const char **name,
+                            struct sprof_error *error)
+{
+    struct sprof_table matches = sprof_table_empty(profile);
+    bool *chosen = NULL;
+    if (sprof_choose_functions(&matches, *name, error) &&
+        !(chosen = calloc(profile->functions.count, sizeof(*chosen))))
+        sprof_out_of_memory(error);
+    for (size_t i = 0; chosen && i < matches.rows.count; i++) {
+        const struct sprof_function *function = sprof_row_subject(matches.rows.items[i])->function;
+        chosen[function->id] = true;
+        *name = function->short_name;
+    }
+    sprof_table_clear(&matches);
+    return chosen;
+}
+
+static void note_modules(struct sprof_table *table, const char *name, const bool *chosen)
+{
+    const struct sprof_profile *profile = table->profile;
+    struct sprof_map paths = {0};
+    struct sprof_name_list modules = {0};
+    for (size_t id = 0; id < profile->functions.count; id++) {
+        if (!chosen[id])
+            continue;
+        const struct sprof_module *module =
+            sprof_profile_module(profile, profile->functions.items[id].module);
+        bool added = false;
+        table->failed |= !sprof_map_put(&paths, module->path, strlen(module->path), &added);
+        if (added)
+            sprof_name_list_add(&modules, sprof_module_name(module));
+    }
+    if (sprof_map_count(&paths) > 1)
+        sprof_table_note(table,
+                         "%zu modules have a function called %s, and the rows are of them all: %s",
+                         sprof_map_count(&paths), name, modules.text);
+    sprof_map_clear(&paths);
+}
+
 static bool fill_calls(struct sprof_table *table, const char *relation, sprof_frame_namer *namer,
                        const struct sprof_view_request *request, struct sprof_error *error)
 {
@@ -58,11 +101,15 @@ static bool fill_calls(struct sprof_table *table, const char *relation, sprof_fr
         sprof_charge_frames(table, namer, request->chosen);
         return true;
     }
-    bool *chosen = sprof_find_functions(table->profile, request->argument, error);
+    const char *name = request->argument;
+    bool *chosen = sprof_find_functions(table->profile, name, error);
+    if (!chosen)
+        chosen = choose_by_part(table->profile, &name, error);
     if (!chosen)
         return false;
     sprof_charge_frames(table, namer, chosen);
-    add_title(table, relation, request->argument, chosen);
+    add_title(table, relation, name, chosen);
+    note_modules(table, name, chosen);
     free(chosen);
     return true;
 }

@@ -7,7 +7,8 @@
 static const struct sprof_view *const views[] = {
     &sprof_view_function, &sprof_view_line,   &sprof_view_block,  &sprof_view_instruction,
     &sprof_view_file,     &sprof_view_module, &sprof_view_thread, &sprof_view_process,
-    &sprof_view_cpu,      &sprof_view_branch, &sprof_view_path,
+    &sprof_view_command,  &sprof_view_cpu,    &sprof_view_time,   &sprof_view_branch,
+    &sprof_view_path,
 };
 
 const struct sprof_view *sprof_view_named(const char *name, struct sprof_error *error)
@@ -25,9 +26,11 @@ const struct sprof_view *sprof_view_named(const char *name, struct sprof_error *
 static void add_columns(struct sprof_table *table, const struct sprof_view_request *request)
 {
     const struct sprof_view *view = request->view;
-    unsigned shown = SPROF_SHOW_SELF | (view->name_cell ? 0 : SPROF_SHOW_TOTAL) |
-                     (request->is_brief ? 0 : SPROF_SHOW_SAMPLES);
-    sprof_table_add_cost_columns(table, shown, view->name_cell ? SPROF_ORDER_SELF : request->order);
+    bool has_no_totals = view->name_cell || view->has_no_totals;
+    unsigned shown = SPROF_SHOW_SELF | (request->shows_samples ? SPROF_SHOW_ALL_SAMPLES : 0) |
+                     (has_no_totals ? 0 : SPROF_SHOW_TOTAL) |
+                     (request->is_overview ? 0 : SPROF_SHOW_SAMPLES);
+    sprof_table_add_cost_columns(table, shown, has_no_totals ? SPROF_ORDER_SELF : request->order);
     sprof_table_add_columns(table, view->columns);
     sprof_table_add_cost_fields(table);
 }

@@ -14,7 +14,8 @@ struct sprof_view {
     const struct sprof_column *const *columns;
     enum sprof_order order; /* unless the user gives one */
     bool is_tree;
-    size_t text_rows; /* unless the user gives a number; 0: as many as other views */
+    bool has_no_totals; /* as with `name_cell` */
+    size_t text_rows;   /* unless the user gives a number; 0: as many as other views */
 
     /* One of these three gives it rows. */
     sprof_frame_namer *name_frame; /* by the frame alone */
@@ -26,7 +27,7 @@ struct sprof_view {
 extern const struct sprof_view sprof_view_function, sprof_view_line, sprof_view_instruction,
     sprof_view_file, sprof_view_module, sprof_view_thread, sprof_view_process, sprof_view_cpu,
     sprof_view_block, sprof_view_branch, sprof_view_path, sprof_view_tree, sprof_view_callers,
-    sprof_view_callees, sprof_view_python;
+    sprof_view_callees, sprof_view_python, sprof_view_command, sprof_view_time;
 
 /* The view that --by names, in any letter case. */
 const struct sprof_view *sprof_view_named(const char *name, struct sprof_error *error);
@@ -36,9 +37,11 @@ struct sprof_view_request {
     const char *argument; /* the value of the view's option */
     bool *chosen; /* marks functions by id, in place of an argument that names them; or NULL */
     enum sprof_order order;
-    size_t top;         /* the most rows that will be shown; 0: not limited by the user */
-    double least_share; /* of a tree's rows that will be shown */
-    bool is_brief;      /* leaves out the text columns that an overview can do without */
+    size_t top;           /* the most rows that will be shown; 0: not limited by the user */
+    double least_share;   /* of a tree's rows that will be shown */
+    uint64_t interval_ns; /* of --by time; 0: its own choice */
+    bool shows_samples;   /* in text, even where there is little room */
+    bool is_overview;     /* leaves out the text columns that it can do without */
 };
 
 /* Gives an empty table its columns and rows, not yet arranged. */

@@ -52,6 +52,9 @@ START_TEST(time_takes_seconds_and_dates)
         "2030-01-31T14:00:00.002Z,2030-01-31t14:00:00.005z",
         "2030-01-31T15:30:00.002+01:30,2030-01-31 09:00:00.005-0500",
         "2030-01-31T16:00:00.002,0.005",
+        "16:00:00.002,16:00:00.005",
+        "14:00:00.002Z,09:00:00.005-05:00",
+        "0.002,16:00:00.005",
     };
     setenv("TZ", "EET-2", 1);
     record_three_threads("sprof.data", 0);
@@ -73,7 +76,8 @@ START_TEST(seconds_count_from_the_earliest_file)
 START_TEST(malformed_filters_are_refused)
 {
     static const char *const windows[] = {
-        "5", "5,3", "a,b", "-1,2", "1,2,3", "2030-02-30,", "2030-01-31T14,", "2030-01-31T14:00x,"};
+        "",      "5,3",         "24:00",          "14:00:05,14:00:01", "14:00x", "a,b", "-1,2",
+        "1,2,3", "2030-02-30,", "2030-01-31T14,", "2030-01-31T14:00x,"};
     for (size_t i = 0; i < SPROF_COUNT_OF(windows); i++)
         assert_contains(report_error(INPUT(.time = windows[i]), OPTIONS()), "--time");
     assert_contains(report_error(INPUT(.focus = "a("), OPTIONS()), "not a regular expression");
@@ -86,6 +90,7 @@ START_TEST(a_date_needs_a_wall_clock)
     synthetic_add(recording, "main", 3);
     synthetic_finish(recording);
     assert_contains(report_error(INPUT(.time = "2030-01-31,"), OPTIONS()), "in seconds");
+    assert_contains(report_error(INPUT(.time = "14:00"), OPTIONS()), "in seconds");
     ck_assert_str_eq(kept(INPUT(.time = "1ms,")), "main 2\n");
 }
 
@@ -116,7 +121,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, filters_choose_samples);
     tcase_add_test(tests, shares_are_of_the_kept_samples);
-    tcase_add_loop_test(tests, time_takes_seconds_and_dates, 0, 5);
+    tcase_add_loop_test(tests, time_takes_seconds_and_dates, 0, 8);
     tcase_add_test(tests, seconds_count_from_the_earliest_file);
     tcase_add_test(tests, malformed_filters_are_refused);
     tcase_add_test(tests, a_date_needs_a_wall_clock);

@@ -29,7 +29,9 @@ START_TEST(a_sound_profile_has_no_notes)
     json_t *report = finish(recording);
     ck_assert_str_eq(
         keep(json_dumps(json_object_get(report, "summary"), JSON_REAL_PRECISION(9))),
-        "{\"duration_s\": 0.99, \"cpu_time_s\": 1.0, \"cpu_time_covered\": 0.99, "
+        "{\"start\": \"2030-01-31T14:00:00.000Z\", \"end\": \"2030-01-31T14:00:00.990Z\", "
+        "\"duration_s\": 0.99, \"cpu_time_s\": 1.0, \"cpu_time_is_estimate\": false, "
+        "\"cpu_time_covered\": 0.99, "
         "\"lost\": 0, \"stacks_complete\": 1.0, \"symbols_resolved\": 1.0, "
         "\"ipc\": null, \"ghz\": null, \"user_time_s\": 0.9, \"kernel_time_s\": 0.1, "
         "\"sampling\": {\"trigger\": \"timer\", \"scope\": null, \"burst_share\": null, "
@@ -190,9 +192,9 @@ START_TEST(the_summary_says_how_samples_were_taken)
     synthetic_add(recording, "deep", 100);
     json_t *report = finish(recording);
     assert_contains(report_text(INPUT(), OPTIONS()),
-                    _i ? "\nSampled by a counter on each CPU, stacks copied by BPF\n"
+                    _i ? "\nSampled by a counter on each CPU, stacks copied by BPF, from 2030-"
                        : "\nSampled by a timer on each thread, in bursts for 40% of the samples, "
-                         "stacks copied by the kernel\n");
+                         "stacks copied by the kernel, from 2030-");
     const char *json = keep(json_dumps(report, JSON_REAL_PRECISION(9)));
     assert_contains(
         json,

@@ -79,7 +79,7 @@ START_TEST(the_default_event_is_cycles_or_a_clock_with_a_note)
         ck_assert_str_eq(run->events[0].name, "cycles");
     } else {
         ck_assert_str_eq(run->events[0].name, "cpu-clock");
-        assert_contains(err, "cpu-clock in place of cycles");
+        assert_contains(err, "(cpu-clock: no hardware counters), written to");
         ck_assert_uint_gt(run->note_count, 0);
     }
 }

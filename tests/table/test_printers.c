@@ -20,6 +20,7 @@ static struct synthetic *start_small(void)
 
 START_TEST(the_overview_starts_with_the_summary)
 {
+    setenv("TZ", "UTC", 1);
     struct synthetic *recording = start_small();
     ck_assert(sprof_run_set_property(&recording->run, SPROF_PROPERTY_COMMAND, "app input"));
     sprof_tally_set(&recording->run.tallies[SPROF_RUN_CPU_NS], 10001000);
@@ -28,6 +29,7 @@ START_TEST(the_overview_starts_with_the_summary)
     ck_assert_str_eq(report_text(INPUT(), OPTIONS()),
                      "app input\n"
                      "10 samples of cpu-clock in 0.01 s, with 0.01 s of CPU time\n"
+                     "Sampled from 2030-01-31 14:00:00 UTC\n"
                      "CPU time covered 99.9%, lost 0, whole stacks 100%, symbols resolved 100%\n"
                      "\n"
                      "  Self   Total  Module   Function\n"

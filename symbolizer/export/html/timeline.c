@@ -158,14 +158,9 @@ bool sprof_timeline_build(struct sprof_timeline *timeline, struct sprof_profile 
         (struct sprof_timeline){.own = &profile->own,
                                 .stack_count = stack_count,
                                 .pile_width = profile->events.count * stack_count / PILES + 1,
-                                .origin_ns = UINT64_MAX,
+                                .origin_ns = profile->window.origin_ns.value,
                                 .bucket_ns = SPROF_NS_PER_MS,
                                 .merge_at = FIRST_MERGE};
-    for (size_t i = 0; i < profile->recordings.count; i++) {
-        const struct sprof_tally *start = &profile->recordings.items[i].start_ns;
-        if (start->known)
-            timeline->origin_ns = SPROF_MIN(timeline->origin_ns, start->value);
-    }
     if (!sprof_profile_replay(profile, (struct sprof_sink){timeline, take_sample}, "--format html",
                               error))
         return false;

@@ -10,6 +10,7 @@ struct sprof_export_options {
     const char *format; /* in any letter case; NULL: the path's extension says */
     const char *path;   /* the file to write, once the input has been read; or NULL */
     const char *root;   /* command, process or thread, to start each folded stack with; or NULL */
+    bool leaves_out_history;
     bool out_is_terminal;
 };
 

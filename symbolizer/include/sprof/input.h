@@ -23,9 +23,10 @@ struct sprof_ids {
 };
 
 struct sprof_input {
-    size_t size;                /* ignored */
-    struct sprof_strings paths; /* at least one; "-" is standard input */
-    const char *event;          /* the event to sort by or to export; NULL: the first */
+    size_t size; /* ignored */
+    struct sprof_strings
+        paths;         /* at least one; "-" is standard input; a rotation's prefix or folder */
+    const char *event; /* the event to sort by or to export; NULL: the first */
 
     /* A sample must pass every filter, by matching any one of its values. */
     struct sprof_ids pids;
@@ -33,7 +34,7 @@ struct sprof_input {
     struct sprof_strings threads;
     struct sprof_strings modules; /* where the sample landed, by name or path */
     const char *focus;            /* a POSIX extended regex for some function on the stack */
-    const char *time;             /* FROM,TO: seconds from the earliest start, or ISO 8601 */
+    const char *time;             /* FROM,TO: seconds from the start, time of day or ISO 8601 */
 
     bool no_inline;
     const char *symfs;

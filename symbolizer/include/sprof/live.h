@@ -39,6 +39,7 @@ struct sprof_live_row {
 
 struct sprof_live_table {
     const char *event;
+    bool lacks_counters; /* and so the event is a clock */
     uint32_t event_index;
     uint32_t event_count;
     uint64_t span_ns;     /* that the figures cover */

@@ -29,6 +29,9 @@ struct sprof_report_options {
     size_t width;
     size_t height;
     bool colour;
+    bool shows_samples; /* in every table */
+
+    uint64_t interval_ns; /* for "time"; 0: what fills a screen */
 };
 
 /* False when a name is unknown or options clash. Reads no file. */

@@ -7,7 +7,6 @@
 
 /* The code in which most of some cut stacks end. */
 enum sprof_cut_code {
-    SPROF_CUT_IN_UNKNOWN,
     SPROF_CUT_IN_OTHER,
     SPROF_CUT_IN_GO,
     SPROF_CUT_IN_JIT,

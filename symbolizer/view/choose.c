@@ -1,4 +1,4 @@
-#include "annotate/choose.h"
+#include "view/choose.h"
 
 #include <string.h>
 

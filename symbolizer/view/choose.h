@@ -1,6 +1,6 @@
 /* Finds the functions that a name, or a part of one, stands for. */
-#ifndef SPROF_ANNOTATE_CHOOSE_H
-#define SPROF_ANNOTATE_CHOOSE_H
+#ifndef SPROF_VIEW_CHOOSE_H
+#define SPROF_VIEW_CHOOSE_H
 
 #include "table/table.h"
 
