@@ -137,7 +137,8 @@ bool sprof_attach(struct sprof_attached *attached, struct sprof_target *target,
             open_thread(counters, target->tids.items[i], SPROF_ON_CHOSEN_THREADS, false, error);
     if (counters->setup->trackers_on_cpus)
         attached->may_overlap = false;
-    else if (opened && sprof_counters_live_fd(counters) < 0)
+    else if (opened &&
+             (counters->rings ? sprof_counters_live_fd(counters) < 0 : counters->all.count == 0))
         return sprof_fail(error, "cannot attach to %d: it has ended", first);
     return opened;
 }
@@ -145,4 +146,5 @@ bool sprof_attach(struct sprof_attached *attached, struct sprof_target *target,
 void sprof_attached_clear(struct sprof_attached *attached)
 {
     sprof_vec_free(&attached->names);
+    attached->may_overlap = false;
 }

@@ -22,7 +22,7 @@ void sprof_counters_close(struct sprof_counters *counters)
     sprof_vec_free(&counters->live_fds);
     sprof_vec_free(&counters->totals);
     sprof_map_clear(&counters->index_of_id);
-    counters->ended_count = 0;
+    counters->ended_count = counters->next_to_read = 0;
 }
 
 /* An open_event whose `tid` is a cgroup's folder, opened. */
@@ -115,17 +115,32 @@ static const char *name_of(const struct sprof_recipe *recipe)
     return recipe->event == SPROF_STACK_OUTPUT ? "the stacks" : "the mappings";
 }
 
+/* A descriptor, or minus the errno. The leader is among the thread's counters, which are the last.
+ */
+static int open_in_group(const struct sprof_counters *counters, const struct sprof_recipe *recipe,
+                         int32_t tid, int cpu, uint32_t cpu_index)
+{
+    const struct sprof_system *system = counters->system;
+    for (size_t i = counters->all.count; i-- > 0 && counters->all.items[i].owner == tid;) {
+        const struct sprof_counter *leader = &counters->all.items[i];
+        if (leader->recipe + 1 == recipe->leader && leader->cpu_index == cpu_index)
+            return system->open_member(system->context, &recipe->attr, tid, cpu, leader->fd);
+    }
+    return -EINVAL;
+}
+
 static int open_recipe_on_thread(struct sprof_counters *counters, uint32_t index, int32_t tid,
                                  struct sprof_error *error)
 {
     struct sprof_recipe *recipe = &counters->setup->recipes.items[index];
     const sprof_cpu_list *cpus = &counters->plan->cpus;
-    bool is_anchor = recipe->event == SPROF_ANCHOR;
-    for (uint32_t i = 0; i < (is_anchor ? 1 : cpus->count); i++) {
-        int cpu = is_anchor ? SPROF_ANY_CPU : cpus->items[i];
-        if (!sprof_recipe_covers(recipe, cpu))
+    for (uint32_t i = 0; i < (recipe->follows_thread ? 1 : cpus->count); i++) {
+        int cpu = recipe->follows_thread ? SPROF_ANY_CPU : cpus->items[i];
+        if (!recipe->follows_thread && !sprof_recipe_covers(recipe, cpu))
             continue;
-        int fd = sprof_open_within_rate_limit(counters->system, &recipe->attr, tid, cpu);
+        int fd = recipe->leader
+                     ? open_in_group(counters, recipe, tid, cpu, i)
+                     : sprof_open_within_rate_limit(counters->system, &recipe->attr, tid, cpu);
         int error_number =
             add(counters,
                 (struct sprof_counter){.fd = fd, .owner = tid, .recipe = index, .cpu_index = i});

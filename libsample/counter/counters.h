@@ -33,8 +33,8 @@ struct sprof_counters {
     const struct sprof_system *system;
     const struct sprof_plan *plan;
     struct sprof_setup *setup;
-    const struct sprof_cpu_rings *rings;
-    const struct sprof_bpf *bpf; /* NULL if no recipe has a job for it */
+    const struct sprof_cpu_rings *rings; /* NULL if all events are only counted */
+    const struct sprof_bpf *bpf;         /* NULL if no recipe has a job for it */
     struct sprof_run *run;
 
     SPROF_VEC(struct sprof_counter) all; /* those of one owner and recipe are adjacent */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "event/count_plan.h"
 #include "event/rate.h"
 #include "event/refusal.h"
 #include "target/cgroup.h"
@@ -179,6 +180,21 @@ bool sprof_event_set_prepare(struct sprof_event_set *set, const struct sprof_tar
                                             .bpf = set->bpf,
                                             .run = run};
     return describe_setup(&choice) || sprof_out_of_memory(error);
+}
+
+bool sprof_event_set_prepare_counting(struct sprof_event_set *set,
+                                      const struct sprof_target *target,
+                                      const struct sprof_counting_options *options,
+                                      struct sprof_run *run, struct sprof_error *error)
+{
+    raise_descriptor_limit();
+    if (!sprof_plan_counting(&set->plan, &sprof_this_system, options, run, error))
+        return false;
+    if (!sprof_setup_for_counting(&set->setup, &set->plan, target))
+        return sprof_out_of_memory(error);
+    set->counters = (struct sprof_counters){
+        .system = &sprof_this_system, .plan = &set->plan, .setup = &set->setup, .run = run};
+    return true;
 }
 
 bool sprof_event_set_open(struct sprof_event_set *set, struct sprof_target *target,

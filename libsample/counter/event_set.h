@@ -5,6 +5,7 @@
 
 #include "counter/attach.h"
 #include "counter/cpu_events.h"
+#include "sprof/counting.h"
 
 /* Zeroed, it is closed. It must not move while open. */
 struct sprof_event_set {
@@ -23,6 +24,12 @@ struct sprof_event_set {
 bool sprof_event_set_prepare(struct sprof_event_set *set, const struct sprof_target *target,
                              const struct sprof_record_options *options, struct sprof_run *run,
                              struct sprof_error *error);
+
+/* Likewise for events that are only counted, which need no rings. */
+bool sprof_event_set_prepare_counting(struct sprof_event_set *set,
+                                      const struct sprof_target *target,
+                                      const struct sprof_counting_options *options,
+                                      struct sprof_run *run, struct sprof_error *error);
 
 /* Sampling begins: at once, or at a command's exec. Adds to the target the processes it finds. */
 bool sprof_event_set_open(struct sprof_event_set *set, struct sprof_target *target,

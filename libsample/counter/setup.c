@@ -4,6 +4,7 @@
 
 #include "bpf/program.h"
 #include "event/attr.h"
+#include "event/count_plan.h"
 #include "event/refusal.h"
 
 static const double LEAST_DITHER = 0.015;
@@ -276,6 +277,7 @@ static void add_auxiliaries(struct maker *maker, enum outfit outfit, bool has_tr
     add(maker,
         (struct sprof_recipe){.attr = anchor,
                               .event = SPROF_ANCHOR,
+                              .follows_thread = true,
                               .place = are_chosen ? SPROF_ON_CHOSEN_THREADS : SPROF_ON_ALL_THREADS,
                               .keeps_time = are_chosen});
 }
@@ -317,7 +319,7 @@ static uint64_t descriptors_at(const struct maker *maker, enum sprof_placement p
     uint64_t count = 0;
     for (size_t i = 0; i < maker->setup->recipes.count; i++) {
         const struct sprof_recipe *recipe = &maker->setup->recipes.items[i];
-        size_t cpu_count = recipe->event == SPROF_ANCHOR ? 1 : cpus->count;
+        size_t cpu_count = recipe->follows_thread ? 1 : cpus->count;
         for (size_t cpu = 0; recipe->place == place && cpu < cpu_count; cpu++)
             count += sprof_recipe_covers(recipe, cpus->items[cpu]);
     }
@@ -435,6 +437,37 @@ bool sprof_setup_make(struct sprof_setup *setup, const struct sprof_plan *plan,
     struct maker maker = {setup, plan, target, options, means, false, false};
     bool placed = place_events(&maker, error);
     return maker.failed ? sprof_out_of_memory(error) : placed;
+}
+
+bool sprof_setup_for_counting(struct sprof_setup *setup, const struct sprof_plan *plan,
+                              const struct sprof_target *target)
+{
+    struct maker maker = {.setup = setup, .plan = plan, .target = target};
+    enum sprof_placement place =
+        target->kind == SPROF_TARGET_THREADS ? SPROF_ON_CHOSEN_THREADS : SPROF_ON_ALL_THREADS;
+    uint32_t recipes_up_to[SPROF_MAX_EVENTS] = {0};
+    for (uint32_t event = 0; event < plan->events.count; event++) {
+        const struct sprof_event_request *request = &plan->events.items[event];
+        if (request->refusal != 0)
+            continue;
+        /* An older kernel for Arm chooses a hybrid's PMU by the CPU. */
+        bool needs_cpu = request->core && sprof_event_is_generic(&request->attr) &&
+                         request->attr.config <= PERF_HW_EVENT_MASK;
+        add(&maker, (struct sprof_recipe){
+                        .attr = request->attr,
+                        .request = request,
+                        .event = event,
+                        .place = place,
+                        .follows_thread = !needs_cpu,
+                        .leader = recipes_up_to[sprof_group_leader(&plan->events, event)]});
+        recipes_up_to[event] = (uint32_t)setup->recipes.count;
+    }
+    add(&maker, (struct sprof_recipe){.attr = plan->tracker,
+                                      .event = SPROF_ANCHOR,
+                                      .place = place,
+                                      .keeps_time = true,
+                                      .follows_thread = true});
+    return !maker.failed;
 }
 
 unsigned sprof_setup_bpf_job_sets(const struct sprof_setup *setup)

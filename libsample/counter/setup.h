@@ -36,11 +36,13 @@ struct sprof_recipe {
     const struct sprof_event_request *request; /* NULL for an auxiliary event */
     uint32_t event;
     enum sprof_placement place;
-    unsigned gears;    /* bit N: it is enabled in gear N; 0: always */
-    bool is_burst;     /* it runs at the burst factor times its rate, for that part of the time */
-    unsigned bpf_jobs; /* a set of enum sprof_bpf_job */
-    uint64_t weight;   /* of a sample that carries none */
-    bool keeps_time;   /* it is enabled for exactly the target's CPU time */
+    unsigned gears;      /* bit N: it is enabled in gear N; 0: always */
+    bool is_burst;       /* it runs at the burst factor times its rate, for that part of the time */
+    unsigned bpf_jobs;   /* a set of enum sprof_bpf_job */
+    uint64_t weight;     /* of a sample that carries none */
+    bool keeps_time;     /* it is enabled for exactly the target's CPU time */
+    bool follows_thread; /* one event for whichever CPU, since it writes to no ring */
+    uint32_t leader;     /* 1 + the index of the recipe that leads its group, or 0 */
 };
 
 /* What the machine and the user's rights allow. */
@@ -77,6 +79,10 @@ struct sprof_setup {
 bool sprof_setup_make(struct sprof_setup *setup, const struct sprof_plan *plan,
                       const struct sprof_target *target, const struct sprof_record_options *options,
                       struct sprof_means means, struct sprof_error *error);
+
+/* Fills an empty setup from a plan for counting. False when memory runs out. */
+bool sprof_setup_for_counting(struct sprof_setup *setup, const struct sprof_plan *plan,
+                              const struct sprof_target *target);
 void sprof_setup_clear(struct sprof_setup *setup);
 
 /* Bit N is set if some recipe has the set of BPF jobs N. */

@@ -38,8 +38,7 @@ static bool weaken(struct sprof_event_request *request, int error_number)
 
 int sprof_weaken_until_open(const struct sprof_system *system, struct sprof_event_request *request)
 {
-    int cpu = request->core && request->core->cpus.count > 0 ? request->core->cpus.items[0]
-                                                             : SPROF_ANY_CPU;
+    int cpu = sprof_request_trial_cpu(request);
     int error_number;
     do
         error_number = sprof_system_try(system, request->attr, cpu);
@@ -74,6 +73,7 @@ static int try_modes(struct attempt *attempt, unsigned precision, uint64_t branc
     struct perf_event_attr *attr = &attempt->result.attr;
     attempt->result = attempt->asked;
     attr->precise_ip = precision & PRECISION_MASK;
+    attempt->result.was_denied_kernel = user_only && !attr->exclude_kernel;
     attr->exclude_kernel |= user_only;
     if (attempt->asked.count_only)
         sprof_attr_for_counting(attr, negotiator->options);
@@ -205,7 +205,7 @@ static bool note_concessions(const struct attempt *attempt)
     struct sprof_run *run = attempt->negotiator->run;
     const struct perf_event_attr *attr = &attempt->result.attr;
     bool noted = note_unfrozen_lbr(attempt);
-    if (attr->exclude_kernel && !attempt->asked.attr.exclude_kernel)
+    if (attempt->result.was_denied_kernel)
         noted &=
             sprof_run_note(run, "sampling user mode only: kernel mode takes " SPROF_KERNEL_REMEDY);
     if (!attr->exclude_guest)
@@ -217,6 +217,15 @@ static bool note_concessions(const struct attempt *attempt)
         noted &= sprof_run_note(run, "samples lost in the last moments go uncounted: that takes "
                                      "Linux 6.0");
     return noted;
+}
+
+int sprof_negotiate_counter(struct sprof_negotiator *negotiator,
+                            struct sprof_event_request *request)
+{
+    struct attempt attempt = {.negotiator = negotiator, .asked = *request};
+    int error_number = try_form(&attempt, 0, 0);
+    *request = attempt.result;
+    return error_number;
 }
 
 int sprof_negotiate(struct sprof_negotiator *negotiator, struct sprof_event_request *request)

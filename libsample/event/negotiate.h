@@ -16,6 +16,10 @@ struct sprof_negotiator {
 /* Completes a parsed request's attr. 0, or the errno that stood after every fallback. */
 int sprof_negotiate(struct sprof_negotiator *negotiator, struct sprof_event_request *request);
 
+/* Likewise for a request that is only counted. It makes no note, and needs no run. */
+int sprof_negotiate_counter(struct sprof_negotiator *negotiator,
+                            struct sprof_event_request *request);
+
 /* Gives up only newer kernel features, of an attr that is complete. */
 int sprof_weaken_until_open(const struct sprof_system *system, struct sprof_event_request *request);
 

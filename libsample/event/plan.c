@@ -25,7 +25,7 @@ struct planner {
     struct sprof_error *error;
 };
 
-static bool covers_all_cores(const struct sprof_plan *plan, size_t first)
+bool sprof_plan_covers_all_cores(const struct sprof_plan *plan, size_t first)
 {
     return !plan->events.items[first].core ||
            sprof_event_part_count(&plan->events, first) == plan->pmus.cores.count;
@@ -34,7 +34,8 @@ static bool covers_all_cores(const struct sprof_plan *plan, size_t first)
 static bool note_partial_cover(const struct planner *planner, size_t first)
 {
     const sprof_event_requests *events = &planner->plan->events;
-    for (size_t i = first; i < events->count && !covers_all_cores(planner->plan, first); i++)
+    for (size_t i = first; i < events->count && !sprof_plan_covers_all_cores(planner->plan, first);
+         i++)
         if (!sprof_run_note(planner->negotiator.run,
                             "%s sees the %s cores of this hybrid CPU, but not every type",
                             events->items[i].name, events->items[i].core->name))
@@ -297,16 +298,21 @@ bool sprof_plan_parse(struct sprof_plan *plan, const struct sprof_system *system
     return sprof_branch_wish_of(options, &plan->branches, error);
 }
 
+bool sprof_plan_find_cpus(struct sprof_plan *plan, struct sprof_error *error)
+{
+    if (sprof_system_cpus(plan->pmus.system, SPROF_ONLINE_CPUS, &plan->cpus))
+        return true;
+    return errno == ENOMEM
+               ? sprof_out_of_memory(error)
+               : sprof_fail(error, "cannot list the CPUs from " SPROF_ONLINE_CPUS ". Mount /sys.");
+}
+
 bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
                      const struct sprof_record_options *options, struct sprof_run *run,
                      struct sprof_error *error)
 {
-    if (!sprof_plan_parse(plan, system, options, error))
+    if (!sprof_plan_parse(plan, system, options, error) || !sprof_plan_find_cpus(plan, error))
         return false;
-    if (!sprof_system_cpus(system, SPROF_ONLINE_CPUS, &plan->cpus))
-        return errno == ENOMEM ? sprof_out_of_memory(error)
-                               : sprof_fail(error, "cannot list the CPUs from " SPROF_ONLINE_CPUS
-                                                   ". Mount /sys.");
     struct planner planner = {plan, {&plan->pmus, options, plan->branches, run, 0}, error};
     sprof_event_requests named = plan->events;
     plan->events = (sprof_event_requests){0};
@@ -329,7 +335,7 @@ void sprof_plan_share_enabled_time(const struct sprof_plan *plan, struct sprof_r
     for (size_t first = 0, count; first < SPROF_MIN(run->event_count, plan->events.count);
          first += count) {
         count = sprof_event_part_count(&plan->events, first);
-        if (covers_all_cores(plan, first))
+        if (sprof_plan_covers_all_cores(plan, first))
             continue;
         for (size_t i = first; i < first + count; i++)
             run->events[i].tallies[SPROF_EVENT_ENABLED_NS] =

@@ -27,6 +27,12 @@ bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
 bool sprof_plan_parse(struct sprof_plan *plan, const struct sprof_system *system,
                       const struct sprof_record_options *options, struct sprof_error *error);
 
+/* The second. */
+bool sprof_plan_find_cpus(struct sprof_plan *plan, struct sprof_error *error);
+
+/* Of the event whose first part is at `first`. */
+bool sprof_plan_covers_all_cores(const struct sprof_plan *plan, size_t first);
+
 /* An event that misses a type of core stays enabled while its task runs there, which would look
  * like multiplexing. This cuts its enabled time in the run down to the time that it ran. */
 void sprof_plan_share_enabled_time(const struct sprof_plan *plan, struct sprof_run *run);

@@ -72,6 +72,24 @@ void sprof_explain_refusal(const struct sprof_system *system,
                     refusal_cause(system, &request->attr, error_number));
 }
 
+const char *sprof_counting_refusal_cause(const struct sprof_system *system,
+                                         const struct sprof_event_request *request)
+{
+    const struct perf_event_attr *attr = &request->attr;
+    int error_number = request->refusal;
+    if (error_number == EACCES && !attr->exclude_kernel &&
+        sprof_system_number(system, SPROF_SYSCTL("paranoid"), 0) == PARANOID_USER_ONLY)
+        return "that takes kernel mode, and so " SPROF_KERNEL_REMEDY;
+    if (!sprof_event_uses_counter(attr))
+        return refusal_cause(system, attr, error_number);
+    if (sprof_errno_is_no_counter(error_number))
+        return sprof_has_counters(system) ? "this CPU has no such counter" : SPROF_NO_COUNTERS;
+    if (error_number == EINVAL)
+        return "the kernel rejects the settings, as for an event that only counts whole CPUs";
+    return error_number == EBUSY ? "another program holds the counters"
+                                 : refusal_cause(system, attr, error_number);
+}
+
 const char *sprof_branch_refusal_cause(uint64_t filter, int error_number)
 {
     if (error_number == EACCES)

@@ -17,6 +17,10 @@ void sprof_explain_refusal(const struct sprof_system *system,
                            const struct sprof_event_request *request, int error_number,
                            struct sprof_error *error);
 
+/* Likewise for the refusal in a request that is only counted. */
+const char *sprof_counting_refusal_cause(const struct sprof_system *system,
+                                         const struct sprof_event_request *request);
+
 /* For an event that opens without branches, but not with `filter`. */
 const char *sprof_branch_refusal_cause(uint64_t filter, int error_number);
 

@@ -80,6 +80,7 @@ struct parser {
     sprof_event_requests *requests;
     struct sprof_spelling spelling;
     struct sprof_error *error;
+    uint32_t group; /* the latest */
 };
 
 /* `core` is the only type of core that the request is for, or NULL. */
@@ -200,10 +201,15 @@ static bool settle_repeat(sprof_event_requests *requests, size_t first, struct s
     return true;
 }
 
-static bool add_event(void *context, const char *text, bool is_grouped)
+static bool add_event(void *context, const char *text, enum sprof_grouping grouping)
 {
-    struct parser parser = *(const struct parser *)context;
-    struct sprof_event_request request = {.was_grouped = is_grouped};
+    struct parser *shared = context;
+    if (grouping == SPROF_OPENS_GROUP)
+        shared->group = (uint32_t)shared->requests->count + 1;
+    struct parser parser = *shared;
+    bool is_grouped = grouping != SPROF_ALONE;
+    struct sprof_event_request request = {.was_grouped = is_grouped,
+                                          .group = is_grouped ? parser.group : 0};
     snprintf(request.name, sizeof(request.name), "%s", text);
     size_t first = parser.requests->count;
     return sprof_split_event(text, &parser.spelling, parser.error) && add_parts(&parser, request) &&
@@ -224,6 +230,12 @@ size_t sprof_event_part_count(const sprof_event_requests *requests, size_t first
            strcmp(requests->items[end].name, requests->items[first].name) == 0)
         end++;
     return end - first;
+}
+
+int sprof_request_trial_cpu(const struct sprof_event_request *request)
+{
+    return request->core && request->core->cpus.count > 0 ? request->core->cpus.items[0]
+                                                          : SPROF_ANY_CPU;
 }
 
 bool sprof_request_covers(const struct sprof_event_request *request, int cpu)

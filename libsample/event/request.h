@@ -16,6 +16,11 @@ struct sprof_event_request {
     bool insists_on_kernel;
     bool count_only;
     bool was_grouped;
+    bool is_probe;
+    bool was_denied_kernel;
+    /* For counting. Requests of one group and type of core are on the counters together. */
+    uint32_t group; /* 0 for none */
+    int refusal;    /* the errno of one that cannot be counted, or 0 */
     /* sprof chose the event's fixed period, or added it as a mere counter. So capture may vary the
      * period, and run the event in bursts. Never set for a period that the user gave. */
     bool is_paced;
@@ -30,6 +35,9 @@ bool sprof_parse_events(const struct sprof_pmus *pmus, const char *list,
 
 /* How many requests from `first` on are one event. */
 size_t sprof_event_part_count(const sprof_event_requests *requests, size_t first);
+
+/* A CPU on which it can be tried, or SPROF_ANY_CPU. */
+int sprof_request_trial_cpu(const struct sprof_event_request *request);
 
 bool sprof_request_covers(const struct sprof_event_request *request, int cpu);
 bool sprof_request_can_have_history(const struct sprof_event_request *request);

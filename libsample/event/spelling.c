@@ -121,7 +121,8 @@ static bool take_group(const char *group, size_t *length, struct sprof_event_tak
         size_t member_length = span(member, ",}");
         char text[SPROF_MAX_EVENT_NAME];
         if (!copy_trimmed(member, member_length, modifiers, text, error) ||
-            !taker.take(taker.context, text, true))
+            !taker.take(taker.context, text,
+                        member == group + 1 ? SPROF_OPENS_GROUP : SPROF_JOINS_GROUP))
             return false;
         member += member_length + 1;
     }
@@ -137,7 +138,7 @@ bool sprof_split_event_list(const char *list, struct sprof_event_taker taker,
         char text[SPROF_MAX_EVENT_NAME];
         bool taken = *list == '{' ? take_group(list, &length, taker, error)
                                   : copy_trimmed(list, length, "", text, error) &&
-                                        taker.take(taker.context, text, false);
+                                        taker.take(taker.context, text, SPROF_ALONE);
         if (!taken || list[length] == '\0')
             return taken;
         list += length + 1;

@@ -17,9 +17,15 @@ struct sprof_spelling {
     unsigned precision;
 };
 
+enum sprof_grouping {
+    SPROF_ALONE,
+    SPROF_OPENS_GROUP,
+    SPROF_JOINS_GROUP
+};
+
 struct sprof_event_taker {
     void *context;
-    bool (*take)(void *context, const char *text, bool is_grouped);
+    bool (*take)(void *context, const char *text, enum sprof_grouping grouping);
 };
 
 /* A group's members come one by one, each with the group's modifiers added to its text. */

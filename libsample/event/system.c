@@ -16,13 +16,19 @@ enum {
     MAX_CPU = 1 << 16
 };
 
-static int open_event(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu)
+static int open_member(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu,
+                       int leader_fd)
 {
     (void)context;
     /* The kernel writes to an attr whose size it refuses. */
     struct perf_event_attr copy = *attr;
-    long fd = syscall(SYS_perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    long fd = syscall(SYS_perf_event_open, &copy, tid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
     return fd < 0 ? -errno : (int)fd;
+}
+
+static int open_event(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu)
+{
+    return open_member(context, attr, tid, cpu, -1);
 }
 
 static void close_event(void *context, int fd)
@@ -59,8 +65,8 @@ static char *list_folder(void *context, const char *path)
     return (char *)names.bytes.items;
 }
 
-const struct sprof_system sprof_this_system = {NULL,      open_event,  close_event,
-                                               read_text, list_folder, sprof_rehearse_here};
+const struct sprof_system sprof_this_system = {
+    NULL, open_event, close_event, read_text, list_folder, sprof_rehearse_here, open_member};
 
 long sprof_system_number(const struct sprof_system *system, const char *path, long otherwise)
 {

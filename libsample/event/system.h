@@ -29,6 +29,9 @@ struct sprof_system {
     /* Keeps `cpu` busy for about `length_ns` under an event on sprof itself. 0, or the errno. */
     int (*rehearse)(void *context, const struct perf_event_attr *attr, int cpu, uint64_t length_ns,
                     struct sprof_rehearsal_result *reading);
+    /* As open_event, in the group of a leader. */
+    int (*open_member)(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu,
+                       int leader_fd);
 };
 
 extern const struct sprof_system sprof_this_system;

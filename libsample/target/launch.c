@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -92,6 +93,15 @@ enum sprof_ending_kind sprof_launch_ending(const struct sprof_launch *launch, in
         return SPROF_ENDING_UNKNOWN;
     *code = ended.si_status;
     return ended.si_code == CLD_EXITED ? SPROF_ENDING_EXIT : SPROF_ENDING_SIGNAL;
+}
+
+bool sprof_launch_usage(const struct sprof_launch *launch, struct rusage *usage)
+{
+    /* libc's waitid lacks the last argument. */
+    siginfo_t ended = {0};
+    return syscall(SYS_waitid, P_PID, launch->pid, &ended, WEXITED | WNOHANG | WNOWAIT, usage) ==
+               0 &&
+           ended.si_pid != 0;
 }
 
 void sprof_launch_close(struct sprof_launch *launch)

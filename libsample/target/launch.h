@@ -3,6 +3,7 @@
 #define SPROF_TARGET_LAUNCH_H
 
 #include <stdint.h>
+#include <sys/resource.h>
 
 #include "sprof/error.h"
 #include "sprof/run.h"
@@ -29,6 +30,9 @@ bool sprof_launch_has_ended(const struct sprof_launch *launch);
 /* Likewise. An exit or a signal, with its number in `code`; unknown while the command runs, and
  * once it has been waited for. */
 enum sprof_ending_kind sprof_launch_ending(const struct sprof_launch *launch, int *code);
+
+/* Likewise. What it used, with the children that it waited for. False while it runs. */
+bool sprof_launch_usage(const struct sprof_launch *launch, struct rusage *usage);
 
 void sprof_launch_close(struct sprof_launch *launch);
 

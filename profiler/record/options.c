@@ -34,23 +34,25 @@ enum {
 
 static const struct option shared_options[] = {
     {"event", required_argument, NULL, 'e'},
-    {"count", required_argument, NULL, 'c'},
-    {"freq", required_argument, NULL, 'F'},
     {"pid", required_argument, NULL, 'p'},
     {"tid", required_argument, NULL, 't'},
+    {"no-children", no_argument, NULL, OPTION_NO_CHILDREN},
+    {"duration", required_argument, NULL, OPTION_DURATION},
+    {"help", no_argument, NULL, 'h'}};
+
+static const struct option sampling_options[] = {
+    {"count", required_argument, NULL, 'c'},
+    {"freq", required_argument, NULL, 'F'},
     {"all-cpus", no_argument, NULL, 'a'},
     {"cpu", required_argument, NULL, 'C'},
     {"cgroup", required_argument, NULL, 'G'},
     {"scope", required_argument, NULL, OPTION_SCOPE},
-    {"no-children", no_argument, NULL, OPTION_NO_CHILDREN},
-    {"duration", required_argument, NULL, OPTION_DURATION},
     {"depth", required_argument, NULL, OPTION_DEPTH},
     {"unwind", required_argument, NULL, OPTION_UNWIND},
     {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
     {"stack-size", required_argument, NULL, OPTION_STACK_SIZE},
     {"no-cache", no_argument, NULL, OPTION_NO_CACHE},
-    {"wall", no_argument, NULL, OPTION_WALL},
-    {"help", no_argument, NULL, 'h'}};
+    {"wall", no_argument, NULL, OPTION_WALL}};
 
 static const struct option record_options[] = {
     {"output", required_argument, NULL, 'o'},
@@ -352,12 +354,15 @@ int parse_sampling_arguments(int argc, char **argv, const struct dialect *spoken
                              struct record_arguments *arguments)
 {
     dialect = spoken;
-    struct option long_options[SPROF_COUNT_OF(shared_options) + MAX_OWN_OPTIONS + 1] = {0};
-    memcpy(long_options, shared_options, sizeof(shared_options));
+    struct option long_options[SPROF_COUNT_OF(shared_options) + SPROF_COUNT_OF(sampling_options) +
+                               MAX_OWN_OPTIONS + 1] = {0};
+    struct option *own = mempcpy(long_options, shared_options, sizeof(shared_options));
+    if (!dialect->only_counts)
+        own = mempcpy(own, sampling_options, sizeof(sampling_options));
     for (size_t i = 0; i < MAX_OWN_OPTIONS && dialect->long_options[i].name; i++)
-        long_options[SPROF_COUNT_OF(shared_options) + i] = dialect->long_options[i];
-    *arguments = (struct record_arguments){
-        .options = {.output = "sprof.data", .max_callers = SPROF_WHOLE_STACK}};
+        own[i] = dialect->long_options[i];
+    *arguments = (struct record_arguments){.options = {.output = "sprof.data",
+                                                       .max_callers = SPROF_WHOLE_STACK}};
     for (int option;
          (option = getopt_long(argc, argv, dialect->short_options, long_options, NULL)) != -1;) {
         int status = dialect->apply ? dialect->apply(dialect->context, option) : NOT_OWN_OPTION;
@@ -376,6 +381,8 @@ int parse_sampling_arguments(int argc, char **argv, const struct dialect *spoken
     options->event_list_count = arguments->event_lists.count;
     if (arguments->branch_any && options->branches == SPROF_BRANCHES_STEP)
         return bad_usage("-b needs the LBR, so not --branches step");
+    if (dialect->only_counts && !options->command && options->id_count == 0)
+        return bad_usage("nothing to count: give a command, or -p PID");
     struct sprof_error error;
     return sprof_record_options_check(options, &error) ? 0 : bad_usage("%s", error.message);
 }

@@ -34,6 +34,7 @@ struct dialect {
     const struct option *long_options;       /* ends with a zeroed one */
     int (*apply)(void *context, int option); /* may be NULL, or return NOT_OWN_OPTION */
     void *context;
+    bool only_counts; /* it shares just -e, -p, -t, -h, --no-children and --duration */
 };
 
 /* These three return 0, or the exit status after a message. Clear the arguments whatever the

@@ -157,8 +157,7 @@ double sprof_measure_ipc(const struct sprof_profile *profile)
     return all_cycles > 0 ? all_instructions / all_cycles : NAN;
 }
 
-/* The CPU time in the modes that the event counted, or 0 when unknown. */
-static double counted_time_ns(const struct sprof_run *run, const struct sprof_event_sum *sum)
+double sprof_counted_time_ns(const struct sprof_run *run, const struct sprof_event_sum *sum)
 {
     if (!(sum->flags & MODES))
         return sum->enabled_ns;
@@ -174,7 +173,7 @@ double sprof_measure_ghz(const struct sprof_profile *profile)
     double all_ns = 0;
     for (size_t i = 0; i < profile->recordings.count; i++) {
         struct sprof_event_sum cycles = cycles_of(&profile->recordings.items[i]);
-        double ns = counted_time_ns(&profile->recordings.items[i].run, &cycles);
+        double ns = sprof_counted_time_ns(&profile->recordings.items[i].run, &cycles);
         all_ns += ns;
         all_cycles += ns > 0 ? cycles.counted * sprof_event_scale(&cycles) : 0;
     }

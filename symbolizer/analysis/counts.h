@@ -34,6 +34,9 @@ double sprof_mean_scale(const struct sprof_profile *profile, const char *name);
 /* Scales the counts in the profile's cells and bursts. Shares within an event stay as they are. */
 void sprof_scale_cells(struct sprof_profile *profile);
 
+/* The CPU time in the modes that the event counted, or 0 when unknown. */
+double sprof_counted_time_ns(const struct sprof_run *run, const struct sprof_event_sum *sum);
+
 /* Of the recordings that can tell. NAN when none can. */
 double sprof_measure_ipc(const struct sprof_profile *profile);
 double sprof_measure_ghz(const struct sprof_profile *profile);

@@ -19,6 +19,9 @@ json_t *sprof_notes_json(const struct sprof_summary *summary);
 json_t *sprof_ending_json(const struct sprof_ending *ending);
 json_t *sprof_sampling_json(const struct sprof_sampling *sampling);
 
+/* Writes `before`, then `json` on one line. Takes over `json`. */
+bool sprof_put_json(const char *before, json_t *json, FILE *out);
+
 /* Takes over `summary` and `events`. */
 bool sprof_print_json_document(struct sprof_table *table, json_t *summary, json_t *events,
                                FILE *out);

@@ -18,6 +18,9 @@ bool sprof_print_text(struct sprof_table *table, const struct sprof_terminal *te
 bool sprof_print_csv(struct sprof_table *table, FILE *out);
 bool sprof_print_json(struct sprof_table *table, const struct sprof_summary *summary, FILE *out);
 
+/* One cell. */
+bool sprof_put_csv_text(const char *bytes, FILE *out);
+
 /* Whether it has a heading and, if it is optional, a value in any of the arranged rows. */
 bool sprof_text_shows_column(struct sprof_table *table, const struct sprof_column *column);
 

@@ -5,7 +5,7 @@
 #include "support/text.h"
 #include "table/print.h"
 
-static bool put_text(const char *bytes, FILE *out)
+bool sprof_put_csv_text(const char *bytes, FILE *out)
 {
     char *text = sprof_text_printable(bytes);
     if (!text)
@@ -36,7 +36,7 @@ static bool put_list(const struct sprof_list *list, FILE *out)
         sprof_buffer_bytes(&cell, text, strlen(text));
     }
     sprof_buffer_string(&cell, "");
-    bool ok = !cell.failed && put_text((const char *)cell.bytes.items, out);
+    bool ok = !cell.failed && sprof_put_csv_text((const char *)cell.bytes.items, out);
     sprof_buffer_free(&cell);
     return ok;
 }
@@ -47,7 +47,7 @@ static bool put_value(struct sprof_value value, FILE *out)
     case SPROF_VALUE_UNKNOWN:
         break;
     case SPROF_VALUE_TEXT:
-        return put_text(value.text, out);
+        return sprof_put_csv_text(value.text, out);
     case SPROF_VALUE_INTEGER:
         fprintf(out, "%" PRIu64, value.integer);
         break;
@@ -71,7 +71,7 @@ static bool put_heading(struct sprof_table *table, const struct sprof_column *co
     const char *name = column->field[0];
     for (size_t i = 1; name && i < SPROF_MAX_FIELD_DEPTH && column->field[i]; i++)
         name = sprof_table_printf(table, "%s.%s", name, column->field[i]);
-    return name && put_text(name, out);
+    return name && sprof_put_csv_text(name, out);
 }
 
 /* With no row, the headings. */

@@ -190,8 +190,7 @@ static json_t *events_json(const struct sprof_profile *profile)
     return unless_failed(events, failed);
 }
 
-/* Takes over `json`. */
-static bool put(const char *before, json_t *json, FILE *out)
+bool sprof_put_json(const char *before, json_t *json, FILE *out)
 {
     fputs(before, out);
     /* Not json_dumps, which drops part of a key when memory runs out. The caller reports a failed
@@ -204,12 +203,12 @@ static bool put(const char *before, json_t *json, FILE *out)
 bool sprof_print_json_document(struct sprof_table *table, json_t *summary, json_t *events,
                                FILE *out)
 {
-    bool has_summary = put("{\n  \"summary\": ", summary, out);
-    if (!put(",\n  \"events\": ", events, out) || !has_summary)
+    bool has_summary = sprof_put_json("{\n  \"summary\": ", summary, out);
+    if (!sprof_put_json(",\n  \"events\": ", events, out) || !has_summary)
         return false;
     fputs(",\n  \"rows\": [", out);
     for (size_t i = 0; i < table->rows.count; i++)
-        if (!put(i ? ",\n    " : "\n    ", row_json(table, table->rows.items[i]), out))
+        if (!sprof_put_json(i ? ",\n    " : "\n    ", row_json(table, table->rows.items[i]), out))
             return false;
     fputs("\n  ]\n}\n", out);
     return true;

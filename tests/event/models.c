@@ -221,9 +221,23 @@ static int open_event(void *context, const struct perf_event_attr *attr, int32_t
     return -(error_number ? error_number : check_pmu(context, attr, cpu));
 }
 
+/* A model's descriptor is always 0, so the size of the group is kept here. */
+static int open_member(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu,
+                       int leader_fd)
+{
+    (void)leader_fd;
+    struct machine *machine = context;
+    int fd = open_event(context, attr, tid, cpu);
+    if (fd < 0 || !sprof_event_uses_counter(attr))
+        return fd;
+    return ++machine->members < (machine->counters ? machine->counters : MODEL_COUNTERS) ? fd
+                                                                                         : -EINVAL;
+}
+
 static void close_event(void *context, int fd)
 {
-    (void)context, (void)fd;
+    (void)fd;
+    ((struct machine *)context)->members = 0;
 }
 
 static int rehearse(void *context, const struct perf_event_attr *attr, int cpu, uint64_t length_ns,
@@ -250,8 +264,8 @@ static int rehearse(void *context, const struct perf_event_attr *attr, int cpu, 
 const struct sprof_system *model_of(struct machine machine)
 {
     static struct machine current;
-    static const struct sprof_system system = {&current,  open_event,  close_event,
-                                               read_text, list_folder, rehearse};
+    static const struct sprof_system system = {&current,    open_event, close_event, read_text,
+                                               list_folder, rehearse,   open_member};
     current = machine;
     return &system;
 }

@@ -25,6 +25,7 @@ enum {
     ARM_TYPE = 8,
     LITTLE_TYPE = 9,
     MODEL_MAX_RATE = 5000,
+    MODEL_COUNTERS = 4,
     /* Clocks. Only Alder Lake has cpufreq, whose top speeds are 4/3 of these. */
     BIG_MHZ = 3600,
     LITTLE_MHZ = 1800,
@@ -45,6 +46,8 @@ struct machine {
     bool bars_little_cores; /* sprof's affinity does */
     unsigned max_rate;      /* 0 for MODEL_MAX_RATE */
     unsigned locked_kib;    /* ulimit -l; 0 for 64 */
+    unsigned counters;      /* 0 for MODEL_COUNTERS */
+    unsigned members;       /* of the group that is open, beside its leader */
 };
 
 /* The result lasts until the next call, and so does a trial on it. */
