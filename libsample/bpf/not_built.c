@@ -30,6 +30,35 @@ int sprof_bpf_set_output(const struct sprof_bpf *bpf, int cpu, int event_fd)
     return ENOSYS;
 }
 
+int sprof_bpf_set_probe_output(const struct sprof_bpf *bpf, uint32_t event, int cpu, int event_fd)
+{
+    (void)bpf, (void)event, (void)cpu, (void)event_fd;
+    return ENOSYS;
+}
+
+int sprof_bpf_probe_fd(const struct sprof_bpf *bpf)
+{
+    (void)bpf;
+    return -1;
+}
+
+int sprof_bpf_link_probe(int program_fd, int uprobe_fd, uint32_t event)
+{
+    (void)program_fd, (void)uprobe_fd, (void)event;
+    return -ENOSYS;
+}
+
+struct sprof_probe_state *sprof_bpf_probe(const struct sprof_bpf *bpf, uint32_t event)
+{
+    (void)bpf, (void)event;
+    return NULL;
+}
+
+void sprof_bpf_stop_probes(const struct sprof_bpf *bpf)
+{
+    (void)bpf;
+}
+
 int sprof_bpf_mark(const struct sprof_bpf *bpf, int pidfd, enum sprof_membership membership)
 {
     (void)bpf, (void)pidfd, (void)membership;

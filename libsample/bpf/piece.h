@@ -42,6 +42,17 @@ enum sprof_piece_flag {
     SPROF_PIECE_IS_CHAIN =
         1 << 2, /* ends an incomplete copy: the return addresses along frame pointers */
     SPROF_PIECE_IS_32_BIT = 1 << 3,
+    /* A probe runs in a thread, which others may interrupt on its CPU between two pieces. */
+    SPROF_PIECE_IS_OF_PROBE = 1 << 4,
+};
+
+#define SPROF_MAX_PROBES 256
+#define SPROF_PROBE_SCRATCH_A_CPU 32
+
+struct sprof_probe_state {
+    __u64 hits;
+    __u64 period; /* 0 when it takes no samples */
+    __u64 copies_stack;
 };
 
 /* The value of a process's mark. */

@@ -44,6 +44,22 @@ static void choose_programs(struct sampler *sampler, unsigned job_sets)
     bpf_program__set_autoload(sampler->progs.follow_exec, filters);
 }
 
+/* A recording without probes pays for none of their maps. */
+static void choose_probes(struct sampler *sampler, uint32_t probe_count)
+{
+    bool has_probes = probe_count > 0;
+    bpf_program__set_autoload(sampler->progs.probe, has_probes);
+    bpf_map__set_autocreate(sampler->maps.probe_outputs, has_probes);
+    bpf_map__set_autocreate(sampler->maps.hits_since_sample, has_probes);
+    bpf_map__set_autocreate(sampler->maps.probe_scratch, has_probes);
+    int cpu_count = libbpf_num_possible_cpus();
+    sampler->bss->cpu_count = cpu_count > 0 ? (uint32_t)cpu_count : 1;
+    sampler->bss->probes_are_on = true;
+    bpf_map__set_max_entries(sampler->maps.probe_outputs, probe_count * sampler->bss->cpu_count);
+    bpf_map__set_max_entries(sampler->maps.probe_scratch,
+                             SPROF_PROBE_SCRATCH_A_CPU * sampler->bss->cpu_count);
+}
+
 /* 0 or the errno. */
 static int load(struct sprof_bpf *bpf, struct sprof_bpf_options options)
 {
@@ -51,6 +67,7 @@ static int load(struct sprof_bpf *bpf, struct sprof_bpf_options options)
     if (!bpf->sampler)
         return errno;
     choose_programs(bpf->sampler, options.job_sets);
+    choose_probes(bpf->sampler, options.probe_count);
     bpf_program__set_autoload(bpf->sampler->progs.read_registers, options.reads_sleepers);
     bpf_program__set_autoattach(bpf->sampler->progs.read_registers, false);
     bpf->sampler->bss->trackers_are_on_threads = options.trackers_are_on_threads;
@@ -102,6 +119,34 @@ int sprof_bpf_attach(const struct sprof_bpf *bpf, int event_fd, unsigned jobs)
 int sprof_bpf_set_output(const struct sprof_bpf *bpf, int cpu, int event_fd)
 {
     return -bpf_map_update_elem(bpf_map__fd(bpf->sampler->maps.outputs), &cpu, &event_fd, BPF_ANY);
+}
+
+int sprof_bpf_set_probe_output(const struct sprof_bpf *bpf, uint32_t event, int cpu, int event_fd)
+{
+    uint32_t index = event * bpf->sampler->bss->cpu_count + (uint32_t)cpu;
+    return -bpf_map_update_elem(bpf_map__fd(bpf->sampler->maps.probe_outputs), &index, &event_fd,
+                                BPF_ANY);
+}
+
+int sprof_bpf_probe_fd(const struct sprof_bpf *bpf)
+{
+    return bpf_program__fd(bpf->sampler->progs.probe);
+}
+
+int sprof_bpf_link_probe(int program_fd, int uprobe_fd, uint32_t event)
+{
+    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = event);
+    return bpf_link_create(program_fd, uprobe_fd, BPF_PERF_EVENT, &options);
+}
+
+struct sprof_probe_state *sprof_bpf_probe(const struct sprof_bpf *bpf, uint32_t event)
+{
+    return &bpf->sampler->bss->probes[event];
+}
+
+void sprof_bpf_stop_probes(const struct sprof_bpf *bpf)
+{
+    bpf->sampler->bss->probes_are_on = false;
 }
 
 int sprof_bpf_mark(const struct sprof_bpf *bpf, int pidfd, enum sprof_membership membership)

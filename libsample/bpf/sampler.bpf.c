@@ -98,6 +98,35 @@ struct {
     __type(value, struct piece);
 } scratch SEC(".maps");
 
+/* For each event, the outputs of its samples on each CPU. */
+struct {
+    __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+    __type(key, __u32);
+    __type(value, __u32);
+} probe_outputs SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, SPROF_MAX_PROBES);
+    __type(key, __u32);
+    __type(value, __u64);
+} hits_since_sample SEC(".maps");
+
+struct probe_scratch {
+    __u64 is_taken;
+    struct piece piece;
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __type(key, __u32);
+    __type(value, struct probe_scratch);
+} probe_scratch SEC(".maps");
+
+struct sprof_probe_state probes[SPROF_MAX_PROBES];
+volatile bool probes_are_on;
+volatile __u32 cpu_count;
+
 /* The recorder may change these at any time. */
 volatile __u32 copy_limit;
 volatile __u32 blind_copy_limit; /* for a stack whose top is unknown, such as a coroutine's */
@@ -245,7 +274,8 @@ static __always_inline __u64 lesser(__u64 a, __u64 b)
 
 /* No read here can fault a page in, so the target notices nothing. After one has failed, it goes
  * page by page, and passes over those that it cannot read. */
-static __always_inline long send_stack(void *context, struct task_struct *task, struct piece *piece)
+static __always_inline long send_stack(void *context, struct task_struct *task, struct piece *piece,
+                                       __u16 flags)
 {
     bool is_64_bit = copy_registers((void *)bpf_task_pt_regs(task), piece->header.registers);
     __u64 sp = piece->header.registers[SPROF_PIECE_SP];
@@ -254,7 +284,7 @@ static __always_inline long send_stack(void *context, struct task_struct *task, 
         return 0;
     __u64 top = stack_top(task, sp);
     __u64 end = top ? lesser(top, sp + copy_limit) : sp + blind_copy_limit;
-    piece->header.flags = SPROF_PIECE_IS_FIRST | (end == top ? 0 : SPROF_PIECE_IS_LIMITED) |
+    piece->header.flags = flags | SPROF_PIECE_IS_FIRST | (end == top ? 0 : SPROF_PIECE_IS_LIMITED) |
                           (is_64_bit ? 0 : SPROF_PIECE_IS_32_BIT);
     piece->header.offset = 0;
 
@@ -287,14 +317,61 @@ static __always_inline int copy_stack(void *context, struct task_struct *task)
 {
     __u32 zero = 0;
     struct piece *piece = bpf_map_lookup_elem(&scratch, &zero);
-    return piece && task->mm && send_stack(context, task, piece) == -ENOSPC ? DROP_SAMPLE
-                                                                            : KEEP_SAMPLE;
+    return piece && task->mm && send_stack(context, task, piece, 0) == -ENOSPC ? DROP_SAMPLE
+                                                                               : KEEP_SAMPLE;
 }
 
 /* A task that has been reaped has no id left to give its samples. */
 static bool is_sampled(struct task_struct *task)
 {
     return is_member(task) && task->exit_state == 0;
+}
+
+static __always_inline bool is_due(__u32 event, __u64 period)
+{
+    if (period <= 1)
+        return period == 1;
+    __u64 *hits = bpf_map_lookup_elem(&hits_since_sample, &event);
+    if (!hits || ++*hits < period)
+        return false;
+    *hits -= period;
+    return true;
+}
+
+/* NULL when as many threads were preempted on this CPU in the middle of a copy. */
+static __always_inline struct probe_scratch *claim_scratch(__u32 cpu)
+{
+    for (__u32 i = 0; i < SPROF_PROBE_SCRATCH_A_CPU; i++) {
+        __u32 index = cpu * SPROF_PROBE_SCRATCH_A_CPU + i;
+        struct probe_scratch *own = bpf_map_lookup_elem(&probe_scratch, &index);
+        if (own && __sync_val_compare_and_swap(&own->is_taken, 0, 1) == 0)
+            return own;
+    }
+    return 0;
+}
+
+/* Runs at each hit of a probe, and writes the sample itself. Its cookie is the event's index. */
+SEC("uprobe")
+int probe(void *context)
+{
+    __u32 event = bpf_get_attach_cookie(context) % SPROF_MAX_PROBES;
+    struct sprof_probe_state *state = &probes[event];
+    if (!probes_are_on)
+        return 0;
+    __sync_fetch_and_add(&state->hits, 1);
+    if (!is_due(event, state->period))
+        return 0;
+    __u32 cpu = bpf_get_smp_processor_id();
+    struct probe_scratch *own = state->copies_stack ? claim_scratch(cpu) : 0;
+    if (own) {
+        long result =
+            send_stack(context, bpf_get_current_task_btf(), &own->piece, SPROF_PIECE_IS_OF_PROBE);
+        own->is_taken = 0;
+        if (result == -ENOSPC)
+            return 0;
+    }
+    bpf_perf_event_output(context, &probe_outputs, event * cpu_count + cpu, state, 0);
+    return 0;
 }
 
 SEC("perf_event")

@@ -379,6 +379,7 @@ uint64_t sprof_capture_last_mapping_ns(const struct sprof_capture *capture)
 static void tally(struct sprof_capture *capture, struct sprof_cpu_use charged, size_t most_reads)
 {
     sprof_counters_read(&capture->set.counters, most_reads);
+    sprof_probes_note_gaps(&capture->set.probes);
     const struct sprof_tally_input input = {
         .target = &capture->target,
         .set = &capture->set,

@@ -10,7 +10,11 @@
 _Static_assert(SPROF_COPY_PAGE_SIZE == SPROF_STACK_PAGE_SIZE, "the unwinder knows the same pages");
 _Static_assert(SPROF_PIECE_REGISTERS == SPROF_REG_COUNT, "the unwinder gets all its registers");
 
-/* The stack that the next sample on one CPU is for. */
+enum {
+    MOST_PROBE_COPIES = 1024
+};
+
+/* The stack that the next sample on one CPU is for, or the next of a probe in one thread. */
 struct sprof_copy {
     int32_t tid; /* 0 once a sample has taken it */
     uint16_t flags;
@@ -24,13 +28,19 @@ struct sprof_copy {
     SPROF_VEC(uint64_t) callchain; /* the sample's, with those added */
 };
 
+static void clear_list(sprof_copy_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        sprof_vec_free(&list->items[i].bytes);
+        sprof_vec_free(&list->items[i].callchain);
+    }
+    sprof_vec_free(list);
+}
+
 void sprof_copies_clear(struct sprof_copies *copies)
 {
-    for (size_t i = 0; i < copies->by_cpu.count; i++) {
-        sprof_vec_free(&copies->by_cpu.items[i].bytes);
-        sprof_vec_free(&copies->by_cpu.items[i].callchain);
-    }
-    sprof_vec_free(&copies->by_cpu);
+    clear_list(&copies->by_cpu);
+    clear_list(&copies->of_probes);
 }
 
 static size_t page_of(const struct sprof_copy *copy, uint64_t offset)
@@ -130,6 +140,33 @@ static bool give_stack(const struct sprof_copies *copies, struct sprof_copy *cop
     return copy->return_count == 0 || give_chain(copy, sample);
 }
 
+static bool is_piece_of_probe(const struct sprof_record *record)
+{
+    struct sprof_piece_header piece = {0};
+    if (record->sample.raw_size >= sizeof(piece))
+        memcpy(&piece, record->sample.raw, sizeof(piece));
+    return piece.flags & SPROF_PIECE_IS_OF_PROBE;
+}
+
+/* These two are NULL when memory runs out. */
+
+static struct sprof_copy *copy_at(sprof_copy_list *list, size_t index)
+{
+    return index < list->count || sprof_vec_resize(list, index + 1) ? &list->items[index] : NULL;
+}
+
+/* A copy whose sample was lost is never taken, so the list is bounded. */
+static struct sprof_copy *copy_of_thread(sprof_copy_list *list, int32_t tid)
+{
+    size_t unused = list->count;
+    for (size_t i = list->count; i-- > 0;) {
+        if (list->items[i].tid == tid)
+            return &list->items[i];
+        unused = list->items[i].tid == 0 ? i : unused;
+    }
+    return copy_at(list, unused < MOST_PROBE_COPIES ? unused : (size_t)tid % MOST_PROBE_COPIES);
+}
+
 static enum sprof_disposal check(void *context, struct sprof_event_record *taken,
                                  struct sprof_error *error)
 {
@@ -138,11 +175,10 @@ static enum sprof_disposal check(void *context, struct sprof_event_record *taken
     bool is_piece = taken->event == SPROF_STACK_OUTPUT;
     if (record->type != PERF_RECORD_SAMPLE || !(is_piece || taken->has_bpf_copy))
         return SPROF_KEEP;
-    if (record->cpu >= copies->by_cpu.count &&
-        !sprof_vec_resize(&copies->by_cpu, (size_t)record->cpu + 1))
-        return sprof_filter_out_of_memory(error);
-    struct sprof_copy *copy = &copies->by_cpu.items[record->cpu];
-    if (!(is_piece ? add_piece(copy, record) : give_stack(copies, copy, record)))
+    struct sprof_copy *copy = (is_piece ? is_piece_of_probe(record) : taken->is_from_probe)
+                                  ? copy_of_thread(&copies->of_probes, record->tid)
+                                  : copy_at(&copies->by_cpu, record->cpu);
+    if (!copy || !(is_piece ? add_piece(copy, record) : give_stack(copies, copy, record)))
         return sprof_filter_out_of_memory(error);
     return is_piece ? SPROF_DISCARD : SPROF_KEEP;
 }

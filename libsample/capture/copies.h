@@ -5,9 +5,12 @@
 #include "source/source.h"
 #include "support/vec.h"
 
+typedef SPROF_VEC(struct sprof_copy) sprof_copy_list;
+
 /* Zeroed, it is empty. */
 struct sprof_copies {
-    SPROF_VEC(struct sprof_copy) by_cpu;
+    sprof_copy_list by_cpu;
+    sprof_copy_list of_probes;
     uint64_t register_mask;
 };
 

@@ -81,6 +81,7 @@ static bool decode(struct sprof_ring_source *rings, const struct perf_event_head
     const struct sprof_recipe *recipe = sprof_recipe_of(rings->counters, counter);
     taken->event = recipe->event;
     taken->owner = SPROF_MAX(counter->owner, 0);
+    taken->is_from_probe = recipe->bpf_jobs & SPROF_BPF_PROBES;
     taken->is_from_burst = recipe->is_burst;
     taken->has_bpf_copy = recipe->bpf_jobs & SPROF_BPF_COPIES;
     record->time_ns = time_ns + rings->clock_offset_ns;

@@ -40,7 +40,7 @@ static struct sum sum_of_recipe(const struct tallier *tallier, size_t index)
 {
     struct sprof_event_totals totals = tallier->input->set->counters.totals.items[index];
     /* Software events never wait for a counter. */
-    bool is_software = tallier->setup->recipes.items[index].attr.type == PERF_TYPE_SOFTWARE;
+    bool is_software = !sprof_event_uses_counter(&tallier->setup->recipes.items[index].attr);
     uint64_t enabled_ns = is_software ? 0 : totals.enabled_ns;
     return (struct sum){(double)totals.counted, (double)SPROF_MAX(enabled_ns, totals.running_ns),
                         (double)totals.running_ns};
@@ -85,7 +85,7 @@ static struct sum sum_on_threads(const struct tallier *tallier, size_t event)
         struct sum bursts = sum_of_forms(tallier, event, true);
         add_scaled(&sum, bursts,
                    share(fmax(tallier->kept_ns - sum.enabled_ns, 0), bursts.enabled_ns));
-    } else if (tallier->run->events[event].type != PERF_TYPE_SOFTWARE) {
+    } else if (sprof_event_uses_counter(&first_recipe(tallier, event)->attr)) {
         /* Before Linux 6.14 a thread that exits while it waits for a counter takes that wait out of
          * the enabled time, which would hide multiplexing. */
         sum.enabled_ns = fmax(sum.enabled_ns, tallier->kept_ns);
@@ -274,7 +274,10 @@ void sprof_update_tallies(struct sprof_run *run, const struct sprof_tally_input 
     for (size_t first = 0, count; first < plan->events.count; first += count) {
         count = sprof_event_part_count(&plan->events, first);
         for (size_t event = first; event < first + count; event++)
-            if (sprof_recipe_is_on_cpus(first_recipe(&tallier, event)))
+            if (plan->events.items[event].is_probe)
+                raise_to(&run->events[event].tallies[SPROF_EVENT_COUNTED],
+                         sum_of_forms(&tallier, event, false).counted);
+            else if (sprof_recipe_is_on_cpus(first_recipe(&tallier, event)))
                 tally_on_cpus(&tallier, event, enabled_on_cpus(&tallier, first));
             else
                 tally_on_threads(&tallier, event);

@@ -61,8 +61,10 @@ static int connect_to_ring(struct sprof_counters *counters, const struct sprof_c
 {
     const struct sprof_recipe *recipe = sprof_recipe_of(counters, counter);
     /* The program comes first, so that no sample reaches the ring without passing through it. */
-    int error_number =
-        recipe->bpf_jobs ? sprof_bpf_attach(counters->bpf, counter->fd, recipe->bpf_jobs) : 0;
+    bool is_probe = recipe->bpf_jobs & SPROF_BPF_PROBES;
+    int error_number = recipe->bpf_jobs && !is_probe
+                           ? sprof_bpf_attach(counters->bpf, counter->fd, recipe->bpf_jobs)
+                           : 0;
     if (error_number != 0)
         return error_number;
     uint64_t id;
@@ -75,9 +77,11 @@ static int connect_to_ring(struct sprof_counters *counters, const struct sprof_c
     if (!index)
         return ENOMEM;
     *index = (uint32_t)(counter - counters->all.items);
+    int cpu = counters->plan->cpus.items[counter->cpu_index];
     if (recipe->event == SPROF_STACK_OUTPUT)
-        return sprof_bpf_set_output(counters->bpf, counters->plan->cpus.items[counter->cpu_index],
-                                    counter->fd);
+        return sprof_bpf_set_output(counters->bpf, cpu, counter->fd);
+    if (is_probe)
+        return sprof_bpf_set_probe_output(counters->bpf, recipe->event, cpu, counter->fd);
     bool shows_end = recipe->keeps_time || recipe->place == SPROF_ON_CHOSEN_THREADS;
     return !shows_end || sprof_vec_push(&counters->live_fds, counter->fd) ? 0 : ENOMEM;
 }
@@ -176,8 +180,9 @@ int sprof_counters_open_on_cpu(struct sprof_counters *counters, uint32_t cpu_ind
         struct sprof_recipe *recipe = &counters->setup->recipes.items[i];
         if (recipe->place != place || !sprof_recipe_covers(recipe, cpu))
             continue;
-        int fd = sprof_open_on_cpu(counters->system, &recipe->attr,
-                                   recipe->event == SPROF_STACK_OUTPUT ? NULL : cgroup, cpu);
+        int fd = sprof_open_on_cpu(
+            counters->system, &recipe->attr,
+            sprof_event_is_software(&recipe->attr, PERF_COUNT_SW_BPF_OUTPUT) ? NULL : cgroup, cpu);
         int error_number = add(counters, (struct sprof_counter){.fd = fd,
                                                                 .owner = owner_of_cpu(cpu_index),
                                                                 .recipe = i,
@@ -223,6 +228,8 @@ static void disable(const struct sprof_counters *counters, bool auxiliaries)
 /* Sampling stops first, so that the last samples have their mappings and their stacks. */
 void sprof_counters_disable(const struct sprof_counters *counters)
 {
+    if (counters->bpf)
+        sprof_bpf_stop_probes(counters->bpf);
     disable(counters, false);
     disable(counters, true);
 }
@@ -265,6 +272,11 @@ void sprof_counters_read(struct sprof_counters *counters, size_t most)
         size_t count = read_group(counters, &counters->all.items[counters->next_to_read]);
         counters->next_to_read = (counters->next_to_read + count) % counters->all.count;
         done += count;
+    }
+    for (size_t i = 0; i < counters->totals.count; i++) {
+        const struct sprof_recipe *recipe = &counters->setup->recipes.items[i];
+        if (recipe->bpf_jobs & SPROF_BPF_PROBES)
+            counters->totals.items[i].counted = sprof_bpf_probe(counters->bpf, recipe->event)->hits;
     }
 }
 

@@ -87,7 +87,7 @@ static bool samples_some_cpu(const struct sprof_counters *counters)
     for (size_t i = 0; i < counters->all.count; i++)
         if (sprof_recipe_of(counters, &counters->all.items[i])->place == SPROF_ON_SAMPLED_CPUS)
             return true;
-    return false;
+    return sprof_setup_probe_count(counters->setup) > 0;
 }
 
 bool sprof_cpu_events_open(struct sprof_cpu_events *events, struct sprof_counters *counters,
@@ -97,7 +97,7 @@ bool sprof_cpu_events_open(struct sprof_cpu_events *events, struct sprof_counter
     events->counters = counters;
     events->checked_ns = sprof_clock_ns(SPROF_SAMPLE_CLOCK);
     events->random = sprof_random_new();
-    if (!setup->timers_on_cpus && !setup->copies_by_bpf)
+    if (!setup->timers_on_cpus && !setup->copies_by_bpf && sprof_setup_probe_count(setup) == 0)
         return true;
     /* All trackers come first, so that no sample's mapping goes unreported. */
     for (uint32_t i = 0; i < counters->plan->cpus.count; i++) {

@@ -81,18 +81,41 @@ static bool follows_frame_pointers(const struct sprof_record_options *options)
            (options->max_callers == SPROF_WHOLE_STACK || options->stack_copy_size != 0);
 }
 
-/* Without it sprof does well enough, so a refusal is for `doctor` to explain. */
+static bool refuse_probes(const struct sprof_error *refusal, struct sprof_error *error)
+{
+    return sprof_fail(error, "cannot set probes: %s", refusal->message);
+}
+
+static bool prepare_probes(struct sprof_event_set *set, struct sprof_error *error)
+{
+    if (set->probes.sites.count == 0)
+        return true;
+    for (size_t i = 0; i < set->setup.recipes.count; i++) {
+        const struct sprof_recipe *recipe = &set->setup.recipes.items[i];
+        if (recipe->bpf_jobs & SPROF_BPF_PROBES)
+            *sprof_bpf_probe(set->bpf, recipe->event) =
+                (struct sprof_probe_state){.period = recipe->attr.sample_period,
+                                           .copies_stack = recipe->bpf_jobs & SPROF_BPF_COPIES};
+    }
+    return sprof_probes_prepare(&set->probes, sprof_bpf_probe_fd(set->bpf), error);
+}
+
+/* But for probes, sprof does well enough without it, so a refusal is for `doctor` to explain. */
 static bool try_bpf(struct choice *choice, struct sprof_error *error)
 {
     struct sprof_event_set *set = choice->set;
-    struct sprof_error refusal;
+    struct sprof_error refusal = {"they take root"};
     if (choice->means.has_bpf && make_setup(choice, &refusal)) {
-        struct sprof_bpf_options wanted = {sprof_setup_bpf_job_sets(&set->setup),
-                                           !set->setup.trackers_on_cpus,
-                                           follows_frame_pointers(choice->options), false};
+        struct sprof_bpf_options wanted = {.job_sets = sprof_setup_bpf_job_sets(&set->setup),
+                                           .trackers_are_on_threads = !set->setup.trackers_on_cpus,
+                                           .follows_frame_pointers =
+                                               follows_frame_pointers(choice->options),
+                                           .probe_count = sprof_setup_probe_count(&set->setup)};
         set->bpf = wanted.job_sets != 0 ? sprof_bpf_load(wanted, &refusal) : NULL;
     }
     choice->means.has_bpf = set->bpf != NULL;
+    if (!set->bpf && set->probes.sites.count > 0)
+        return refuse_probes(&refusal, error);
     return make_setup(choice, error);
 }
 
@@ -161,6 +184,7 @@ bool sprof_event_set_prepare(struct sprof_event_set *set, const struct sprof_tar
 {
     struct choice choice = {.set = set, .target = target, .options = options, .run = run};
     if (!sprof_plan_make(&set->plan, &sprof_this_system, options, run, error) ||
+        !sprof_probes_find(&set->probes, &set->plan, target, options, run, error) ||
         !find_means(&choice, error) || !try_bpf(&choice, error) ||
         !sprof_cpu_rings_open(&set->rings, &set->plan, &set->setup, error))
         return false;
@@ -179,7 +203,7 @@ bool sprof_event_set_prepare(struct sprof_event_set *set, const struct sprof_tar
                                             .rings = &set->rings,
                                             .bpf = set->bpf,
                                             .run = run};
-    return describe_setup(&choice) || sprof_out_of_memory(error);
+    return prepare_probes(set, error) && (describe_setup(&choice) || sprof_out_of_memory(error));
 }
 
 bool sprof_event_set_prepare_counting(struct sprof_event_set *set,
@@ -188,13 +212,21 @@ bool sprof_event_set_prepare_counting(struct sprof_event_set *set,
                                       struct sprof_run *run, struct sprof_error *error)
 {
     raise_descriptor_limit();
-    if (!sprof_plan_counting(&set->plan, &sprof_this_system, options, run, error))
+    if (!sprof_plan_counting(&set->plan, &sprof_this_system, options, run, error) ||
+        !sprof_probes_find(&set->probes, &set->plan, target, &options->record, run, error))
         return false;
     if (!sprof_setup_for_counting(&set->setup, &set->plan, target))
         return sprof_out_of_memory(error);
-    set->counters = (struct sprof_counters){
-        .system = &sprof_this_system, .plan = &set->plan, .setup = &set->setup, .run = run};
-    return true;
+    struct sprof_bpf_options wanted = {.probe_count = sprof_setup_probe_count(&set->setup)};
+    set->bpf = wanted.probe_count > 0 ? sprof_bpf_load(wanted, error) : NULL;
+    if (wanted.probe_count > 0 && !set->bpf)
+        return refuse_probes(error, error);
+    set->counters = (struct sprof_counters){.system = &sprof_this_system,
+                                            .plan = &set->plan,
+                                            .setup = &set->setup,
+                                            .bpf = set->bpf,
+                                            .run = run};
+    return prepare_probes(set, error);
 }
 
 bool sprof_event_set_open(struct sprof_event_set *set, struct sprof_target *target,
@@ -206,11 +238,13 @@ bool sprof_event_set_open(struct sprof_event_set *set, struct sprof_target *targ
      * samples are. */
     if (sprof_target_is_wide(target->kind))
         return sprof_target_add_newcomers(target, set->counters.run, error);
-    return sprof_attach(&set->attached, target, &set->counters, error);
+    return sprof_attach(&set->attached, target, &set->counters, error) &&
+           sprof_probes_set(&set->probes, target, error);
 }
 
 void sprof_event_set_close(struct sprof_event_set *set)
 {
+    sprof_probes_close(&set->probes);
     sprof_counters_close(&set->counters);
     sprof_cpu_events_close(&set->cpu_events);
     sprof_bpf_free(set->bpf);

@@ -5,6 +5,7 @@
 
 #include "counter/attach.h"
 #include "counter/cpu_events.h"
+#include "probe/probes.h"
 #include "sprof/counting.h"
 
 /* Zeroed, it is closed. It must not move while open. */
@@ -16,6 +17,7 @@ struct sprof_event_set {
     struct sprof_counters counters;
     struct sprof_cpu_events cpu_events;
     struct sprof_attached attached;
+    struct sprof_probes probes;
 };
 
 /* Does all that is slow and leaves the target alone. Adds the events to `run`, with notes and

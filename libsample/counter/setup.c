@@ -212,6 +212,8 @@ static void add_paced_forms(struct maker *maker, struct sprof_recipe steady)
 static enum sprof_placement place_of(const struct maker *maker,
                                      const struct sprof_event_request *request)
 {
+    if (request->is_probe)
+        return SPROF_ON_ALL_CPUS;
     if (goes_on_cpus(maker, request))
         return SPROF_ON_SAMPLED_CPUS;
     return maker->target->kind == SPROF_TARGET_THREADS ? SPROF_ON_CHOSEN_THREADS
@@ -235,8 +237,10 @@ static struct sprof_recipe recipe_for(struct maker *maker, uint32_t event)
     if (request->count_only && sprof_recipe_is_on_cpus(&recipe) &&
         !sprof_target_is_wide(maker->target->kind))
         attr->sample_period = ESTIMATING_PERIOD;
-    recipe.weight = attr->freq ? 0 : attr->sample_period;
-    if (maker->setup->filters_by_bpf && sprof_recipe_is_on_cpus(&recipe))
+    recipe.weight = attr->sample_type & PERF_SAMPLE_PERIOD ? 0 : attr->sample_period;
+    if (request->is_probe)
+        recipe.bpf_jobs |= SPROF_BPF_PROBES;
+    else if (maker->setup->filters_by_bpf && sprof_recipe_is_on_cpus(&recipe))
         recipe.bpf_jobs |= SPROF_BPF_FILTERS;
     if (copies_stack(attr) && maker->setup->copies_by_bpf) {
         recipe.bpf_jobs |= SPROF_BPF_COPIES;
@@ -409,7 +413,7 @@ static bool place_events(struct maker *maker, struct sprof_error *error)
     return true;
 }
 
-/* Tracepoints and probes take programs of another type. */
+/* Tracepoints take programs of another type. */
 static bool can_run_bpf(const struct sprof_plan *plan, const struct perf_event_attr *attr)
 {
     return attr->type < PERF_TYPE_MAX ? attr->type != PERF_TYPE_TRACEPOINT
@@ -457,7 +461,8 @@ bool sprof_setup_for_counting(struct sprof_setup *setup, const struct sprof_plan
                         .attr = request->attr,
                         .request = request,
                         .event = event,
-                        .place = place,
+                        .place = request->is_probe ? SPROF_ON_ALL_CPUS : place,
+                        .bpf_jobs = request->is_probe ? SPROF_BPF_PROBES : 0,
                         .follows_thread = !needs_cpu,
                         .leader = recipes_up_to[sprof_group_leader(&plan->events, event)]});
         recipes_up_to[event] = (uint32_t)setup->recipes.count;
@@ -476,6 +481,15 @@ unsigned sprof_setup_bpf_job_sets(const struct sprof_setup *setup)
     for (size_t i = 0; i < setup->recipes.count; i++)
         sets |= 1U << setup->recipes.items[i].bpf_jobs;
     return sets & ~1U;
+}
+
+uint32_t sprof_setup_probe_count(const struct sprof_setup *setup)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < setup->recipes.count; i++)
+        if (setup->recipes.items[i].bpf_jobs & SPROF_BPF_PROBES)
+            count = setup->recipes.items[i].event + 1;
+    return count;
 }
 
 bool sprof_hears_of_strangers(const struct sprof_setup *setup)

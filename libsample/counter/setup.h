@@ -88,6 +88,9 @@ void sprof_setup_clear(struct sprof_setup *setup);
 /* Bit N is set if some recipe has the set of BPF jobs N. */
 unsigned sprof_setup_bpf_job_sets(const struct sprof_setup *setup);
 
+/* 1 + the index of the last event that is a probe, or 0. */
+uint32_t sprof_setup_probe_count(const struct sprof_setup *setup);
+
 /* True when the rings hold only the target's samples, but everybody's forks and mappings, and the
  * kernel counts the losses of each apart. Those of the latter are then no lost samples. */
 bool sprof_hears_of_strangers(const struct sprof_setup *setup);

@@ -1,6 +1,7 @@
 #include "event/attr.h"
 
 #include "event/kind.h"
+#include "event/names.h"
 #include "unwind/unwind.h"
 
 enum {
@@ -41,7 +42,9 @@ static void set_stacks(struct perf_event_attr *attr, const struct sprof_record_o
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     attr->exclude_callchain_kernel = attr->exclude_kernel;
     attr->exclude_callchain_user = options->unwind == SPROF_UNWIND_DWARF;
-    if (options->unwind == SPROF_UNWIND_FP || attr->precise_ip != 0 || from_lbr)
+    /* At a function's entry, frame pointers would pass over its caller. */
+    if ((options->unwind == SPROF_UNWIND_FP && !sprof_event_is_probe(attr)) ||
+        attr->precise_ip != 0 || from_lbr)
         return;
     attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr->sample_regs_user = sprof_unwind_register_mask();
@@ -82,8 +85,9 @@ void sprof_attr_for_sampling(struct perf_event_attr *attr,
                              const struct sprof_record_options *options, uint64_t branch_filter)
 {
     sprof_attr_for_counting(attr, options);
-    /* With a fixed period, this field would make a software event sample every occurrence. */
-    if (attr->freq)
+    /* With a fixed period, this field would make a software event sample every occurrence. Some
+     * tracepoints count many at once, such as nanoseconds, and then take one sample for them. */
+    if (attr->freq || (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period == 1))
         attr->sample_type |= PERF_SAMPLE_PERIOD;
     set_branches(attr, branch_filter);
     set_stacks(attr, options);

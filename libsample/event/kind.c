@@ -25,12 +25,17 @@ static const struct sprof_event_kind in_kernel = {.unit = SPROF_UNIT_COUNT,
                                                   .fields = STACKS,
                                                   .needs_kernel = true};
 
+static const struct sprof_event_kind tracepoint = {
+    .unit = SPROF_UNIT_COUNT, .default_rate.period = 1, .fields = STACKS, .needs_kernel = true};
+
+static const struct sprof_event_kind probe = {
+    .unit = SPROF_UNIT_COUNT, .default_rate.period = 1, .fields = STACKS};
+
 static bool fires_in_kernel(const struct perf_event_attr *attr)
 {
     return sprof_event_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
            sprof_event_is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-           sprof_event_is_software(attr, PERF_COUNT_SW_CGROUP_SWITCHES) ||
-           attr->type == PERF_TYPE_TRACEPOINT;
+           sprof_event_is_software(attr, PERF_COUNT_SW_CGROUP_SWITCHES);
 }
 
 const struct sprof_event_kind *sprof_kind_of(const struct perf_event_attr *attr)
@@ -41,5 +46,9 @@ const struct sprof_event_kind *sprof_kind_of(const struct perf_event_attr *attr)
         return &cycles;
     if (sprof_event_uses_counter(attr))
         return &hardware;
+    if (attr->type == PERF_TYPE_TRACEPOINT)
+        return &tracepoint;
+    if (sprof_event_is_probe(attr))
+        return &probe;
     return fires_in_kernel(attr) ? &in_kernel : &software;
 }

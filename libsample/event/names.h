@@ -47,6 +47,11 @@ static inline bool sprof_event_is_clock(const struct perf_event_attr *attr)
            sprof_event_is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
 }
 
+static inline bool sprof_event_is_probe(const struct perf_event_attr *attr)
+{
+    return sprof_event_is_software(attr, PERF_COUNT_SW_BPF_OUTPUT);
+}
+
 static inline bool sprof_event_uses_counter(const struct perf_event_attr *attr)
 {
     return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;

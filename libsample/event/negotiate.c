@@ -7,6 +7,7 @@
 #include "event/rate.h"
 #include "event/refusal.h"
 #include "event/rehearsal.h"
+#include "event/uprobe.h"
 
 enum {
     HISTORY_REHEARSAL_NS = 50000,
@@ -84,7 +85,13 @@ static int try_modes(struct attempt *attempt, unsigned precision, uint64_t branc
 
 static int try_form(struct attempt *attempt, unsigned precision, uint64_t branch_filter)
 {
-    int error_number = try_modes(attempt, precision, branch_filter, false);
+    attempt->result = attempt->asked;
+    int error_number = attempt->asked.is_probe ? sprof_try_uprobes(attempt->negotiator->pmus) : 0;
+    if (attempt->asked.attr.type == PERF_TYPE_TRACEPOINT && attempt->asked.attr.config == 0)
+        error_number = ENOENT;
+    if (error_number != 0)
+        return error_number;
+    error_number = try_modes(attempt, precision, branch_filter, false);
     if (error_number != EACCES || needs_kernel(&attempt->asked))
         return error_number;
     return try_modes(attempt, precision, branch_filter, true);

@@ -40,7 +40,8 @@ static struct sprof_rate asked_rate(const struct perf_event_attr *attr,
         return (struct sprof_rate){.period = attr->sample_period};
     if (options->period != 0)
         return (struct sprof_rate){.period = options->period};
-    if (options->frequency != 0)
+    /* A probe has no frequency mode. */
+    if (options->frequency != 0 && !sprof_event_is_probe(attr))
         return (struct sprof_rate){.frequency = options->frequency};
     return sprof_kind_of(attr)->default_rate;
 }

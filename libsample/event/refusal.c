@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
+#include "event/tracefs.h"
+#include "event/uprobe.h"
+
 enum {
     PARANOID_USER_ONLY = 2
 };
@@ -38,6 +41,12 @@ bool sprof_has_counters(const struct sprof_system *system)
 static const char *refusal_cause(const struct sprof_system *system,
                                  const struct perf_event_attr *attr, int error_number)
 {
+    if (sprof_event_is_probe(attr))
+        return sprof_uprobe_refusal_cause(error_number);
+    const char *obstacle =
+        attr->type == PERF_TYPE_TRACEPOINT ? sprof_tracefs_obstacle(system) : NULL;
+    if (obstacle)
+        return obstacle;
     switch (error_number) {
     case EACCES:
         return privilege_cause(system, attr);
@@ -77,7 +86,7 @@ const char *sprof_counting_refusal_cause(const struct sprof_system *system,
 {
     const struct perf_event_attr *attr = &request->attr;
     int error_number = request->refusal;
-    if (error_number == EACCES && !attr->exclude_kernel &&
+    if (error_number == EACCES && !attr->exclude_kernel && !request->is_probe &&
         sprof_system_number(system, SPROF_SYSCTL("paranoid"), 0) == PARANOID_USER_ONLY)
         return "that takes kernel mode, and so " SPROF_KERNEL_REMEDY;
     if (!sprof_event_uses_counter(attr))

@@ -1,5 +1,6 @@
 #include "event/request.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,6 +9,8 @@
 #include "event/libpfm.h"
 #include "event/pmu_terms.h"
 #include "event/spelling.h"
+#include "event/tracefs.h"
+#include "event/uprobe.h"
 #include "sprof/run.h"
 #include "support/units.h"
 
@@ -138,6 +141,35 @@ static bool has_bad_modifier(const struct sprof_pmus *pmus, const char *name)
     return is_known || sprof_asks_for_leader_sampling(colon + 1);
 }
 
+/* Without tracefs it gets no id, and is refused like any event that the machine cannot give. */
+static bool add_unknown_tracepoint(const struct parser *parser, struct sprof_event_request request)
+{
+    const char *name = parser->spelling.head;
+    if (!sprof_tracefs_obstacle(parser->pmus->system))
+        return sprof_fail(parser->error,
+                          "unknown event \"%s\". Run sprof list '%.*s:*' for such tracepoints",
+                          name, (int)strcspn(name, ":"), name);
+    request.attr.type = PERF_TYPE_TRACEPOINT;
+    request.attr.config = 0;
+    return add_encoded(parser, request);
+}
+
+static bool add_probe(const struct parser *parser, struct sprof_event_request request)
+{
+    const char *place = parser->spelling.head;
+    const char *colon = strchr(place, ':');
+    if (!colon || colon == place || colon[1] == '\0')
+        return sprof_fail(parser->error, "%s is not of the form " SPROF_PROBE_FORM, request.name);
+    snprintf(request.probed_place, sizeof(request.probed_place), "%s", place);
+    request.is_probe = true;
+    request.attr.type = PERF_TYPE_SOFTWARE;
+    request.attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+    if (!add_encoded(parser, request))
+        return false;
+    return !parser->requests->items[parser->requests->count - 1].attr.freq ||
+           sprof_fail(parser->error, "%s takes period=N, and no freq", request.name);
+}
+
 static bool add_from_libpfm(const struct parser *parser, struct sprof_event_request request)
 {
     const char *name = parser->spelling.head;
@@ -149,6 +181,9 @@ static bool add_from_libpfm(const struct parser *parser, struct sprof_event_requ
         return sprof_fail(error, "cannot use the event %s: %s", name, error->message);
     if (has_bad_modifier(parser->pmus, name))
         return sprof_refuse_modifier(strrchr(name, ':') + 1, request.name, error);
+    /* Vendors' names are in capitals. */
+    if (sprof_looks_like_tracepoint(name) && islower((unsigned char)*name))
+        return add_unknown_tracepoint(parser, request);
     sprof_error_set(error, "unknown event \"%s\" (%s)", name, error->message);
     sprof_suggest_names(parser->pmus, name, error);
     return false;
@@ -158,8 +193,11 @@ static bool add_parts(const struct parser *parser, struct sprof_event_request re
 {
     const struct sprof_pmus *pmus = parser->pmus;
     const char *head = parser->spelling.head;
+    if (parser->spelling.is_probe)
+        return add_probe(parser, request);
     request.attr.type = PERF_TYPE_RAW;
     if (sprof_encode_generic(head, &request.attr) ||
+        sprof_encode_tracepoint(pmus->system, head, &request.attr) ||
         sprof_parse_raw_code(head, &request.attr.config))
         return add_encoded(parser, request);
     struct sprof_pmu pmu;

@@ -1,5 +1,6 @@
 /* Events as the user asks for them: NAME[/TERM,.../][:MODIFIERS] or PMU/TERM,.../[MODIFIERS], in
- * lists with commas, which may hold groups in braces. */
+ * lists with commas, which may hold groups in braces. A NAME may be SUBSYSTEM:TRACEPOINT or
+ * uprobe:BINARY:FUNCTION. */
 #ifndef SPROF_EVENT_REQUEST_H
 #define SPROF_EVENT_REQUEST_H
 
@@ -17,6 +18,7 @@ struct sprof_event_request {
     bool count_only;
     bool was_grouped;
     bool is_probe;
+    char probed_place[SPROF_MAX_EVENT_NAME]; /* BINARY:FUNCTION */
     bool was_denied_kernel;
     /* For counting. Requests of one group and type of core are on the counters together. */
     uint32_t group; /* 0 for none */

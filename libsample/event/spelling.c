@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "event/uprobe.h"
+
 #define BLANKS " \t\r\n"
 #define PERF_MODIFIERS "ukhIGHpPSDWeb"
 
@@ -50,16 +52,64 @@ static bool take_modifiers(const char *text, struct sprof_spelling *spelling)
     return true;
 }
 
-bool sprof_split_event(const char *name, struct sprof_spelling *spelling, struct sprof_error *error)
+static bool starts_with(const char *text, const char *start)
 {
-    char text[SPROF_MAX_EVENT_NAME];
-    snprintf(text, sizeof(text), "%s", name);
-    char *rest = text;
+    return strncasecmp(text, start, strlen(start)) == 0;
+}
+
+/* Paths and functions hold slashes too. */
+static bool starts_probe_terms(const char *text)
+{
+    return starts_with(text, "/period=") || starts_with(text, "/name=") ||
+           starts_with(text, "/freq=");
+}
+
+/* The length of a probe up to its terms, or else to the comma or brace that ends it. */
+static size_t probe_span(const char *text)
+{
+    size_t length = strlen(SPROF_PROBE_PREFIX);
+    length += strcspn(text + length, ":");
+    for (int depth = 0; text[length] && !starts_probe_terms(text + length); length++) {
+        if (depth == 0 && strchr(",}", text[length]))
+            break;
+        depth += strchr("(<[{", text[length]) != NULL;
+        depth -= depth > 0 && strchr(")>]}", text[length]) != NULL;
+    }
+    return length;
+}
+
+/* Cuts off the terms, and returns where they start; or NULL. */
+static char *cut_probe(char *text, struct sprof_spelling *spelling)
+{
+    char *end = text + probe_span(text);
+    char *terms = starts_probe_terms(end) ? end + 1 : NULL;
+    *end = '\0';
+    /* A group may have added it, and it goes without saying. */
+    if (end[-1] == 'u' && end[-2] == ':' && end[-3] != ':' &&
+        strchr(text + strlen(SPROF_PROBE_PREFIX), ':') < end - 2)
+        end[-2] = '\0';
+    spelling->is_probe = true;
+    snprintf(spelling->head, sizeof(spelling->head), "%s", text + strlen(SPROF_PROBE_PREFIX));
+    return terms;
+}
+
+/* Likewise. */
+static char *cut_name(char *rest, struct sprof_spelling *spelling)
+{
     char *head = strsep(&rest, "/");
     char *end = stpcpy(spelling->head, strsep(&head, ":"));
     for (const char *part; (part = strsep(&head, ":")) != NULL;)
         if (!take_modifiers(part, spelling))
             end = stpcpy(stpcpy(end, ":"), part);
+    return rest;
+}
+
+bool sprof_split_event(const char *name, struct sprof_spelling *spelling, struct sprof_error *error)
+{
+    char text[SPROF_MAX_EVENT_NAME];
+    snprintf(text, sizeof(text), "%s", name);
+    char *rest = starts_with(text, SPROF_PROBE_PREFIX) ? cut_probe(text, spelling)
+                                                       : cut_name(text, spelling);
     if (!rest)
         return true;
     snprintf(spelling->terms, sizeof(spelling->terms), "%s", sprof_next_field(&rest, "/"));
@@ -71,13 +121,18 @@ bool sprof_split_event(const char *name, struct sprof_spelling *spelling, struct
     return true;
 }
 
-/* Up to the first of `stops` that is outside terms and quotes. */
+/* Up to the first of `stops` that is outside terms, quotes and probes. */
 static size_t span(const char *text, const char *stops)
 {
     size_t length = 0;
     bool in_terms = false;
     bool quoted = false;
-    for (; text[length] && (in_terms || !strchr(stops, text[length])); length++) {
+    for (; text[length]; length++) {
+        if (!in_terms && (length == 0 || strchr("," BLANKS, text[length - 1])) &&
+            starts_with(text + length, SPROF_PROBE_PREFIX))
+            length += probe_span(text + length);
+        if (text[length] == '\0' || (!in_terms && strchr(stops, text[length])))
+            break;
         quoted ^= in_terms && text[length] == '\'';
         in_terms ^= !quoted && text[length] == '/';
     }

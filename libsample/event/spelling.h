@@ -12,6 +12,7 @@ enum {
 struct sprof_spelling {
     char head[SPROF_MAX_EVENT_NAME]; /* the name or the PMU, with libpfm4's masks and modifiers */
     char terms[SPROF_MAX_EVENT_NAME];
+    bool is_probe; /* and the head is BINARY:FUNCTION */
     bool user;
     bool kernel;
     unsigned precision;

@@ -11,6 +11,7 @@ struct sprof_event_record {
     struct sprof_record record;
     uint32_t event;
     int32_t owner; /* the thread that the event was opened on, or 0 */
+    bool is_from_probe;
     bool is_from_burst;
     bool has_bpf_copy; /* its registers and stack came in the records just before it */
 };

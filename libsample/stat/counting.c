@@ -129,7 +129,8 @@ bool sprof_counting_start(struct sprof_counting *counting, struct sprof_error *e
         !sprof_target_find(&counting->target, options, launch, run, error) ||
         !sprof_event_set_prepare_counting(&counting->set, &counting->target, &counting->options,
                                           run, error) ||
-        !open_counters(counting, error))
+        !open_counters(counting, error) ||
+        !sprof_probes_set(&counting->set.probes, &counting->target, error))
         return false;
     if (!take_baseline(counting))
         return sprof_out_of_memory(error);
@@ -204,6 +205,7 @@ bool sprof_counting_wait(struct sprof_counting *counting, int wake_fd, uint64_t 
 static void gather(struct sprof_counting *counting)
 {
     sprof_counters_read(&counting->set.counters, SIZE_MAX);
+    sprof_probes_note_gaps(&counting->set.probes);
     sprof_gather_counts(&counting->set.counters, counting->totals_before.items, &counting->counts);
 }
 

@@ -7,7 +7,7 @@
 #include "message.h"
 #include "sprof/machine.h"
 
-#define ROW "%-32s %-9s %-5s %s\n"
+#define ROW "%-32s %-10s %-5s %s\n"
 
 static const char usage[] =
     "Usage: sprof list [PATTERN]\n\n"
@@ -17,7 +17,8 @@ static const char usage[] =
     "Examples:\n"
     "  sprof list\n"
     "  sprof list miss\n"
-    "  sprof list 'L1-*'\n";
+    "  sprof list 'L1-*'\n"
+    "  sprof list 'sched:*'\n";
 
 struct listing {
     const char *pattern;
@@ -32,7 +33,8 @@ static void print_event(void *context, const struct sprof_listed_event *event)
     if (event->refusal && listing->refused++ == 0)
         sprof_error_set(&listing->first_refusal, "%s", event->refusal);
     bool is_common =
-        strcmp(event->source, "hardware") == 0 || strcmp(event->source, "software") == 0;
+        strcmp(event->source, "hardware") == 0 || strcmp(event->source, "software") == 0 ||
+        strcmp(event->source, "uprobe") == 0 || strcmp(event->source, "tracepoint") == 0;
     if (event->refusal && !listing->pattern && !is_common)
         return;
     if (listing->shown++ == 0)

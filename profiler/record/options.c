@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "message.h"
+#include "sprof/entries.h"
 #include "support/units.h"
 
 /* The command being parsed; a global, like the rest of getopt's state. */
@@ -86,7 +87,9 @@ void print_record_help(void)
           "  -e, --event LIST       events to sample (see sprof list); by default cycles,\n"
           "                         cache-misses and branch-misses, or else cpu-clock;\n"
           "                         NAME:u, :k keep to user or kernel mode; :p is precise;\n"
-          "                         NAME/period=N/ and NAME/freq=HZ/ set one event's rate\n"
+          "                         NAME/period=N/ and NAME/freq=HZ/ set one event's rate;\n"
+          "                         uprobe:BINARY:FUNCTION and SUBSYSTEM:TRACEPOINT sample\n"
+          "                         every occurrence, and take root\n"
           "  -c, --count N          take a sample every N occurrences\n"
           "  -F, --freq HZ          take HZ samples a second of CPU time (default 999), or max\n"
           "      --wall             also sample where threads wait, and for what\n"
@@ -362,7 +365,8 @@ int parse_sampling_arguments(int argc, char **argv, const struct dialect *spoken
     for (size_t i = 0; i < MAX_OWN_OPTIONS && dialect->long_options[i].name; i++)
         own[i] = dialect->long_options[i];
     *arguments = (struct record_arguments){.options = {.output = "sprof.data",
-                                                       .max_callers = SPROF_WHOLE_STACK}};
+                                                       .max_callers = SPROF_WHOLE_STACK,
+                                                       .find_entries = sprof_find_entries}};
     for (int option;
          (option = getopt_long(argc, argv, dialect->short_options, long_options, NULL)) != -1;) {
         int status = dialect->apply ? dialect->apply(dialect->context, option) : NOT_OWN_OPTION;

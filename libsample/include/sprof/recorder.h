@@ -62,6 +62,14 @@ struct sprof_record_listener {
                       const struct sprof_run *run, struct sprof_error *error);
 };
 
+#define SPROF_MAX_ENTRIES 16
+
+/* The offsets in a file at which one function is entered: its own start, and its clones'. */
+struct sprof_entries {
+    size_t count;
+    uint64_t offsets[SPROF_MAX_ENTRIES];
+};
+
 /* What the pointers refer to must outlive the recorder. */
 struct sprof_record_options {
     size_t size; /* ignored */
@@ -114,6 +122,10 @@ struct sprof_record_options {
     const struct sprof_record_listener *listener; /* if not NULL, `output` is not used */
 
     bool no_children; /* with `ids`: leave out the descendants that already run */
+
+    /* For events of the form uprobe:BINARY:FUNCTION. It may add notes to the run. */
+    bool (*find_entries)(const char *path, const char *function, struct sprof_entries *entries,
+                         struct sprof_run *run, struct sprof_error *error);
 
     bool wall; /* adds the event wall-clock, and cpu-clock if there is no such clock */
 };
