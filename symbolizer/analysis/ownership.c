@@ -8,7 +8,7 @@
 #include "resolve/jit_names.h"
 #include "resolve/paths.h"
 
-static bool is_python_interpreter(const struct sprof_module *module)
+bool sprof_is_python_interpreter(const struct sprof_module *module)
 {
     const char *name = sprof_module_name(module);
     return fnmatch("python[0-9]*", name, 0) == 0 || fnmatch("libpython[0-9]*", name, 0) == 0 ||
@@ -28,7 +28,7 @@ static bool judge(const struct sprof_ownership *ownership, const char *file,
 {
     /* A distribution's sources have relative paths, or those of its build machines. */
     bool is_system_module = sprof_is_installed_binary(module->path) ||
-                            (ownership->runs_python && is_python_interpreter(module));
+                            (ownership->runs_python && sprof_is_python_interpreter(module));
     for (size_t i = 0; i < ownership->folders.count; i++) {
         const char *folder = ownership->folders.items[i];
         if (sprof_is_below(file, folder) && (strcmp(folder, ".") != 0 || !is_system_module))

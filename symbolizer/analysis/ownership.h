@@ -27,6 +27,9 @@ void sprof_ownership_clear(struct sprof_ownership *ownership);
 
 bool sprof_is_own(struct sprof_ownership *ownership, const struct sprof_frame *frame);
 
+/* Whether it is CPython's program or its library. */
+bool sprof_is_python_interpreter(const struct sprof_module *module);
+
 bool sprof_has_python_functions(const struct sprof_resolver *resolver);
 
 #endif

@@ -16,7 +16,9 @@ static const struct sprof_export_format *const formats[] = {
 
 static bool has_extension(const char *path, const char *extensions)
 {
-    size_t length = path ? strlen(path) : 0;
+    if (!path)
+        return false;
+    size_t length = strlen(path);
     for (const char *at = extensions; at && *at;) {
         size_t size = strcspn(at, " ");
         if (length >= size && strncasecmp(path + length - size, at, size) == 0)

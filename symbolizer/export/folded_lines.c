@@ -42,9 +42,10 @@ static void label_functions(struct folding *folding)
     SPROF_VEC(uint32_t) firsts = {0}; /* by label */
     for (uint32_t id = 0; !folding->failed && id < folding->profile->functions.count; id++) {
         uint32_t label = label_of(folding, folding->profile->functions.items[id].name);
-        folding->failed |= (label == firsts.count && !sprof_vec_push(&firsts, id)) ||
+        uint32_t first = label < firsts.count ? firsts.items[label] : id;
+        folding->failed |= (first == id && !sprof_vec_push(&firsts, id)) ||
                            !sprof_vec_push(&folding->labels, label) ||
-                           !sprof_vec_push(&folding->namesakes, firsts.items[label]);
+                           !sprof_vec_push(&folding->namesakes, first);
     }
     sprof_vec_free(&firsts);
 }

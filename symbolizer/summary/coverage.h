@@ -33,14 +33,14 @@ struct sprof_coverage sprof_measure_coverage(const struct sprof_profile *profile
 struct sprof_coverage sprof_measure_event_coverage(const struct sprof_recording *recording,
                                                    const char *name);
 
-struct sprof_span {
+struct sprof_time_span {
     uint64_t start_ns;
     uint64_t end_ns;
 };
-typedef SPROF_VEC(struct sprof_span) sprof_span_list;
+typedef SPROF_VEC(struct sprof_time_span) sprof_time_spans;
 
 /* The times during which any recording was running, apart and in order. False when memory runs out.
  */
-bool sprof_list_spans(const struct sprof_profile *profile, sprof_span_list *spans);
+bool sprof_list_spans(const struct sprof_profile *profile, sprof_time_spans *spans);
 
 #endif

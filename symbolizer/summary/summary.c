@@ -66,7 +66,7 @@ static double seconds_of(struct sprof_tally ns)
 
 static void measure_time(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
-    sprof_span_list spans = {0};
+    sprof_time_spans spans = {0};
     summary->failed |= !sprof_list_spans(profile, &spans);
     bool has_dates = spans.count > 0;
     for (size_t i = 0; i < profile->recordings.count; i++) {
@@ -352,6 +352,14 @@ static void judge_by(struct sprof_summary *summary, const struct sprof_profile *
         note(summary, "%s", line.message);
 }
 
+static bool has_python_interpreter(const struct sprof_catalog *catalog)
+{
+    for (uint32_t id = 0; id < sprof_catalog_count(catalog, SPROF_MODULES); id++)
+        if (sprof_is_python_interpreter(sprof_catalog_module(catalog, id)))
+            return true;
+    return false;
+}
+
 static void judge_own_code(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
     struct sprof_own_shares shares = {0};
@@ -379,7 +387,8 @@ bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *
     judge_stacks(summary, profile);
     judge_symbols(summary, profile);
     judge_by(summary, profile, sprof_note_stale_sources);
-    judge_by(summary, profile, sprof_note_python_flag);
+    if (has_python_interpreter(profile->catalog))
+        judge_by(summary, profile, sprof_note_python_flag);
     judge_own_code(summary, profile);
     return !summary->failed || sprof_out_of_memory(error);
 }
