@@ -7,7 +7,7 @@
 #include "stat/inheritance.h"
 #include "stat/options.h"
 
-struct session {
+struct stat_session {
     const struct stat_arguments *arguments;
     struct sprof_stat *stat;
     int signal_fd;
@@ -15,7 +15,7 @@ struct session {
     bool is_interrupted;
 };
 
-static bool add_interval(const struct session *session, const struct sprof_counts *counts,
+static bool add_interval(const struct stat_session *session, const struct sprof_counts *counts,
                          struct sprof_error *error)
 {
     if (!counts)
@@ -24,7 +24,7 @@ static bool add_interval(const struct session *session, const struct sprof_count
            sprof_stat_add_interval(session->stat, counts, error);
 }
 
-static bool count_until_stopped(struct session *session, struct sprof_counting *counting,
+static bool count_until_stopped(struct stat_session *session, struct sprof_counting *counting,
                                 struct sprof_error *error)
 {
     uint64_t interval_ns = session->arguments->interval_ns;
@@ -43,7 +43,7 @@ static bool count_until_stopped(struct session *session, struct sprof_counting *
 }
 
 /* Returns 0, or the exit status after a message. */
-static int run_once(struct session *session)
+static int run_once(struct stat_session *session)
 {
     struct sprof_error error;
     struct sprof_counting *counting = sprof_counting_new(&session->arguments->counting, &error);
@@ -61,7 +61,7 @@ static int run_once(struct session *session)
     return status;
 }
 
-static int await_last_command(struct session *session)
+static int await_last_command(struct stat_session *session)
 {
     if (session->command == 0)
         return EXIT_SUCCESS;
@@ -85,8 +85,8 @@ static int count(const struct stat_arguments *arguments)
     if (!freeze_inheritance())
         return failure("out of memory");
     struct sprof_error error;
-    struct session session = {arguments, sprof_stat_new(&arguments->printing, &error), -1, 0,
-                              false};
+    struct stat_session session = {arguments, sprof_stat_new(&arguments->printing, &error), -1, 0,
+                                   false};
     if (!session.stat)
         return failure("%s", error.message);
     session.signal_fd = catch_stop_signals();

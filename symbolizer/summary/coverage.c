@@ -119,22 +119,22 @@ struct sprof_coverage sprof_measure_coverage(const struct sprof_profile *profile
 
 static int compare_spans(const void *left, const void *right)
 {
-    return SPROF_COMPARE(((const struct sprof_time_span *)left)->start_ns,
-                         ((const struct sprof_time_span *)right)->start_ns);
+    return SPROF_COMPARE(((const struct sprof_recorded_span *)left)->start_ns,
+                         ((const struct sprof_recorded_span *)right)->start_ns);
 }
 
-bool sprof_list_spans(const struct sprof_profile *profile, sprof_time_spans *spans)
+bool sprof_list_spans(const struct sprof_profile *profile, sprof_recorded_spans *spans)
 {
     for (size_t i = 0; i < profile->recordings.count; i++) {
         const struct sprof_recording *recording = &profile->recordings.items[i];
-        struct sprof_time_span span = {recording->start_ns.value, recording->end_ns.value};
+        struct sprof_recorded_span span = {recording->start_ns.value, recording->end_ns.value};
         if (span.end_ns > span.start_ns && !sprof_vec_push(spans, span))
             return false;
     }
     sprof_vec_sort(spans, compare_spans);
     size_t kept = 0;
     for (size_t i = 0; i < spans->count; i++) {
-        struct sprof_time_span next = spans->items[i];
+        struct sprof_recorded_span next = spans->items[i];
         if (kept > 0 && next.start_ns <= spans->items[kept - 1].end_ns)
             spans->items[kept - 1].end_ns = SPROF_MAX(spans->items[kept - 1].end_ns, next.end_ns);
         else

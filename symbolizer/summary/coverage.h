@@ -33,14 +33,14 @@ struct sprof_coverage sprof_measure_coverage(const struct sprof_profile *profile
 struct sprof_coverage sprof_measure_event_coverage(const struct sprof_recording *recording,
                                                    const char *name);
 
-struct sprof_time_span {
+struct sprof_recorded_span {
     uint64_t start_ns;
     uint64_t end_ns;
 };
-typedef SPROF_VEC(struct sprof_time_span) sprof_time_spans;
+typedef SPROF_VEC(struct sprof_recorded_span) sprof_recorded_spans;
 
 /* The times during which any recording was running, apart and in order. False when memory runs out.
  */
-bool sprof_list_spans(const struct sprof_profile *profile, sprof_time_spans *spans);
+bool sprof_list_spans(const struct sprof_profile *profile, sprof_recorded_spans *spans);
 
 #endif

@@ -66,7 +66,7 @@ static double seconds_of(struct sprof_tally ns)
 
 static void measure_time(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
-    sprof_time_spans spans = {0};
+    sprof_recorded_spans spans = {0};
     summary->failed |= !sprof_list_spans(profile, &spans);
     bool has_dates = spans.count > 0;
     for (size_t i = 0; i < profile->recordings.count; i++) {

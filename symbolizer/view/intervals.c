@@ -182,7 +182,7 @@ static void finish_rows(const struct tally *tally)
         find_peaks(tally);
 }
 
-static bool tally_spans(struct tally *tally, const sprof_time_spans *spans, uint64_t length_ns,
+static bool tally_spans(struct tally *tally, const sprof_recorded_spans *spans, uint64_t length_ns,
                         struct sprof_error *error)
 {
     struct sprof_profile *profile = tally->table->profile;
@@ -218,7 +218,7 @@ bool sprof_add_intervals(struct sprof_table *table, uint64_t length_ns, struct s
     if (table->profile->misses_window)
         return true;
     struct tally tally = {.table = table, .function_weights = SPROF_MAP_OF(double)};
-    sprof_time_spans spans = {0};
+    sprof_recorded_spans spans = {0};
     bool ok = sprof_list_spans(table->profile, &spans)
                   ? tally_spans(&tally, &spans, length_ns, error)
                   : sprof_out_of_memory(error);
