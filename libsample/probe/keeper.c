@@ -25,7 +25,9 @@ enum {
     TRACED_EVENTS = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
                     PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT,
     EVENT_SHIFT = 8,
-    PATH_SIZE = 32
+    PATH_SIZE = 32,
+    MOST_CLOSERS = 64,
+    CLOSER_STACK_SIZE = 256 << 10
 };
 
 /* A probe is hit by whatever shares its bearer's memory. */
@@ -41,27 +43,44 @@ struct keeper {
     struct sprof_probe_gaps *gaps;
     struct sprof_map processes;
     int disposal[2]; /* a pipe of descriptors to close */
+    size_t closer_count;
 };
 
-/* The thread that closes outlives the one that traces. */
+/* The threads that close outlive the one that traces. */
 static struct keeper keeper;
 
-/* Removing a probe waits for every CPU, and no stopped tracee may wait for that. */
 static void *close_links(void *unused)
 {
     for (int fd; read(keeper.disposal[0], &fd, sizeof(fd)) == sizeof(fd);)
         close(fd);
-    close_range(0, ~0U, 0);
-    _exit(EXIT_SUCCESS);
+    /* Past the handlers that sprof has for its own exit. */
+    syscall(SYS_exit, EXIT_SUCCESS);
     return unused;
+}
+
+/* Removing a probe waits for every CPU. No stopped tracee may wait for that, and many can share one
+ * wait. The process ends with the last of these threads. */
+static bool add_closer(void)
+{
+    pthread_attr_t settings;
+    pthread_attr_init(&settings);
+    pthread_attr_setdetachstate(&settings, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&settings, CLOSER_STACK_SIZE);
+    pthread_t closer;
+    errno = pthread_create(&closer, &settings, close_links, NULL);
+    keeper.closer_count += errno == 0;
+    pthread_attr_destroy(&settings);
+    return errno == 0;
 }
 
 static void remove_probes(struct probed_process *process)
 {
-    /* What does not fit in the pipe is closed at the end. */
-    for (size_t i = 0; i < process->links.count; i++)
+    for (size_t i = 0; i < process->links.count; i++) {
+        if (keeper.closer_count < MOST_CLOSERS)
+            add_closer();
         if (write(keeper.disposal[1], &process->links.items[i], sizeof(int)) < 0)
-            break;
+            close(process->links.items[i]);
+    }
     sprof_vec_free(&process->links);
     process->bearer = 0;
 }
@@ -326,15 +345,12 @@ _Noreturn void sprof_keep_probes(int socket_fd, int program_fd, sprof_probe_site
 {
     stand_apart(socket_fd, program_fd);
     keeper = (struct keeper){
-        socket_fd, program_fd, sites, gaps, SPROF_MAP_OF(struct probed_process), {-1, -1}};
+        socket_fd, program_fd, sites, gaps, SPROF_MAP_OF(struct probed_process), {-1, -1}, 0};
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     int child_fd = signalfd(-1, &child, 0);
-    pthread_t closer;
-    if (child_fd < 0 || pipe(keeper.disposal) != 0 ||
-        fcntl(keeper.disposal[1], F_SETFL, O_NONBLOCK) != 0 ||
-        (errno = pthread_create(&closer, NULL, close_links, NULL)) != 0) {
+    if (child_fd < 0 || pipe(keeper.disposal) != 0 || !add_closer()) {
         answer(errno);
         _exit(EXIT_FAILURE);
     }
@@ -344,6 +360,8 @@ _Noreturn void sprof_keep_probes(int socket_fd, int program_fd, sprof_probe_site
             _exit(EXIT_FAILURE);
     }
     serve(child_fd);
+    for (size_t i = 0; i < sprof_map_count(&keeper.processes); i++)
+        remove_probes(sprof_map_at(&keeper.processes, i));
     close(keeper.disposal[1]);
     /* The end of this thread lets all tracees go at once. */
     for (;;)

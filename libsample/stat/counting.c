@@ -6,6 +6,7 @@
 
 #include "counter/event_set.h"
 #include "event/count_plan.h"
+#include "event/refusal.h"
 #include "record/properties.h"
 #include "sprof/output.h"
 #include "stat/counts.h"
@@ -18,6 +19,8 @@
 #define LOOK_INTERVAL_NS (100 * SPROF_NS_PER_MS)
 /* The scheduler's accounts come in ticks, and take in a command's start and end. */
 #define ACCOUNTS_SLACK_NS (30 * SPROF_NS_PER_MS)
+
+static const double LEAST_SEEN_SHARE = 0.8;
 
 enum {
     MOST_ATTACHES = 4
@@ -32,7 +35,7 @@ struct sprof_counting {
     struct sprof_accounts accounts;
     SPROF_VEC(struct sprof_event_totals) totals_before; /* empty for a command */
     struct sprof_switch_count switches;
-    uint64_t switches_before;
+    struct sprof_schedule_stat switches_before;
     uint64_t start_ns;
     size_t ended_count; /* the leading ones of the target's tasks that have ended */
     bool exec_failed;
@@ -224,28 +227,40 @@ static void set_switches(struct sprof_counting *counting, uint64_t sum)
     int index = find_switches(counting);
     if (index >= 0)
         sprof_tally_set(&counting->counts.items[index].counted,
-                        sum - SPROF_MIN(sum, counting->switches_before));
+                        sum - SPROF_MIN(sum, counting->switches_before.slices));
 }
 
-static const struct sprof_counts *add_accounts(struct sprof_counting *counting)
+/* /proc keeps nothing of the threads that have ended, so their switches are known only if the rest
+ * account for the CPU time. False when memory runs out. */
+static bool add_accounts(struct sprof_counting *counting)
 {
     split_cpu_time(&counting->counts, sprof_accounts_update(&counting->accounts));
-    if (find_switches(counting) < 0)
-        return &counting->counts;
     if (!update_switches(counting))
-        return NULL;
-    set_switches(counting, counting->switches.sum);
-    return sprof_run_note(&counting->run, "context switches are those that /proc shows, without "
-                                          "new processes and threads that have ended")
-               ? &counting->counts
-               : NULL;
+        return false;
+    uint64_t seen_ns = counting->switches.sum.run_ns - counting->switches_before.run_ns;
+    if ((double)seen_ns >= LEAST_SEEN_SHARE * (double)counting->counts.cpu_ns)
+        set_switches(counting, counting->switches.sum.slices);
+    return true;
+}
+
+static bool note_switches(struct sprof_counting *counting)
+{
+    int index = find_switches(counting);
+    if (index < 0)
+        return true;
+    return sprof_run_note(&counting->run, "%s",
+                          counting->counts.items[index].counted.known
+                              ? "context switches are from /proc, and leave out new processes and "
+                                "the threads that have ended"
+                              : "cannot count context switches: /proc misses much of this target's "
+                                "work, and the event takes " SPROF_KERNEL_REMEDY);
 }
 
 const struct sprof_counts *sprof_counting_read(struct sprof_counting *counting)
 {
     counting->counts.elapsed_ns = elapsed_ns(counting);
     gather(counting);
-    return add_accounts(counting);
+    return add_accounts(counting) ? &counting->counts : NULL;
 }
 
 static uint64_t timeval_ns(struct timeval time)
@@ -297,7 +312,9 @@ const struct sprof_counts *sprof_counting_finish(struct sprof_counting *counting
     struct rusage usage;
     bool has_usage = counting->target.kind == SPROF_TARGET_COMMAND &&
                      sprof_launch_usage(&counting->launch, &usage);
-    return has_usage ? add_usage(counting, &usage) : add_accounts(counting);
+    if (has_usage)
+        return add_usage(counting, &usage);
+    return add_accounts(counting) && note_switches(counting) ? &counting->counts : NULL;
 }
 
 const struct sprof_run *sprof_counting_run(const struct sprof_counting *counting)

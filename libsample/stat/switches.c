@@ -2,15 +2,13 @@
 
 static bool read_thread(struct sprof_switch_count *switches, int32_t tid)
 {
-    char *status = sprof_procfs_read_thread(tid, "status");
-    const char *voluntary = sprof_procfs_field(status, "\nvoluntary_ctxt_switches:");
-    const char *forced = sprof_procfs_field(status, "\nnonvoluntary_ctxt_switches:");
-    uint64_t now =
-        voluntary && forced ? strtoull(voluntary, NULL, 10) + strtoull(forced, NULL, 10) : 0;
-    free(status);
-    uint64_t *last = sprof_map_put(&switches->by_thread, &tid, sizeof(tid), NULL);
-    if (last && now > *last) {
-        switches->sum += now - *last;
+    struct sprof_schedule_stat now;
+    if (!sprof_procfs_schedule_stat(tid, &now))
+        return true;
+    struct sprof_schedule_stat *last = sprof_map_put(&switches->by_thread, &tid, sizeof(tid), NULL);
+    if (last && now.slices >= last->slices && now.run_ns >= last->run_ns) {
+        switches->sum.slices += now.slices - last->slices;
+        switches->sum.run_ns += now.run_ns - last->run_ns;
         *last = now;
     }
     return last;
@@ -19,7 +17,7 @@ static bool read_thread(struct sprof_switch_count *switches, int32_t tid)
 bool sprof_switch_count_update(struct sprof_switch_count *switches,
                                const struct sprof_target *target)
 {
-    switches->by_thread.value_size = sizeof(uint64_t);
+    switches->by_thread.value_size = sizeof(struct sprof_schedule_stat);
     bool are_chosen = target->kind == SPROF_TARGET_THREADS;
     sprof_id_list listed = {0};
     struct sprof_error error;

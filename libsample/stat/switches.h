@@ -7,8 +7,8 @@
 
 /* Zeroed, it has seen no thread. */
 struct sprof_switch_count {
-    struct sprof_map by_thread; /* as last read */
-    uint64_t sum;               /* of those readings, also of the threads that have ended since */
+    struct sprof_map by_thread;     /* as last read */
+    struct sprof_schedule_stat sum; /* of those readings, also of the threads that have ended */
 };
 
 /* Reads the threads that the target's processes have now. False when memory runs out. */

@@ -1,6 +1,7 @@
 #include "target/launch.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -80,8 +81,11 @@ bool sprof_launch_release(struct sprof_launch *launch, struct sprof_error *error
 
 bool sprof_launch_has_ended(const struct sprof_launch *launch)
 {
+    /* A tracer hears of the end first, and passes it on a moment later. */
+    bool is_due = poll(&(struct pollfd){.fd = launch->exit_fd, .events = POLLIN}, 1, 0) > 0;
     siginfo_t ended = {0};
-    return waitid(P_PID, (id_t)launch->pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+    return waitid(P_PID, (id_t)launch->pid, &ended, WEXITED | WNOWAIT | (is_due ? 0 : WNOHANG)) !=
+               0 ||
            ended.si_pid != 0;
 }
 

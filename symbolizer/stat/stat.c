@@ -69,6 +69,7 @@ static void subtract(struct sprof_counts *counts, const struct sprof_counts *bef
     for (size_t i = 0; i < before->count; i++) {
         struct sprof_count *count = &counts->items[i];
         count->counted.value = gain_of(count->counted.value, before->items[i].counted.value);
+        count->counted.known &= before->items[i].counted.known;
         count->enabled_ns = gain_of(count->enabled_ns, before->items[i].enabled_ns);
         count->running_ns = gain_of(count->running_ns, before->items[i].running_ns);
     }

@@ -31,6 +31,8 @@ START_TEST(a_command_s_calls_are_exact_by_caller)
 {
     run_ok(SPROF("record", "-e", probe, "sh", "-c", "\"$0\" calls " CALLS "; true", TALLIED));
     assert_calls_by_caller();
+    ck_assert_uint_eq(read_recorded("sprof.data")->run.tallies[SPROF_RUN_ENDING].value,
+                      SPROF_ENDING_EXIT);
 }
 
 START_TEST(an_attached_process_s_calls_are_exact_by_caller)

@@ -51,6 +51,23 @@ START_TEST(intervals_of_an_attach_add_up)
     ck_assert_double_eq(sum, count_of(stat, "page-faults"));
 }
 
+/* Four of the six tasks start and end unseen by /proc. */
+START_TEST(switches_of_an_attach_are_right_or_unknown)
+{
+    choose_user(_i);
+    struct child target = start_target_as_user(ARGV(TALLIED, "naps", "50", "wait"));
+    struct child sprof = start_as_user(STAT("-I", "20", "-p", id_text(target.pid)));
+    await_output(&sprof, "time_s");
+    run_target(&target);
+    struct outcome outcome = finish_program(&sprof);
+    json_t *stat = parse_output(outcome);
+    if (user_is_root() ||
+        !json_is_null(json_object_get(event_named(stat, "context-switches"), "count")))
+        ck_assert_double_ge(count_of(stat, "context-switches"), 0.95 * TALLIED_TASKS * 50);
+    else
+        assert_contains(outcome.out, "cannot count context switches");
+}
+
 START_TEST(an_attach_ends_in_each_way)
 {
     struct child target = start_target(ARGV(TALLIED, "faults", "1", "wait"));
@@ -118,6 +135,7 @@ void add_tests(TCase *tests)
     add_for_each_user(tests, faults_of_threads_and_children_are_counted, 1);
     add_for_each_user(tests, switches_are_counted_for_any_user, 1);
     add_for_each_user(tests, intervals_of_an_attach_add_up, 1);
+    add_for_each_user(tests, switches_of_an_attach_are_right_or_unknown, 1);
     tcase_add_test(tests, an_attach_ends_in_each_way);
     tcase_add_test(tests, every_run_starts_alike);
     tcase_add_test(tests, a_failed_run_is_the_last);

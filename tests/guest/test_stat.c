@@ -21,12 +21,14 @@ START_TEST(the_default_is_right_for_an_ordinary_user)
     ck_assert(json_is_null(json_object_get(event_named(stat, "cache-misses"), "count")));
 }
 
-START_TEST(more_work_adds_exactly_its_instructions)
+START_TEST(more_work_adds_its_instructions)
 {
     const char *split = WORKLOAD("split");
     json_t *less = run_json(STAT("-e", "instructions:u", split, "functions", "10000000"));
     json_t *more = run_json(STAT("-e", "instructions:u", split, "functions", "30000000"));
-    ck_assert_double_eq(count_of(more, "instructions:u") - count_of(less, "instructions:u"), 2e7);
+    /* Start-up varies a little from run to run. */
+    ck_assert_double_eq_tol(count_of(more, "instructions:u") - count_of(less, "instructions:u"),
+                            2e7, 200);
 }
 
 START_TEST(runs_agree_on_the_clock)
@@ -50,7 +52,7 @@ START_TEST(a_group_keeps_its_ratio_while_it_takes_turns)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_default_is_right_for_an_ordinary_user);
-    tcase_add_test(tests, more_work_adds_exactly_its_instructions);
+    tcase_add_test(tests, more_work_adds_its_instructions);
     tcase_add_test(tests, runs_agree_on_the_clock);
     tcase_add_test(tests, a_group_keeps_its_ratio_while_it_takes_turns);
 }
