@@ -66,7 +66,7 @@ const char *sprof_tracefs_obstacle(const struct sprof_system *system)
 {
     const char *folder;
     char *names = list_subsystems(system, &folder);
-    bool is_there = names || errno == EACCES;
+    bool is_there = names ? *names != '\0' : errno == EACCES;
     free(names);
     if (!is_there)
         return "tracepoints take tracefs, and sprof mounts nothing. As root, run: mount -t tracefs "
