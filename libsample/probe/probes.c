@@ -42,7 +42,7 @@ static bool find_probe(struct sprof_probes *probes, uint32_t event,
         return sprof_out_of_memory(error);
     char *path = sprof_find_probed_binary(binary, target, probes->run, error);
     probes->paths.items[probes->paths.count++] = path;
-    struct sprof_entries entries;
+    struct sprof_entry_points entries;
     if (!path || !options->find_entries(path, function, &entries, probes->run, error))
         return false;
     for (size_t i = 0; i < entries.count; i++) {

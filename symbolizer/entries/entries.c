@@ -191,7 +191,8 @@ static bool are_one_function(const struct lookup *lookup)
     return originals <= 1;
 }
 
-static bool add_entry(const struct lookup *lookup, uint64_t address, struct sprof_entries *entries)
+static bool add_entry(const struct lookup *lookup, uint64_t address,
+                      struct sprof_entry_points *entries)
 {
     if (entries->count == SPROF_MAX_ENTRIES)
         return sprof_fail(lookup->error, "it has over %d clones", SPROF_MAX_ENTRIES);
@@ -207,7 +208,7 @@ static bool add_entry(const struct lookup *lookup, uint64_t address, struct spro
 }
 
 /* A breakpoint inside an instruction would wreck the target. */
-static bool add_address(const struct lookup *lookup, struct sprof_entries *entries)
+static bool add_address(const struct lookup *lookup, struct sprof_entry_points *entries)
 {
     char *end;
     uint64_t address = strtoull(lookup->name, &end, 16);
@@ -244,7 +245,7 @@ static bool noted(const struct lookup *lookup, bool is_noted)
     return is_noted || sprof_out_of_memory(lookup->error);
 }
 
-static bool add_ifunc(const struct lookup *lookup, struct sprof_entries *entries)
+static bool add_ifunc(const struct lookup *lookup, struct sprof_entry_points *entries)
 {
     uint64_t address = chosen_variant(lookup->path, lookup->found.items[0]);
     if (address == 0)
@@ -305,7 +306,7 @@ static bool note_unseen_calls(const struct lookup *lookup)
     return noted;
 }
 
-static bool find_entries(struct lookup *lookup, struct sprof_entries *entries)
+static bool find_entries(struct lookup *lookup, struct sprof_entry_points *entries)
 {
     GElf_Ehdr header;
     if (!gelf_getehdr(lookup->binary->file.elf, &header) || header.e_type == ET_REL) {
@@ -334,7 +335,7 @@ static bool find_entries(struct lookup *lookup, struct sprof_entries *entries)
     return noted(lookup, note_unseen_calls(lookup));
 }
 
-bool sprof_find_entries(const char *path, const char *function, struct sprof_entries *entries,
+bool sprof_find_entries(const char *path, const char *function, struct sprof_entry_points *entries,
                         struct sprof_run *run, struct sprof_error *error)
 {
     struct lookup lookup = {.path = path, .run = run, .error = error};

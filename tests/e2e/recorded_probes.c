@@ -29,7 +29,7 @@ static void assert_calls_by_caller(void)
 /* Through a shell, so that the program is a child's. */
 START_TEST(a_command_s_calls_are_exact_by_caller)
 {
-    run_ok(SPROF("record", "-e", probe, "sh", "-c", "\"$0\" calls " CALLS "; true", TALLIED));
+    run_ok(SPROF("record", "-e", probe, "sh", "-c", "\"$0\" calls $1; true", TALLIED, CALLS));
     assert_calls_by_caller();
     ck_assert_uint_eq(read_recorded("sprof.data")->run.tallies[SPROF_RUN_ENDING].value,
                       SPROF_ENDING_EXIT);

@@ -6,7 +6,7 @@
 #include "harness/suite.h"
 #include "sprof/entries.h"
 
-static struct sprof_entries entries;
+static struct sprof_entry_points entries;
 static struct sprof_run run;
 static struct sprof_error error;
 

@@ -40,10 +40,9 @@ START_TEST(runs_agree_on_the_clock)
 /* There are six counters beside the one for cycles. */
 START_TEST(a_group_keeps_its_ratio_while_it_takes_turns)
 {
-    json_t *stat = run_json(STAT("-e", "cycles:u,instructions:u", "-e",
-                                 "{r8/name=a/,r8/name=b/,r8/name=c/,r8/name=d/,r8/name=e/,"
-                                 "r8/name=f/}:u",
-                                 SPLIT("functions")));
+    const char *rivals = "{r8/name=a/,r8/name=b/,r8/name=c/,r8/name=d/,r8/name=e/,r8/name=f/}:u";
+    json_t *stat =
+        run_json(STAT("-e", "cycles:u,instructions:u", "-e", rivals, SPLIT("functions")));
     ck_assert_double_lt(number_at(event_named(stat, "instructions:u"), "on_counter"), 0.9);
     ck_assert_double_eq_tol(count_of(stat, "instructions:u") / SPLIT_INSTRUCTIONS, 1, 0.1);
     ck_assert_double_eq_tol(number_at(stat, "summary/ipc"), 0.5, 1e-3);

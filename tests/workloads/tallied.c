@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define FRAME __attribute__((noinline, noipa))
+#define FRAME __attribute__((noinline))
 
 static const char *job;
 static long count;

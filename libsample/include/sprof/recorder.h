@@ -65,7 +65,7 @@ struct sprof_record_listener {
 #define SPROF_MAX_ENTRIES 16
 
 /* The offsets in a file at which one function is entered: its own start, and its clones'. */
-struct sprof_entries {
+struct sprof_entry_points {
     size_t count;
     uint64_t offsets[SPROF_MAX_ENTRIES];
 };
@@ -121,11 +121,11 @@ struct sprof_record_options {
 
     const struct sprof_record_listener *listener; /* if not NULL, `output` is not used */
 
-    bool no_children; /* with `ids`: leave out the descendants that already run */
-
     /* For events of the form uprobe:BINARY:FUNCTION. It may add notes to the run. */
-    bool (*find_entries)(const char *path, const char *function, struct sprof_entries *entries,
+    bool (*find_entries)(const char *path, const char *function, struct sprof_entry_points *entries,
                          struct sprof_run *run, struct sprof_error *error);
+
+    bool no_children; /* with `ids`: leave out the descendants that already run */
 
     bool wall; /* adds the event wall-clock, and cpu-clock if there is no such clock */
 };

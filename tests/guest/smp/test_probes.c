@@ -36,7 +36,8 @@ START_TEST(a_tracepoint_samples_every_occurrence)
 START_TEST(tracepoints_are_counted_and_listed)
 {
     mount_tracefs();
-    json_t *stat = run_json(STAT("-e", NAP ",sched:sched_process_fork", TALLIED, "naps", "20"));
+    json_t *stat =
+        run_json(STAT("-e", NAP, "-e", "sched:sched_process_fork", TALLIED, "naps", "20"));
     ck_assert_double_eq(count_of(stat, NAP), TALLIED_TASKS * 20);
     ck_assert_double_eq(count_of(stat, "sched:sched_process_fork"), TALLIED_TASKS - 1);
     assert_contains(run_ok(SPROF("list", "sched:*switch")).out,
