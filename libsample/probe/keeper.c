@@ -233,6 +233,9 @@ static void resume(int32_t tid, int status)
 {
     int event = status >> EVENT_SHIFT;
     int signal_number = status & ((1 << EVENT_SHIFT) - 1);
+    /* After an exec that changed a thread's id, the kernel refuses all requests until this. */
+    if (event == PTRACE_EVENT_EXEC)
+        waitpid(tid, NULL, __WALL | WNOHANG);
     if (event == PTRACE_EVENT_STOP && sprof_procfs_process_of(tid) == tid)
         note_failure(admit(tid, false));
     else if (event == PTRACE_EVENT_EXEC)

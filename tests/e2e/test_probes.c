@@ -90,6 +90,18 @@ START_TEST(calls_go_on_being_counted_after_the_main_thread)
     ck_assert_double_eq(count_of(run_json(STAT("-e", "uprobe:p:f", "./p")), "uprobe:p:f"), 10);
 }
 
+START_TEST(calls_go_on_being_counted_after_another_thread_s_exec)
+{
+    put_text_file("a.c",
+                  "#include <pthread.h>\n#include <unistd.h>\n"
+                  "__attribute__((noipa)) void f(void) { __asm__(\"nop\"); }\n"
+                  "void *again(void *p) { execl(p, p, \"last\", NULL); return 0; }\n"
+                  "int main(int argc, char **argv) { pthread_t t; f();\n"
+                  "    if (argc == 1) { pthread_create(&t, 0, again, argv[0]); pause(); } }\n");
+    run_ok(ARGV("cc", "-O2", "-pthread", "-o", "p", "a.c"));
+    ck_assert_double_eq(count_of(run_json(STAT("-e", "uprobe:p:f", "./p")), "uprobe:p:f"), 2);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, an_ordinary_user_is_told_what_it_takes);
@@ -104,4 +116,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, libraries_and_programs_are_found_by_name);
     tcase_add_test(tests, signals_and_stops_reach_a_traced_command);
     tcase_add_test(tests, calls_go_on_being_counted_after_the_main_thread);
+    tcase_add_test(tests, calls_go_on_being_counted_after_another_thread_s_exec);
 }
