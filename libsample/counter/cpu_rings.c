@@ -13,6 +13,8 @@ enum {
     MIN_WANTED_SIZE = 2 << 20,
     MIN_SIZE = 64 << 10,
     MAX_SIZE = 16 << 20,
+    /* A probe has no rate, and its point is to miss no call. */
+    MAX_SIZE_FOR_PROBES = 64 << 20,
     MAX_TOTAL_SIZE = 256 << 20,
     /* A ring should outlast a stall of the recorder of a second divided by this. */
     FILLS_A_SECOND = 4,
@@ -41,11 +43,11 @@ static uint64_t bytes_a_second(const struct sprof_plan *plan, const struct sprof
     return bytes;
 }
 
-static uint64_t wanted_size(uint64_t bytes_a_second, size_t cpu_count)
+static uint64_t wanted_size(uint64_t bytes_a_second, size_t cpu_count, uint64_t most)
 {
     uint64_t enough = SPROF_MAX(bytes_a_second / FILLS_A_SECOND, MIN_WANTED_SIZE);
     uint64_t size = MIN_SIZE;
-    while (size < enough && size < MAX_SIZE && 2 * size * cpu_count <= MAX_TOTAL_SIZE)
+    while (size < enough && size < most && 2 * size * cpu_count <= MAX_TOTAL_SIZE)
         size *= 2;
     return size;
 }
@@ -95,7 +97,9 @@ bool sprof_cpu_rings_open(struct sprof_cpu_rings *rings, const struct sprof_plan
                           const struct sprof_setup *setup, struct sprof_error *error)
 {
     uint64_t flow = bytes_a_second(plan, setup);
-    rings->wanted_size = wanted_size(flow, plan->cpus.count);
+    rings->wanted_size =
+        wanted_size(flow, plan->cpus.count,
+                    sprof_setup_probe_count(setup) > 0 ? MAX_SIZE_FOR_PROBES : MAX_SIZE);
     for (rings->size = rings->wanted_size;; rings->size /= 2) {
         rings->wake_up_fill = wake_up_fill(flow, rings->size);
         int failure = add_rings(rings, plan);

@@ -17,6 +17,8 @@ enum {
 };
 static const double DENSE_LOAD = 0.25;
 
+static const int PROBING_NICENESS = -15;
+
 struct choice {
     struct sprof_event_set *set;
     const struct sprof_target *target;
@@ -191,6 +193,10 @@ bool sprof_event_set_prepare(struct sprof_event_set *set, const struct sprof_tar
     choice.means.ring_size = set->rings.size;
     if (!make_setup(&choice, error) || !choose_cpus(&choice, error))
         return false;
+    /* Hits come at no set rate, so the thread that drains must not wait its turn among hundreds of
+     * the target's. Its work stays a small part of theirs. */
+    if (set->probes.sites.count > 0)
+        setpriority(PRIO_PROCESS, 0, PROBING_NICENESS);
     if (set->setup.copies_by_bpf)
         sprof_bpf_limit_copies(set->bpf,
                                options->max_callers == SPROF_WHOLE_STACK
