@@ -187,6 +187,16 @@ bool sprof_binary_has_lines(const struct sprof_binary *binary)
     return binary->packed.note ? binary->packed.has_lines : binary->condition.has_dwarf;
 }
 
+struct sprof_units *sprof_binary_units(struct sprof_binary *binary)
+{
+    return binary->condition.has_dwarf ? &binary->units : NULL;
+}
+
+const struct sprof_object *sprof_binary_file(const struct sprof_binary *binary)
+{
+    return &binary->file;
+}
+
 uint64_t sprof_binary_modified_ns(const struct sprof_binary *binary)
 {
     if (binary->module.modified_ns)

@@ -12,7 +12,9 @@
 
 struct sprof_binary;
 struct sprof_finder;
+struct sprof_object;
 struct sprof_packed;
+struct sprof_units;
 
 /* Opens a file or vDSO module; one with only a kind and a path takes the file at that path.
  * A file that cannot be used gives a binary that names nothing. NULL when memory runs out.
@@ -28,6 +30,10 @@ void sprof_binary_close(struct sprof_binary *binary);
 
 bool sprof_binary_is_packed(const struct sprof_binary *binary);
 bool sprof_binary_has_lines(const struct sprof_binary *binary);
+
+/* Its DWARF, to be read only under a guard. NULL when it has none. */
+struct sprof_units *sprof_binary_units(struct sprof_binary *binary);
+const struct sprof_object *sprof_binary_file(const struct sprof_binary *binary);
 
 /* When the file was last written, in Unix time. 0 when unknown. */
 uint64_t sprof_binary_modified_ns(const struct sprof_binary *binary);

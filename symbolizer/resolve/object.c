@@ -175,19 +175,20 @@ static bool inflate_section(struct sprof_object *object, Elf_Scn *section)
     return gelf_update_shdr(section, &header);
 }
 
+/* libdw inflates every section that it sees. */
+static void set_hidden(Elf_Scn *section, bool is_hidden)
+{
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_COMPRESSED)) {
+        header.sh_type = is_hidden ? SHT_NOBITS : SHT_PROGBITS;
+        gelf_update_shdr(section, &header);
+    }
+}
+
 struct sprof_cursor sprof_object_debug_bytes(struct sprof_object *object, const char *name)
 {
     Elf_Scn *section = sprof_object_debug_section(object, name);
     return sprof_section_bytes(inflate_section(object, section) ? section : NULL);
-}
-
-static void hide_section(Elf_Scn *section)
-{
-    GElf_Shdr header;
-    if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_COMPRESSED)) {
-        header.sh_type = SHT_NOBITS;
-        gelf_update_shdr(section, &header);
-    }
 }
 
 /* libdw trusts a table of strings to end in a NUL. */
@@ -207,8 +208,10 @@ bool sprof_object_load_dwarf(struct sprof_object *object, struct sprof_findings 
     for (size_t i = 0; ok && i < SPROF_COUNT_OF(needed); i++)
         ok = inflate_section(object, sprof_object_debug_section(object, needed[i]));
     for (size_t i = 0; i < SPROF_COUNT_OF(unused); i++)
-        hide_section(sprof_object_debug_section(object, unused[i]));
+        set_hidden(sprof_object_debug_section(object, unused[i]), true);
     object->dwarf = ok ? dwarf_begin_elf(object->elf, DWARF_C_READ, NULL) : NULL;
+    for (size_t i = 0; i < SPROF_COUNT_OF(unused); i++)
+        set_hidden(sprof_object_debug_section(object, unused[i]), false);
     if (object->dwarf)
         sprof_guard_dwarf(object->dwarf);
     object->debug_line = sprof_section_bytes(sprof_object_debug_section(object, "line"));

@@ -26,7 +26,7 @@ struct sprof_unit_entry {
 };
 
 struct sprof_units {
-    const struct sprof_object *debug;
+    struct sprof_object *debug;
     const struct sprof_object *shared; /* closed unless dwz was used */
     struct sprof_package *package;
     struct sprof_findings *findings;

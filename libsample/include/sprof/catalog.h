@@ -127,6 +127,9 @@ enum sprof_attachment_kind {
     SPROF_ATTACH_JIT_PROCESS,     /* the process that made the module's code; `start` is its pid */
     SPROF_ATTACH_JIT_LINE,        /* the source line of the code at `start` */
     SPROF_ATTACH_JIT_FINGERPRINT, /* of unnamed code from `start` to `start` + `length` */
+    /* From sprof pack too. */
+    SPROF_ATTACH_PACKED_FIELDS, /* the data that the code from `start` on touches */
+    SPROF_ATTACH_PACKED_LAYOUT, /* the members of one type */
 };
 
 /* A fact about a module that may be learnt after its first sample. */

@@ -1,0 +1,31 @@
+/* The field that an instruction touches, from its module's DWARF or from what sprof pack saved.
+ * A function is analysed once, when one of its instructions is first asked about. */
+#ifndef SPROF_FIELD_FIELD_H
+#define SPROF_FIELD_FIELD_H
+
+#include "field/answer.h"
+#include "sprof/resolver.h"
+
+/* Running out of memory sets the names' `failed` for good. Answers last until it is cleared. */
+struct sprof_fields {
+    const struct sprof_catalog *catalog;
+    const struct sprof_resolver *resolver;
+    struct sprof_field_names names;
+    struct sprof_disassembler *disassembler;
+    struct sprof_map modules;
+    struct sprof_map packed; /* by module and offset */
+    bool has_read_packed;
+};
+
+/* `catalog` has the attachments. The resolver must have seen the modules that are asked about. */
+struct sprof_fields sprof_fields_empty(const struct sprof_catalog *catalog,
+                                       const struct sprof_resolver *resolver);
+void sprof_fields_clear(struct sprof_fields *fields);
+
+/* `offset` is that of a location, at the start of an instruction. */
+struct sprof_field sprof_field_at(struct sprof_fields *fields, uint32_t module, uint64_t offset);
+
+/* Fills in the layout's members. */
+void sprof_read_layout(struct sprof_fields *fields, struct sprof_layout *layout);
+
+#endif

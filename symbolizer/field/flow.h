@@ -1,0 +1,11 @@
+/* Follows types along all the paths of a function, until nothing changes. */
+#ifndef SPROF_FIELD_FLOW_H
+#define SPROF_FIELD_FLOW_H
+
+#include "field/body.h"
+
+/* Sets one field for each step. False when memory runs out. */
+bool sprof_follow_types(struct sprof_module_data *data, const struct sprof_body *body,
+                        struct sprof_field_names *names, struct sprof_field *fields);
+
+#endif

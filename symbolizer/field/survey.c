@@ -1,0 +1,265 @@
+#include "field/survey.h"
+
+#include <dwarf.h>
+
+#include "resolve/names.h"
+
+enum {
+    MAX_NESTING = 64
+};
+
+enum depth {
+    NOT_WALKED,
+    OUTSIDE_FUNCTIONS,
+    EVERYWHERE
+};
+
+struct definition {
+    Dwarf_Die die;
+    bool is_ambiguous;
+};
+
+struct walk {
+    struct sprof_survey *survey;
+    struct sprof_unit *unit;
+    enum depth depth;
+    bool has_scopes;
+    uintptr_t last_visited;
+    struct sprof_name *scope;
+};
+
+bool sprof_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die found;
+    if (!dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), &found))
+        return false;
+    *target = found;
+    return true;
+}
+
+uint64_t sprof_die_number(Dwarf_Die *die, unsigned name, uint64_t otherwise)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : otherwise;
+}
+
+bool sprof_die_next(Dwarf_Die *die)
+{
+    uintptr_t before = (uintptr_t)die->addr;
+    return dwarf_siblingof(die, die) == 0 && (uintptr_t)die->addr > before;
+}
+
+void sprof_survey_clear(struct sprof_survey *survey)
+{
+    sprof_map_clear(&survey->walked);
+    sprof_map_clear(&survey->scopes);
+    sprof_map_clear(&survey->definitions);
+    sprof_map_clear(&survey->globals);
+    sprof_arena_clear(&survey->names);
+}
+
+static void *put(struct sprof_survey *survey, struct sprof_map *map, const void *key,
+                 size_t key_size, size_t value_size)
+{
+    map->value_size = value_size;
+    void *value = sprof_map_put(map, key, key_size, NULL);
+    sprof_allocated(survey->units->findings, value);
+    return value;
+}
+
+/* 0 for any other location. */
+static uint64_t static_address(struct walk *walk, struct sprof_cursor in)
+{
+    uint64_t address;
+    uint8_t operation = sprof_cursor_u8(&in);
+    if (operation == DW_OP_addr || operation == DW_OP_const8u) {
+        address = sprof_cursor_u64(&in);
+    } else if (operation == DW_OP_addrx || operation == DW_OP_GNU_addr_index ||
+               operation == DW_OP_constx || operation == DW_OP_GNU_const_index) {
+        struct sprof_location_tables tables =
+            sprof_location_tables_of(walk->survey->units, walk->unit);
+        address = sprof_indexed_address(&tables, sprof_cursor_varint(&in));
+    } else {
+        return 0;
+    }
+    operation = in.left > 0 ? sprof_cursor_u8(&in) : DW_OP_nop;
+    if (operation == DW_OP_form_tls_address || operation == DW_OP_GNU_push_tls_address)
+        address += SPROF_TLS_START;
+    else if (operation == DW_OP_plus_uconst)
+        address += sprof_cursor_varint(&in);
+    else if (operation != DW_OP_nop)
+        return 0;
+    return in.left == 0 && !in.failed ? address : 0;
+}
+
+static void add_variable(struct walk *walk, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    struct sprof_cursor expression;
+    if (!sprof_single_location(dwarf_attr(die, DW_AT_location, &attribute), &expression))
+        return;
+    uint64_t address = static_address(walk, expression);
+    Dwarf_Die *variable =
+        address ? put(walk->survey, &walk->survey->globals, &address, sizeof(address), sizeof(*die))
+                : NULL;
+    if (variable && !variable->addr)
+        *variable = *die;
+}
+
+static bool differ(Dwarf_Die *a, Dwarf_Die *b, unsigned name)
+{
+    return sprof_die_number(a, name, 0) != sprof_die_number(b, name, 0);
+}
+
+/* The walk's scope ends with its name. */
+static void add_definition(struct walk *walk, Dwarf_Die *die)
+{
+    struct definition *known = put(walk->survey, &walk->survey->definitions, walk->scope->text,
+                                   walk->scope->length, sizeof(*known));
+    if (known && !known->die.addr)
+        known->die = *die;
+    else if (known && !known->is_ambiguous)
+        known->is_ambiguous = differ(die, &known->die, DW_AT_byte_size) ||
+                              (!walk->has_scopes && differ(die, &known->die, DW_AT_decl_line));
+}
+
+static void keep_scope(struct walk *walk, Dwarf_Die *die)
+{
+    struct sprof_survey *survey = walk->survey;
+    if (walk->depth != EVERYWHERE || walk->scope->length == 0)
+        return;
+    const char **scope = (const char **)put(survey, &survey->scopes, (const void *)&die->addr,
+                                            sizeof(die->addr), sizeof(*scope));
+    if (!scope)
+        return;
+    *scope = sprof_arena_strdup(&survey->names, walk->scope->text);
+    sprof_allocated(survey->units->findings, *scope);
+}
+
+static void walk_unit(struct sprof_survey *survey, Dwarf_CU *cu, enum depth depth,
+                      unsigned nesting);
+static void walk_children(struct walk *walk, Dwarf_Die *parent, unsigned nesting, bool is_local);
+
+static void walk_scope(struct walk *walk, Dwarf_Die *die, unsigned nesting, bool is_local)
+{
+    size_t length = walk->scope->length;
+    bool is_type = dwarf_tag(die) != DW_TAG_namespace;
+    const char *name = dwarf_diename(die);
+    if (is_type)
+        keep_scope(walk, die);
+    if (name) {
+        sprof_name_append_text(walk->scope, name);
+        if (is_type && !is_local && !dwarf_hasattr(die, DW_AT_declaration))
+            add_definition(walk, die);
+        sprof_name_append_text(walk->scope, "::");
+    }
+    if (walk->has_scopes)
+        walk_children(walk, die, nesting + 1, is_local || !name);
+    walk->scope->length = length;
+    walk->scope->text[length] = '\0';
+}
+
+static void walk_children(struct walk *walk, Dwarf_Die *parent, unsigned nesting, bool is_local)
+{
+    Dwarf_Die die;
+    Dwarf_Die imported;
+    SPROF_EACH_CHILD (&die, parent) {
+        if (nesting > MAX_NESTING || (uintptr_t)die.addr <= walk->last_visited)
+            return;
+        walk->last_visited = (uintptr_t)die.addr;
+        switch (dwarf_tag(&die)) {
+        case DW_TAG_variable:
+            add_variable(walk, &die);
+            break;
+        case DW_TAG_namespace:
+        case DW_TAG_class_type:
+        case DW_TAG_structure_type:
+        case DW_TAG_union_type:
+            walk_scope(walk, &die, nesting, is_local);
+            break;
+        case DW_TAG_typedef:
+        case DW_TAG_enumeration_type:
+            keep_scope(walk, &die);
+            break;
+        case DW_TAG_subprogram:
+        case DW_TAG_lexical_block:
+            if (walk->depth == EVERYWHERE)
+                walk_children(walk, &die, nesting + 1, true);
+            break;
+        case DW_TAG_imported_unit:
+            if (sprof_die_follow(&die, DW_AT_import, &imported))
+                walk_unit(walk->survey, imported.cu, OUTSIDE_FUNCTIONS, nesting + 1);
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+static void walk_unit(struct sprof_survey *survey, Dwarf_CU *cu, enum depth depth, unsigned nesting)
+{
+    struct sprof_unit *unit = sprof_unit_of(survey->units, cu);
+    uintptr_t key = (uintptr_t)unit;
+    enum depth *walked =
+        unit ? put(survey, &survey->walked, &key, sizeof(key), sizeof(*walked)) : NULL;
+    if (!walked || *walked >= depth)
+        return;
+    *walked = depth;
+    struct sprof_name scope;
+    sprof_name_clear(&scope);
+    struct walk walk = {survey, unit, depth, sprof_has_qualified_names(&unit->die), 0, &scope};
+    walk_children(&walk, &unit->die, nesting, false);
+}
+
+void sprof_survey_unit(struct sprof_survey *survey, Dwarf_CU *cu)
+{
+    walk_unit(survey, cu, EVERYWHERE, 0);
+}
+
+static void complete(struct sprof_survey *survey)
+{
+    for (size_t i = 0; !survey->is_complete && i < survey->units->entries.count; i++)
+        walk_unit(survey, survey->units->entries.items[i].cu, OUTSIDE_FUNCTIONS, 0);
+    survey->is_complete = true;
+}
+
+bool sprof_find_global(struct sprof_survey *survey, uint64_t address, Dwarf_Die *variable)
+{
+    if (!sprof_map_find(&survey->globals, &address, sizeof(address)))
+        complete(survey);
+    const Dwarf_Die *found = sprof_map_find(&survey->globals, &address, sizeof(address));
+    if (found)
+        *variable = *found;
+    return found;
+}
+
+const char *sprof_scope_of_type(struct sprof_survey *survey, Dwarf_Die *type)
+{
+    Dwarf_Die declared = *type;
+    sprof_die_follow(type, DW_AT_specification, &declared);
+    sprof_survey_unit(survey, declared.cu);
+    const char *const *scope = (const char *const *)sprof_map_find(
+        &survey->scopes, (const void *)&declared.addr, sizeof(declared.addr));
+    return scope && *scope ? *scope : "";
+}
+
+bool sprof_find_definition(struct sprof_survey *survey, Dwarf_Die *declaration,
+                           Dwarf_Die *definition)
+{
+    const char *own_name = dwarf_diename(declaration);
+    if (!own_name)
+        return false;
+    struct sprof_name name;
+    sprof_name_clear(&name);
+    sprof_name_append_text(&name, sprof_scope_of_type(survey, declaration));
+    if (!sprof_name_append_text(&name, own_name))
+        return false;
+    complete(survey);
+    const struct definition *found = sprof_map_find(&survey->definitions, name.text, name.length);
+    if (!found || found->is_ambiguous)
+        return false;
+    *definition = found->die;
+    return true;
+}

@@ -1,0 +1,284 @@
+#include "field/variables.h"
+
+#include <dwarf.h>
+
+enum {
+    MAX_NESTING = 256,
+    WORD = 8
+};
+
+/* The locations that say something of an address. */
+struct place {
+    enum {
+        ELSEWHERE,
+        IN_MEMORY,  /* at base + displacement */
+        AS_VALUE,   /* it equals base + displacement */
+        ENTRY_VALUE /* likewise, by what the base held when the function began */
+    } kind;
+    uint8_t base; /* SPROF_NO_OPERAND for the CFA */
+    uint64_t displacement;
+};
+
+struct reader {
+    struct sprof_body *body;
+    struct sprof_types *types;
+    struct sprof_findings *findings;
+    struct sprof_location_tables tables;
+    struct sprof_code_origin origin;
+    struct place frame_base;
+    bool is_pascal;
+    uintptr_t last_visited;
+};
+
+struct variable {
+    Dwarf_Die *die;
+    uint32_t first_step;
+    uint32_t end_step;
+    uint64_t piece_offset;
+    uint64_t piece_size; /* 0 for all of it */
+};
+
+static bool accept(struct sprof_cursor *in, uint8_t operation)
+{
+    return in->left > 0 && *in->at == operation && sprof_cursor_bytes(in, 1);
+}
+
+static struct place read_start(const struct reader *reader, struct sprof_cursor *in)
+{
+    unsigned operation = sprof_cursor_u8(in);
+    if (operation >= DW_OP_reg0 && operation <= DW_OP_reg31)
+        return (struct place){AS_VALUE, (uint8_t)(operation - DW_OP_reg0), 0};
+    if (operation >= DW_OP_breg0 && operation <= DW_OP_breg31)
+        return (struct place){IN_MEMORY, (uint8_t)(operation - DW_OP_breg0),
+                              sprof_cursor_signed_varint(in)};
+    if (operation == DW_OP_regx) /* Free Pascal's way for any register */
+        return (struct place){AS_VALUE, sprof_cursor_u8(in), 0};
+    if (operation == DW_OP_call_frame_cfa)
+        return (struct place){IN_MEMORY, SPROF_NO_OPERAND, 0};
+    if (operation == DW_OP_fbreg && reader->frame_base.kind != ELSEWHERE)
+        return (struct place){IN_MEMORY, reader->frame_base.base,
+                              reader->frame_base.displacement + sprof_cursor_signed_varint(in)};
+    if ((operation == DW_OP_entry_value || operation == DW_OP_GNU_entry_value) && accept(in, 1))
+        return (struct place){ENTRY_VALUE, (uint8_t)(sprof_cursor_u8(in) - DW_OP_reg0), 0};
+    sprof_cursor_fail(in);
+    return (struct place){ELSEWHERE, 0, 0};
+}
+
+/* Reads up to the next piece. An expression that is not understood fails the cursor. */
+static struct place read_place(const struct reader *reader, struct sprof_cursor *in)
+{
+    if (in->left == 0 || *in->at == DW_OP_piece)
+        return (struct place){ELSEWHERE, 0, 0};
+    struct place place = read_start(reader, in);
+    if (accept(in, DW_OP_plus_uconst))
+        place.displacement += sprof_cursor_varint(in);
+    if (accept(in, DW_OP_stack_value))
+        place.kind = place.kind == IN_MEMORY ? AS_VALUE : place.kind;
+    else if (place.kind == ENTRY_VALUE)
+        place.kind = ELSEWHERE;
+    if (in->left > 0 && *in->at != DW_OP_piece)
+        sprof_cursor_fail(in);
+    return place;
+}
+
+static void declare(struct reader *reader, const struct variable *variable, uint8_t holder,
+                    struct sprof_content content)
+{
+    struct sprof_body *body = reader->body;
+    if (holder >= SPROF_GENERAL_REGISTERS || holder == sprof_host_abi.stack_pointer)
+        return;
+    uint32_t before = UINT32_MAX;
+    uint32_t after = 0;
+    for (uint32_t i = variable->first_step; i < variable->end_step; i++) {
+        uint32_t *declared = &body->steps.items[i].declared[holder];
+        if (*declared != before) {
+            before = *declared;
+            struct sprof_content joined =
+                before ? sprof_join_declarations(body->declarations.items[before - 1], content)
+                       : content;
+            if (!sprof_allocated(reader->findings, sprof_vec_push(&body->declarations, joined)))
+                return;
+            after = (uint32_t)body->declarations.count;
+        }
+        *declared = after;
+    }
+}
+
+static void add_value(struct reader *reader, struct variable variable, struct place place)
+{
+    if (place.base >= SPROF_GENERAL_REGISTERS ||
+        (variable.piece_size && variable.piece_size != WORD))
+        return;
+    struct sprof_spot spot = {.type = sprof_type_of(reader->types, variable.die),
+                              .offset = (int64_t)variable.piece_offset};
+    struct sprof_type *pointee = sprof_settle(&spot, WORD) == SPROF_FIELD_NAMED
+                                     ? sprof_pointee_at(reader->types, spot)
+                                     : NULL;
+    /* A pointer to a scalar may be taken for one to an array, which says nothing of its base. */
+    if (!pointee || (place.displacement && pointee->kind != SPROF_TYPE_RECORD))
+        return;
+    if (place.kind == ENTRY_VALUE) {
+        variable.first_step = reader->body->entry;
+        variable.end_step = variable.first_step + 1;
+    }
+    declare(reader, &variable, place.base, sprof_pointer_content(pointee, -place.displacement));
+}
+
+static void add_memory(struct reader *reader, const struct variable *variable, struct place place)
+{
+    struct sprof_type *type = sprof_type_of(reader->types, variable->die);
+    /* A scalar may be said to be in any memory that holds a copy of it. */
+    if (type->kind == SPROF_TYPE_RECORD && !variable->piece_size && !place.displacement)
+        declare(reader, variable, place.base, sprof_pointer_content(type, 0));
+    if (place.base != SPROF_NO_OPERAND && place.base != sprof_host_abi.stack_pointer &&
+        place.base != sprof_host_abi.frame_pointer)
+        return;
+    struct sprof_local local = {.first_step = variable->first_step,
+                                .end_step = variable->end_step,
+                                .base = place.base,
+                                .displacement = place.displacement,
+                                .size = variable->piece_size ? variable->piece_size : type->size,
+                                .piece_offset = variable->piece_offset,
+                                .type = type};
+    sprof_allocated(reader->findings, sprof_vec_push(&reader->body->locals, local));
+}
+
+static void add_expression(struct reader *reader, struct variable variable, struct sprof_cursor in)
+{
+    while (in.left > 0) {
+        struct place place = read_place(reader, &in);
+        variable.piece_size = accept(&in, DW_OP_piece) ? (uint32_t)sprof_cursor_varint(&in) : 0;
+        if (in.failed)
+            return;
+        if (place.kind == IN_MEMORY)
+            add_memory(reader, &variable, place);
+        else if (place.kind != ELSEWHERE)
+            add_value(reader, variable, place);
+        variable.piece_offset += variable.piece_size;
+    }
+}
+
+/* An empty range tells of the registers between two instructions. Where paths join, it may be true
+ * of only one of them. */
+static bool holds_between(const struct sprof_body *body, uint32_t step, uint64_t address)
+{
+    if (step == body->steps.count || body->steps.items[step].address != address ||
+        body->steps.items[step].is_target)
+        return false;
+    return step == body->entry || (step > 0 && body->steps.items[step - 1].falls_through);
+}
+
+static void add_range(struct reader *reader, Dwarf_Die *die, uint64_t start, uint64_t end,
+                      struct sprof_cursor expression)
+{
+    struct variable variable = {.die = die,
+                                .first_step = sprof_step_from(reader->body, start),
+                                .end_step = sprof_step_from(reader->body, end)};
+    variable.end_step += start == end && holds_between(reader->body, variable.first_step, start);
+    if (variable.first_step < variable.end_step)
+        add_expression(reader, variable, expression);
+}
+
+/* Free Pascal gives a variable's register for the whole routine, though it holds others before and
+ * after. Only a parameter is surely there, once the prologue has moved it. */
+static void add_pascal_register(struct reader *reader, Dwarf_Die *die, struct place place)
+{
+    const struct sprof_body *body = reader->body;
+    if (dwarf_tag(die) != DW_TAG_formal_parameter)
+        return;
+    uint32_t start = body->entry;
+    uint32_t written = 0;
+    for (uint32_t i = start; i < body->steps.count && !body->steps.items[i].is_target; i++) {
+        const struct sprof_step *step = &body->steps.items[i];
+        const struct sprof_effect *effect = &step->effect;
+        if (step->instruction.flow != SPROF_FLOW_NEXT)
+            break;
+        if (effect->written & sprof_register_bit(place.base)) {
+            bool is_move = effect->operation == SPROF_OPERATION_SUM && effect->sum.scale == 1 &&
+                           effect->sum.base == SPROF_NO_OPERAND &&
+                           !(written & sprof_register_bit(effect->sum.index));
+            start = is_move ? i + 1 : start;
+            break;
+        }
+        written |= effect->written;
+    }
+    if (start < body->steps.count)
+        add_value(reader, (struct variable){.die = die, .first_step = start, .end_step = start + 1},
+                  place);
+}
+
+static void add_variable(struct reader *reader, Dwarf_Die *die, const struct sprof_ranges *scope)
+{
+    Dwarf_Attribute attribute;
+    struct sprof_cursor expression;
+    if (!dwarf_attr(die, DW_AT_location, &attribute))
+        return;
+    if (!sprof_single_location(&attribute, &expression)) {
+        struct sprof_location_list list = sprof_location_list_of(&reader->tables, &attribute);
+        while (sprof_next_location(&list))
+            add_range(reader, die, list.start, list.end, list.expression);
+        return;
+    }
+    struct sprof_cursor whole = expression;
+    struct place place = read_place(reader, &whole);
+    if (reader->is_pascal && place.kind == AS_VALUE && !whole.failed)
+        add_pascal_register(reader, die, place);
+    else if (!reader->is_pascal || place.displacement)
+        for (size_t i = 0; i < scope->all.count; i++)
+            add_range(reader, die, scope->all.items[i].start, scope->all.items[i].end, expression);
+}
+
+static void add_call_site(struct reader *reader, Dwarf_Die *die)
+{
+    bool is_gnu = dwarf_tag(die) == DW_TAG_GNU_call_site;
+    Dwarf_Attribute attribute;
+    Dwarf_Addr after;
+    if (dwarf_formaddr(dwarf_attr(die, is_gnu ? DW_AT_low_pc : DW_AT_call_return_pc, &attribute),
+                       &after) != 0)
+        return;
+    uint32_t next = sprof_step_from(reader->body, after);
+    struct sprof_step *call = next > 0 ? &reader->body->steps.items[next - 1] : NULL;
+    if (call && call->instruction.flow == SPROF_FLOW_CALL &&
+        call->address + call->instruction.size == after)
+        sprof_die_follow(die, is_gnu ? DW_AT_abstract_origin : DW_AT_call_origin, &call->callee);
+}
+
+static void read_scope(struct reader *reader, Dwarf_Die *scope, unsigned nesting)
+{
+    struct sprof_ranges ranges = {0};
+    sprof_add_die_ranges(&ranges, scope, (struct sprof_range){0}, reader->origin, reader->findings);
+    Dwarf_Die die;
+    SPROF_EACH_CHILD (&die, scope) {
+        if (nesting > MAX_NESTING || (uintptr_t)die.addr <= reader->last_visited)
+            break;
+        reader->last_visited = (uintptr_t)die.addr;
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
+            add_variable(reader, &die, &ranges);
+        else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
+            add_call_site(reader, &die);
+        else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
+                 tag == DW_TAG_GNU_formal_parameter_pack)
+            read_scope(reader, &die, nesting + 1);
+    }
+    sprof_ranges_free(&ranges);
+}
+
+void sprof_read_variables(struct sprof_body *body, struct sprof_types *types,
+                          struct sprof_unit *unit, Dwarf_Die *function)
+{
+    struct sprof_units *units = types->survey.units;
+    struct reader reader = {.body = body,
+                            .types = types,
+                            .findings = units->findings,
+                            .tables = sprof_location_tables_of(units, unit),
+                            .origin = {units->code_start, unit->missing_base},
+                            .is_pascal = unit->language == DW_LANG_Pascal83};
+    Dwarf_Attribute attribute;
+    struct sprof_cursor in;
+    if (sprof_single_location(dwarf_attr(function, DW_AT_frame_base, &attribute), &in)) {
+        struct place base = read_place(&reader, &in);
+        reader.frame_base = in.failed ? reader.frame_base : base;
+    }
+    read_scope(&reader, function, 0);
+}
