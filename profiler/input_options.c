@@ -280,6 +280,20 @@ int parse_named_input_options(struct input_options *options, const struct readin
     return parse(options, command, context, argc, argv);
 }
 
+int expect_no_name(struct input_options *options)
+{
+    const char *path = options->name;
+    options->takes_name = false;
+    options->name = NULL;
+    int status = path ? add_string(&options->paths, path) : KEEP_GOING;
+    if (!path || status != KEEP_GOING)
+        return status;
+    const char **paths = options->paths.items;
+    memmove((void *)(paths + 1), (const void *)paths, (options->paths.count - 1) * sizeof(*paths));
+    paths[0] = path;
+    return KEEP_GOING;
+}
+
 void clear_input_options(struct input_options *options)
 {
     progress_stop();

@@ -76,6 +76,10 @@ int parse_unfiltered_input_options(struct input_options *options,
 /* Likewise for a command whose first operand is a name. */
 int parse_named_input_options(struct input_options *options, const struct reading_command *command,
                               void *context, int argc, char **argv);
+
+/* For an option that takes the name's place: all operands are then recordings. Returns KEEP_GOING
+ * or an exit status. */
+int expect_no_name(struct input_options *options);
 void clear_input_options(struct input_options *options);
 
 /* For a command that parses its own line. The first returns KEEP_GOING or an exit status. */

@@ -3,13 +3,16 @@
 #include "annotate/page.h"
 #include "annotate/regions.h"
 #include "annotate/skid.h"
+#include "field/causes.h"
 #include "history/outcomes.h"
 #include "view/history.h"
 
 bool sprof_annotator_start(struct sprof_annotator *annotator, struct sprof_table *table,
                            struct sprof_error *error)
 {
-    *annotator = (struct sprof_annotator){.table = table, .code = sprof_code_empty(table->profile)};
+    *annotator = (struct sprof_annotator){.table = table,
+                                          .code = sprof_code_empty(table->profile),
+                                          .fields = sprof_fields_of(table->profile)};
     struct sprof_history *history = &annotator->history;
     if (!sprof_history_build(history, &annotator->code, error) ||
         !sprof_count_executions(history, &annotator->executions, error))
@@ -30,6 +33,7 @@ void sprof_annotator_clear(struct sprof_annotator *annotator)
     sprof_map_clear(&annotator->outcomes);
     sprof_map_clear(&annotator->executions.blocks);
     sprof_history_clear(&annotator->history);
+    sprof_fields_clear(&annotator->fields);
     sprof_code_clear(&annotator->code);
 }
 
@@ -39,6 +43,7 @@ void sprof_annotator_print(struct sprof_annotator *annotator, const struct sprof
     struct sprof_listing listing = {.table = annotator->table,
                                     .sites = &annotator->sites,
                                     .history = &annotator->history,
+                                    .fields = &annotator->fields,
                                     .executions = &annotator->executions,
                                     .outcomes = &annotator->outcomes,
                                     .function = function};
@@ -50,5 +55,5 @@ void sprof_annotator_print(struct sprof_annotator *annotator, const struct sprof
         sprof_print_listing(&listing, terminal);
     }
     sprof_listing_clear(&listing);
-    annotator->table->failed |= annotator->code.failed;
+    annotator->table->failed |= annotator->code.failed || annotator->fields.names.failed;
 }

@@ -10,6 +10,7 @@ struct sprof_annotator {
     struct sprof_table *table;
     struct sprof_sites sites;
     struct sprof_code code;
+    struct sprof_fields fields;
     struct sprof_history history;
     struct sprof_executions executions;
     struct sprof_map outcomes;

@@ -3,6 +3,7 @@
 #ifndef SPROF_ANNOTATE_LISTING_H
 #define SPROF_ANNOTATE_LISTING_H
 
+#include "field/field.h"
 #include "history/executions.h"
 #include "table/table.h"
 
@@ -54,6 +55,7 @@ struct sprof_listing {
     struct sprof_table *table; /* for its strings and sources */
     const struct sprof_sites *sites;
     struct sprof_history *history;
+    struct sprof_fields *fields;
     const struct sprof_executions *executions;
     const struct sprof_map *outcomes;
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "history/outcomes.h"
+#include "view/field.h"
 
 enum {
     MAX_TARGETS_NAMED = 3
@@ -141,6 +142,15 @@ static void remark_on_cost_below(struct remarks *remarks)
         remark(remarks, "%.1f%% of total%s%s %s", percent, columns > 1 ? " " : "",
                columns > 1 ? profile->events.items[event].name : "", where);
     }
+}
+
+const char *sprof_line_field(const struct sprof_listing *listing, const struct sprof_part *part,
+                             const struct sprof_listed *line)
+{
+    if (!line->instruction)
+        return NULL;
+    struct sprof_field field = sprof_field_at(listing->fields, part->module, line->offset);
+    return sprof_field_text(listing->table, &field);
 }
 
 const char *sprof_line_remarks(const struct sprof_listing *listing, const struct sprof_part *part,

@@ -4,6 +4,10 @@
 
 #include "annotate/listing.h"
 
+/* The field that it touches. NULL when there is none, or it is not known. */
+const char *sprof_line_field(const struct sprof_listing *listing, const struct sprof_part *part,
+                             const struct sprof_listed *line);
+
 /* Where it leads, how it went and what it cost there. "" when there is nothing to say. */
 const char *sprof_line_remarks(const struct sprof_listing *listing, const struct sprof_part *part,
                                const struct sprof_listed *line);

@@ -199,6 +199,11 @@ static void put_instruction(struct printer *printer, size_t index, bool opens_bl
     put_code(printer, line);
     skip_to(printer, remarks_column);
     skip(printer, 2);
+    const char *field = sprof_line_field(printer->listing, printer->part, line);
+    if (field) {
+        put(printer, line->is_own ? SPROF_INK_SOURCE : SPROF_INK_FAINT, field);
+        skip(printer, 2);
+    }
     if (line->skid_share > 0) {
         put_format(printer, SPROF_INK_HOT, "◆ likely cause of the %.1f%% at 0x%" PRIx64,
                    100 * line->skid_share, line->skid_address);

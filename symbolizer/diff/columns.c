@@ -80,6 +80,11 @@ enum part {
     SHORT_FUNCTION,
     MODULE,
     TASK,
+    DATA_TYPE,
+    DATA_FIELD,
+    DATA_VARIABLE,
+    DATA_REASON,
+    DATA_TEXT,
     BEFORE,
     AFTER,
     CHANGE,
@@ -106,6 +111,16 @@ static struct sprof_value get(struct sprof_table *table, const struct sprof_row 
         return sprof_text_value(detail->label.module);
     case TASK:
         return sprof_text_value(detail->label.task);
+    case DATA_TYPE:
+        return sprof_text_value(detail->label.data.type);
+    case DATA_FIELD:
+        return sprof_text_value(detail->label.data.field);
+    case DATA_VARIABLE:
+        return sprof_text_value(detail->label.data.variable);
+    case DATA_REASON:
+        return sprof_text_value(detail->label.data.reason);
+    case DATA_TEXT:
+        return sprof_text_value(detail->label.data.text);
     case BEFORE:
         return real_value(change->mean[SPROF_BEFORE]);
     case AFTER:
@@ -160,6 +175,13 @@ static const struct sprof_column function = FIELD(FUNCTION, "function"),
                                  module_heading = TEXT(MODULE, "Module", SPROF_COLUMN_NARROW),
                                  task_heading = TEXT(TASK, "Name", 0);
 
+static const struct sprof_column type = FIELD(DATA_TYPE, "type"),
+                                 field = FIELD(DATA_FIELD, "field"),
+                                 variable = FIELD(DATA_VARIABLE, "variable"),
+                                 reason = FIELD(DATA_REASON, "reason"),
+                                 type_heading = TEXT(DATA_TEXT, "Type", 0),
+                                 field_heading = TEXT(DATA_TEXT, "Field", 0);
+
 static void add_labels(struct sprof_table *table, const struct sprof_view *view)
 {
     if (view == &sprof_view_function)
@@ -172,6 +194,11 @@ static void add_labels(struct sprof_table *table, const struct sprof_view *view)
     else if (view == &sprof_view_file)
         sprof_table_add_columns(
             table, SPROF_COLUMNS(&sprof_field_file, &module, &module_heading, &sprof_text_file));
+    else if (view == &sprof_view_field)
+        sprof_table_add_columns(table,
+                                SPROF_COLUMNS(&type, &field, &variable, &reason, &field_heading));
+    else if (view == &sprof_view_type)
+        sprof_table_add_columns(table, SPROF_COLUMNS(&type, &reason, &type_heading));
     else if (view == &sprof_view_module)
         sprof_table_add_columns(table, SPROF_COLUMNS(&module, &module_heading));
     else

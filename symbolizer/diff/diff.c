@@ -43,9 +43,9 @@ static bool check_distinct(const struct sprof_diff_options *options, struct spro
 
 static bool plan(struct comparison *comparison, struct sprof_error *error)
 {
-    static const struct sprof_view *const views[] = {&sprof_view_function, &sprof_view_line,
-                                                     &sprof_view_file,     &sprof_view_module,
-                                                     &sprof_view_thread,   &sprof_view_process};
+    static const struct sprof_view *const views[] = {
+        &sprof_view_function, &sprof_view_line,    &sprof_view_file,  &sprof_view_module,
+        &sprof_view_thread,   &sprof_view_process, &sprof_view_field, &sprof_view_type};
     const struct sprof_diff_options *options = comparison->options;
     if (options->before.count == 0 || options->after.count == 0)
         return sprof_fail(error, "give two recordings, or --before FILE... --after FILE...");
@@ -65,7 +65,7 @@ static bool plan(struct comparison *comparison, struct sprof_error *error)
             return check_distinct(options, error);
     return sprof_fail(error,
                       "rows of --by %s cannot be matched across runs: choose from function, line, "
-                      "file, module, thread, process",
+                      "file, module, thread, process, field, type",
                       comparison->request.view->name);
 }
 

@@ -60,6 +60,7 @@ static struct sprof_error name_of(const struct sprof_match *row)
     const struct sprof_run_label *label = &row->label;
     const char *name = label->short_function ? label->short_function : label->file;
     name = name ? name : label->task;
+    name = name ? name : label->data.text;
     name = name ? name : label->module;
     struct sprof_error text;
     sprof_error_set(&text, "%.300s", name ? name : "a row with no name");

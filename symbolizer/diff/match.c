@@ -26,6 +26,10 @@ void sprof_match_key(const struct sprof_runs *runs, struct sprof_run_label *labe
                         may_be_renamed && (label->function || label->file) ? NULL : label->module);
     sprof_buffer_string(key, label->function);
     sprof_buffer_string(key, label->task);
+    sprof_buffer_string(key, label->data.type);
+    sprof_buffer_string(key, label->data.field);
+    sprof_buffer_string(key, label->data.variable);
+    sprof_buffer_string(key, label->data.reason);
     /* Counted from the function's start, a line survives edits elsewhere in its file. */
     sprof_buffer_string(key, label->function_line ? NULL : base_name(label->file));
     sprof_buffer_u32(key, label->line - label->function_line);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "code/skid.h"
 #include "diff/renames.h"
 #include "diff/uneven.h"
 #include "load/load.h"
@@ -70,6 +71,15 @@ static struct sprof_run_label label_of(struct sprof_runs *runs, const struct spr
     }
     if (label.function && subject->module && subject->module->kind == SPROF_MODULE_JIT)
         make_jit_name_plain(runs, &label);
+    /* Of the views that can be compared, only those of data have a detail. A field is matched by
+     * its name, so that it may move. */
+    const struct sprof_data_label *data = subject->detail;
+    if (data)
+        label.data = (struct sprof_data_label){.type = intern(runs, data->type),
+                                               .field = intern(runs, data->field),
+                                               .variable = intern(runs, data->variable),
+                                               .reason = intern(runs, data->reason),
+                                               .text = intern(runs, data->text)};
     return label;
 }
 
@@ -79,6 +89,9 @@ static bool copy_rows(struct sprof_runs *runs, const struct sprof_view_request *
     struct sprof_table table = sprof_table_empty(&runs->last);
     double largest_burst = runs->last.events.items[runs->last.lead_event].largest_burst;
     bool ok = sprof_view_fill(&table, request, error);
+    if (sprof_is_data_view(request->view) &&
+        !sprof_lands_exactly(&runs->last, runs->last.lead_event))
+        table.failed |= !sprof_summary_add_note(&runs->notes, SPROF_ESTIMATE_NOTE);
     for (size_t i = 0; ok && i < sprof_map_count(&table.all_rows); i++) {
         const struct sprof_row *row = sprof_map_at(&table.all_rows, i);
         const struct sprof_subject *subject = sprof_row_subject(row);

@@ -3,7 +3,7 @@
 #define SPROF_DIFF_RUNS_H
 
 #include "diff/evidence.h"
-#include "view/view.h"
+#include "view/field.h"
 
 /* Strings are interned, and NULL where the view has no such part. */
 struct sprof_run_label {
@@ -11,7 +11,8 @@ struct sprof_run_label {
     const char *short_function;
     const char *module;
     const char *file;
-    const char *task; /* a thread's or a process's name */
+    const char *task;             /* a thread's or a process's name */
+    struct sprof_data_label data; /* only its strings */
     uint32_t line;
     uint32_t function_line; /* where the function starts, if that is in `file`; else 0 */
     bool is_unnamed;

@@ -48,6 +48,8 @@ const char *sprof_field_reason(enum sprof_field_status status)
         [SPROF_FIELD_INDEXED] = "a computed offset that fits no array",
         [SPROF_FIELD_UNDECLARED] = "a constant, a linker's table or an undescribed global",
         [SPROF_FIELD_UNBOUNDED] = "a block copy or fill",
+        [SPROF_FIELD_IN_KERNEL] = "in the kernel",
+        [SPROF_FIELD_IN_CALL] = "in a library call",
     };
     return reasons[status];
 }

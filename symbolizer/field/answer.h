@@ -17,6 +17,8 @@ enum sprof_field_status {
     SPROF_FIELD_INDEXED,
     SPROF_FIELD_UNDECLARED,
     SPROF_FIELD_UNBOUNDED,
+    SPROF_FIELD_IN_KERNEL, /* these two are of samples, not of instructions */
+    SPROF_FIELD_IN_CALL,
     SPROF_FIELD_STATUS_COUNT
 };
 

@@ -57,6 +57,7 @@ struct sprof_abi {
     uint8_t frame_pointer;
     uint8_t first_argument;
     uint8_t result;
+    uint8_t result_address; /* at the entry of a function that returns a large struct */
     uint32_t lost_in_calls;
     uint64_t entry_depth; /* of the stack pointer below the CFA */
     bool has_tls_below;   /* of the thread pointer, which also points to itself */

@@ -13,6 +13,7 @@ enum {
 const struct sprof_abi sprof_host_abi = {
     .stack_pointer = SP,
     .frame_pointer = FRAME_POINTER,
+    .result_address = 8,
     .lost_in_calls = 0x4007ffff,
     .relocations = {R_AARCH64_RELATIVE, R_AARCH64_GLOB_DAT, R_AARCH64_TLS_TPREL,
                     R_AARCH64_TLS_DTPMOD, R_AARCH64_TLSDESC},

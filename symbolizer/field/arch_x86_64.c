@@ -17,6 +17,7 @@ const struct sprof_abi sprof_host_abi = {
     .frame_pointer = RBP,
     .first_argument = RDI,
     .result = RAX,
+    .result_address = RDI,
     .lost_in_calls = 0x0f37,
     .entry_depth = WORD,
     .has_tls_below = true,

@@ -23,7 +23,8 @@ struct sprof_step {
 struct sprof_local {
     uint32_t first_step;
     uint32_t end_step;
-    uint8_t base; /* a register; SPROF_NO_OPERAND for the CFA */
+    uint8_t base;     /* a register; SPROF_NO_OPERAND for the CFA */
+    bool is_indirect; /* what lies there is its address */
     uint64_t displacement;
     uint64_t size;
     uint64_t piece_offset;
@@ -35,6 +36,7 @@ struct sprof_body {
     uint32_t entry;
     SPROF_VEC(struct sprof_content) declarations;
     SPROF_VEC(struct sprof_local) locals;
+    bool has_indirect_locals;
 };
 
 /* Fills in the steps of a zeroed body, but for what is declared. `ranges` has the entry first.

@@ -22,7 +22,8 @@ struct sprof_spot sprof_spot_of(struct sprof_content pointer)
 bool sprof_is_same_content(struct sprof_content a, struct sprof_content b)
 {
     return a.kind == b.kind && a.type == b.type && a.offset == b.offset && a.stride == b.stride &&
-           a.origin == b.origin && a.status == b.status && a.walks == b.walks;
+           a.origin == b.origin && a.status == b.status && a.walks == b.walks &&
+           a.cast_from == b.cast_from;
 }
 
 static uint64_t magnitude(int64_t number)
@@ -102,6 +103,20 @@ struct sprof_content sprof_add_contents(struct sprof_content base, struct sprof_
     return add_number(base, index);
 }
 
+static bool find_variable(struct sprof_module_data *data, const struct sprof_range *object,
+                          Dwarf_Die *die)
+{
+    struct sprof_survey *survey = &data->types.survey;
+    bool is_imported = object->start >= SPROF_IMPORT_START && object->start < SPROF_TLS_START;
+    if (!is_imported && sprof_find_global(survey, object->start, die))
+        return true;
+    if (!sprof_find_external(survey, data->statics.symbols.items[object->value], die))
+        return false;
+    /* It may be a namesake in another unit. */
+    uint64_t size = sprof_type_of(&data->types, die)->size;
+    return is_imported || size == 0 || size == object->end - object->start;
+}
+
 struct sprof_content sprof_typed_content(struct sprof_module_data *data,
                                          struct sprof_content content, const char **variable)
 {
@@ -113,7 +128,7 @@ struct sprof_content sprof_typed_content(struct sprof_module_data *data,
         return content;
     const struct sprof_range *object = sprof_ranges_find(&data->statics.objects, content.offset);
     Dwarf_Die die;
-    if (!object || !sprof_find_global(&data->types.survey, object->start, &die))
+    if (!object || !find_variable(data, object, &die))
         return sprof_unknown_content(SPROF_FIELD_UNDECLARED);
     struct sprof_content pointer =
         sprof_pointer_content(sprof_type_of(&data->types, &die), content.offset - object->start);
@@ -134,6 +149,13 @@ static bool encloses(struct sprof_content outer, struct sprof_content inner)
     return sprof_spot_holds(sprof_spot_of(outer), inner.type);
 }
 
+static struct sprof_content cast(struct sprof_content from, struct sprof_content to)
+{
+    if (from.type->kind == SPROF_TYPE_RECORD && !to.cast_from)
+        to.cast_from = 1 + (encloses(to, from) ? (uint32_t)(to.offset - from.offset) : 0);
+    return to;
+}
+
 static struct sprof_content meet_pointers(struct sprof_content known, struct sprof_content other)
 {
     struct sprof_content both = known;
@@ -144,13 +166,18 @@ static struct sprof_content meet_pointers(struct sprof_content known, struct spr
             return sprof_unknown_content(SPROF_FIELD_CONFLICT);
         return both;
     }
+    both.cast_from = known.cast_from ? known.cast_from : other.cast_from;
     int64_t distance = (int64_t)(known.offset - other.offset);
     both.stride = common_stride(common_stride(known.stride, other.stride), distance);
     both.walks = known.walks || other.walks || distance != 0;
     if (distance == 0 || (known.walks && both.stride == known.stride) ||
         sprof_is_step(known.type, sprof_spot_of(known).offset, sprof_spot_of(other).offset))
         return both;
-    return sprof_unknown_content(SPROF_FIELD_CONFLICT);
+    /* Beyond the first object, it may be an unrolled loop, or what follows a header. */
+    both.walks = known.walks || other.walks;
+    return !known.type->is_open && both.stride % (int64_t)known.type->size == 0
+               ? both
+               : sprof_unknown_content(SPROF_FIELD_CONFLICT);
 }
 
 /* Neither is a pointer, and they are of one kind. */
@@ -217,6 +244,7 @@ struct sprof_content sprof_refine_content(struct sprof_module_data *data,
     if (sprof_is_same_type(typed.type, declared.type) && size > 0 && distance % size == 0) {
         if (distance == 0 && typed.stride == 0)
             return followed;
+        declared.cast_from = typed.cast_from;
         declared.walks = typed.stride % size == 0;
         declared.stride = declared.walks ? common_stride(size, 0) : 0;
         return declared;
@@ -224,12 +252,12 @@ struct sprof_content sprof_refine_content(struct sprof_module_data *data,
     if (encloses(typed, declared))
         return followed;
     if (declared.offset != 0)
-        return encloses(declared, typed) ? declared : followed;
+        return encloses(declared, typed) ? cast(typed, declared) : followed;
     struct sprof_spot spot = sprof_spot_of(typed);
     return sprof_is_simple_type(declared.type) && sprof_settle(&spot, 0) == SPROF_FIELD_NAMED &&
                    spot.type->kind == SPROF_TYPE_RECORD
                ? followed
-               : declared;
+               : cast(typed, declared);
 }
 
 /* How much a declaration says. */
@@ -250,7 +278,7 @@ struct sprof_content sprof_join_declarations(struct sprof_content a, struct spro
     if (are_pointers && encloses(a, b))
         return a;
     if (are_pointers && encloses(b, a))
-        return b;
+        return cast(a, b);
     if (!are_pointers || weight_of(a) != weight_of(b))
         return weight_of(a) >= weight_of(b) ? a : b;
     /* Such as a signed and an unsigned view of the same numbers. */

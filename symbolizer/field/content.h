@@ -30,6 +30,9 @@ struct sprof_content {
     int32_t stride;
     /* Names that integer, or in a frame the place that it is counted from. 0: it has no name. */
     uint32_t origin;
+    /* For a pointer that was cast from one to a part of its type, 1 + where that part is. A program
+     * may cast before it checks, so the whole is proved only by an access outside the part. */
+    uint32_t cast_from;
     uint8_t kind;
     uint8_t status; /* of an access through a number */
     bool walks;
@@ -71,7 +74,8 @@ struct sprof_content sprof_refine_content(struct sprof_module_data *data,
                                           struct sprof_content followed,
                                           struct sprof_content declared);
 
-/* What holds when two variables are declared to be in one register. */
+/* What holds when two variables are declared to be in one register. `a` is of the outer scope,
+ * or came first. */
 struct sprof_content sprof_join_declarations(struct sprof_content a, struct sprof_content b);
 
 #endif

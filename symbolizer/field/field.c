@@ -147,7 +147,7 @@ struct sprof_field sprof_field_at(struct sprof_fields *fields, uint32_t module, 
     struct question question = {.fields = fields,
                                 .binary = sprof_resolver_binary(fields->resolver, module)};
     struct sprof_machine_code code;
-    if (fields->names.failed || !question.binary ||
+    if (fields->names.failed || fields->reads_no_code || !question.binary ||
         !sprof_binary_code(question.binary, offset, &code) || code.machine != sprof_host_machine)
         return (struct sprof_field){.status = SPROF_FIELD_NO_DEBUG_INFO};
     question.answer = without_types(code);

@@ -15,6 +15,7 @@ struct sprof_fields {
     struct sprof_map modules;
     struct sprof_map packed; /* by module and offset */
     bool has_read_packed;
+    bool reads_no_code; /* the owner sets it when the binaries at hand are not those that ran */
 };
 
 /* `catalog` has the attachments. The resolver must have seen the modules that are asked about. */

@@ -143,6 +143,34 @@ static struct sprof_content address_of(struct sprof_type_machine *machine)
                : sprof_add_contents(operand(machine, SPROF_THREAD_OPERAND), address, 1);
 }
 
+/* How far into the local the address is; UINT64_MAX when that cannot be told. */
+static uint64_t offset_in(const struct sprof_type_machine *machine, const struct sprof_local *local,
+                          struct sprof_content address)
+{
+    if (machine->at < local->first_step || machine->at >= local->end_step)
+        return UINT64_MAX;
+    struct sprof_content base = local->base == SPROF_NO_OPERAND
+                                    ? frame_from(SPROF_CFA_ORIGIN, 0)
+                                    : machine->known.registers[local->base];
+    return base.kind == SPROF_CONTENT_FRAME && base.origin == address.origin && !base.stride
+               ? address.offset - base.offset - local->displacement
+               : UINT64_MAX;
+}
+
+/* The variable whose address is kept at a place on the stack; or NULL. */
+static struct sprof_type *referred_from(const struct sprof_type_machine *machine,
+                                        struct sprof_content address)
+{
+    if (address.kind != SPROF_CONTENT_FRAME || !address.origin || address.stride)
+        return NULL;
+    for (size_t i = 0; machine->body->has_indirect_locals && i < machine->body->locals.count; i++) {
+        const struct sprof_local *local = &machine->body->locals.items[i];
+        if (local->is_indirect && offset_in(machine, local, address) == 0)
+            return local->type;
+    }
+    return NULL;
+}
+
 /* A pointer into the variable at a place on the stack. */
 static struct sprof_content local_at(const struct sprof_type_machine *machine,
                                      struct sprof_content address, uint64_t size)
@@ -150,14 +178,8 @@ static struct sprof_content local_at(const struct sprof_type_machine *machine,
     struct sprof_content found = sprof_unknown_content(SPROF_FIELD_STACK);
     for (size_t i = 0; address.origin && i < machine->body->locals.count; i++) {
         const struct sprof_local *local = &machine->body->locals.items[i];
-        if (machine->at < local->first_step || machine->at >= local->end_step)
-            continue;
-        struct sprof_content base = local->base == SPROF_NO_OPERAND
-                                        ? frame_from(SPROF_CFA_ORIGIN, 0)
-                                        : machine->known.registers[local->base];
-        uint64_t offset = address.offset - base.offset - local->displacement;
-        if (base.kind != SPROF_CONTENT_FRAME || base.origin != address.origin || base.stride ||
-            offset >= local->size || size > local->size - offset)
+        uint64_t offset = offset_in(machine, local, address);
+        if (offset >= local->size || size > local->size - offset || local->is_indirect)
             continue;
         struct sprof_content pointer =
             sprof_pointer_content(local->type, local->piece_offset + offset);
@@ -197,6 +219,8 @@ struct sprof_field sprof_name_access(struct sprof_type_machine *machine,
         field.status = SPROF_FIELD_STACK;
     else if (!effect->is_unbounded)
         field.status = locate(machine, address, effect->size, &spot, &variable);
+    if (field.status == SPROF_FIELD_NAMED && address.cast_from && spot.type == address.type)
+        sprof_enter_part(&spot, address.cast_from - 1, effect->size);
     if (field.status == SPROF_FIELD_NAMED)
         field = sprof_name_spot(&machine->data->types, names, spot, effect->size);
     if (field.layout && (!field.layout->is_record || field.layout->name[0] == '('))
@@ -234,7 +258,9 @@ static struct sprof_content load(struct sprof_type_machine *machine, struct spro
     const char *variable;
     enum sprof_field_status status = locate(machine, address, WORD, &spot, &variable);
     struct sprof_content value = sprof_pointer_content(
-        status == SPROF_FIELD_NAMED ? sprof_pointee_at(&machine->data->types, spot) : NULL, 0);
+        status == SPROF_FIELD_NAMED ? sprof_pointee_at(&machine->data->types, spot)
+                                    : referred_from(machine, address),
+        0);
     const struct sprof_spill *spill =
         address.kind == SPROF_CONTENT_FRAME && !address.stride
             ? find_spill(&machine->known, address.origin, address.offset)
@@ -351,6 +377,21 @@ static void call(struct sprof_type_machine *machine)
             sprof_pointer_content(sprof_type_target(types, result), 0);
 }
 
+/* An access to the first object, with the stride of whole ones, shows that there is an array. */
+static void notice_array(struct sprof_type_machine *machine, const struct sprof_effect *effect)
+{
+    struct sprof_content address = address_of(machine);
+    if (address.kind != SPROF_CONTENT_POINTER || address.walks || !address.stride ||
+        address.type->kind != SPROF_TYPE_RECORD || address.type->is_open ||
+        address.offset >= address.type->size || address.stride % (int64_t)address.type->size != 0)
+        return;
+    const uint8_t used[] = {effect->sum.base, effect->sum.index};
+    for (size_t i = 0; i < SPROF_COUNT_OF(used); i++)
+        if (used[i] < SPROF_GENERAL_REGISTERS &&
+            machine->known.registers[used[i]].type == address.type)
+            machine->known.registers[used[i]].walks = true;
+}
+
 void sprof_execute(struct sprof_type_machine *machine)
 {
     const struct sprof_effect *effect = &step_of(machine)->effect;
@@ -358,6 +399,8 @@ void sprof_execute(struct sprof_type_machine *machine)
     struct sprof_content results[SPROF_COUNT_OF(effect->data)];
     uint32_t lost = effect->written & ~sprof_register_bit(effect->stepped);
     size_t count = 0;
+    if (effect->size > 0)
+        notice_array(machine, effect);
     if (effect->operation == SPROF_OPERATION_STORE) {
         store(machine, effect);
     } else if (effect->operation == SPROF_OPERATION_LOAD) {

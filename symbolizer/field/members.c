@@ -228,6 +228,22 @@ static struct touched find_touched(const struct sprof_type *record, uint64_t off
     return touched;
 }
 
+void sprof_enter_part(struct sprof_spot *spot, uint64_t start, uint64_t size)
+{
+    const struct sprof_type *whole = spot->type;
+    for (size_t i = 0; !whole->is_union && i < whole->members.count; i++) {
+        const struct sprof_member *part = &whole->members.items[i];
+        uint64_t offset = (uint64_t)spot->offset - part->offset;
+        if (part->type->kind != SPROF_TYPE_RECORD || part->type->is_union ||
+            start - part->offset >= part->size || offset >= part->size ||
+            size > part->size - offset || find_touched(part->type, offset, size).count == 0)
+            continue;
+        *spot = (struct sprof_spot){.type = part->type, .offset = (int64_t)offset};
+        sprof_enter_part(spot, start - part->offset, size);
+        return;
+    }
+}
+
 static void append_step(struct sprof_name *path, const char *name)
 {
     if (path->length > 0)

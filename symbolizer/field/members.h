@@ -29,6 +29,10 @@ bool sprof_is_step(struct sprof_type *type, int64_t from, int64_t to);
 /* What the word at a settled spot points to. NULL when it is not a pointer. */
 struct sprof_type *sprof_pointee_at(struct sprof_types *types, struct sprof_spot spot);
 
+/* Moves a settled spot into the struct that starts at `start`, and on into its first members, as
+ * long as they hold the whole access. */
+void sprof_enter_part(struct sprof_spot *spot, uint64_t start, uint64_t size);
+
 /* Names an access at a settled spot. */
 struct sprof_field sprof_name_spot(struct sprof_types *types, struct sprof_field_names *names,
                                    struct sprof_spot spot, uint64_t size);

@@ -4,25 +4,35 @@
 #include "field/survey.h"
 
 enum {
-    THREAD_CONTROL_SIZE = 16 /* where TLS lies above it */
+    THREAD_CONTROL_SIZE = 16, /* where TLS lies above it */
+    MAX_IMPORTS = 1 << 24
 };
+
+static const uint64_t import_size = UINT64_C(1) << 32;
 
 static uint64_t address_of(const GElf_Sym *symbol)
 {
     return symbol->st_value + (GELF_ST_TYPE(symbol->st_info) == STT_TLS ? SPROF_TLS_START : 0);
 }
 
-static bool read_objects(struct sprof_ranges *objects, Elf *elf)
+static bool add_object(struct sprof_statics *statics, const char *name, uint64_t start,
+                       uint64_t size)
+{
+    struct sprof_range range = {start, start + size, (uint32_t)statics->symbols.count, 0};
+    return sprof_vec_push(&statics->symbols, name) && sprof_ranges_add(&statics->objects, range);
+}
+
+static bool read_objects(struct sprof_statics *statics, Elf *elf)
 {
     struct sprof_elf_symbols symbols = sprof_elf_symbols_of(elf);
-    for (GElf_Sym symbol; sprof_elf_next_symbol(&symbols, &symbol);) {
+    GElf_Sym symbol;
+    for (const char *name; (name = sprof_elf_next_symbol(&symbols, &symbol));) {
         int type = GELF_ST_TYPE(symbol.st_info);
-        struct sprof_range range = {.start = address_of(&symbol)};
-        range.end = range.start + symbol.st_size;
-        if ((type == STT_OBJECT || type == STT_TLS) && !sprof_ranges_add(objects, range))
+        if ((type == STT_OBJECT || type == STT_TLS) &&
+            !add_object(statics, name, address_of(&symbol), symbol.st_size))
             return false;
     }
-    return sprof_ranges_seal(objects);
+    return true;
 }
 
 static void read_segments(struct sprof_statics *statics, Elf *elf)
@@ -44,14 +54,11 @@ static void read_segments(struct sprof_statics *statics, Elf *elf)
     }
 }
 
-/* `rest` is the GOT from the entry on. False when it leads elsewhere. */
-static bool read_entry(const GElf_Rela *relocation, Elf_Data *symbols, struct sprof_cursor rest,
+/* `rest` is the GOT from the entry on. False for a kind that is of no use. */
+static bool read_entry(const GElf_Rela *relocation, GElf_Sym symbol, struct sprof_cursor rest,
                        struct sprof_got_entry *entry)
 {
-    GElf_Sym symbol = {0};
     uint64_t index = GELF_R_SYM(relocation->r_info);
-    if (index && (!gelf_getsym(symbols, (int)index, &symbol) || symbol.st_shndx == SHN_UNDEF))
-        return false;
     uint64_t type = GELF_R_TYPE(relocation->r_info);
     *entry = (struct sprof_got_entry){
         relocation->r_offset, symbol.st_value + (uint64_t)relocation->r_addend, SPROF_GOT_ADDRESS};
@@ -69,6 +76,27 @@ static bool read_entry(const GElf_Rela *relocation, Elf_Data *symbols, struct sp
     return is_descriptor || type == sprof_host_abi.relocations.thread_offset;
 }
 
+static bool add_relocation(struct sprof_statics *statics, Elf *elf, Elf_Scn *symbols,
+                           const GElf_Rela *relocation, struct sprof_cursor rest)
+{
+    GElf_Sym symbol = {0};
+    GElf_Shdr header;
+    uint64_t index = GELF_R_SYM(relocation->r_info);
+    if (index && (index > MAX_IMPORTS || !gelf_getshdr(symbols, &header) ||
+                  !gelf_getsym(elf_getdata(symbols, NULL), (int)index, &symbol)))
+        return true;
+    if (index && symbol.st_shndx == SHN_UNDEF) {
+        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        if (!name || GELF_R_TYPE(relocation->r_info) != sprof_host_abi.relocations.address)
+            return true;
+        symbol.st_value = SPROF_IMPORT_START + 2 * index * import_size;
+        if (!add_object(statics, name, symbol.st_value, import_size))
+            return false;
+    }
+    struct sprof_got_entry entry;
+    return !read_entry(relocation, symbol, rest, &entry) || sprof_vec_push(&statics->got, entry);
+}
+
 static bool read_got(struct sprof_statics *statics, Elf *elf, Elf_Scn *got)
 {
     GElf_Shdr bounds;
@@ -80,7 +108,6 @@ static bool read_got(struct sprof_statics *statics, Elf *elf, Elf_Scn *got)
             !(header.sh_flags & SHF_ALLOC))
             continue;
         Elf_Data *data = elf_getdata(section, NULL);
-        Elf_Data *symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
         GElf_Rela relocation;
         for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
             uint64_t position = relocation.r_offset - bounds.sh_addr;
@@ -88,9 +115,7 @@ static bool read_got(struct sprof_statics *statics, Elf *elf, Elf_Scn *got)
                 continue;
             struct sprof_cursor rest = sprof_section_bytes(got);
             sprof_cursor_bytes(&rest, position);
-            struct sprof_got_entry entry;
-            if (read_entry(&relocation, symbols, rest, &entry) &&
-                !sprof_vec_push(&statics->got, entry))
+            if (!add_relocation(statics, elf, elf_getscn(elf, header.sh_link), &relocation, rest))
                 return false;
         }
     }
@@ -109,16 +134,17 @@ bool sprof_statics_read(struct sprof_statics *statics, const struct sprof_object
 {
     read_segments(statics, file->elf);
     bool is_apart = sprof_object_section_of_type(debug, SHT_SYMTAB);
-    bool ok = read_objects(&statics->objects, is_apart ? debug->elf : file->elf) &&
+    bool ok = read_objects(statics, is_apart ? debug->elf : file->elf) &&
               read_got(statics, file->elf, sprof_elf_section(file->elf, ".got")) &&
               read_got(statics, file->elf, sprof_elf_section(file->elf, ".got.plt"));
     sprof_vec_sort(&statics->got, by_address);
-    return ok;
+    return ok && sprof_ranges_seal(&statics->objects);
 }
 
 void sprof_statics_clear(struct sprof_statics *statics)
 {
     sprof_ranges_free(&statics->objects);
+    sprof_vec_free(&statics->symbols);
     sprof_vec_free(&statics->got);
 }
 

@@ -6,6 +6,9 @@
 #include "resolve/object.h"
 #include "resolve/ranges.h"
 
+/* The data of other modules has addresses of its own too, from here up to SPROF_TLS_START. */
+#define SPROF_IMPORT_START (UINT64_C(1) << 61)
+
 enum sprof_got_kind {
     SPROF_GOT_ADDRESS,
     SPROF_GOT_THREAD_OFFSET,
@@ -20,7 +23,8 @@ struct sprof_got_entry {
 };
 
 struct sprof_statics {
-    struct sprof_ranges objects;
+    struct sprof_ranges objects; /* `value` is an index in `symbols` */
+    SPROF_VEC(const char *) symbols;
     SPROF_VEC(struct sprof_got_entry) got; /* by address */
     uint64_t thread_pointer;
     struct sprof_range fixed; /* the image, if it cannot move: a number in it may be an address */
@@ -31,7 +35,7 @@ bool sprof_statics_read(struct sprof_statics *statics, const struct sprof_object
                         const struct sprof_object *debug);
 void sprof_statics_clear(struct sprof_statics *statics);
 
-/* NULL unless it leads to data of this module. */
+/* NULL when there is none, or it leads to the thread-local data of another module. */
 const struct sprof_got_entry *sprof_got_entry_at(const struct sprof_statics *statics,
                                                  uint64_t address);
 

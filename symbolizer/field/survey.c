@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "resolve/describe.h"
 #include "resolve/names.h"
 
 enum {
@@ -57,6 +58,7 @@ void sprof_survey_clear(struct sprof_survey *survey)
     sprof_map_clear(&survey->scopes);
     sprof_map_clear(&survey->definitions);
     sprof_map_clear(&survey->globals);
+    sprof_map_clear(&survey->externals);
     sprof_arena_clear(&survey->names);
 }
 
@@ -76,8 +78,7 @@ static uint64_t static_address(struct walk *walk, struct sprof_cursor in)
     uint8_t operation = sprof_cursor_u8(&in);
     if (operation == DW_OP_addr || operation == DW_OP_const8u) {
         address = sprof_cursor_u64(&in);
-    } else if (operation == DW_OP_addrx || operation == DW_OP_GNU_addr_index ||
-               operation == DW_OP_constx || operation == DW_OP_GNU_const_index) {
+    } else if (operation == DW_OP_addrx || operation == DW_OP_GNU_addr_index) {
         struct sprof_location_tables tables =
             sprof_location_tables_of(walk->survey->units, walk->unit);
         address = sprof_indexed_address(&tables, sprof_cursor_varint(&in));
@@ -94,13 +95,30 @@ static uint64_t static_address(struct walk *walk, struct sprof_cursor in)
     return in.left == 0 && !in.failed ? address : 0;
 }
 
-static void add_variable(struct walk *walk, Dwarf_Die *die)
+/* Also for thread-local variables, to which gcc gives no place on arm64, and a wrong one in split
+ * DWARF. */
+static void add_by_symbol(struct walk *walk, Dwarf_Die *die)
+{
+    const char *symbol = sprof_die_linkage_name(die);
+    if (!symbol && walk->scope->length == 0)
+        symbol = sprof_die_name(die);
+    Dwarf_Die *variable =
+        symbol ? put(walk->survey, &walk->survey->externals, symbol, strlen(symbol), sizeof(*die))
+               : NULL;
+    if (variable)
+        *variable = *die;
+}
+
+static void add_variable(struct walk *walk, Dwarf_Die *die, bool is_local)
 {
     Dwarf_Attribute attribute;
     struct sprof_cursor expression;
-    if (!sprof_single_location(dwarf_attr(die, DW_AT_location, &attribute), &expression))
-        return;
-    uint64_t address = static_address(walk, expression);
+    uint64_t address =
+        sprof_single_location(dwarf_attr(die, DW_AT_location, &attribute), &expression)
+            ? static_address(walk, expression)
+            : 0;
+    if (!address && walk->depth == EVERYWHERE && !is_local)
+        add_by_symbol(walk, die);
     Dwarf_Die *variable =
         address ? put(walk->survey, &walk->survey->globals, &address, sizeof(address), sizeof(*die))
                 : NULL;
@@ -114,8 +132,15 @@ static bool differ(Dwarf_Die *a, Dwarf_Die *b, unsigned name)
 }
 
 /* The walk's scope ends with its name. */
-static void add_definition(struct walk *walk, Dwarf_Die *die)
+static void add_definition(struct walk *walk, Dwarf_Die *named)
 {
+    /* A type unit defines its type outside its scope, so that one is found from its users. */
+    Dwarf_Die *die = &(Dwarf_Die){0};
+    if (!sprof_die_follow(named, DW_AT_signature, die)) {
+        if (dwarf_hasattr(named, DW_AT_declaration) || dwarf_hasattr(named, DW_AT_specification))
+            return;
+        die = named;
+    }
     struct definition *known = put(walk->survey, &walk->survey->definitions, walk->scope->text,
                                    walk->scope->length, sizeof(*known));
     if (known && !known->die.addr)
@@ -151,7 +176,7 @@ static void walk_scope(struct walk *walk, Dwarf_Die *die, unsigned nesting, bool
         keep_scope(walk, die);
     if (name) {
         sprof_name_append_text(walk->scope, name);
-        if (is_type && !is_local && !dwarf_hasattr(die, DW_AT_declaration))
+        if (is_type && !is_local)
             add_definition(walk, die);
         sprof_name_append_text(walk->scope, "::");
     }
@@ -171,7 +196,7 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, unsigned nesting
         walk->last_visited = (uintptr_t)die.addr;
         switch (dwarf_tag(&die)) {
         case DW_TAG_variable:
-            add_variable(walk, &die);
+            add_variable(walk, &die, is_local);
             break;
         case DW_TAG_namespace:
         case DW_TAG_class_type:
@@ -230,6 +255,14 @@ bool sprof_find_global(struct sprof_survey *survey, uint64_t address, Dwarf_Die 
     if (!sprof_map_find(&survey->globals, &address, sizeof(address)))
         complete(survey);
     const Dwarf_Die *found = sprof_map_find(&survey->globals, &address, sizeof(address));
+    if (found)
+        *variable = *found;
+    return found;
+}
+
+bool sprof_find_external(const struct sprof_survey *survey, const char *symbol, Dwarf_Die *variable)
+{
+    const Dwarf_Die *found = sprof_map_find(&survey->externals, symbol, strcspn(symbol, "@"));
     if (found)
         *variable = *found;
     return found;

@@ -16,6 +16,7 @@ struct sprof_survey {
     struct sprof_map scopes;      /* by a type's DIE */
     struct sprof_map definitions; /* by qualified name */
     struct sprof_map globals;     /* by address */
+    struct sprof_map externals;   /* by symbol */
     struct sprof_arena names;
     bool is_complete;
 };
@@ -27,6 +28,10 @@ void sprof_survey_unit(struct sprof_survey *survey, Dwarf_CU *cu);
 
 /* The variable that starts at an address. */
 bool sprof_find_global(struct sprof_survey *survey, uint64_t address, Dwarf_Die *variable);
+
+/* A variable that has no place, such as another module's, in the units that were added. */
+bool sprof_find_external(const struct sprof_survey *survey, const char *symbol,
+                         Dwarf_Die *variable);
 
 /* Such as "std::chrono::", or "". */
 const char *sprof_scope_of_type(struct sprof_survey *survey, Dwarf_Die *type);

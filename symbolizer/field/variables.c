@@ -8,15 +8,18 @@ enum {
 };
 
 /* The locations that say something of an address. */
+enum place_kind {
+    ELSEWHERE,
+    IN_MEMORY,  /* at base + displacement */
+    AS_VALUE,   /* it equals base + displacement */
+    ENTRY_VALUE /* likewise, by what the base held when the function began */
+};
+
 struct place {
-    enum {
-        ELSEWHERE,
-        IN_MEMORY,  /* at base + displacement */
-        AS_VALUE,   /* it equals base + displacement */
-        ENTRY_VALUE /* likewise, by what the base held when the function began */
-    } kind;
+    enum place_kind kind;
     uint8_t base; /* SPROF_NO_OPERAND for the CFA */
     uint64_t displacement;
+    bool is_indirect; /* the memory has its address */
 };
 
 struct reader {
@@ -27,6 +30,7 @@ struct reader {
     struct sprof_code_origin origin;
     struct place frame_base;
     bool is_pascal;
+    bool awaits_first_argument; /* no hidden one comes before it */
     uintptr_t last_visited;
 };
 
@@ -43,36 +47,47 @@ static bool accept(struct sprof_cursor *in, uint8_t operation)
     return in->left > 0 && *in->at == operation && sprof_cursor_bytes(in, 1);
 }
 
+static struct place place_of(enum place_kind kind, uint8_t base, uint64_t displacement)
+{
+    return (struct place){.kind = kind, .base = base, .displacement = displacement};
+}
+
 static struct place read_start(const struct reader *reader, struct sprof_cursor *in)
 {
     unsigned operation = sprof_cursor_u8(in);
     if (operation >= DW_OP_reg0 && operation <= DW_OP_reg31)
-        return (struct place){AS_VALUE, (uint8_t)(operation - DW_OP_reg0), 0};
+        return place_of(AS_VALUE, (uint8_t)(operation - DW_OP_reg0), 0);
     if (operation >= DW_OP_breg0 && operation <= DW_OP_breg31)
-        return (struct place){IN_MEMORY, (uint8_t)(operation - DW_OP_breg0),
-                              sprof_cursor_signed_varint(in)};
+        return place_of(IN_MEMORY, (uint8_t)(operation - DW_OP_breg0),
+                        sprof_cursor_signed_varint(in));
     if (operation == DW_OP_regx) /* Free Pascal's way for any register */
-        return (struct place){AS_VALUE, sprof_cursor_u8(in), 0};
+        return place_of(AS_VALUE, sprof_cursor_u8(in), 0);
+    if (operation == DW_OP_bregx) {
+        uint8_t base = sprof_cursor_u8(in);
+        return place_of(IN_MEMORY, base, sprof_cursor_signed_varint(in));
+    }
     if (operation == DW_OP_call_frame_cfa)
-        return (struct place){IN_MEMORY, SPROF_NO_OPERAND, 0};
+        return place_of(IN_MEMORY, SPROF_NO_OPERAND, 0);
     if (operation == DW_OP_fbreg && reader->frame_base.kind != ELSEWHERE)
-        return (struct place){IN_MEMORY, reader->frame_base.base,
-                              reader->frame_base.displacement + sprof_cursor_signed_varint(in)};
+        return place_of(IN_MEMORY, reader->frame_base.base,
+                        reader->frame_base.displacement + sprof_cursor_signed_varint(in));
     if ((operation == DW_OP_entry_value || operation == DW_OP_GNU_entry_value) && accept(in, 1))
-        return (struct place){ENTRY_VALUE, (uint8_t)(sprof_cursor_u8(in) - DW_OP_reg0), 0};
+        return place_of(ENTRY_VALUE, (uint8_t)(sprof_cursor_u8(in) - DW_OP_reg0), 0);
     sprof_cursor_fail(in);
-    return (struct place){ELSEWHERE, 0, 0};
+    return (struct place){0};
 }
 
 /* Reads up to the next piece. An expression that is not understood fails the cursor. */
 static struct place read_place(const struct reader *reader, struct sprof_cursor *in)
 {
     if (in->left == 0 || *in->at == DW_OP_piece)
-        return (struct place){ELSEWHERE, 0, 0};
+        return (struct place){0};
     struct place place = read_start(reader, in);
     if (accept(in, DW_OP_plus_uconst))
         place.displacement += sprof_cursor_varint(in);
-    if (accept(in, DW_OP_stack_value))
+    if (place.kind == IN_MEMORY && accept(in, DW_OP_deref))
+        place.is_indirect = true;
+    else if (accept(in, DW_OP_stack_value))
         place.kind = place.kind == IN_MEMORY ? AS_VALUE : place.kind;
     else if (place.kind == ENTRY_VALUE)
         place.kind = ELSEWHERE;
@@ -128,7 +143,8 @@ static void add_memory(struct reader *reader, const struct variable *variable, s
 {
     struct sprof_type *type = sprof_type_of(reader->types, variable->die);
     /* A scalar may be said to be in any memory that holds a copy of it. */
-    if (type->kind == SPROF_TYPE_RECORD && !variable->piece_size && !place.displacement)
+    if (type->kind == SPROF_TYPE_RECORD && !variable->piece_size && !place.displacement &&
+        !place.is_indirect)
         declare(reader, variable, place.base, sprof_pointer_content(type, 0));
     if (place.base != SPROF_NO_OPERAND && place.base != sprof_host_abi.stack_pointer &&
         place.base != sprof_host_abi.frame_pointer)
@@ -136,10 +152,12 @@ static void add_memory(struct reader *reader, const struct variable *variable, s
     struct sprof_local local = {.first_step = variable->first_step,
                                 .end_step = variable->end_step,
                                 .base = place.base,
+                                .is_indirect = place.is_indirect,
                                 .displacement = place.displacement,
                                 .size = variable->piece_size ? variable->piece_size : type->size,
                                 .piece_offset = variable->piece_offset,
                                 .type = type};
+    reader->body->has_indirect_locals |= place.is_indirect;
     sprof_allocated(reader->findings, sprof_vec_push(&reader->body->locals, local));
 }
 
@@ -179,32 +197,40 @@ static void add_range(struct reader *reader, Dwarf_Die *die, uint64_t start, uin
         add_expression(reader, variable, expression);
 }
 
-/* Free Pascal gives a variable's register for the whole routine, though it holds others before and
- * after. Only a parameter is surely there, once the prologue has moved it. */
-static void add_pascal_register(struct reader *reader, Dwarf_Die *die, struct place place)
+/* The step after the prologue has copied an argument to a register; or SPROF_NO_ID. */
+static uint32_t after_move_to(const struct sprof_body *body, uint8_t holder)
 {
-    const struct sprof_body *body = reader->body;
-    if (dwarf_tag(die) != DW_TAG_formal_parameter)
-        return;
-    uint32_t start = body->entry;
     uint32_t written = 0;
-    for (uint32_t i = start; i < body->steps.count && !body->steps.items[i].is_target; i++) {
+    for (uint32_t i = body->entry; i + 1 < body->steps.count; i++) {
         const struct sprof_step *step = &body->steps.items[i];
         const struct sprof_effect *effect = &step->effect;
-        if (step->instruction.flow != SPROF_FLOW_NEXT)
+        if (step->instruction.flow != SPROF_FLOW_NEXT || step[1].is_target)
             break;
-        if (effect->written & sprof_register_bit(place.base)) {
-            bool is_move = effect->operation == SPROF_OPERATION_SUM && effect->sum.scale == 1 &&
-                           effect->sum.base == SPROF_NO_OPERAND &&
-                           !(written & sprof_register_bit(effect->sum.index));
-            start = is_move ? i + 1 : start;
-            break;
-        }
+        if (effect->written & sprof_register_bit(holder))
+            return effect->operation == SPROF_OPERATION_SUM && effect->sum.scale == 1 &&
+                           effect->sum.base == SPROF_NO_OPERAND && !effect->is_narrow &&
+                           !(written & sprof_register_bit(effect->sum.index))
+                       ? i + 1
+                       : SPROF_NO_ID;
         written |= effect->written;
     }
-    if (start < body->steps.count)
-        add_value(reader, (struct variable){.die = die, .first_step = start, .end_step = start + 1},
-                  place);
+    return SPROF_NO_ID;
+}
+
+/* Free Pascal gives one register for a whole routine, though it holds other things too, and the
+ * optimiser may never have put the variable there. Only where a parameter arrives is sure. */
+static void add_pascal_register(struct reader *reader, Dwarf_Die *die, struct place place)
+{
+    uint32_t start = reader->awaits_first_argument ? reader->body->entry
+                                                   : after_move_to(reader->body, place.base);
+    if (dwarf_tag(die) != DW_TAG_formal_parameter || start == SPROF_NO_ID)
+        return;
+    place.base = reader->awaits_first_argument ? sprof_host_abi.first_argument : place.base;
+    struct variable variable = {.die = die, .first_step = start, .end_step = start + 1};
+    if (place.kind == IN_MEMORY)
+        add_memory(reader, &variable, place);
+    else
+        add_value(reader, variable, place);
 }
 
 static void add_variable(struct reader *reader, Dwarf_Die *die, const struct sprof_ranges *scope)
@@ -221,9 +247,9 @@ static void add_variable(struct reader *reader, Dwarf_Die *die, const struct spr
     }
     struct sprof_cursor whole = expression;
     struct place place = read_place(reader, &whole);
-    if (reader->is_pascal && place.kind == AS_VALUE && !whole.failed)
+    if (reader->is_pascal && !place.displacement && place.kind != ELSEWHERE)
         add_pascal_register(reader, die, place);
-    else if (!reader->is_pascal || place.displacement)
+    else
         for (size_t i = 0; i < scope->all.count; i++)
             add_range(reader, die, scope->all.items[i].start, scope->all.items[i].end, expression);
 }
@@ -260,8 +286,30 @@ static void read_scope(struct reader *reader, Dwarf_Die *scope, unsigned nesting
         else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
                  tag == DW_TAG_GNU_formal_parameter_pack)
             read_scope(reader, &die, nesting + 1);
+        reader->awaits_first_argument &= tag != DW_TAG_formal_parameter;
     }
     sprof_ranges_free(&ranges);
+}
+
+/* Pascal's strings and interfaces pass for pointers, but are returned through an argument. */
+static bool returns_in_register(struct sprof_types *types, Dwarf_Die *function)
+{
+    return !dwarf_hasattr(function, DW_AT_type) ||
+           sprof_type_of(types, function)->kind == SPROF_TYPE_SCALAR;
+}
+
+/* A clone may have lost its result, and take something else in that register. */
+static void add_result(struct reader *reader, Dwarf_Die *function)
+{
+    uint32_t entry = reader->body->entry;
+    if (reader->is_pascal || dwarf_hasattr(function, DW_AT_abstract_origin) ||
+        dwarf_hasattr(function, DW_AT_calling_convention) ||
+        reader->body->steps.items[entry].declared[sprof_host_abi.result_address])
+        return;
+    struct sprof_type *type = sprof_type_of(reader->types, function);
+    if (type->kind == SPROF_TYPE_RECORD && type->size > 2 * WORD)
+        declare(reader, &(struct variable){.first_step = entry, .end_step = entry + 1},
+                sprof_host_abi.result_address, sprof_pointer_content(type, 0));
 }
 
 void sprof_read_variables(struct sprof_body *body, struct sprof_types *types,
@@ -280,5 +328,7 @@ void sprof_read_variables(struct sprof_body *body, struct sprof_types *types,
         struct place base = read_place(&reader, &in);
         reader.frame_base = in.failed ? reader.frame_base : base;
     }
+    reader.awaits_first_argument = reader.is_pascal && returns_in_register(types, function);
     read_scope(&reader, function, 0);
+    add_result(&reader, function);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/profile.h"
+#include "field/saved.h"
 #include "load/rebased.h"
 #include "load/titles.h"
 #include "pack/held_samples.h"
@@ -98,13 +99,17 @@ static bool attach_binary(struct packer *packer, const struct sprof_binary *bina
 
 static bool attach_everything(struct packer *packer)
 {
+    struct sprof_fields fields = sprof_fields_empty(packer->catalog, packer->resolver);
     bool ok = sprof_find_reach(packer->catalog, packer->resolver, &packer->links, &packer->extents);
     for (size_t i = 0; ok && i < sprof_map_count(&packer->extents); i++) {
         const struct sprof_extent *extent = sprof_map_key(sprof_map_at(&packer->extents, i));
         struct sprof_binary *binary = sprof_resolver_binary(packer->resolver, extent->module);
         ok = attach_binary(packer, binary, extent) &&
-             sprof_attach_stretch(packer->catalog, binary, extent, &packer->lines);
+             sprof_attach_stretch(packer->catalog, binary, extent, &packer->lines) &&
+             (!extent->is_function || sprof_save_fields(&fields, packer->catalog, extent->module,
+                                                        extent->offset, extent->size));
     }
+    sprof_fields_clear(&fields);
     sprof_sources_use_build(&packer->sources, packer->catalog, packer->resolver);
     return ok && sprof_source_lines_attach(&packer->lines, &packer->sources, packer->catalog);
 }

@@ -1,6 +1,7 @@
 #include "report/plan.h"
 
 #include "analysis/names.h"
+#include "view/field.h"
 
 static const double LEAST_TREE_SHARE = 0.01;
 
@@ -10,6 +11,8 @@ static const struct sprof_view *choose_view(const struct sprof_report_options *o
     const struct sprof_view *by = sprof_view_named(options->by ? options->by : "function", error);
     if (!by)
         return NULL;
+    if (sprof_is_data_view(by) && options->callers && !options->tree && !options->callees)
+        return &sprof_view_field_users;
     if ((by != &sprof_view_function) + options->tree + !!options->callers + !!options->callees >
         1) {
         sprof_error_set(error, "give only one of --by, --tree, --callers and --callees");

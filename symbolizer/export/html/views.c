@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "annotate/annotator.h"
+#include "resolve/binary.h"
 #include "table/json.h"
 #include "view/view.h"
 
@@ -35,8 +36,20 @@ static bool has_history(const struct sprof_profile *profile)
     return count_histories(profile) > 0;
 }
 
+static bool has_debug_information(const struct sprof_profile *profile)
+{
+    for (uint32_t id = 0; id < sprof_catalog_count(profile->catalog, SPROF_MODULES); id++) {
+        const struct sprof_binary *binary = sprof_resolver_binary(profile->resolver, id);
+        if (binary && sprof_binary_has_lines(binary))
+            return true;
+    }
+    return false;
+}
+
 /* A view needs only a line here, and its needs among those of sprof_export_html. */
 static const struct page_view page_views[] = {
+    {"Fields", &sprof_view_field, 1000, 0, has_debug_information},
+    {"Types", &sprof_view_type, 1000, 0, has_debug_information},
     {"Branches", &sprof_view_branch, 10000, 0, has_history},
     {"Paths", &sprof_view_path, 500, 100000, has_history},
 };

@@ -22,6 +22,12 @@ struct sprof_annotate_options {
 bool sprof_annotate(const struct sprof_input *input, const struct sprof_annotate_options *options,
                     FILE *out, struct sprof_error *error);
 
+/* Draws the structs of that name, with each field's cost. Of the options, it takes only the width
+ * and the colour. */
+bool sprof_annotate_type(const struct sprof_input *input, const char *type,
+                         const struct sprof_annotate_options *options, FILE *out,
+                         struct sprof_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,118 @@
+#include "e2e/recorded_fields.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "harness/suite.h"
+
+#define FAULTS "self/page-faults:u/samples"
+
+const struct known_field c_fields[] = {
+    {"account", "balance", 8, 101},
+    {"account", "id", 0, 53},
+    {"account", "history.amount", 64, 47},
+    {"account", "place.y", 160, 43},
+    {"account", "is_open+is_frozen", 24, 41},
+    {"account", "rate", 40, 37},
+    {"account", "code|weight", 48, 29},
+    {"account", "low+high", 168, 28},
+    {"account", "place.x", 152, 7},
+    {"account", "high", 176, 7},
+    {"account", "low", 168, 7},
+    {"list", "items", 24, 27},
+    {"list", "length", 16, 26},
+    {"twin", "id", 0, 13},
+    {"twin", "id", 40, 23},
+    {"row", "total", 8, 31},
+    {"row", "key", 0, 19},
+    {"thread_data", "sheets.mark", 4096, 9},
+    {"header", NULL, 0, 0},
+    {"entry", NULL, 0, 0},
+    {0},
+};
+
+const struct known_field cxx_fields[] = {
+    {"store::Item", "count", 8, 61},
+    {"store::Counted", "count", 0, 59},
+    {"store::Item", "price", 16, 53},
+    {"store::Box<int>", "value", 4, 47},
+    {"store::Box<double>", "value", 8, 43},
+    {"store::Box<unsigned char>", "lid.label", 2, 41},
+    {"geometry::Shape", "colour", 16, 37},
+    {"store::Shelf", "load", 8, 31},
+    {0},
+};
+
+const struct known_field rust_fields[] = {
+    {"faults::Account", "balance", 8, 67},
+    {"faults::Account", "id", 0, 59},
+    {"faults::Account", "history.amount", 24, 53},
+    {"faults::Slot<u32>", "value", 8, 47},
+    {0},
+};
+
+const struct known_field pascal_fields[] = {
+    {"TAccount", "Balance", 8, 61},
+    {"TAccount", "Id", 0, 59},
+    {"TAccount", "History.Amount", 32, 53},
+    {"TRow", "Total", 8, 31},
+    {0},
+};
+
+json_t *record_faults(const char *program)
+{
+    run_ok(SPROF("record", "-e", "page-faults:u", "-c", "1", "--depth", "0", program));
+    return run_json(SPROF("report", "--by", "field", "--format", "json"));
+}
+
+/* Free Pascal's DWARF 2 has names in capitals. */
+static bool has(const json_t *row, const char *key, const char *text)
+{
+    const char *value = json_string_value(json_object_get(row, key));
+    return value && text && strcasecmp(value, text) == 0;
+}
+
+void assert_fields(const json_t *report, const struct known_field *known)
+{
+    const json_t *rows = json_object_get(report, "rows");
+    size_t matched = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        bool is_of_known_type = false;
+        bool is_right = false;
+        for (const struct known_field *field = known; field->type; field++) {
+            is_of_known_type |= has(row, "type", field->type);
+            is_right |= has(row, "type", field->type) && has(row, "field", field->field) &&
+                        (int)number_at(row, "offset") == field->offset &&
+                        (int)number_at(row, FAULTS) == field->faults;
+        }
+        ck_assert_msg(is_right || !is_of_known_type, "wrong: %s", (char *)keep(json_dumps(row, 0)));
+        matched += is_right;
+    }
+    size_t expected = 0;
+    for (const struct known_field *field = known; field->type; field++)
+        expected += field->faults > 0;
+    ck_assert_msg(matched == expected, "%zu fields of %zu in:\n%.3000s", matched, expected,
+                  run_ok(SPROF("report", "--by", "field", "--top", "30")).out);
+}
+
+static void assert_unknown(const json_t *report, const char *reason, double faults)
+{
+    const json_t *row = row_with(report, "reason", reason);
+    ck_assert_msg(row, "no row for: %s", reason);
+    ck_assert(json_is_null(json_object_get(row, "type")));
+    ck_assert(json_is_null(json_object_get(row, "offset")));
+    /* The loader and libc have a few of their own. */
+    ck_assert_double_ge(number_at(row, FAULTS), faults);
+    ck_assert_double_le(number_at(row, FAULTS), faults + 20);
+}
+
+void assert_c_fields(const json_t *report)
+{
+    assert_fields(report, c_fields);
+    const json_t *counters = row_with(report, "variable", "counters");
+    ck_assert_ptr_nonnull(counters);
+    ck_assert_double_eq(number_at(counters, FAULTS), 17);
+    assert_unknown(report, "outside the pointer's type, as after a cast", 250);
+    assert_unknown(report, "a pointer to void or to an undefined type", 240);
+}

@@ -1,0 +1,6 @@
+#include "shapes.h"
+
+long geometry::Shape::area() const
+{
+    return sides;
+}
