@@ -61,8 +61,8 @@ bool sprof_is_indexable(struct sprof_spot spot)
 static enum sprof_field_status settle_simple(struct sprof_spot *spot, uint64_t size)
 {
     uint64_t unit = spot->type->size;
-    /* Anything may be read through a pointer to bytes. */
-    if (unit == 1 && size > 1)
+    /* Anything may be read through a pointer to bytes, and a compiler may read just one of them. */
+    if (unit == 1 && (size > 1 || (spot->stride > 0 && spot->stride % sizeof(uint64_t) == 0)))
         return SPROF_FIELD_CAST;
     if (spot->stride % unit != 0 && size != unit)
         return SPROF_FIELD_INDEXED;

@@ -29,6 +29,7 @@ struct reader {
     struct sprof_location_tables tables;
     struct sprof_code_origin origin;
     struct place frame_base;
+    unsigned nesting; /* of the scope that is being read; 0 for the function itself */
     bool is_pascal;
     bool awaits_first_argument; /* no hidden one comes before it */
     uintptr_t last_visited;
@@ -233,25 +234,69 @@ static void add_pascal_register(struct reader *reader, Dwarf_Die *die, struct pl
         add_value(reader, variable, place);
 }
 
+/* How many steps of a scope overwrite a register, the epilogue aside. Sets the last of them. */
+static size_t count_writes(const struct sprof_body *body, const struct sprof_ranges *scope,
+                           uint8_t holder, const struct sprof_step **last)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < scope->all.count; i++) {
+        uint32_t end = sprof_step_from(body, scope->all.items[i].end);
+        for (uint32_t at = sprof_step_from(body, scope->all.items[i].start); at < end; at++) {
+            const struct sprof_step *step = &body->steps.items[at];
+            uint32_t written = step->instruction.flow == SPROF_FLOW_CALL
+                                   ? sprof_host_abi.lost_in_calls
+                                   : step->effect.written;
+            if (written & sprof_register_bit(holder) &&
+                step->effect.stepped != sprof_host_abi.stack_pointer) {
+                count++;
+                *last = step;
+            }
+        }
+    }
+    return count;
+}
+
+/* gcc gives a variable that was only ever in one register that register for its whole scope, even
+ * where it holds other things. */
+static void add_single_location(struct reader *reader, Dwarf_Die *die,
+                                const struct sprof_ranges *scope, struct sprof_cursor expression)
+{
+    struct sprof_cursor rest = expression;
+    struct place place = read_place(reader, &rest);
+    if (reader->is_pascal && !place.displacement && place.kind != ELSEWHERE) {
+        add_pascal_register(reader, die, place);
+        return;
+    }
+    const struct sprof_step *writer = NULL;
+    bool is_in_frame = place.base == sprof_host_abi.stack_pointer ||
+                       (place.kind == IN_MEMORY && place.base == sprof_host_abi.frame_pointer);
+    size_t writes = is_in_frame || place.kind == ELSEWHERE || place.base >= SPROF_GENERAL_REGISTERS
+                        ? 0
+                        : count_writes(reader->body, scope, place.base, &writer);
+    for (size_t i = 0; writes == 0 && i < scope->all.count; i++)
+        add_range(reader, die, scope->all.items[i].start, scope->all.items[i].end, expression);
+    if (!writer)
+        return;
+    bool is_argument = dwarf_tag(die) == DW_TAG_formal_parameter;
+    uint64_t start =
+        is_argument ? scope->all.items[0].start : writer->address + writer->instruction.size;
+    if (is_argument ? reader->nesting == 0 : writes == 1)
+        add_range(reader, die, start, start, expression);
+}
+
 static void add_variable(struct reader *reader, Dwarf_Die *die, const struct sprof_ranges *scope)
 {
     Dwarf_Attribute attribute;
     struct sprof_cursor expression;
     if (!dwarf_attr(die, DW_AT_location, &attribute))
         return;
-    if (!sprof_single_location(&attribute, &expression)) {
-        struct sprof_location_list list = sprof_location_list_of(&reader->tables, &attribute);
-        while (sprof_next_location(&list))
-            add_range(reader, die, list.start, list.end, list.expression);
+    if (sprof_single_location(&attribute, &expression)) {
+        add_single_location(reader, die, scope, expression);
         return;
     }
-    struct sprof_cursor whole = expression;
-    struct place place = read_place(reader, &whole);
-    if (reader->is_pascal && !place.displacement && place.kind != ELSEWHERE)
-        add_pascal_register(reader, die, place);
-    else
-        for (size_t i = 0; i < scope->all.count; i++)
-            add_range(reader, die, scope->all.items[i].start, scope->all.items[i].end, expression);
+    struct sprof_location_list list = sprof_location_list_of(&reader->tables, &attribute);
+    while (sprof_next_location(&list))
+        add_range(reader, die, list.start, list.end, list.expression);
 }
 
 static void add_call_site(struct reader *reader, Dwarf_Die *die)
@@ -278,6 +323,7 @@ static void read_scope(struct reader *reader, Dwarf_Die *scope, unsigned nesting
         if (nesting > MAX_NESTING || (uintptr_t)die.addr <= reader->last_visited)
             break;
         reader->last_visited = (uintptr_t)die.addr;
+        reader->nesting = nesting;
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
             add_variable(reader, &die, &ranges);

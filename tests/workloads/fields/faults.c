@@ -10,8 +10,8 @@ struct account {
     long balance;
     struct account *next;
     unsigned is_open : 1, is_frozen : 1;
-    unsigned : 0;
-    char gap[9];
+    unsigned long : 0;
+    char gap[5];
     union {
         long whole;
         double real;
