@@ -43,7 +43,8 @@ struct sprof_effect {
     struct sprof_sum sum; /* the address, for an instruction that touches memory */
     uint32_t written;     /* a bit for each register */
     int32_t step;
-    uint16_t size; /* of the memory; 0 for none */
+    uint16_t size;        /* of the memory; 0 for none */
+    uint8_t plain_length; /* of an instruction that surely does its work and goes on; else 0 */
     uint8_t data[2];
     uint8_t factor;
     uint8_t stepped;

@@ -165,6 +165,21 @@ static enum sprof_operation arithmetic(const ZydisDecodedInstruction *instructio
     }
 }
 
+static bool is_plain(const ZydisDecodedInstruction *instruction)
+{
+    switch (instruction->meta.category) {
+    case ZYDIS_CATEGORY_DATAXFER:
+    case ZYDIS_CATEGORY_BINARY:
+    case ZYDIS_CATEGORY_LOGICAL:
+    case ZYDIS_CATEGORY_SHIFT:
+    case ZYDIS_CATEGORY_PUSH:
+    case ZYDIS_CATEGORY_POP:
+        return true;
+    default:
+        return instruction->mnemonic == ZYDIS_MNEMONIC_LEA;
+    }
+}
+
 struct sprof_effect sprof_effect_of(struct sprof_cursor code, uint64_t address)
 {
     struct sprof_effect effect = sprof_no_effect();
@@ -178,6 +193,7 @@ struct sprof_effect sprof_effect_of(struct sprof_cursor code, uint64_t address)
         return effect;
     ZydisMnemonic mnemonic = instruction.mnemonic;
     note_operands(&effect, &instruction, operands, address + instruction.length);
+    effect.plain_length = is_plain(&instruction) ? instruction.length : 0;
     if (mnemonic == ZYDIS_MNEMONIC_CALL) {
         effect.written = 0;
     } else if (mnemonic == ZYDIS_MNEMONIC_SYSCALL) {

@@ -22,9 +22,11 @@ static bool decode_range(struct sprof_body *body, struct sprof_cursor code, uint
                          struct sprof_disassembler *disassembler)
 {
     while (code.left > 0 && body->steps.count < MAX_STEPS) {
-        struct sprof_step step = {.address = address,
-                                  .instruction = sprof_disassemble(disassembler, code, address),
-                                  .effect = sprof_effect_of(code, address)};
+        struct sprof_step step = {.address = address, .effect = sprof_effect_of(code, address)};
+        /* Decoding takes much of the time, so only some are decoded twice. */
+        step.instruction.size = step.effect.plain_length;
+        if (step.instruction.size == 0)
+            step.instruction = sprof_disassemble(disassembler, code, address);
         sprof_cursor_bytes(&code, step.instruction.size);
         address += step.instruction.size;
         if (!sprof_vec_push(&body->steps, step))
@@ -68,7 +70,10 @@ bool sprof_body_decode(struct sprof_body *body, const struct sprof_binary *binar
             code.elf_addr != range->start)
             continue;
         code.bytes.left = SPROF_MIN(code.bytes.left, range->end - range->start);
-        if (!decode_range(body, code.bytes, range->start, disassembler))
+        /* Few instructions are shorter, and growing would copy the rest. */
+        if (!sprof_vec_reserve(&body->steps,
+                               body->steps.count + SPROF_MIN(code.bytes.left / 3, MAX_STEPS)) ||
+            !decode_range(body, code.bytes, range->start, disassembler))
             return false;
     }
     if (ranges->all.count > 1)

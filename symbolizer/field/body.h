@@ -36,6 +36,7 @@ struct sprof_body {
     uint32_t entry;
     SPROF_VEC(struct sprof_content) declarations;
     SPROF_VEC(struct sprof_local) locals;
+    bool has_variables; /* with a place or without */
     bool has_indirect_locals;
 };
 

@@ -19,13 +19,6 @@ struct sprof_spot sprof_spot_of(struct sprof_content pointer)
                                (uint32_t)abs(pointer.stride), pointer.walks};
 }
 
-bool sprof_is_same_content(struct sprof_content a, struct sprof_content b)
-{
-    return a.kind == b.kind && a.type == b.type && a.offset == b.offset && a.stride == b.stride &&
-           a.origin == b.origin && a.status == b.status && a.walks == b.walks &&
-           a.cast_from == b.cast_from;
-}
-
 static uint64_t magnitude(int64_t number)
 {
     return number < 0 ? -(uint64_t)number : (uint64_t)number;

@@ -54,7 +54,13 @@ static inline struct sprof_content sprof_exact_content(enum sprof_content_kind k
 struct sprof_content sprof_pointer_content(struct sprof_type *type, uint64_t offset);
 
 struct sprof_spot sprof_spot_of(struct sprof_content pointer);
-bool sprof_is_same_content(struct sprof_content a, struct sprof_content b);
+
+static inline bool sprof_is_same_content(struct sprof_content a, struct sprof_content b)
+{
+    return a.kind == b.kind && a.type == b.type && a.offset == b.offset && a.stride == b.stride &&
+           a.origin == b.origin && a.status == b.status && a.walks == b.walks &&
+           a.cast_from == b.cast_from;
+}
 
 /* base + index * scale. */
 struct sprof_content sprof_add_contents(struct sprof_content base, struct sprof_content index,

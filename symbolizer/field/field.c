@@ -78,7 +78,7 @@ static bool analyse(struct question *question, struct sprof_unit *unit, Dwarf_Di
         return false;
     if (body->steps.count == 0)
         return true;
-    sprof_survey_unit(&data->types.survey, unit->die.cu);
+    data->types.survey.at_hand = unit->die.cu;
     sprof_read_variables(body, &data->types, unit, die);
     sprof_body_find_orphans(body);
     question->found = calloc(body->steps.count, sizeof(*question->found));
@@ -87,6 +87,9 @@ static bool analyse(struct question *question, struct sprof_unit *unit, Dwarf_Di
         return false;
     for (size_t i = 0; i < body->steps.count; i++) {
         struct access access = {body->steps.items[i].address, question->found[i]};
+        /* As in assembly, or with line tables alone. */
+        if (!body->has_variables && access.field.status == SPROF_FIELD_NO_VARIABLE)
+            access.field.status = SPROF_FIELD_NO_DEBUG_INFO;
         if (access.field.status != SPROF_FIELD_NO_ACCESS &&
             !sprof_vec_push(&function->accesses, access))
             return false;

@@ -99,9 +99,11 @@ void sprof_heed_declarations(struct sprof_type_machine *machine)
         struct sprof_content *held = &machine->known.registers[i];
         struct sprof_content before = *held;
         struct sprof_content declared = machine->body->declarations.items[step->declared[i] - 1];
-        if (sprof_is_same_content(before, declared))
+        struct sprof_refinement *last = &machine->refined[i];
+        if (last->declared == step->declared[i] && sprof_is_same_content(before, last->result))
             continue;
         *held = sprof_refine_content(machine->data, before, declared);
+        *last = (struct sprof_refinement){step->declared[i], *held};
         tell_copies(machine, before, *held);
     }
 }

@@ -26,6 +26,11 @@ struct sprof_type_machine {
     const struct sprof_body *body;
     uint32_t at;
     struct sprof_knowledge known;
+    /* Each register's last refinement, which most steps only repeat. */
+    struct sprof_refinement {
+        uint32_t declared;
+        struct sprof_content result;
+    } refined[SPROF_GENERAL_REGISTERS];
 };
 
 /* Nothing, but that the stack pointer is on the stack: at the entry, exactly where. */

@@ -17,6 +17,8 @@ enum depth {
 
 struct definition {
     Dwarf_Die die;
+    uint64_t size;
+    uint64_t line; /* 0 in languages where one name is one type */
     bool is_ambiguous;
 };
 
@@ -33,7 +35,10 @@ bool sprof_die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 {
     Dwarf_Attribute attribute;
     Dwarf_Die found;
-    if (!dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), &found))
+    /* Most DIEs lack these two, which their abbreviations tell at once. */
+    bool is_rare = name == DW_AT_signature || name == DW_AT_specification;
+    if ((is_rare && !dwarf_hasattr(die, name)) ||
+        !dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), &found))
         return false;
     *target = found;
     return true;
@@ -43,7 +48,10 @@ uint64_t sprof_die_number(Dwarf_Die *die, unsigned name, uint64_t otherwise)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : otherwise;
+    return dwarf_hasattr(die, name) &&
+                   dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0
+               ? number
+               : otherwise;
 }
 
 bool sprof_die_next(Dwarf_Die *die)
@@ -114,7 +122,8 @@ static void add_variable(struct walk *walk, Dwarf_Die *die, bool is_local)
     Dwarf_Attribute attribute;
     struct sprof_cursor expression;
     uint64_t address =
-        sprof_single_location(dwarf_attr(die, DW_AT_location, &attribute), &expression)
+        dwarf_hasattr(die, DW_AT_location) &&
+                sprof_single_location(dwarf_attr(die, DW_AT_location, &attribute), &expression)
             ? static_address(walk, expression)
             : 0;
     if (!address && walk->depth == EVERYWHERE && !is_local)
@@ -124,11 +133,6 @@ static void add_variable(struct walk *walk, Dwarf_Die *die, bool is_local)
                 : NULL;
     if (variable && !variable->addr)
         *variable = *die;
-}
-
-static bool differ(Dwarf_Die *a, Dwarf_Die *b, unsigned name)
-{
-    return sprof_die_number(a, name, 0) != sprof_die_number(b, name, 0);
 }
 
 /* The walk's scope ends with its name. */
@@ -143,11 +147,12 @@ static void add_definition(struct walk *walk, Dwarf_Die *named)
     }
     struct definition *known = put(walk->survey, &walk->survey->definitions, walk->scope->text,
                                    walk->scope->length, sizeof(*known));
+    uint64_t size = sprof_die_number(die, DW_AT_byte_size, 0);
+    uint64_t line = walk->has_scopes ? 0 : sprof_die_number(die, DW_AT_decl_line, 0);
     if (known && !known->die.addr)
-        known->die = *die;
-    else if (known && !known->is_ambiguous)
-        known->is_ambiguous = differ(die, &known->die, DW_AT_byte_size) ||
-                              (!walk->has_scopes && differ(die, &known->die, DW_AT_decl_line));
+        *known = (struct definition){*die, size, line, false};
+    else if (known)
+        known->is_ambiguous |= size != known->size || (line && known->line && line != known->line);
 }
 
 static void keep_scope(struct walk *walk, Dwarf_Die *die)
@@ -238,7 +243,7 @@ static void walk_unit(struct sprof_survey *survey, Dwarf_CU *cu, enum depth dept
     walk_children(&walk, &unit->die, nesting, false);
 }
 
-void sprof_survey_unit(struct sprof_survey *survey, Dwarf_CU *cu)
+static void walk_all_of(struct sprof_survey *survey, Dwarf_CU *cu)
 {
     walk_unit(survey, cu, EVERYWHERE, 0);
 }
@@ -253,6 +258,8 @@ static void complete(struct sprof_survey *survey)
 bool sprof_find_global(struct sprof_survey *survey, uint64_t address, Dwarf_Die *variable)
 {
     if (!sprof_map_find(&survey->globals, &address, sizeof(address)))
+        walk_all_of(survey, survey->at_hand);
+    if (!sprof_map_find(&survey->globals, &address, sizeof(address)))
         complete(survey);
     const Dwarf_Die *found = sprof_map_find(&survey->globals, &address, sizeof(address));
     if (found)
@@ -260,8 +267,9 @@ bool sprof_find_global(struct sprof_survey *survey, uint64_t address, Dwarf_Die 
     return found;
 }
 
-bool sprof_find_external(const struct sprof_survey *survey, const char *symbol, Dwarf_Die *variable)
+bool sprof_find_external(struct sprof_survey *survey, const char *symbol, Dwarf_Die *variable)
 {
+    walk_all_of(survey, survey->at_hand);
     const Dwarf_Die *found = sprof_map_find(&survey->externals, symbol, strcspn(symbol, "@"));
     if (found)
         *variable = *found;
@@ -272,7 +280,10 @@ const char *sprof_scope_of_type(struct sprof_survey *survey, Dwarf_Die *type)
 {
     Dwarf_Die declared = *type;
     sprof_die_follow(type, DW_AT_specification, &declared);
-    sprof_survey_unit(survey, declared.cu);
+    struct sprof_unit *unit = sprof_unit_of(survey->units, declared.cu);
+    if (!unit || !sprof_has_qualified_names(&unit->die))
+        return "";
+    walk_all_of(survey, declared.cu);
     const char *const *scope = (const char *const *)sprof_map_find(
         &survey->scopes, (const void *)&declared.addr, sizeof(declared.addr));
     return scope && *scope ? *scope : "";

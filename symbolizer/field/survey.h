@@ -12,8 +12,9 @@
 /* Starts zeroed but for `units`. */
 struct sprof_survey {
     struct sprof_units *units;
-    struct sprof_map walked;      /* by unit */
-    struct sprof_map scopes;      /* by a type's DIE */
+    Dwarf_CU *at_hand;       /* the unit of the code that asks; the owner keeps it up to date */
+    struct sprof_map walked; /* by unit */
+    struct sprof_map scopes; /* by a type's DIE */
     struct sprof_map definitions; /* by qualified name */
     struct sprof_map globals;     /* by address */
     struct sprof_map externals;   /* by symbol */
@@ -23,15 +24,11 @@ struct sprof_survey {
 
 void sprof_survey_clear(struct sprof_survey *survey);
 
-/* Adds all of a unit's variables, those of its functions too. */
-void sprof_survey_unit(struct sprof_survey *survey, Dwarf_CU *cu);
-
 /* The variable that starts at an address. */
 bool sprof_find_global(struct sprof_survey *survey, uint64_t address, Dwarf_Die *variable);
 
-/* A variable that has no place, such as another module's, in the units that were added. */
-bool sprof_find_external(const struct sprof_survey *survey, const char *symbol,
-                         Dwarf_Die *variable);
+/* A variable that has no place, such as another module's, that the unit at hand declares. */
+bool sprof_find_external(struct sprof_survey *survey, const char *symbol, Dwarf_Die *variable);
 
 /* Such as "std::chrono::", or "". */
 const char *sprof_scope_of_type(struct sprof_survey *survey, Dwarf_Die *type);

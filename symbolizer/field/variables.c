@@ -29,7 +29,8 @@ struct reader {
     struct sprof_location_tables tables;
     struct sprof_code_origin origin;
     struct place frame_base;
-    unsigned nesting; /* of the scope that is being read; 0 for the function itself */
+    struct sprof_type *type; /* of the variable that is being read, once it is needed */
+    unsigned nesting;        /* of the scope that is being read; 0 for the function itself */
     bool is_pascal;
     bool awaits_first_argument; /* no hidden one comes before it */
     uintptr_t last_visited;
@@ -120,12 +121,19 @@ static void declare(struct reader *reader, const struct variable *variable, uint
     }
 }
 
+static struct sprof_type *type_of(struct reader *reader, Dwarf_Die *variable)
+{
+    if (!reader->type)
+        reader->type = sprof_type_of(reader->types, variable);
+    return reader->type;
+}
+
 static void add_value(struct reader *reader, struct variable variable, struct place place)
 {
     if (place.base >= SPROF_GENERAL_REGISTERS ||
         (variable.piece_size && variable.piece_size != WORD))
         return;
-    struct sprof_spot spot = {.type = sprof_type_of(reader->types, variable.die),
+    struct sprof_spot spot = {.type = type_of(reader, variable.die),
                               .offset = (int64_t)variable.piece_offset};
     struct sprof_type *pointee = sprof_settle(&spot, WORD) == SPROF_FIELD_NAMED
                                      ? sprof_pointee_at(reader->types, spot)
@@ -142,7 +150,7 @@ static void add_value(struct reader *reader, struct variable variable, struct pl
 
 static void add_memory(struct reader *reader, const struct variable *variable, struct place place)
 {
-    struct sprof_type *type = sprof_type_of(reader->types, variable->die);
+    struct sprof_type *type = type_of(reader, variable->die);
     /* A scalar may be said to be in any memory that holds a copy of it. */
     if (type->kind == SPROF_TYPE_RECORD && !variable->piece_size && !place.displacement &&
         !place.is_indirect)
@@ -288,7 +296,9 @@ static void add_variable(struct reader *reader, Dwarf_Die *die, const struct spr
 {
     Dwarf_Attribute attribute;
     struct sprof_cursor expression;
-    if (!dwarf_attr(die, DW_AT_location, &attribute))
+    reader->body->has_variables = true;
+    reader->type = NULL;
+    if (!dwarf_hasattr(die, DW_AT_location) || !dwarf_attr(die, DW_AT_location, &attribute))
         return;
     if (sprof_single_location(&attribute, &expression)) {
         add_single_location(reader, die, scope, expression);
