@@ -1,7 +1,8 @@
 /* A program to try sprof on. Each thread walks a linked list that is scattered over more memory
  * than the caches hold, and then does some branchy arithmetic that touches no memory at all.
  *
- * sum_list() waits for a cache miss at every node. Build with -DPREFETCH to hide most of that. */
+ * sum_list() waits for a cache miss at every node, on the field that it reads first. Build with
+ * -DPREFETCH to hide most of that. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>

@@ -10,7 +10,7 @@ ENTRY = re.compile(r" <(\d+)><(\w+)>: Abbrev Number: \d+ \(DW_TAG_(\w+)\)")
 ATTRIBUTE = re.compile(r" +<\w+> +DW_AT_(\w+) *: (?:\(.*?\): )?(.*)")
 RECORDS = ("structure_type", "union_type")
 
-Path = tuple[str, ...]
+Names = tuple[str, ...]
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Layouts:
             elif found := ATTRIBUTE.match(line):
                 open_entries[-1].values[found[1]] = found[2].strip()
         kinds = (*RECORDS, "base_type", "pointer_type")
-        self.named = {self.name(entry): entry for entry in self.entries.values() if entry.tag in kinds}
+        self.named = {self.name(kind): kind for kind in self.entries.values() if kind.tag in kinds}
 
     def type_of(self, entry: Entry) -> Entry:
         if "type" not in entry.values:
@@ -70,7 +70,7 @@ class Layouts:
             if entry.tag == "variable" and found and "type" in entry.values:
                 yield int(found[1], 16), self.size(self.type_of(entry)), self.type_of(entry)
 
-    def paths(self, kind: Entry, offset: int) -> list[tuple[Path, list[tuple[str, int]]]]:
+    def paths(self, kind: Entry, offset: int) -> list[tuple[Names, list[tuple[str, int]]]]:
         """Each way down to a byte: the members' names, and each type with the names above it."""
         if kind.tag == "array_type":
             element = self.type_of(kind)

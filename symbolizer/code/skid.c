@@ -14,7 +14,8 @@ enum {
 
 static unsigned traits_of(const struct sprof_event *event)
 {
-    if (event->precise > 0)
+    /* A timer accepts the request for precision, and ignores it. */
+    if (event->precise > 0 && event->type != PERF_TYPE_SOFTWARE)
         return IS_EXACT;
     if (event->flags & SPROF_EVENT_IS_STEPPED)
         return 0;

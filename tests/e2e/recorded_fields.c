@@ -26,7 +26,7 @@ const struct known_field c_fields[] = {
     {"row", "total", 8, 31},
     {"row", "key", 0, 19},
     {"thread_data", "sheets.mark", 4096, 9},
-    {"header", NULL, 0, 0},
+    {"header", "kind", 8, 11},
     {"entry", NULL, 0, 0},
     {0},
 };

@@ -379,6 +379,10 @@ START_TEST(branch_history_is_that_of_report_and_annotate)
     assert_contains(browser_text("rowsOf('#table-view', 'Kind', 'To')"), "indirect call seldom");
     assert_contains(browser_text("textOf('#table-view .warn')"), "the branch history is stepped");
 
+    browser_json("clickOn('#tabs button', 'Fields')");
+    assert_matches_text("cellDifferences('#table-view', ",
+                        SPROF("report", "--by", "field", "--top", "all"));
+
     browser_json("clickOn('#tabs button', 'Paths')");
     assert_matches_text("unprinted(", SPROF("report", "--by", "path", "--top", "all"));
     assert_contains(browser_text("textOf('#table-view')"), "call one_in_four");

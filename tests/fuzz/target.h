@@ -21,7 +21,7 @@ struct fuzz_target {
 #define FUZZ_TARGETS(X)                                                                            \
     X(recording)                                                                                   \
     X(perf_data)                                                                                   \
-    X(kernel_record) X(events) X(stack) X(elf) X(lines) X(symbol) X(perf_map) X(jitdump)
+    X(kernel_record) X(events) X(stack) X(elf) X(fields) X(lines) X(symbol) X(perf_map) X(jitdump)
 
 #define DECLARE_TARGET(name) extern const struct fuzz_target fuzz_##name;
 FUZZ_TARGETS(DECLARE_TARGET)

@@ -39,7 +39,8 @@ def coverage(bench: Bench, name: str, binary: str, has_target: bool = True) -> l
         share = 100 * sum(not access.reason for access in counted) / len(counted)
         is_last = bool(label) or len(described) > 0.99 * len(off_stack)
         target = Target("80 or more", share >= 80) if is_last and has_target else None
-        rows.append(Row(f"{name}{label}: named, %", "perf on binutils", PERF_ON_BINUTILS, share, target))
+        measure = f"{name}{label}: named, %"
+        rows.append(Row(measure, "perf on binutils", PERF_ON_BINUTILS, share, target))
         if is_last:
             break
     return rows
@@ -68,7 +69,7 @@ def trace(command: list[str]) -> tuple[Counter[tuple[int, int]], str]:
 def accuracy(bench: Bench, compiler: str) -> list[Row]:
     source = LOADS / "duktape"
     flags = ["-O2", "-g", "-fno-pie", "-no-pie", "-include", f"{DUKTAPE}/duktape.c"]
-    # Neither Valgrind 3.19 nor this readelf reads all of clang's DWARF 5.
+    # Valgrind 3.19 cannot read clang's DWARF 5.
     flags += ["-gdwarf-4"] if compiler == "clang" else []
     output_of([compiler, *flags, str(source / "census.c"), "-o", "census", "-lm"])
     command = ["./census", (source / "mix.js").read_text()]
@@ -117,13 +118,15 @@ def accuracy(bench: Bench, compiler: str) -> list[Row]:
     ]
 
 
-def speed(bench: Bench) -> Row:
-    load = ["python3.11d", "-I", str(LOADS / "python_mix.py")]
-    output_of([bench.sprof, "record", "-e", "cpu-clock", "--", *load])
-    commands = [bench.sprof, "report"], [bench.sprof, "report", "--by", "field"]
-    usual, by_field = (f["time"] for f in bench.interleave(*(partial(time_and_memory, c) for c in commands)))
-    target = Target("at most 3", by_field <= 3 * usual)
-    return Row("python3.11d: --by field, s", "the default report", usual, by_field, target)
+def speed(bench: Bench, name: str, *arguments: str) -> Row:
+    output_of([bench.sprof, "record", "-e", "cpu-clock", "--", "python3.11d", "-I", *arguments])
+    report = [bench.sprof, "report"]
+    usual, by_field = bench.interleave(
+        partial(time_and_memory, report), partial(time_and_memory, [*report, "--by", "field"])
+    )
+    times = usual["time"], by_field["time"]
+    target = Target("at most 3", times[1] <= 3 * times[0])
+    return Row(f"python3.11d, {name}: --by field, s", "the default report", *times, target)
 
 
 def run(bench: Bench) -> list[Row]:
@@ -134,5 +137,7 @@ def run(bench: Bench) -> list[Row]:
         *coverage(bench, "libc", libc, has_target=False),
         *accuracy(bench, "gcc"),
         *accuracy(bench, "clang"),
-        speed(bench),
+        speed(bench, "mixed load", str(LOADS / "python_mix.py")),
+        # Few samples make the default report quick, and still need the walk over all units.
+        speed(bench, "start-up alone", "-c", "pass"),
     ]

@@ -120,6 +120,15 @@ APART static void set_length(header *object)
     list->length = 3;
 }
 
+/* The object is no list, though the program casts it before it can know. */
+APART static void set_kind(header *object, long is_list)
+{
+    struct list *list = (struct list *)object;
+    list->head.kind = 2;
+    if (is_list)
+        list->length = 1;
+}
+
 /* Nothing in the debug information says what these two touch. */
 APART static void set_unseen_length(header *object)
 {
@@ -197,6 +206,7 @@ int main(void)
         struct twin *twin = fresh_pages(1);
         twin->id = i;
     }
+    TIMES(11) set_kind(fresh_pages(1), opaque(0));
     set_globals();
     touch_elsewhere();
     return (int)(sum + rows[opaque(0)].total + far_rows[opaque(0)].key + counters[opaque(0)]);
