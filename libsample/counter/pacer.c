@@ -24,6 +24,7 @@ static const double MEMORY_CYCLES = 16;
  * cycle that the longest delay may be. */
 static const double CROWDED = 0.2;
 static const double MOST_DELAY = 0.2;
+static const double LONGEST_CYCLE = 1.5; /* as a multiple of the mean */
 
 enum {
     /* The mean number of samples in a burst, on a busy CPU. */
@@ -224,12 +225,15 @@ static bool await_window(struct sprof_pacer *pacer, double cycle_ns, double wind
 /* Where tasks wait for a CPU, this thread may get one only when a task blocks or ends, and its
  * going to sleep lets the scheduler pick another, often one that has just started or woken. So the
  * window opens only after a random delay. */
-static double settling_ns(struct sprof_pacer *pacer)
+static double settling_ns(struct sprof_pacer *pacer, unsigned gear)
 {
     /* The count takes in this thread. */
     bool is_crowded = sprof_procfs_runnable_tasks() > pacer->cpu_count;
     pacer->crowding += (is_crowded - pacer->crowding) / (pacer->crowding < 0 ? 1 : MEMORY_CYCLES);
-    return pacer->crowding > CROWDED ? (double)pacer->longest_settling_ns : 0;
+    /* The samples of the delay take room in the ring too. */
+    double room_ns = LONGEST_CYCLE * pacer->longest_bursts[(gear & SPROF_GEAR_LARGE_COPY) != 0] *
+                     pacer->period_ns / pacer->factor;
+    return pacer->crowding > CROWDED ? fmin((double)pacer->longest_settling_ns, room_ns) : 0;
 }
 
 static void block_ctrl_z(const struct sprof_pacer *pacer, bool is_blocked)
@@ -252,9 +256,10 @@ static bool ctrl_z_would_stop_us(void)
 static bool run_cycle(struct sprof_pacer *pacer, unsigned gear)
 {
     uint64_t worked_ns = sprof_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    double longest_delay_ns = settling_ns(pacer);
+    double longest_delay_ns = settling_ns(pacer, gear);
     double cycle_ns = mean_burst(pacer, gear, longest_delay_ns) *
-                      sprof_random_between(&pacer->random, 0.5, 1.5) * pacer->period_ns;
+                      sprof_random_between(&pacer->random, 2 - LONGEST_CYCLE, LONGEST_CYCLE) *
+                      pacer->period_ns;
     double window_ns = cycle_ns / pacer->factor;
     if (!await_window(pacer, cycle_ns, window_ns))
         return false;
