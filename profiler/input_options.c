@@ -17,6 +17,8 @@ enum {
     OPTION_DSOS,
     OPTION_FOCUS,
     OPTION_TIME,
+    OPTION_STATE,
+    OPTION_IDLE,
     OPTION_ARGUMENTS,
 };
 
@@ -30,6 +32,8 @@ static const struct option filter_options[] = {
     {"dsos", required_argument, NULL, OPTION_DSOS},
     {"focus", required_argument, NULL, OPTION_FOCUS},
     {"time", required_argument, NULL, OPTION_TIME},
+    {"state", required_argument, NULL, OPTION_STATE},
+    {"idle", no_argument, NULL, OPTION_IDLE},
     FRAME_OPTIONS,
     {0},
 };
@@ -55,6 +59,9 @@ static const char filter_help[] =
     "      --focus REGEX         those with a matching function on their stack\n"
     "      --time FROM,TO        seconds from the start, times of day or ISO 8601; either\n"
     "                            may be empty, and one time alone is that second\n"
+    "      --state NAME,...      of record --wall: running, runnable, lock, disk, network,\n"
+    "                            sleep, child or other\n"
+    "      --idle                of record --wall: also the threads that never ran\n"
     "      --no-inline           charge inlined code to the function that holds it\n"
     "      --own-code            charge library code to your own line that led to it\n"
     "      --own-dir DIR         likewise, where only sources below DIR are your own\n"
@@ -177,6 +184,11 @@ static int take_option(struct input_options *options, const struct reading_comma
     case OPTION_TIME:
         options->input.time = optarg;
         return KEEP_GOING;
+    case OPTION_STATE:
+        return add_strings(&options->states, optarg);
+    case OPTION_IDLE:
+        options->input.idle = true;
+        return KEEP_GOING;
     case OPTION_ARGUMENTS:
         options->input.arguments = true;
         return KEEP_GOING;
@@ -232,6 +244,7 @@ void point_input_at_lists(struct input_options *options)
     struct sprof_input *input = &options->input;
     input->paths = strings_of(&options->paths);
     input->threads = strings_of(&options->threads);
+    input->states = strings_of(&options->states);
     input->modules = strings_of(&options->modules);
     input->debug_dirs = strings_of(&options->debug_dirs);
     input->source_maps = strings_of(&options->source_maps);
@@ -300,6 +313,7 @@ void clear_input_options(struct input_options *options)
     sprof_vec_free(&options->paths);
     sprof_vec_free(&options->threads);
     sprof_vec_free(&options->modules);
+    sprof_vec_free(&options->states);
     sprof_vec_free(&options->debug_dirs);
     sprof_vec_free(&options->source_maps);
     sprof_vec_free(&options->own_dirs);

@@ -56,7 +56,7 @@ typedef SPROF_VEC(int32_t) id_list;
 /* `input` points into the rest, and into argv. */
 struct input_options {
     struct sprof_input input;
-    string_list paths, threads, modules, debug_dirs, source_maps, own_dirs;
+    string_list paths, threads, modules, states, debug_dirs, source_maps, own_dirs;
     id_list pids, tids;
     bool has_filters;
     bool takes_name;

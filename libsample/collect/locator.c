@@ -162,6 +162,6 @@ uint32_t sprof_unsampled_stack(struct sprof_locator *locator)
     struct sprof_location nowhere = {.module =
                                          sprof_image_module(locator->unsampled_image, catalog)};
     return sprof_catalog_add_stack(
-        catalog,
-        (struct sprof_stack){SPROF_STACK_LIMITED, sprof_catalog_add_location(catalog, nowhere)});
+        catalog, (struct sprof_stack){SPROF_STACK_CUT_UNSAMPLED,
+                                      sprof_catalog_add_location(catalog, nowhere)});
 }

@@ -20,6 +20,8 @@
 #define SETTLED_WAIT_NS (300 * SPROF_NS_PER_MS)
 #define FLUSH_INTERVAL_NS (SPROF_NS_PER_S - MAX_WAIT_NS)
 #define LEFTOVER_IDLE_NS (500 * SPROF_NS_PER_MS)
+#define NOTABLE_WAIT_NS (250 * SPROF_NS_PER_MS)
+#define ELAPSED_PER_CPU_TIME 3
 
 struct sprof_recorder {
     struct sprof_record_options options;
@@ -281,6 +283,19 @@ static void record_ending(struct sprof_recorder *recorder)
         sprof_tally_set(&recorder->run.tallies[SPROF_RUN_ENDING_CODE], (uint64_t)code);
 }
 
+/* False when memory runs out. */
+static bool offer_wall_clock(struct sprof_recorder *recorder)
+{
+    const struct sprof_tally *cpu_ns = &recorder->run.tallies[SPROF_RUN_CPU_NS];
+    uint64_t elapsed = elapsed_ns(recorder);
+    bool mostly_waited = cpu_ns->known && cpu_ns->value < elapsed / ELAPSED_PER_CPU_TIME &&
+                         elapsed - cpu_ns->value >= NOTABLE_WAIT_NS;
+    return !mostly_waited || recorder->options.wall || recorder->stepper ||
+           sprof_target_kind_of(&recorder->options) != SPROF_TARGET_COMMAND ||
+           sprof_run_note(&recorder->run, "the command mostly waited, which these samples do not "
+                                          "show: record with --wall to see where, and for what");
+}
+
 bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error)
 {
     record_ending(recorder);
@@ -288,7 +303,8 @@ bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *
     bool drained = sprof_capture_finish(recorder->capture, error) &&
                    (!recorder->wall || sprof_wall_finish(recorder->wall, error));
     stop_capture(recorder);
-    return drained && sprof_pipeline_commit(&recorder->pipeline, SPROF_FINISHED, error);
+    return drained && (offer_wall_clock(recorder) || sprof_out_of_memory(error)) &&
+           sprof_pipeline_commit(&recorder->pipeline, SPROF_FINISHED, error);
 }
 
 void sprof_recorder_abandon(struct sprof_recorder *recorder)

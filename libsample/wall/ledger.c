@@ -14,7 +14,7 @@ enum {
     /* A new wait's weight makes up for one part in the first of the error, which is at most the
      * second times a span. */
     CORRECTING_LOOKS = 4,
-    MOST_ERROR = 32,
+    MOST_ERROR = 16,
     /* Before so many, to stretch a thread's last look to its end would favour brief threads. */
     LOOKS_OF_LASTING_THREAD = 8
 };
@@ -30,6 +30,8 @@ struct account {
 
     struct sprof_raw_sample wait; /* as its further samples are */
     uint64_t waited_ns;           /* that has had samples */
+    /* Looks miss only brief waits, so one that lasts gives back a large correction. */
+    int64_t advance_ns;
 
     int64_t owed_ns;
     int64_t running_owed_ns; /* both by the scheduler */
@@ -80,28 +82,34 @@ static bool pay(struct sprof_ledger *ledger, struct account *account, enum sprof
     if (time_ns <= 0)
         return true;
     account->owed_ns -= time_ns;
-    *(state == SPROF_STATE_RUNNING ? &account->running_owed_ns : &account->runnable_owed_ns) -=
-        time_ns;
+    account->running_owed_ns -= state == SPROF_STATE_RUNNING ? time_ns : 0;
+    account->runnable_owed_ns -= state == SPROF_STATE_RUNNABLE ? time_ns : 0;
     return emit(ledger, account,
                 (struct sprof_raw_sample){
                     .period = (uint64_t)time_ns, .stack_source = stack, .state = state},
                 error);
 }
 
-/* For time that no CPU sample stands for, such as an ordinary user's time in the kernel. */
-static bool pay_unsampled(struct sprof_ledger *ledger, struct account *account, int64_t time_ns,
-                          struct sprof_error *error)
+/* The scheduler tells of a wait for a CPU only when it is over, and never of time that a hypervisor
+ * takes. Each new wait clips the error, so only those let it grow this far. */
+static bool is_starved(const struct account *account)
 {
-    int64_t runnable_ns = SPROF_MAX(account->runnable_owed_ns, 0);
-    /* The scheduler tells of a wait for a CPU only when it is over. */
-    if (time_ns >= MOST_OWED_NS / 2)
-        runnable_ns = SPROF_MAX(runnable_ns, time_ns - SPROF_MAX(account->running_owed_ns, 0));
-    runnable_ns = SPROF_MIN(runnable_ns, time_ns);
+    return account->error_ns >= MOST_OWED_NS / 5;
+}
+
+/* For time that no CPU sample stands for, such as an ordinary user's time in the kernel. What the
+ * scheduler's figures do not explain gets the state `rest`. */
+static bool pay_unsampled(struct sprof_ledger *ledger, struct account *account, int64_t time_ns,
+                          enum sprof_thread_state rest, struct sprof_error *error)
+{
+    int64_t runnable_ns = SPROF_MIN(SPROF_MAX(account->runnable_owed_ns, 0), time_ns);
+    int64_t running_ns = SPROF_MIN(SPROF_MAX(account->running_owed_ns, 0), time_ns - runnable_ns);
     enum sprof_stack_source place =
         account->finding == SPROF_FOUND_WOKEN ? account->wait.stack_source : SPROF_FROM_NOWHERE;
     return pay(ledger, account, place, SPROF_STATE_RUNNABLE, runnable_ns, error) &&
-           pay(ledger, account, SPROF_FROM_NOWHERE, SPROF_STATE_RUNNING, time_ns - runnable_ns,
-               error);
+           pay(ledger, account, SPROF_FROM_NOWHERE, SPROF_STATE_RUNNING, running_ns, error) &&
+           pay(ledger, account, rest == SPROF_STATE_RUNNABLE ? place : SPROF_FROM_NOWHERE, rest,
+               time_ns - runnable_ns - running_ns, error);
 }
 
 /* Counts the thread as its last look found it, up to a time. */
@@ -112,7 +120,11 @@ static void count_until(struct account *account, uint64_t time_ns)
     uint64_t length_ns = time_ns - account->counted_until_ns;
     account->counted_until_ns = time_ns;
     if (account->finding >= SPROF_FOUND_SAME_WAIT) {
-        account->wait.period += length_ns;
+        int64_t refund_ns = SPROF_MIN(account->advance_ns, (int64_t)length_ns);
+        account->advance_ns -= refund_ns;
+        account->owed_ns += refund_ns;
+        account->error_ns += refund_ns;
+        account->wait.period += length_ns - (uint64_t)refund_ns;
         return;
     }
     account->owed_ns += (int64_t)length_ns;
@@ -138,9 +150,10 @@ static uint64_t corrected_weight(struct account *account, int64_t span_ns)
 {
     int64_t error_ns =
         SPROF_MAX(SPROF_MIN(account->error_ns, MOST_ERROR * span_ns), -MOST_ERROR * span_ns);
-    int64_t correction_ns = SPROF_MAX(SPROF_MIN(error_ns / CORRECTING_LOOKS, span_ns), 1 - span_ns);
+    int64_t correction_ns = SPROF_MAX(error_ns / CORRECTING_LOOKS, 1 - span_ns);
     account->error_ns = error_ns - correction_ns;
     account->owed_ns -= correction_ns;
+    account->advance_ns = SPROF_MAX(correction_ns - span_ns, 0);
     return (uint64_t)(span_ns + correction_ns);
 }
 
@@ -216,7 +229,8 @@ bool sprof_ledger_take_look(struct sprof_ledger *ledger, const struct sprof_look
         return false;
     account->looks++;
     return account->owed_ns < MOST_OWED_NS ||
-           pay_unsampled(ledger, account, account->owed_ns - MOST_OWED_NS / 2, error);
+           pay_unsampled(ledger, account, account->owed_ns - MOST_OWED_NS / 2,
+                         is_starved(account) ? SPROF_STATE_RUNNABLE : SPROF_STATE_OTHER, error);
 }
 
 bool sprof_ledger_take_running(struct sprof_ledger *ledger, const struct sprof_record *sample,
@@ -248,7 +262,9 @@ bool sprof_ledger_close(struct sprof_ledger *ledger, int32_t tid, uint64_t time_
     int64_t settled_ns = SPROF_MIN(account->owed_ns, is_lasting ? 0 : ledger->overpaid_ns);
     if (!is_lasting)
         ledger->overpaid_ns -= settled_ns;
-    bool is_paid = pay_unsampled(ledger, account, account->owed_ns - settled_ns, error);
+    bool is_paid =
+        pay_unsampled(ledger, account, account->owed_ns - settled_ns,
+                      is_starved(account) ? SPROF_STATE_RUNNABLE : SPROF_STATE_RUNNING, error);
     sprof_map_remove(&ledger->accounts, account);
     return is_paid;
 }

@@ -162,19 +162,32 @@ static const struct sprof_stack_pages *memory_with(struct sprof_observer *observ
     return &memory->pages;
 }
 
-/* False when the thread has run since `thread->schedule`, which it brings up to date. */
+/* Brings `thread->schedule` up to date. */
+static bool sleeps_on(struct sprof_observer *observer, struct sprof_watched *thread)
+{
+    uint64_t slices = thread->schedule.slices;
+    return read_schedule(observer, thread, &thread->schedule) && thread->schedule.slices == slices;
+}
+
+/* False when the thread has run meanwhile. */
 static bool copy_stack(struct sprof_observer *observer, struct sprof_watched *thread, int mem_fd,
                        size_t size, struct sprof_seen_wait *wait)
 {
     ssize_t copied = pread(mem_fd, wait->stack, size, (off_t)wait->sp);
-    wait->has_registers =
-        observer->bpf && sprof_bpf_read_registers(observer->bpf, thread->tid, wait->registers) &&
-        wait->registers[SPROF_PIECE_SP] == wait->sp && wait->registers[SPROF_PIECE_PC] == wait->pc;
-    uint64_t slices = thread->schedule.slices;
-    if (!read_schedule(observer, thread, &thread->schedule) || thread->schedule.slices != slices)
+    if (!sleeps_on(observer, thread))
         return false;
     wait->stack_size = (size_t)SPROF_MAX(copied, 0);
     return true;
+}
+
+/* This takes longer than the copy, so a short wait may have to do without. */
+static void add_registers(struct sprof_observer *observer, struct sprof_watched *thread,
+                          struct sprof_seen_wait *wait)
+{
+    struct sprof_schedule_stat of_wait = thread->schedule;
+    wait->has_registers = sprof_bpf_read_registers(observer->bpf, thread->tid, wait->registers) &&
+                          sleeps_on(observer, thread);
+    thread->schedule = of_wait;
 }
 
 /* A short wait may be over before its stack is copied. To drop it would favour long ones, so the
@@ -196,7 +209,6 @@ static bool copy_stack_or_next(struct sprof_observer *observer, struct sprof_wat
         else if (copy_stack(observer, thread, mem_fd, size, wait))
             return true;
     } while (sprof_clock_ns(CLOCK_MONOTONIC) < deadline_ns);
-    wait->has_registers = false;
     return false;
 }
 
@@ -217,6 +229,8 @@ static enum sprof_sighting take_wait(struct sprof_observer *observer, struct spr
     thread->is_in_known_wait =
         !observer->copies_stacks ||
         (size > 0 && copy_stack_or_next(observer, thread, mem_fd, size, wait));
+    if (observer->bpf && wait->stack_size > 0)
+        add_registers(observer, thread, wait);
     wait->is_missed = !thread->is_in_known_wait;
     /* A 32-bit program numbers its calls differently. */
     if (call->sp > UINT32_MAX || call->pc > UINT32_MAX)

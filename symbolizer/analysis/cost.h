@@ -50,6 +50,8 @@ struct sprof_cell {
     uint32_t event;  /* an index in the profile's events */
     uint32_t thread; /* 0 unless the profile keeps threads */
     uint32_t cpu;    /* likewise */
+    uint32_t attributes;
+    uint32_t sleeper; /* while it is loaded: its thread + 1, if that may never have run */
 };
 
 struct sprof_cell_cost {

@@ -92,15 +92,15 @@ bool sprof_profile_place_at(struct sprof_profile *profile, uint32_t module, uint
     return true;
 }
 
-bool sprof_profile_is_clock(const struct sprof_profile *profile, uint32_t event)
+enum sprof_event_unit sprof_profile_unit(const struct sprof_profile *profile, uint32_t event)
 {
     for (size_t r = 0; r < profile->recordings.count; r++) {
         const struct sprof_recording *recording = &profile->recordings.items[r];
         for (size_t i = 0; i < recording->events.count; i++)
             if (recording->events.items[i].profile_event == event)
-                return sprof_event_unit(&recording->run.events[i]) == SPROF_UNIT_CPU_NS;
+                return sprof_event_unit(&recording->run.events[i]);
     }
-    return false;
+    return SPROF_UNIT_COUNT;
 }
 
 const struct sprof_module *sprof_profile_module(const struct sprof_profile *profile, uint32_t id)
@@ -167,6 +167,7 @@ void sprof_profile_clear(struct sprof_profile *profile)
     sprof_vec_free(&profile->recordings);
     sprof_vec_free(&profile->events);
     sprof_vec_free(&profile->cells);
+    sprof_vec_free(&profile->idle.has_run);
     sprof_vec_free(&profile->location_uses);
     sprof_vec_free(&profile->bursts.samples);
     sprof_own_code_clear(&profile->own);

@@ -31,11 +31,20 @@ struct sprof_location_use {
     uint64_t busiest_samples; /* the highest total among such stacks */
 };
 
+/* The threads that never ran, of those that pass the filters. */
+struct sprof_idle_threads {
+    SPROF_VEC(bool) has_run; /* by id in the catalog */
+    uint64_t count;
+    uint64_t stuck_count; /* those that wait for a lock or a disk */
+    uint64_t samples;
+};
+
 /* What a view or export wants besides costs by stack. */
 struct sprof_profile_needs {
     bool threads;
     bool commands; /* a cell's thread stands for all of processes with that name */
     bool cpus;
+    bool wall_clock;  /* which then leads, unless the input names an event */
     bool only_leaves; /* no callers, which saves their time and memory */
     /* Writes nothing of the catalog but names, and names no further code. So its stacks need no
      * redacted copy. */
@@ -65,6 +74,7 @@ struct sprof_profile {
     bool has_only_leaves;       /* each cell's stack is its innermost location, right on its end */
     struct sprof_bursts bursts; /* each of its samples is in one of the cells */
     struct sprof_links links;
+    struct sprof_idle_threads idle;
     /* With own code, cells have its stacks, whereas an observer sees those that were recorded. */
     struct sprof_own_code own;
 
@@ -94,8 +104,13 @@ void sprof_tell_progress(const struct sprof_input *input, const char *activity);
 const struct sprof_cost *sprof_profile_self(const struct sprof_profile *profile, uint32_t stack);
 const struct sprof_cost *sprof_profile_total(const struct sprof_profile *profile, uint32_t stack);
 
+enum sprof_event_unit sprof_profile_unit(const struct sprof_profile *profile, uint32_t event);
+
 /* True when the event's weights are nanoseconds of CPU time. */
-bool sprof_profile_is_clock(const struct sprof_profile *profile, uint32_t event);
+static inline bool sprof_profile_is_clock(const struct sprof_profile *profile, uint32_t event)
+{
+    return sprof_profile_unit(profile, event) == SPROF_UNIT_CPU_NS;
+}
 
 /* Adds up the samples in one cost for each event. */
 uint64_t sprof_profile_samples(const struct sprof_profile *profile, const struct sprof_cost *costs);

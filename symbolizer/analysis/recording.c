@@ -6,14 +6,14 @@ void sprof_recording_clear(struct sprof_recording *recording)
     sprof_vec_free(&recording->events);
 }
 
-bool sprof_has_wall_clock(const struct sprof_run *run)
+bool sprof_has_dates(const struct sprof_run *run)
 {
     return run->tallies[SPROF_RUN_START_NS].known && run->tallies[SPROF_RUN_WALL_START_NS].known;
 }
 
 uint64_t sprof_common_time(const struct sprof_run *run, uint64_t time_ns)
 {
-    if (!sprof_has_wall_clock(run))
+    if (!sprof_has_dates(run))
         return time_ns;
     return time_ns - run->tallies[SPROF_RUN_START_NS].value +
            run->tallies[SPROF_RUN_WALL_START_NS].value;
@@ -35,6 +35,15 @@ uint64_t sprof_samples_read(const struct sprof_recording *recording)
     uint64_t samples = 0;
     for (size_t i = 0; i < recording->events.count; i++)
         samples += recording->events.items[i].whole_samples;
+    return samples;
+}
+
+uint64_t sprof_kernel_samples(const struct sprof_recording *recording)
+{
+    uint64_t samples = 0;
+    for (size_t i = 0; i < recording->events.count; i++)
+        if (sprof_event_unit(&recording->run.events[i]) != SPROF_UNIT_WALL_NS)
+            samples += recording->events.items[i].sampled.samples;
     return samples;
 }
 

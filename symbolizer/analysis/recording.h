@@ -38,7 +38,7 @@ struct sprof_recording {
 
 void sprof_recording_clear(struct sprof_recording *recording);
 
-bool sprof_has_wall_clock(const struct sprof_run *run);
+bool sprof_has_dates(const struct sprof_run *run);
 
 /* A time of the run's samples, as the recording's start and end are given. */
 uint64_t sprof_common_time(const struct sprof_run *run, uint64_t time_ns);
@@ -47,6 +47,9 @@ uint64_t sprof_common_time(const struct sprof_run *run, uint64_t time_ns);
 void sprof_recording_reach(struct sprof_recording *recording, uint64_t time_ns);
 
 uint64_t sprof_samples_read(const struct sprof_recording *recording);
+
+/* Those in the window that came through the kernel's buffers: all but the wall clock's. */
+uint64_t sprof_kernel_samples(const struct sprof_recording *recording);
 
 struct sprof_losses sprof_losses_of(const struct sprof_run *run);
 

@@ -8,6 +8,8 @@
 
 #include "analysis/counts.h"
 #include "analysis/names.h"
+#include "analysis/states.h"
+#include "load/idle_threads.h"
 #include "load/merge.h"
 #include "load/short_names.h"
 
@@ -69,10 +71,13 @@ static bool adopt_new_events(struct sprof_builder *builder, struct sprof_error *
 static struct sprof_cell cell_of(const struct sprof_builder *builder,
                                  const struct sprof_sample *sample)
 {
-    struct sprof_cell cell = {.stack = sample->stack,
-                              .event = sample->event,
-                              .thread = builder->needs.threads ? sample->thread : 0,
-                              .cpu = builder->needs.cpus ? sample->cpu : 0};
+    struct sprof_cell cell = {
+        .stack = sample->stack,
+        .event = sample->event,
+        .thread = builder->needs.threads ? sample->thread : 0,
+        .cpu = builder->needs.cpus ? sample->cpu : 0,
+        .attributes = sample->attributes,
+        .sleeper = sprof_may_be_idle(builder->profile, sample->thread) ? sample->thread + 1 : 0};
     struct sprof_catalog *catalog = builder->profile->recorded;
     if (builder->profile->has_only_leaves)
         cell.stack = sprof_catalog_add_stack(
@@ -95,7 +100,7 @@ static bool place_window(struct sprof_builder *builder, struct sprof_error *erro
 {
     struct sprof_time_window *window = &builder->profile->window;
     const struct sprof_recording *recording = builder->recording;
-    if (sprof_time_window_has_date(window) && !sprof_has_wall_clock(&recording->run))
+    if (sprof_time_window_has_date(window) && !sprof_has_dates(&recording->run))
         return sprof_fail(error, "%s does not say when it was made: give --time in seconds",
                           recording->path);
     if (!window->origin_ns.known)
@@ -123,14 +128,16 @@ static bool find_command(struct sprof_builder *builder, uint32_t thread, uint32_
 static bool add_sample(struct sprof_builder *builder, const struct sprof_sample *read,
                        const struct sprof_sample *kept, struct sprof_cost cost)
 {
+    bool may_be_in_burst =
+        sprof_state_of(builder->profile->recorded, read->attributes) == SPROF_STATE_RUNNING;
     if (!kept)
-        return sprof_burst_finder_take(&builder->finder, read, NULL);
+        return !may_be_in_burst || sprof_burst_finder_take(&builder->finder, read, NULL);
     struct sprof_cell_cost added = {cell_of(builder, kept), cost};
     if (builder->needs.commands && !builder->needs.threads &&
         !find_command(builder, kept->thread, &added.cell.thread))
         return false;
     return added.cell.stack != SPROF_NO_ID &&
-           sprof_burst_finder_take(&builder->finder, read, &added.cell) &&
+           (!may_be_in_burst || sprof_burst_finder_take(&builder->finder, read, &added.cell)) &&
            sprof_add_to_cell(&builder->cells, builder->profile, &added);
 }
 
@@ -163,8 +170,10 @@ static bool take_sample(void *context, const struct sprof_sample *read, struct s
         return true;
     bool is_kept =
         is_in_window && sprof_filter_keeps(&builder->filter, builder->profile->recorded, &sample);
-    if (!builder->is_replay && !add_sample(builder, read, is_kept ? &sample : NULL, cost))
+    if (!builder->is_replay && (!sprof_note_if_thread_ran(builder->profile, read) ||
+                                !add_sample(builder, read, is_kept ? &sample : NULL, cost)))
         return sprof_out_of_memory(error);
+    is_kept = is_kept && !sprof_may_be_idle(builder->profile, read->thread);
     /* --focus needs names, which come only after the last sample. */
     if (!is_kept || (builder->filter.has_focus && !builder->is_replay))
         return true;
@@ -190,11 +199,19 @@ bool sprof_builder_end_recording(struct sprof_builder *builder, struct sprof_err
     return adopt_new_events(builder, error);
 }
 
-static bool choose_lead_event(struct sprof_profile *profile, struct sprof_error *error)
+static bool choose_lead_event(struct sprof_profile *profile, bool needs_wall_clock,
+                              struct sprof_error *error)
 {
     const char *wanted = profile->input->event;
     if (profile->events.count == 0)
         return sprof_fail(error, "%s holds no sampled event", profile->recordings.items[0].path);
+    if (needs_wall_clock || profile->input->states.count > 0) {
+        profile->lead_event = sprof_wall_event(profile);
+        if (profile->lead_event == SPROF_NO_ID)
+            return sprof_fail(error,
+                              "%s does not say what its threads wait for: record with --wall",
+                              profile->recordings.items[0].path);
+    }
     if (!wanted)
         return true;
     struct sprof_name_list known = {0};
@@ -242,9 +259,13 @@ static void drop_unfocused_cells(struct sprof_profile *profile,
     profile->cells.count = kept;
 }
 
-static bool charge_own_code(struct sprof_profile *profile)
+/* Gives cells the stacks of own code, if wanted, and merges those that have become the same. */
+static bool merge_cells(struct sprof_profile *profile)
 {
-    if (!sprof_own_code_init(&profile->own, profile->catalog, profile->resolver,
+    if (!profile->input->own_code && sprof_wall_event(profile) == SPROF_NO_ID)
+        return true;
+    if (profile->input->own_code &&
+        !sprof_own_code_init(&profile->own, profile->catalog, profile->resolver,
                              profile->input->own_dirs))
         return false;
     /* Cells only merge, so the new ones never overtake the old. */
@@ -297,13 +318,15 @@ bool sprof_builder_finish(struct sprof_builder *builder, struct sprof_error *err
     struct sprof_profile *profile = builder->profile;
     sprof_cell_index_clear(&builder->cells);
     sprof_tell_progress(profile->input, "finding names and lines");
-    if (!choose_lead_event(profile, error) || !resolve(profile, &builder->needs, error) ||
+    if (!choose_lead_event(profile, builder->needs.wall_clock, error) ||
+        !resolve(profile, &builder->needs, error) ||
         !sprof_filter_focus(&builder->filter, profile, error))
         return false;
     sprof_tell_progress(profile->input, "adding up");
     drop_unfocused_cells(profile, &builder->filter);
     sprof_scale_cells(profile);
-    if ((profile->input->own_code && !charge_own_code(profile)) || !sprof_profile_add_up(profile))
+    if (!sprof_drop_idle_threads(profile) || !merge_cells(profile) ||
+        !sprof_profile_add_up(profile))
         return sprof_out_of_memory(error);
     settle_bursts(profile, &builder->filter);
     return true;

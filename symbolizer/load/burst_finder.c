@@ -92,7 +92,8 @@ bool sprof_burst_finder_take(struct sprof_burst_finder *finder, const struct spr
         return true;
     if (!enter_stretch(finder, sample->time_ns, is_close))
         return false;
-    finder->all_samples++;
+    finder->all_samples +=
+        sprof_event_unit(&recording->run.events[sample->event]) != SPROF_UNIT_WALL_NS;
     finder->main_samples += is_main;
     return !cell || sprof_vec_push(&finder->kept,
                                    (struct sprof_burst_sample){.cell = *cell,

@@ -3,12 +3,21 @@
 #include <string.h>
 #include <strings.h>
 
+#include "analysis/names.h"
+#include "analysis/states.h"
 #include "support/text.h"
 
 bool sprof_filter_init(struct sprof_sample_filter *filter, const struct sprof_input *input,
                        struct sprof_error *error)
 {
-    *filter = (struct sprof_sample_filter){.input = input};
+    *filter =
+        (struct sprof_sample_filter){.input = input, .states = input->states.count > 0 ? 0 : ~0U};
+    for (size_t i = 0; i < input->states.count; i++) {
+        unsigned index = 0;
+        if (!sprof_choose_word("--state", input->states.items[i], sprof_state_names, &index, error))
+            return false;
+        filter->states |= 1U << (SPROF_STATE_RUNNING + index);
+    }
     for (size_t i = 0; i < input->source_maps.count; i++)
         if (!strchr(input->source_maps.items[i], '='))
             return sprof_fail(error, "--source-map takes OLD=NEW, not \"%s\"",
@@ -74,6 +83,7 @@ bool sprof_filter_keeps(const struct sprof_sample_filter *filter,
     const struct sprof_thread *thread = sprof_catalog_thread(catalog, sample->thread);
     return allows_id(input->pids, thread->pid) && allows_id(input->tids, thread->tid) &&
            allows_name(input->threads, thread->name) &&
+           (filter->states >> sprof_state_of(catalog, sample->attributes) & 1) &&
            allows_module(input->modules, catalog, sample->stack) &&
            sprof_filter_is_focused(filter, sample->stack);
 }

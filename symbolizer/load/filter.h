@@ -8,6 +8,7 @@
 
 struct sprof_sample_filter {
     const struct sprof_input *input;
+    unsigned states; /* a bit for each that passes */
     bool has_focus;
     regex_t focus;
     SPROF_VEC(bool) focused_stacks; /* empty until sprof_filter_focus */

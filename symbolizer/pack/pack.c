@@ -11,6 +11,7 @@
 #include "pack/held_samples.h"
 #include "pack/stretch.h"
 #include "resolve/packed.h"
+#include "resolve/variables.h"
 #include "sprof/output.h"
 #include "sprof/reader.h"
 #include "sprof/writer.h"
@@ -111,7 +112,8 @@ static bool attach_everything(struct packer *packer)
     }
     sprof_fields_clear(&fields);
     sprof_sources_use_build(&packer->sources, packer->catalog, packer->resolver);
-    return ok && sprof_source_lines_attach(&packer->lines, &packer->sources, packer->catalog);
+    return ok && sprof_attach_variables(packer->catalog, packer->resolver) &&
+           sprof_source_lines_attach(&packer->lines, &packer->sources, packer->catalog);
 }
 
 static bool write_file(struct packer *packer, const char *path, struct sprof_error *error)

@@ -1,9 +1,11 @@
 #include "report/heading.h"
 
-#include "analysis/dates.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+
+#include "analysis/dates.h"
+#include "analysis/states.h"
 
 enum {
     MAX_NOTES_SHOWN = 8
@@ -72,6 +74,23 @@ static void describe_trust(const struct heading *heading, FILE *text)
     describe_share(text, ", symbols resolved", summary->symbols_resolved);
 }
 
+static void describe_states(const struct heading *heading, FILE *text)
+{
+    const double *seconds = heading->summary->state_s;
+    double all_s = 0;
+    for (int state = SPROF_STATE_RUNNING; state < SPROF_STATE_COUNT; state++)
+        all_s += seconds[state];
+    fprintf(text, "Threads' time %.2f s", all_s);
+    const char *separator = ":";
+    for (enum sprof_thread_state state = SPROF_STATE_RUNNING; state < SPROF_STATE_COUNT; state++) {
+        if (100 * seconds[state] <= all_s / 2)
+            continue;
+        fprintf(text, "%s %s %.0f%%", separator, sprof_state_name(state),
+                100 * seconds[state] / all_s);
+        separator = ",";
+    }
+}
+
 static void describe_sampling(const struct heading *heading, FILE *text)
 {
     const struct sprof_summary *summary = heading->summary;
@@ -131,6 +150,8 @@ size_t sprof_print_heading(const struct sprof_terminal *terminal,
     if (summary->sampling.scope || summary->start_ns.known)
         put_paragraph(&heading, describe_sampling);
     put_paragraph(&heading, describe_trust);
+    if (summary->idle_threads.known)
+        put_paragraph(&heading, describe_states);
 
     size_t note_count = sprof_map_count(&summary->notes) - summary->lacks_counters;
     size_t shown = note_count > MAX_NOTES_SHOWN ? MAX_NOTES_SHOWN - 1 : note_count;

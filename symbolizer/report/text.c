@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/states.h"
 #include "report/heading.h"
 #include "summary/own_shares.h"
 #include "table/call_tree.h"
@@ -18,6 +19,7 @@ static const double NOTABLE_COMMAND_SHARE = 0.01;
 
 enum {
     MAX_OVERVIEW_COMMANDS = 6,
+    MIN_OVERVIEW_WAITS = 3, /* of those that may be for work, however many rows the others want */
     DEFAULT_ROWS = 40,
     DOMINANT_LIBRARY_PERCENT = 50,
     /* Rows of both of the overview's tables together. */
@@ -193,6 +195,7 @@ static void share_rows(size_t room, size_t *functions, size_t *lines)
 
 /* The overview's tables, in their order on the screen. */
 enum overview_table {
+    WAITS,
     COMMANDS,
     PYTHON,
     FUNCTIONS,
@@ -211,17 +214,56 @@ static bool ends_in_noise(const struct sprof_table *table, enum sprof_order orde
            !sprof_is_firm((double)cost.count, cost.variance);
 }
 
+/* By the wall clock, whichever event leads. A row is judged among those of its kind, so that a pool
+ * of waiting threads does not push the work off the screen. */
+static void list_worthy_waits(struct sprof_table *table)
+{
+    struct sprof_profile *profile = table->profile;
+    uint32_t lead_event = profile->lead_event;
+    profile->lead_event = sprof_wall_event(profile);
+    sprof_table_sort(table, SPROF_ORDER_SELF, SIZE_MAX);
+    double of_kind[2] = {0};
+    for (size_t i = 0; i < table->rows.count; i++)
+        of_kind[table->rows.items[i]->rank] +=
+            (double)sprof_row_lead_cost(table, table->rows.items[i], SPROF_ORDER_SELF).count;
+    size_t kept = 0;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        struct sprof_row *row = table->rows.items[i];
+        if ((double)sprof_row_lead_cost(table, row, SPROF_ORDER_SELF).count >
+            LEAST_OVERVIEW_SHARE * of_kind[row->rank])
+            table->rows.items[kept++] = row;
+    }
+    table->rows.count = kept;
+    profile->lead_event = lead_event;
+}
+
+/* Takes rows off the end of the first kind before it takes the last few of the second. */
+static void fit_waits(struct sprof_table *table, size_t room)
+{
+    size_t work = 0;
+    while (work < table->rows.count && table->rows.items[work]->rank > 0)
+        work++;
+    size_t waits = table->rows.count - work;
+    size_t shown =
+        SPROF_MIN(work, room - SPROF_MIN(waits, SPROF_MIN(MIN_OVERVIEW_WAITS, room / 2)));
+    waits = SPROF_MIN(waits, room - shown);
+    for (size_t i = 0; i < waits; i++)
+        table->rows.items[shown + i] = table->rows.items[work + i];
+    table->rows.count = shown + waits;
+}
+
 static void list_worthy_rows(const struct sprof_page *page, struct sprof_table *const *tables)
 {
     enum sprof_order order = page->request.order;
-    for (enum overview_table i = 0; i < TABLE_COUNT; i++)
+    list_worthy_waits(tables[WAITS]);
+    for (enum overview_table i = COMMANDS; i < TABLE_COUNT; i++)
         sprof_table_sort(tables[i], order, SIZE_MAX);
     double least_share = 0;
     if (!page->options->top && tables[FUNCTIONS]->rows.count > 0)
         least_share = fmin(
             LEAST_OVERVIEW_SHARE,
             NEAR_THE_TOP * share_of(tables[FUNCTIONS], tables[FUNCTIONS]->rows.items[0], order));
-    for (enum overview_table i = 0; i < TABLE_COUNT; i++)
+    for (enum overview_table i = COMMANDS; i < TABLE_COUNT; i++)
         keep_worthy_rows(tables[i], order, i == COMMANDS ? NOTABLE_COMMAND_SHARE : least_share,
                          i == LINES);
     while (least_share > 0 && ends_in_noise(tables[LINES], order))
@@ -238,6 +280,8 @@ static void fit_screen(const struct sprof_page *page, struct sprof_table *const 
     other_lines += *commands > 0 ? table_frame(page) : 0;
     other_lines += *python > 0 ? table_frame(page) + TITLE_LINES : 0;
     size_t room = overview_rows(page, other_lines);
+    fit_waits(tables[WAITS], room - MIN_OVERVIEW_ROWS / 2);
+    room -= tables[WAITS]->rows.count;
     *commands = SPROF_MIN(*commands, SPROF_MIN(room / 2 - 1, MAX_OVERVIEW_COMMANDS));
     room -= *commands;
     *python = SPROF_MIN(*python, room / 2);
@@ -254,6 +298,8 @@ static bool put_overview(const struct sprof_page *page, struct sprof_table *cons
     size_t top = page->options->top;
     if (!top)
         fit_screen(page, tables, heading_lines + !!offer);
+    else
+        fit_waits(tables[WAITS], top);
     bool has_rough_text = false;
     for (enum overview_table i = 0; i < TABLE_COUNT; i++) {
         tables[i]->rows.count = SPROF_MIN(tables[i]->rows.count, top ? top : SIZE_MAX);
@@ -291,20 +337,27 @@ bool sprof_print_overview(const struct sprof_page *page, struct sprof_table *fun
                           struct sprof_error *error)
 {
     struct sprof_profile *profile = page->profile;
+    struct sprof_table waits = sprof_table_empty(profile);
     struct sprof_table commands = sprof_table_empty(profile);
     struct sprof_table python = sprof_table_empty(profile);
     struct sprof_table lines = sprof_table_empty(profile);
-    struct sprof_table *const tables[] = {
-        [COMMANDS] = &commands, [PYTHON] = &python, [FUNCTIONS] = functions, [LINES] = &lines};
+    struct sprof_table *const tables[] = {[WAITS] = &waits,
+                                          [COMMANDS] = &commands,
+                                          [PYTHON] = &python,
+                                          [FUNCTIONS] = functions,
+                                          [LINES] = &lines};
     /* Samples land in the interpreter, so no Python function would otherwise be on the screen. */
     bool shows_python = !profile->input->own_code && sprof_has_python_functions(profile->resolver);
     bool ok =
-        fill_with(page, &lines, &sprof_view_line, error) &&
+        (sprof_wall_event(profile) != SPROF_NO_ID
+             ? fill_with(page, &waits, &sprof_view_wait, error)
+             : fill_with(page, &lines, &sprof_view_line, error)) &&
         (!shows_python || fill_with(page, &python, &sprof_view_python, error)) &&
         (!has_several_commands(profile) || fill_with(page, &commands, &sprof_view_command, error));
     ok = ok && (put_overview(page, tables) || sprof_out_of_memory(error));
     for (enum overview_table i = 0; ok && i < TABLE_COUNT; i++)
         ok = sprof_table_check(tables[i], error);
+    sprof_table_clear(&waits);
     sprof_table_clear(&commands);
     sprof_table_clear(&python);
     sprof_table_clear(&lines);

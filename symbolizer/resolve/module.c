@@ -40,6 +40,8 @@ static struct sprof_frame saved_frame(struct sprof_module_resolver *resolver,
         sprof_ranges_find(&resolver->saved_ranges, code_offset(location));
     const char *symbol = range ? resolver->saved_symbols.items[range->value]->bytes : "";
     struct sprof_functions *functions = &resolver->functions;
+    if (strcmp(resolver->module->path, SPROF_UNSAMPLED_NAME) == 0)
+        symbol = SPROF_UNSAMPLED_NAME;
     if (*symbol && resolver->module->kind == SPROF_MODULE_JIT)
         return sprof_jit_frame(&resolver->jit, functions, symbol, code_offset(location));
     if (*symbol)

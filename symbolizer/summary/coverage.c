@@ -13,9 +13,7 @@ static double lost_samples(const struct sprof_recording *recording,
                            const struct sprof_event_sum *event)
 {
     const struct sprof_tally *tallies = recording->run.tallies;
-    double delivered = 0;
-    for (size_t i = 0; i < recording->events.count; i++)
-        delivered += (double)recording->events.items[i].sampled.samples;
+    double delivered = (double)sprof_kernel_samples(recording);
     double share = delivered > 0 ? (double)event->sampled.samples / delivered : 1;
     return share * (double)tallies[SPROF_RUN_DROPPED].value +
            (event->lost.known ? (double)event->lost.value

@@ -71,7 +71,11 @@ const char *sprof_stack_cut_advice(enum sprof_stack_end end, const struct sprof_
         [SPROF_STACK_CUT_DEPTH] = "are deeper than sprof's limit on frames",
         [SPROF_STACK_CUT_SHED] = "were cut because the recorder was too busy: lower the rate (-F)",
         [SPROF_STACK_CUT_DAMAGE] = "have their callers in a damaged part of the recording",
-        [SPROF_STACK_CUT_NO_REGISTERS] = "had no user registers to unwind from",
+        [SPROF_STACK_CUT_NO_REGISTERS] =
+            "had no user registers to unwind from, or not the one that a frame needs; root gets "
+            "those of waiting threads too",
+        [SPROF_STACK_CUT_UNSAMPLED] = "are unknown: the thread was awake with no CPU sample, as in "
+                                      "the kernel, or may not be traced; record as root",
         [SPROF_STACK_CUT_CHAIN] =
             "end where their frame pointers do: build with -fno-omit-frame-pointer, or record with "
             "stack copies (--unwind auto, and no precise event)",

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "analysis/counts.h"
+#include "analysis/states.h"
 #include "sprof/stack_end.h"
 #include "summary/coverage.h"
 #include "summary/cut_code.h"
@@ -70,7 +71,7 @@ static void measure_time(struct sprof_summary *summary, const struct sprof_profi
     summary->failed |= !sprof_list_spans(profile, &spans);
     bool has_dates = spans.count > 0;
     for (size_t i = 0; i < profile->recordings.count; i++) {
-        has_dates &= sprof_has_wall_clock(&profile->recordings.items[i].run);
+        has_dates &= sprof_has_dates(&profile->recordings.items[i].run);
         summary->is_cpu_time_estimate |= profile->recordings.items[i].is_narrowed;
     }
     summary->duration_s = spans.count > 0 ? 0 : NAN;
@@ -104,8 +105,9 @@ static void add_up_recordings(struct sprof_summary *summary, const struct sprof_
         for (size_t event = 0; event < recording->events.count; event++)
             samples += recording->events.items[event].sampled.samples;
         summary->recorded_samples += samples;
-        struct sprof_sampling sampling = sprof_sampling_of(
-            &recording->run, profile->events.items[profile->lead_event].name, samples);
+        struct sprof_sampling sampling =
+            sprof_sampling_of(&recording->run, profile->events.items[profile->lead_event].name,
+                              sprof_kernel_samples(recording));
         sprof_sampling_add(&summary->sampling, &sampling);
         struct sprof_ending ending = sprof_ending_of(&recording->run);
         sprof_ending_add(&summary->ending, &ending);
@@ -135,6 +137,30 @@ static void judge_weights(struct sprof_summary *summary, const struct sprof_prof
                  profile->events.items[i].name);
 }
 
+static void measure_states(struct sprof_summary *summary, const struct sprof_profile *profile)
+{
+    uint32_t event = sprof_wall_event(profile);
+    if (event == SPROF_NO_ID)
+        return;
+    for (size_t i = 0; i < profile->cells.count; i++) {
+        const struct sprof_cell_cost *cell = &profile->cells.items[i];
+        if (cell->cell.event == event)
+            summary->state_s[sprof_state_of(profile->catalog, cell->cell.attributes)] +=
+                (double)cell->cost.count / SPROF_NS_PER_S;
+    }
+    const struct sprof_idle_threads *idle = &profile->idle;
+    sprof_tally_set(&summary->idle_threads, idle->count);
+    const char *subject =
+        idle->count == 1 ? "thread never ran and is" : "threads never ran and are";
+    if (idle->stuck_count > 0)
+        note(summary,
+             "%" PRIu64 " %s left out, %" PRIu64 " stuck on a lock or a disk: --idle shows where",
+             idle->count, subject, idle->stuck_count);
+    else if (idle->count > 0)
+        note(summary, "%" PRIu64 " %s left out: --idle brings in such threads", idle->count,
+             subject);
+}
+
 static void judge_samples(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
     if (profile->misses_window)
@@ -143,12 +169,12 @@ static void judge_samples(struct sprof_summary *summary, const struct sprof_prof
         note(summary, "no sample fell in that time, although it was recorded");
     else if (summary->recorded_samples == 0)
         note(summary, "there are no samples: record for longer, or sample more often (-F, -c)");
-    else if (summary->kept_samples == 0)
+    else if (summary->kept_samples == 0 && profile->idle.samples == 0)
         note(summary,
              "none of the %" PRIu64 " samples passes the filters: without them, --by thread, "
              "module or function lists what there is",
              summary->recorded_samples);
-    else if (summary->kept_samples < summary->recorded_samples)
+    else if (summary->kept_samples + profile->idle.samples < summary->recorded_samples)
         note(summary, "the filters keep %" PRIu64 " of %" PRIu64 " samples; shares are of those",
              summary->kept_samples, summary->recorded_samples);
     note_loss(summary, summary->lost.value - summary->dropped, "lost",
@@ -382,6 +408,7 @@ bool sprof_summarize(struct sprof_summary *summary, const struct sprof_profile *
     summary->ghz = sprof_measure_ghz(profile);
     measure_time(summary, profile);
     judge_samples(summary, profile);
+    measure_states(summary, profile);
     judge_weights(summary, profile);
     judge_coverage(summary, profile);
     judge_stacks(summary, profile);

@@ -31,6 +31,8 @@ struct sprof_summary {
     uint64_t kept_samples;
     double stacks_complete;
     double symbols_resolved;
+    struct sprof_tally idle_threads;   /* left out; unknown without the wall clock */
+    double state_s[SPROF_STATE_COUNT]; /* of the wall clock */
 
     struct sprof_map notes; /* its keys, in order */
     bool failed;

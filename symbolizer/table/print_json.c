@@ -154,16 +154,18 @@ static json_t *summary_json(const struct sprof_summary *summary)
 {
     json_t *lost = summary->lost.known ? integer_json(summary->lost.value) : json_null();
     return json_pack(
-        "{so so so so sb so so so so so so so so so so so}", "start", date_json(summary->start_ns),
-        "end", date_json(summary->end_ns), "duration_s", sprof_real_json(summary->duration_s),
-        "cpu_time_s", sprof_real_json(summary->cpu_time_s), "cpu_time_is_estimate",
-        summary->is_cpu_time_estimate, "cpu_time_covered",
+        "{so so so so sb so so so so so so so so so so so so}", "start",
+        date_json(summary->start_ns), "end", date_json(summary->end_ns), "duration_s",
+        sprof_real_json(summary->duration_s), "cpu_time_s", sprof_real_json(summary->cpu_time_s),
+        "cpu_time_is_estimate", summary->is_cpu_time_estimate, "cpu_time_covered",
         sprof_real_json(summary->cpu_time_covered), "lost", lost, "stacks_complete",
         sprof_real_json(summary->stacks_complete), "symbols_resolved",
         sprof_real_json(summary->symbols_resolved), "ipc", sprof_real_json(summary->ipc), "ghz",
         sprof_real_json(summary->ghz), "user_time_s", sprof_real_json(summary->user_time_s),
         "kernel_time_s", sprof_real_json(summary->kernel_time_s), "sampling",
         sprof_sampling_json(&summary->sampling), "ending", sprof_ending_json(&summary->ending),
+        "idle_threads",
+        summary->idle_threads.known ? integer_json(summary->idle_threads.value) : json_null(),
         "notes", sprof_notes_json(summary));
 }
 

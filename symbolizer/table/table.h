@@ -15,9 +15,11 @@ struct sprof_subject {
     const char *file;
     const char *thread;
     const char *process;
+    const char *data;         /* a variable's name */
     struct sprof_row *parent; /* in a tree */
     void *detail;             /* what else the view knows of it */
     uint64_t address;
+    uint64_t attribute; /* the value of the one that the view is about */
     uint32_t line;
     uint32_t cpu;
     int32_t pid;

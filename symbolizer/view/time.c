@@ -63,7 +63,7 @@ static double seconds_of(const struct sprof_table *table, uint64_t time_ns)
 
 static bool has_dates(const struct sprof_table *table)
 {
-    return sprof_has_wall_clock(&table->profile->recordings.items[0].run);
+    return sprof_has_dates(&table->profile->recordings.items[0].run);
 }
 
 static const char *time_text(struct sprof_table *table, uint64_t time_ns, uint64_t length_ns,

@@ -7,5 +7,6 @@
 void add_rhythm_tests(TCase *tests);
 void add_server_tests(TCase *tests);
 void add_recursion_tests(TCase *tests);
+void add_wait_tests(TCase *tests);
 
 #endif

@@ -83,6 +83,7 @@ enum sprof_stack_end {
     SPROF_STACK_CUT_CHAIN,        /* frame pointers alone were followed, and broke off */
     SPROF_STACK_CUT_PAGE,         /* the copy met a page that was not in memory */
     SPROF_STACK_CUT_HARDWARE,     /* the CPU's own record of the calls ran out */
+    SPROF_STACK_CUT_UNSAMPLED,    /* time of the wall clock of which no frame is known */
     SPROF_STACK_END_COUNT,
     SPROF_FIRST_STACK = 32
 };
@@ -128,8 +129,9 @@ enum sprof_attachment_kind {
     SPROF_ATTACH_JIT_LINE,        /* the source line of the code at `start` */
     SPROF_ATTACH_JIT_FINGERPRINT, /* of unnamed code from `start` to `start` + `length` */
     /* From sprof pack too. */
-    SPROF_ATTACH_PACKED_FIELDS, /* the data that the code from `start` on touches */
-    SPROF_ATTACH_PACKED_LAYOUT, /* the members of one type */
+    SPROF_ATTACH_PACKED_FIELDS,   /* the data that the code from `start` on touches */
+    SPROF_ATTACH_PACKED_LAYOUT,   /* the members of one type */
+    SPROF_ATTACH_PACKED_VARIABLE, /* the name of the data from `start` to `start` + `length` */
 };
 
 /* A fact about a module that may be learnt after its first sample. */

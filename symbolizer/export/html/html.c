@@ -183,7 +183,7 @@ static json_t *origin_json(const struct writer *writer)
     const struct sprof_profile *profile = writer->profile;
     for (size_t i = 0; i < profile->recordings.count; i++) {
         const struct sprof_recording *recording = &profile->recordings.items[i];
-        if (!sprof_has_wall_clock(&recording->run) || !recording->start_ns.known)
+        if (!sprof_has_dates(&recording->run) || !recording->start_ns.known)
             return json_null();
     }
     return json_integer((json_int_t)(writer->timeline.origin_ns / SPROF_NS_PER_MS));

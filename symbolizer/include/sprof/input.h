@@ -54,6 +54,10 @@ struct sprof_input {
 
     /* Gets `note_context`, and a few words on what is under way. */
     void (*take_progress)(void *context, const char *activity);
+
+    /* For the wall clock. */
+    struct sprof_strings states; /* a filter; a sample of another event is "running" */
+    bool idle;                   /* keeps the threads that never ran, as `tids` does */
 };
 
 /* False when a value is malformed. Reads no file. */

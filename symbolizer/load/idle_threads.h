@@ -1,0 +1,17 @@
+/* Leaves out the threads that never ran, which is known only after the last sample. */
+#ifndef SPROF_LOAD_IDLE_THREADS_H
+#define SPROF_LOAD_IDLE_THREADS_H
+
+#include "analysis/profile.h"
+
+/* For each sample that is read. False when memory runs out. */
+bool sprof_note_if_thread_ran(struct sprof_profile *profile, const struct sprof_sample *sample);
+
+/* True while nothing has shown that the thread ran, unless the input wants such threads too. */
+bool sprof_may_be_idle(const struct sprof_profile *profile, uint32_t thread);
+
+/* Drops the cells of threads that never ran, and counts them. The others' cells lose their
+ * `sleeper`, and may then repeat each other. False when memory runs out. */
+bool sprof_drop_idle_threads(struct sprof_profile *profile);
+
+#endif

@@ -1,0 +1,115 @@
+/* Reports on a made-up recording of the wall clock. */
+#include "analysis/synthetic.h"
+
+#define BY(view) OPTIONS(.by = (view))
+
+static struct synthetic *recording;
+
+static void add(int32_t tid, enum sprof_thread_state state, bool is_dormant, const char *stack,
+                unsigned ms)
+{
+    const struct sprof_attributes attributes = {
+        .values = {[SPROF_ATTRIBUTE_STATE] = state, [SPROF_ATTRIBUTE_DORMANT] = is_dormant}};
+    recording->thread.tid = tid;
+    recording->next.attributes = sprof_catalog_add_attributes(recording->catalog, &attributes);
+    synthetic_add(recording, stack, ms);
+}
+
+/* Thread 2 sleeps before it first runs, and threads 3 and 4 never run. */
+static void record_server(void)
+{
+    recording = synthetic_start("sprof.data");
+    recording->thread.tid = 1;
+    synthetic_add(recording, "main|parse", 10);
+    sprof_tally_set(&recording->run.tallies[SPROF_RUN_CPU_NS], 20 * SPROF_NS_PER_MS);
+    synthetic_event(recording, "wall-clock", SPROF_EVENT_IS_WALL_CLOCK);
+    add(1, SPROF_STATE_RUNNING, false, "main|parse", 10);
+    add(1, SPROF_STATE_LOCK, false, "main|commit|libc.so.6!futex_wait", 50);
+    add(1, SPROF_STATE_DISK, false, "main|flush|libc.so.6!fsync", 20);
+    add(2, SPROF_STATE_NETWORK, true, "serve|libc.so.6!epoll_wait", 100);
+    add(2, SPROF_STATE_NETWORK, false, "serve|libc.so.6!epoll_wait", 20);
+    add(3, SPROF_STATE_OTHER, true, "pool|libc.so.6!futex_wait", 300);
+    add(4, SPROF_STATE_LOCK, true, "stuck|libc.so.6!futex_wait", 500);
+    synthetic_finish(recording);
+}
+
+/* "lock 50, disk 20": each row's field, and its milliseconds. */
+static const char *wall_rows(const json_t *report, const char *field)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    const json_t *rows = json_object_get(report, "rows");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        fprintf(out, "%s%s %.0f", i ? ", " : "", json_string_value(json_object_get(row, field)),
+                number_at(row, "self/wall-clock/count") / SPROF_NS_PER_MS);
+    }
+    fclose(out);
+    return keep(text);
+}
+
+START_TEST(work_and_what_holds_it_up_come_before_larger_waits_for_work)
+{
+    record_server();
+    ck_assert_str_eq(wall_rows(report_json(INPUT(), BY("state")), "state"),
+                     "lock 50, disk 20, running 10, network 120");
+    json_t *waits = report_json(INPUT(), BY("wait"));
+    ck_assert_str_eq(wall_rows(waits, "function"), "commit 50, flush 20, parse 10, serve 120");
+    ck_assert_ptr_eq(row_with(waits, "caller", "main"), row_with(waits, "function", "commit"));
+    const char *screen = report_text(INPUT(), OPTIONS(0));
+    assert_contains(screen, "Threads' time 0.20 s: running 5%, lock 25%, disk 10%, network 60%\n");
+    assert_contains(screen,
+                    "Function  Called from\n25.0%  0.05 s  held up  lock     commit    main\n");
+}
+
+START_TEST(threads_that_never_ran_are_counted_and_left_out_unless_asked_for)
+{
+    record_server();
+    json_t *report = report_json(INPUT(), BY("state"));
+    ck_assert_double_eq(number_at(report, "summary/idle_threads"), 2);
+    assert_contains(notes_in(report), "2 threads never ran and are left out, 1 stuck on a lock");
+    ck_assert_ptr_null(strstr(notes_in(report), "filters"));
+    ck_assert_str_eq(wall_rows(report_json(INPUT(.idle = true), BY("state")), "state"),
+                     "lock 550, disk 20, running 10, other 300, network 120");
+    report = report_json(INPUT(.tids = {(const int32_t[]){3}, 1}), BY("state"));
+    ck_assert_str_eq(wall_rows(report, "state"), "other 300");
+    /* This export reads the samples a second time. */
+    const char *script = export_text(INPUT(.event = "wall-clock"), "perf-script");
+    assert_contains(script, "serve");
+    ck_assert_ptr_null(strstr(script, "pool"));
+}
+
+START_TEST(a_state_filters_and_makes_the_wall_clock_lead)
+{
+    record_server();
+    ck_assert_str_eq(export_text(INPUT(.states = STRINGS("Disk", "network")), "folded"),
+                     "serve;epoll_wait 120\nmain;flush;fsync 20\n");
+    assert_contains(report_error(INPUT(.states = STRINGS("locked")), OPTIONS(0)), "runnable, lock");
+}
+
+START_TEST(waiting_is_not_cpu_time)
+{
+    record_server();
+    json_t *report = report_json(INPUT(), BY("function"));
+    ck_assert_double_eq(number_at(report, "summary/cpu_time_covered"), 0.5);
+    ck_assert_str_eq(export_text(INPUT(), "folded"), "main;parse 10\n");
+}
+
+START_TEST(a_recording_without_the_wall_clock_is_refused)
+{
+    recording = synthetic_start("sprof.data");
+    synthetic_add(recording, "main", 1);
+    synthetic_finish(recording);
+    assert_contains(report_error(INPUT(), BY("state")), "record with --wall");
+    assert_contains(report_error(INPUT(.states = STRINGS("lock")), OPTIONS(0)), "with --wall");
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, work_and_what_holds_it_up_come_before_larger_waits_for_work);
+    tcase_add_test(tests, threads_that_never_ran_are_counted_and_left_out_unless_asked_for);
+    tcase_add_test(tests, a_state_filters_and_makes_the_wall_clock_lead);
+    tcase_add_test(tests, waiting_is_not_cpu_time);
+    tcase_add_test(tests, a_recording_without_the_wall_clock_is_refused);
+}
