@@ -14,6 +14,7 @@ bool sprof_put_dictionary(struct sprof_buffer *out, const struct sprof_catalog *
 /* A file's dictionary, as it is read into a catalog. */
 struct sprof_dictionary {
     struct sprof_catalog *catalog;
+    bool skips_callers;
     struct sprof_id_map ids[SPROF_ENTRY_KIND_COUNT];
 };
 

@@ -79,6 +79,8 @@ static bool get_stack_run(struct sprof_cursor *body, struct sprof_dictionary *di
             sprof_cursor_fail(body);
             break;
         }
+        if (dictionary->skips_callers)
+            stack.caller = sprof_catalog_stack_end(dictionary->catalog, id);
         id = stack.location == SPROF_NO_ID ? SPROF_STACK_CUT_DAMAGE
                                            : sprof_catalog_add_stack(dictionary->catalog, stack);
         if (!define(dictionary, SPROF_STACKS, id))

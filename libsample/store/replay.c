@@ -175,6 +175,7 @@ bool sprof_replay(FILE *file, const char *name, const struct sprof_read_options 
     replay->run = run;
     replay->chunks.file = file;
     replay->dictionary.catalog = catalog;
+    replay->dictionary.skips_callers = options->may_skip_callers;
     replay->samples.dictionary = &replay->dictionary;
     replay->samples.run = run;
     replay->samples.sink = sink;

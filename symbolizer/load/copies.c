@@ -83,8 +83,9 @@ static bool take_prints(const struct sprof_input *input, struct candidate *candi
     struct printer printer = {.candidate = candidate, .catalog = catalog};
     struct sprof_recording whole = {.path = candidate->head.path};
     struct sprof_error ignored;
-    candidate->is_readable = sprof_read_recording(
-        input, catalog, &whole, (struct sprof_sink){&printer, add_print}, false, &ignored);
+    candidate->is_readable =
+        sprof_read_recording(input, catalog, &whole, (struct sprof_sink){&printer, add_print},
+                             SPROF_READ_LEAVES, &ignored);
     candidate->has_prints = true;
     candidate->attachment_count = sprof_catalog_count(catalog, SPROF_ATTACHMENTS);
     sprof_vec_sort(&candidate->prints, by_value);

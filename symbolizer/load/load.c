@@ -24,6 +24,13 @@ static bool check_something_was_read(const struct sprof_profile *profile, struct
                       partial->path);
 }
 
+static enum sprof_sample_detail detail_for(const struct sprof_profile *profile, bool with_histories)
+{
+    if (profile->has_only_leaves)
+        return SPROF_READ_LEAVES;
+    return with_histories ? SPROF_READ_HISTORIES : SPROF_READ_STACKS;
+}
+
 static bool read_listed(struct sprof_builder *builder, struct sprof_error *error)
 {
     struct sprof_profile *profile = builder->profile;
@@ -38,8 +45,8 @@ static bool read_listed(struct sprof_builder *builder, struct sprof_error *error
         if (recording->stdin_offset.known && !sprof_prepare_rereading(recording, "--time", error))
             return false;
         if (!sprof_read_recording(profile->input, profile->recorded, recording,
-                                  sprof_builder_sink(builder, recording), builder->needs.histories,
-                                  error) ||
+                                  sprof_builder_sink(builder, recording),
+                                  detail_for(profile, builder->needs.histories), error) ||
             !sprof_builder_end_recording(builder, error))
             return false;
     }
@@ -101,7 +108,7 @@ static bool replay_file(struct sprof_builder *builder, const struct sprof_record
         return false;
     bool has_ended = sprof_read_recording(profile->input, profile->recorded, &again,
                                           (struct sprof_sink){&rereading, take_again},
-                                          !profile->has_only_leaves, error);
+                                          detail_for(profile, true), error);
     bool is_whole = rereading.samples_left == 0;
     bool is_same = is_whole && again.tid_sum == first->tid_sum;
     sprof_recording_clear(&again);

@@ -9,9 +9,11 @@
 
 bool sprof_read_recording(const struct sprof_input *input, struct sprof_catalog *catalog,
                           struct sprof_recording *recording, struct sprof_sink sink,
-                          bool with_histories, struct sprof_error *error)
+                          enum sprof_sample_detail detail, struct sprof_error *error)
 {
-    struct sprof_read_options options = {.symfs = input->symfs, .skips_histories = !with_histories};
+    struct sprof_read_options options = {.symfs = input->symfs,
+                                         .skips_histories = detail < SPROF_READ_HISTORIES,
+                                         .may_skip_callers = detail < SPROF_READ_STACKS};
     if (!sprof_read(recording->path, &options, catalog, &recording->run, sink, error))
         return false;
     const struct sprof_tally *end = &recording->run.tallies[SPROF_RUN_END_NS];
@@ -34,7 +36,7 @@ bool sprof_peek_recording(const struct sprof_input *input, struct sprof_recordin
     if (!catalog)
         return sprof_out_of_memory(error);
     struct sprof_sink sink = {recording, stop_at_first_sample};
-    bool ok = sprof_read_recording(input, catalog, recording, sink, false, error);
+    bool ok = sprof_read_recording(input, catalog, recording, sink, SPROF_READ_LEAVES, error);
     sprof_catalog_free(catalog);
     return ok || recording->start_ns.known;
 }

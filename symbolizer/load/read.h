@@ -4,9 +4,16 @@
 
 #include "analysis/profile.h"
 
+/* Each has all of those before it. */
+enum sprof_sample_detail {
+    SPROF_READ_LEAVES,
+    SPROF_READ_STACKS,
+    SPROF_READ_HISTORIES
+};
+
 bool sprof_read_recording(const struct sprof_input *input, struct sprof_catalog *catalog,
                           struct sprof_recording *recording, struct sprof_sink sink,
-                          bool with_histories, struct sprof_error *error);
+                          enum sprof_sample_detail detail, struct sprof_error *error);
 
 /* Stops at the first sample, by when the recording has its start. */
 bool sprof_peek_recording(const struct sprof_input *input, struct sprof_recording *recording,

@@ -34,9 +34,10 @@ static bool find_end(const struct sprof_input *input, const struct sprof_recordi
     if (!catalog)
         return sprof_out_of_memory(error);
     struct sprof_recording whole = {.path = last->path};
-    bool ok = sprof_prepare_rereading(last, "--time", error) &&
-              sprof_read_recording(input, catalog, &whole,
-                                   (struct sprof_sink){&whole, reach_sample}, false, error);
+    bool ok =
+        sprof_prepare_rereading(last, "--time", error) &&
+        sprof_read_recording(input, catalog, &whole, (struct sprof_sink){&whole, reach_sample},
+                             SPROF_READ_LEAVES, error);
     *end_ns = whole.end_ns.value;
     sprof_recording_clear(&whole);
     sprof_catalog_free(catalog);

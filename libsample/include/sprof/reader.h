@@ -13,7 +13,8 @@ extern "C" {
 struct sprof_read_options {
     size_t size;       /* ignored */
     const char *symfs; /* where binaries are sought when stacks have yet to be unwound; or NULL */
-    bool skips_histories; /* samples come without their branches, which is much quicker */
+    bool skips_histories;  /* samples come without their branches, which is much quicker */
+    bool may_skip_callers; /* a stack may be only its innermost frame, on its end, to save memory */
 };
 
 /* Streams the file at `path` ("-" for standard input) into `sink`, adding to `catalog` and filling
