@@ -17,8 +17,6 @@ enum {
     OPTION_DSOS,
     OPTION_FOCUS,
     OPTION_TIME,
-    OPTION_STATE,
-    OPTION_IDLE,
     OPTION_ARGUMENTS,
 };
 
@@ -32,8 +30,7 @@ static const struct option filter_options[] = {
     {"dsos", required_argument, NULL, OPTION_DSOS},
     {"focus", required_argument, NULL, OPTION_FOCUS},
     {"time", required_argument, NULL, OPTION_TIME},
-    {"state", required_argument, NULL, OPTION_STATE},
-    {"idle", no_argument, NULL, OPTION_IDLE},
+    WAIT_OPTIONS,
     FRAME_OPTIONS,
     {0},
 };
@@ -126,11 +123,16 @@ static int take_operand(struct input_options *options, const char *operand)
     return KEEP_GOING;
 }
 
-int take_naming_option(struct input_options *options, int option)
+int take_view_option(struct input_options *options, int option)
 {
     switch (option) {
     case OPTION_FULL_NAMES:
         options->input.full_names = true;
+        return KEEP_GOING;
+    case OPTION_STATE:
+        return add_strings(&options->states, optarg);
+    case OPTION_IDLE:
+        options->input.idle = true;
         return KEEP_GOING;
     case OPTION_NO_INLINE:
         options->input.no_inline = true;
@@ -184,11 +186,6 @@ static int take_option(struct input_options *options, const struct reading_comma
     case OPTION_TIME:
         options->input.time = optarg;
         return KEEP_GOING;
-    case OPTION_STATE:
-        return add_strings(&options->states, optarg);
-    case OPTION_IDLE:
-        options->input.idle = true;
-        return KEEP_GOING;
     case OPTION_ARGUMENTS:
         options->input.arguments = true;
         return KEEP_GOING;
@@ -196,8 +193,8 @@ static int take_option(struct input_options *options, const struct reading_comma
     case ':':
         return option_error(command->name, option, argv);
     default:
-        if (option >= FIRST_NAMING_OPTION)
-            return take_naming_option(options, option);
+        if (option >= FIRST_VIEW_OPTION)
+            return take_view_option(options, option);
         return command->take_option(context, option, optarg);
     }
 }

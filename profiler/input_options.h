@@ -14,22 +14,26 @@ enum {
     KEEP_GOING = -1
 };
 
-/* How code is named, in sprof top too. */
+/* Those that sprof top takes too. */
 enum {
-    FIRST_NAMING_OPTION = 1024,
-    OPTION_NO_INLINE = FIRST_NAMING_OPTION,
+    FIRST_VIEW_OPTION = 1024,
+    OPTION_NO_INLINE = FIRST_VIEW_OPTION,
     OPTION_OWN_CODE,
     OPTION_OWN_DIR,
     OPTION_FULL_NAMES,
     OPTION_SYMFS,
     OPTION_DEBUG_DIR,
     OPTION_SOURCE_MAP,
+    OPTION_STATE,
+    OPTION_IDLE,
 };
 
 #define LONG_OPTION(name, argument, value)                                                         \
     {                                                                                              \
         (name), argument##_argument, NULL, (value)                                                 \
     }
+#define WAIT_OPTIONS                                                                               \
+    LONG_OPTION("state", required, OPTION_STATE), LONG_OPTION("idle", no, OPTION_IDLE)
 #define FRAME_OPTIONS                                                                              \
     LONG_OPTION("full-names", no, OPTION_FULL_NAMES),                                              \
         LONG_OPTION("no-inline", no, OPTION_NO_INLINE),                                            \
@@ -83,7 +87,7 @@ int expect_no_name(struct input_options *options);
 void clear_input_options(struct input_options *options);
 
 /* For a command that parses its own line. The first returns KEEP_GOING or an exit status. */
-int take_naming_option(struct input_options *options, int option);
+int take_view_option(struct input_options *options, int option);
 void point_input_at_lists(struct input_options *options);
 
 /* A mistyped folder would otherwise show only as missing names. Both return KEEP_GOING or an exit

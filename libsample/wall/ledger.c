@@ -7,6 +7,9 @@
 #define LONGEST_SLICE_NS (500 * SPROF_NS_PER_MS)
 /* More than a burst's cycle, or a cgroup's period. Time owed beyond it will get no CPU sample. */
 #define MOST_OWED_NS ((int64_t)(250 * SPROF_NS_PER_MS))
+/* An idle thread wakes when its process ends, and takes up to this long to get a CPU and die. */
+#define DYING_NS ((int64_t)(50 * SPROF_NS_PER_MS))
+#define IDLE_WAIT_NS (250 * SPROF_NS_PER_MS)
 
 enum {
     /* A wait that goes on gets a sample whenever it has grown by one part in this many. */
@@ -32,6 +35,7 @@ struct account {
     uint64_t waited_ns;           /* that has had samples */
     /* Looks miss only brief waits, so one that lasts gives back a large correction. */
     int64_t advance_ns;
+    int64_t dormant_awake_ns; /* how much more time awake would not show that it has work */
 
     int64_t owed_ns;
     int64_t running_owed_ns; /* both by the scheduler */
@@ -73,6 +77,8 @@ static bool emit_wait_so_far(struct sprof_ledger *ledger, struct account *accoun
     struct sprof_raw_sample slice = account->wait;
     account->waited_ns += slice.period;
     account->wait.period = 0;
+    if (slice.period > 0 && account->waited_ns >= IDLE_WAIT_NS)
+        account->dormant_awake_ns = DYING_NS;
     return emit(ledger, account, slice, error);
 }
 
@@ -84,9 +90,12 @@ static bool pay(struct sprof_ledger *ledger, struct account *account, enum sprof
     account->owed_ns -= time_ns;
     account->running_owed_ns -= state == SPROF_STATE_RUNNING ? time_ns : 0;
     account->runnable_owed_ns -= state == SPROF_STATE_RUNNABLE ? time_ns : 0;
+    account->dormant_awake_ns -= time_ns;
     return emit(ledger, account,
-                (struct sprof_raw_sample){
-                    .period = (uint64_t)time_ns, .stack_source = stack, .state = state},
+                (struct sprof_raw_sample){.period = (uint64_t)time_ns,
+                                          .stack_source = stack,
+                                          .state = state,
+                                          .is_dormant = account->dormant_awake_ns > 0},
                 error);
 }
 
@@ -168,6 +177,7 @@ static bool begin_wait(struct sprof_ledger *ledger, struct account *account,
                                   .state = seen->state,
                                   .is_dormant = true};
     account->waited_ns = was_asleep_at_start ? SLICES_OF_WAIT * LONGEST_SLICE_NS : 0;
+    account->dormant_awake_ns = was_asleep_at_start ? DYING_NS : 0;
     account->counted_until_ns = look->span_end_ns;
     struct sprof_raw_sample first = {
         .ip = seen->pc,
@@ -240,6 +250,8 @@ bool sprof_ledger_take_running(struct sprof_ledger *ledger, const struct sprof_r
     if (!account)
         return true;
     advance_to(ledger, sample->time_ns);
+    if ((sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL)
+        account->dormant_awake_ns = 0;
     return pay(ledger, account, SPROF_FROM_PREVIOUS, SPROF_STATE_RUNNING,
                (int64_t)sample->sample.period, error) &&
            pay(ledger, account, SPROF_FROM_PREVIOUS, SPROF_STATE_RUNNABLE,

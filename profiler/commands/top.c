@@ -100,7 +100,9 @@ static int top(struct top_arguments *arguments)
     struct session session = {
         .analyst = analyst_new(&arguments->names.input, arguments->window_ns, &error),
         .refresh_ns = arguments->refresh_ns,
-        .view.target = target.text};
+        .view = {.target = target.text,
+                 .has_waits = options->wall,
+                 .pages[0].view = options->wall ? SPROF_LIVE_WAITS : SPROF_LIVE_FUNCTIONS}};
     if (!session.analyst)
         return failure("%s", error.message);
     options->listener = analyst_listener(session.analyst);

@@ -72,7 +72,7 @@ static void add_names(struct line *line, const struct sprof_live_row *row,
         add_cell(line, row->name, narrow);
         line_add(line, "%s", row->source);
     } else {
-        add_cell(line, row->place, narrow);
+        add_cell(line, row->place, view == SPROF_LIVE_WAITS ? narrow + narrow / 2 : narrow);
         line_add(line, "%s", row->name);
     }
 }
@@ -83,7 +83,8 @@ struct line heading_line(const struct sprof_live_query *query, size_t width)
         [SPROF_LIVE_FUNCTIONS] = {.place = "Module", .name = "Function"},
         [SPROF_LIVE_CALLERS] = {.place = "Module", .name = "Caller"},
         [SPROF_LIVE_LINES] = {.place = "Line", .name = "Function", .source = "Source"},
-        [SPROF_LIVE_THREADS] = {.place = "Process", .name = "Thread"}};
+        [SPROF_LIVE_THREADS] = {.place = "Process", .name = "Thread"},
+        [SPROF_LIVE_WAITS] = {.place = "State and lock", .name = "Function < caller"}};
     struct line line = {0};
     line_add(&line, "%7s %7s %7s  ", query->by_total ? "Self" : "*Self",
              query->by_total ? "*Total" : "Total", "Samples");

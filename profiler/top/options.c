@@ -22,9 +22,9 @@ void print_top_help(void)
           "  -w, --window TIME      how far back the figures reach (default 10s, at most 1h)\n"
           "      --duration TIME    stop after TIME, and print the last table\n\n"
           "As in sprof record: -p, -t, -G, -a, -C, --scope, -e, -c, -F, --depth, --unwind,\n"
-          "--stack-size, -g, --call-graph and --no-cache.\n\n"
+          "--stack-size, -g, --call-graph, --wall and --no-cache.\n\n"
           "As in sprof report: --own-code, --own-dir, --no-inline, --full-names, --symfs,\n"
-          "--debug-dir and --source-map.\n\n"
+          "--debug-dir, --source-map, --state and --idle.\n\n"
           "Keys:\n",
           stdout);
     for (const char *const *help = key_help; *help; help++)
@@ -50,9 +50,9 @@ static int apply(void *context, int option)
         return set_span("--delay", &arguments->refresh_ns);
     if (option == 'w')
         return set_span("--window", &arguments->window_ns);
-    if (option < FIRST_NAMING_OPTION)
+    if (option < FIRST_VIEW_OPTION)
         return NOT_OWN_OPTION;
-    int status = take_naming_option(&arguments->names, option);
+    int status = take_view_option(&arguments->names, option);
     return status == KEEP_GOING ? 0 : status;
 }
 
@@ -60,6 +60,7 @@ int parse_top_arguments(int argc, char **argv, struct top_arguments *arguments)
 {
     static const struct option own_options[] = {{"delay", required_argument, NULL, 'd'},
                                                 {"window", required_argument, NULL, 'w'},
+                                                WAIT_OPTIONS,
                                                 FRAME_OPTIONS,
                                                 PATH_OPTIONS,
                                                 {0}};

@@ -104,7 +104,8 @@ static struct line title_line(const struct view *view)
     static const char *const titles[] = {[SPROF_LIVE_FUNCTIONS] = "Functions",
                                          [SPROF_LIVE_CALLERS] = "Callers",
                                          [SPROF_LIVE_LINES] = "Lines",
-                                         [SPROF_LIVE_THREADS] = "Threads"};
+                                         [SPROF_LIVE_THREADS] = "Threads",
+                                         [SPROF_LIVE_WAITS] = "Waits"};
     const struct page *page = &view->pages[view->depth];
     struct line line = {0};
     line_add(&line, "%s", titles[page->view]);

@@ -18,6 +18,7 @@ const char *const key_help[] = {"Up Down j k   move; also PgUp, PgDn, Home and E
                                 "a             all threads again",
                                 "Left Esc      back",
                                 "f             back to the functions",
+                                "w             with --wall, back to the waits",
                                 "e             the next event",
                                 "s             sort by self or by total",
                                 "p Space       pause the screen; sampling goes on",
@@ -106,6 +107,16 @@ static enum key_effect open_row(struct view *view, enum sprof_live_view kind)
     return EFFECT_ASK;
 }
 
+static enum key_effect go_to_first_page(struct view *view, enum sprof_live_view kind)
+{
+    view->depth = 0;
+    if (view->pages[0].view != kind)
+        view->pages[0] = (struct page){.view = kind};
+    if (kind == SPROF_LIVE_WAITS)
+        view->event = 0;
+    return EFFECT_ASK;
+}
+
 static enum key_effect navigate(struct view *view, int key)
 {
     switch (key) {
@@ -127,8 +138,9 @@ static enum key_effect navigate(struct view *view, int key)
         view->depth -= view->depth > 0;
         return EFFECT_ASK;
     case 'f':
-        view->depth = 0;
-        return EFFECT_ASK;
+        return go_to_first_page(view, SPROF_LIVE_FUNCTIONS);
+    case 'w':
+        return view->has_waits ? go_to_first_page(view, SPROF_LIVE_WAITS) : EFFECT_REDRAW;
     default:
         move_cursor(view, key);
         return EFFECT_REDRAW;
@@ -163,6 +175,8 @@ enum key_effect view_press(struct view *view, int key)
         return EFFECT_RESET;
     case 'e':
         view->event++;
+        if (view->pages[view->depth].view == SPROF_LIVE_WAITS)
+            return go_to_first_page(view, SPROF_LIVE_FUNCTIONS);
         return EFFECT_ASK;
     case 's':
         view->by_total = !view->by_total;

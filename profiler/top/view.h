@@ -32,6 +32,7 @@ struct view {
     uint32_t event;
     int32_t tid;
     char thread_name[MAX_NAME_SIZE];
+    bool has_waits;
     bool by_total;
     bool is_paused;
     enum overlay overlay;

@@ -112,6 +112,13 @@ static inline bool sprof_profile_is_clock(const struct sprof_profile *profile, u
     return sprof_profile_unit(profile, event) == SPROF_UNIT_CPU_NS;
 }
 
+/* True when they are nanoseconds of CPU time or of the wall clock. */
+static inline bool sprof_profile_is_time(const struct sprof_profile *profile, uint32_t event)
+{
+    return sprof_profile_is_clock(profile, event) ||
+           sprof_profile_unit(profile, event) == SPROF_UNIT_WALL_NS;
+}
+
 /* Adds up the samples in one cost for each event. */
 uint64_t sprof_profile_samples(const struct sprof_profile *profile, const struct sprof_cost *costs);
 

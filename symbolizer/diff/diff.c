@@ -94,7 +94,7 @@ static void fill_table(struct comparison *comparison)
     for (size_t i = 0; !table->failed && i < sprof_map_count(&matches); i++) {
         const struct sprof_match *match = sprof_map_at(&matches, i);
         struct sprof_diff_row detail = {match->label, match->change,
-                                        comparison->runs.event_is_clock};
+                                        comparison->runs.event_is_time};
         struct sprof_subject subject = {.file = match->label.file, .line = match->label.line};
         struct sprof_row *row = sprof_table_detailed_row(table, subject, &detail, sizeof(detail));
         if (row)
@@ -134,7 +134,7 @@ static bool print_text(struct comparison *comparison, FILE *out)
                                             options->colour};
     const struct sprof_runs *runs = &comparison->runs;
     struct sprof_table *table = &comparison->table;
-    const char *total = sprof_diff_describe(table, &comparison->total, runs->event_is_clock);
+    const char *total = sprof_diff_describe(table, &comparison->total, runs->event_is_time);
     const char *heading =
         total ? sprof_table_printf(table, "Total %s: %s", runs->event, total) : NULL;
     const char *counts =

@@ -15,7 +15,7 @@ static struct sprof_estimate measure_whole(const struct sprof_event_sum *event,
 {
     if (event->unit == SPROF_UNIT_COUNT)
         return (struct sprof_estimate){event->counted > 0 ? event->counted : NAN, 0};
-    if (coverage->sampled_ns <= 0)
+    if (event->unit == SPROF_UNIT_WALL_NS || coverage->sampled_ns <= 0)
         return (struct sprof_estimate){NAN, 0};
     double left_out_ns = coverage->gap_ns[SPROF_GAP_USER] +
                          (coverage->kernel_was_forbidden ? 0 : coverage->gap_ns[SPROF_GAP_KERNEL]);
@@ -60,7 +60,8 @@ struct sprof_evidence sprof_evidence_of(const struct sprof_profile *profile,
         .side = side,
         .ending = summary->ending,
         .is_partial = profile->recordings.items[0].run.is_partial,
-        .is_filtered = profile->input->time || summary->recorded_samples > summary->kept_samples,
+        .is_filtered = profile->input->time ||
+                       summary->recorded_samples > summary->kept_samples + profile->idle.samples,
         .has_samples = event->kept.count > 0,
         .lost_share = lost / fmax(lost + (double)summary->recorded_samples, 1),
         .duration_s = summary->duration_s,

@@ -102,7 +102,7 @@ static void fail_by_whole(struct sprof_gate *gate, const struct findings *found)
     gate->outcome = SPROF_GATE_REGRESSION;
     sprof_error_set(&gate->reason,
                     "the runs' own %s rose by %.1f%% of the total, above the limit of %g%%",
-                    found->runs->event_is_clock ? "CPU time" : "counts",
+                    found->runs->event_is_time ? "CPU time" : "counts",
                     found->measures[SPROF_MEASURE_WHOLE], gate->total_limit);
 }
 
@@ -117,7 +117,7 @@ static void doubt_samples(struct sprof_gate *gate, const struct findings *found,
     sprof_error_set(&gate->reason,
                     "the samples disagree with the runs' own %s: what got no samples %s by %.1f%% "
                     "of the total; %s",
-                    found->runs->event_is_clock ? "CPU time" : "counts",
+                    found->runs->event_is_time ? "CPU time" : "counts",
                     change > 0 ? "rose" : "fell", fabs(change), remedy);
 }
 

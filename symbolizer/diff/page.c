@@ -35,10 +35,10 @@ static void write_summary(struct page *page, const struct sprof_change *total,
     const struct sprof_runs *runs = page->runs;
     const char *sides[] = {sprof_runs_describe_side(runs, SPROF_BEFORE, table),
                            sprof_runs_describe_side(runs, SPROF_AFTER, table)};
-    const char *whole = sprof_diff_describe(table, total, runs->event_is_clock);
+    const char *whole = sprof_diff_describe(table, total, runs->event_is_time);
     sprof_html_set_all(
         &page->data, json_pack("{so si so ss so so}", "event", sprof_printable_json(runs->event),
-                               "isTime", runs->event_is_clock, "whole", sprof_printable_json(whole),
+                               "isTime", runs->event_is_time, "whole", sprof_printable_json(whole),
                                "verdict", sprof_verdict_name(total->verdict), "sampling",
                                sprof_printable_json(sprof_runs_describe_sampling(runs, table)),
                                "sides", sprof_printables_json(sides, SPROF_SIDES)));
@@ -116,7 +116,7 @@ static void write_other_rows(struct page *page, const struct sprof_table *asked,
     sprof_diff_add_columns(&table, &sprof_view_function, SPROF_FORMAT_JSON);
     for (size_t i = 0; !table.failed && i < sprof_map_count(&matches); i++) {
         const struct sprof_match *match = sprof_map_at(&matches, i);
-        struct sprof_diff_row detail = {match->label, match->change, runs.event_is_clock};
+        struct sprof_diff_row detail = {match->label, match->change, runs.event_is_time};
         sprof_table_detailed_row(&table, (struct sprof_subject){0}, &detail, sizeof(detail));
     }
     write_rows(page, &table, order);

@@ -190,7 +190,7 @@ static bool add_run(struct sprof_runs *runs, const char *const *path,
         return sprof_fail(error, "%s sampled %s, which cannot be compared with %s", *path,
                           event->name, runs->event);
     runs->last_input.event = runs->event = intern(runs, event->name);
-    runs->event_is_clock = sprof_profile_is_clock(&runs->last, runs->last.lead_event);
+    runs->event_is_time = sprof_profile_is_time(&runs->last, runs->last.lead_event);
     runs->experiment.runs[side]++;
     sprof_runs_cost_add(&runs->experiment.total[side], (double)event->kept.count,
                         event->burst_variance);

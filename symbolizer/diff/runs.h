@@ -46,7 +46,7 @@ struct sprof_run_module {
 struct sprof_runs {
     struct sprof_experiment experiment;
     const char *event;
-    bool event_is_clock;
+    bool event_is_time;
     struct sprof_sampling sampling[SPROF_SIDES];
     sprof_evidence_list evidence;
     sprof_run_rows rows;

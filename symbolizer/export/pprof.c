@@ -2,12 +2,13 @@
 
 #include <libdeflate.h>
 
+#include "analysis/states.h"
 #include "export/format.h"
 #include "export/pprof_tables.h"
 
 enum {
     VALUES_AN_EVENT = 2,
-    LABELS_A_SAMPLE = 2,
+    LABELS_A_SAMPLE = 3,
     COMPRESSION_LEVEL = 6,
     MAX_UNPACKED_SIZE = 16 << 20
 };
@@ -40,7 +41,7 @@ static void set_types(struct encoder *encoder)
     for (size_t i = 0; message->sample_types && i < part->event_count; i++) {
         const struct sprof_pprof_event *event = &part->events[i];
         Sprof__Pprof__ValueType *weight = value_type(
-            tables, event->weight_type, sprof_profile_is_clock(part->profile, event->event));
+            tables, event->weight_type, sprof_profile_is_time(part->profile, event->event));
         message->sample_types[message->n_sample_types++] =
             value_type(tables, event->samples_type, false);
         message->sample_types[message->n_sample_types++] = weight;
@@ -85,19 +86,27 @@ static void set_comments(struct encoder *encoder)
 }
 
 static void set_labels(struct sprof_pprof_tables *tables, Sprof__Pprof__Sample *sample,
-                       uint32_t thread_id)
+                       const struct sprof_cell *cell, bool labels_threads)
 {
-    const struct sprof_thread *thread = sprof_catalog_thread(tables->profile->catalog, thread_id);
-    const char *const pairs[LABELS_A_SAMPLE][2] = {{"process", thread->process_name},
-                                                   {"thread", thread->name}};
+    const struct sprof_catalog *catalog = tables->profile->catalog;
+    bool has_state =
+        sprof_catalog_attributes(catalog, cell->attributes)->values[SPROF_ATTRIBUTE_STATE];
+    if (!labels_threads && !has_state)
+        return;
+    const struct sprof_thread *thread = sprof_catalog_thread(catalog, cell->thread);
+    const char *const pairs[LABELS_A_SAMPLE][2] = {
+        {"process", labels_threads ? thread->process_name : ""},
+        {"thread", labels_threads ? thread->name : ""},
+        {"state", has_state ? sprof_state_name(sprof_state_of(catalog, cell->attributes)) : ""}};
     Sprof__Pprof__Label *labels = sprof_pprof_alloc(tables, LABELS_A_SAMPLE, sizeof(*labels));
     sample->labels = sprof_pprof_alloc(tables, LABELS_A_SAMPLE, sizeof(void *));
     for (size_t i = 0; labels && sample->labels && i < LABELS_A_SAMPLE; i++) {
+        if (!*pairs[i][1])
+            continue;
         sprof__pprof__label__init(&labels[i]);
         labels[i].key = sprof_pprof_string(tables, pairs[i][0]);
         labels[i].text = sprof_pprof_string(tables, pairs[i][1]);
-        if (labels[i].text != 0)
-            sample->labels[sample->n_labels++] = &labels[i];
+        sample->labels[sample->n_labels++] = &labels[i];
     }
 }
 
@@ -135,8 +144,7 @@ static void add_cell(struct encoder *encoder, const struct sprof_cell *cell,
     sample->values = values;
     sample->n_values = VALUES_AN_EVENT * part->event_count;
     set_locations(&encoder->tables, sample, cell->stack);
-    if (part->labels_threads)
-        set_labels(&encoder->tables, sample, cell->thread);
+    set_labels(&encoder->tables, sample, cell, part->labels_threads);
     encoder->message.samples[encoder->message.n_samples++] = sample;
 }
 

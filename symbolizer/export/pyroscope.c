@@ -197,15 +197,19 @@ static bool push_event(struct push *push, uint32_t event, bool is_cpu_time,
                        struct sprof_error *error)
 {
     const struct sprof_profile *profile = push->part.profile;
+    const char *metric = is_cpu_time ? "process_cpu" : "perf_event";
+    const char *name = is_cpu_time ? "cpu" : profile->events.items[event].name;
+    if (sprof_profile_unit(profile, event) == SPROF_UNIT_WALL_NS)
+        metric = name = "wall";
     /* The server joins type names with colons, and refuses hyphens in them. */
     char type[128];
-    snprintf(type, sizeof(type), "%s", is_cpu_time ? "cpu" : profile->events.items[event].name);
+    snprintf(type, sizeof(type), "%s", name);
     for (char *at = type; *(at += strspn(at, LABEL_CHARACTERS));)
         *at = '_';
     push->part.events = &(struct sprof_pprof_event){event, "samples", type};
     push->part.end_cell = 0;
     push->cells_to_try = MAX_STACKS;
-    json_t *labels = make_labels(push, is_cpu_time ? "process_cpu" : "perf_event");
+    json_t *labels = make_labels(push, metric);
     bool ok = labels || sprof_out_of_memory(error);
     while (ok && push->part.end_cell < profile->cells.count)
         ok = push_next_part(push, labels, error);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "analysis/states.h"
 #include "load/builder.h"
 #include "summary/summary.h"
 #include "view/view.h"
@@ -101,6 +102,10 @@ static uint64_t key_of(const struct sprof_profile *profile, const struct sprof_f
 
 static const char *place_of(struct sprof_table *table, const struct sprof_subject *subject)
 {
+    if (subject->attribute != SPROF_STATE_NONE)
+        return sprof_table_printf(table, "%s %s",
+                                  sprof_state_name((enum sprof_thread_state)subject->attribute),
+                                  subject->data ? subject->data : "");
     if (subject->function)
         return sprof_subject_part(table, subject,
                                   subject->line ? &sprof_text_line : &sprof_text_module)
@@ -120,13 +125,17 @@ static void copy_row(struct owned_table *out, struct sprof_table *table,
     struct sprof_cost self = sprof_row_lead_cost(table, row, SPROF_ORDER_SELF);
     const char *name = subject->function ? subject->function->short_name : subject->thread;
     uint64_t function = key_of(table->profile, subject->function);
+    const char *place = keep(out, place_of(table, subject));
+    const struct sprof_function *caller = subject->attribute ? subject->detail : NULL;
+    if (caller)
+        name = sprof_table_printf(table, "%s < %s", name, caller->short_name);
     struct sprof_live_row copy = {
         .id = hash_text(subject->file ? subject->file : name,
-                        function + subject->line + (uint64_t)subject->tid),
+                        hash_text(place, function + subject->line + (uint64_t)subject->tid)),
         .function = function,
         .tid = subject->tid,
         .name = keep(out, name),
-        .place = keep(out, place_of(table, subject)),
+        .place = place,
         .source = keep(out, sprof_subject_part(table, subject, &sprof_field_source).text),
         .samples = self.samples,
         .self = sprof_cost_share(self, all),
@@ -191,7 +200,8 @@ static bool tabulate(struct owned_table *out, struct sprof_window *window, struc
     static const struct sprof_view *const views[] = {[SPROF_LIVE_FUNCTIONS] = &sprof_view_function,
                                                      [SPROF_LIVE_CALLERS] = &sprof_view_callers,
                                                      [SPROF_LIVE_LINES] = &sprof_view_line,
-                                                     [SPROF_LIVE_THREADS] = &sprof_view_thread};
+                                                     [SPROF_LIVE_THREADS] = &sprof_view_thread,
+                                                     [SPROF_LIVE_WAITS] = &sprof_view_wait};
     input.tids = (struct sprof_ids){&query->tid, query->tid != 0};
     struct sprof_profile profile = sprof_profile_empty(&input, window->catalog);
     profile.resolver = window->resolver;
@@ -199,8 +209,11 @@ static bool tabulate(struct owned_table *out, struct sprof_window *window, struc
     bool ok = sprof_builder_begin(&builder, &profile, &views[query->view]->needs, error) &&
               build(&builder, window, &out->table.span_ns, error);
     sprof_builder_clear(&builder);
-    if (ok)
-        profile.lead_event = (uint32_t)(query->event % profile.events.count);
+    if (ok && query->view != SPROF_LIVE_WAITS) {
+        uint32_t wall = sprof_wall_event(&profile);
+        size_t first = wall == SPROF_NO_ID ? 0 : wall;
+        profile.lead_event = (uint32_t)((first + query->event) % profile.events.count);
+    }
     ok = ok && copy_summary(out, &profile, error) &&
          copy_rows(out, &profile, views[query->view], query, error);
     /* Naming is slow, so the window keeps these for the next table. */

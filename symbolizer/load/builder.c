@@ -77,7 +77,7 @@ static struct sprof_cell cell_of(const struct sprof_builder *builder,
         .thread = builder->needs.threads ? sample->thread : 0,
         .cpu = builder->needs.cpus ? sample->cpu : 0,
         .attributes = sample->attributes,
-        .sleeper = sprof_may_be_idle(builder->profile, sample->thread) ? sample->thread + 1 : 0};
+        .sleeper = sprof_may_be_idle(builder->profile, sample) ? sample->thread + 1 : 0};
     struct sprof_catalog *catalog = builder->profile->recorded;
     if (builder->profile->has_only_leaves)
         cell.stack = sprof_catalog_add_stack(
@@ -153,12 +153,13 @@ static bool take_sample(void *context, const struct sprof_sample *read, struct s
     struct sprof_recorded_event *event = &recording->events.items[read->event];
     bool follows_leader =
         sprof_event_role(&recording->run.events[read->event]) == SPROF_ROLE_FOLLOWER;
-    struct sprof_cost cost = {!follows_leader, read->weight,
-                              (double)read->weight * (double)read->weight};
     struct sprof_sample sample = *read;
     sample.event = event->profile_event;
     sample.time_ns = sprof_common_time(&recording->run, read->time_ns);
-    bool is_in_window = sprof_time_window_holds(&builder->profile->window, sample.time_ns);
+    bool is_in_window =
+        sprof_clip_sample(builder->profile->recorded, &builder->profile->window, &sample);
+    struct sprof_cost cost = {!follows_leader, sample.weight,
+                              (double)sample.weight * (double)sample.weight};
     if (is_in_window)
         sprof_costs_add(&event->sampled, &cost, 1);
     event->whole_samples++;
@@ -173,7 +174,7 @@ static bool take_sample(void *context, const struct sprof_sample *read, struct s
     if (!builder->is_replay && (!sprof_note_if_thread_ran(builder->profile, read) ||
                                 !add_sample(builder, read, is_kept ? &sample : NULL, cost)))
         return sprof_out_of_memory(error);
-    is_kept = is_kept && !sprof_may_be_idle(builder->profile, read->thread);
+    is_kept = is_kept && !sprof_may_be_idle(builder->profile, read);
     /* --focus needs names, which come only after the last sample. */
     if (!is_kept || (builder->filter.has_focus && !builder->is_replay))
         return true;

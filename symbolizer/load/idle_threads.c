@@ -8,22 +8,34 @@ struct thread_id {
     int32_t tid;
 };
 
+static const uint64_t *values_of(const struct sprof_profile *profile,
+                                 const struct sprof_sample *sample)
+{
+    return sprof_catalog_attributes(profile->recorded, sample->attributes)->values;
+}
+
 bool sprof_note_if_thread_ran(struct sprof_profile *profile, const struct sprof_sample *sample)
 {
     struct sprof_idle_threads *idle = &profile->idle;
     if (sample->thread >= idle->has_run.count &&
         !sprof_vec_resize(&idle->has_run, (size_t)sample->thread + 1))
         return false;
+    const uint64_t *values = values_of(profile, sample);
     idle->has_run.items[sample->thread] |=
-        !sprof_catalog_attributes(profile->recorded, sample->attributes)
-             ->values[SPROF_ATTRIBUTE_DORMANT];
+        values[SPROF_ATTRIBUTE_STATE] && !values[SPROF_ATTRIBUTE_DORMANT];
     return true;
 }
 
-bool sprof_may_be_idle(const struct sprof_profile *profile, uint32_t thread)
+static bool may_be_idle(const struct sprof_profile *profile, uint32_t thread)
 {
     return !profile->idle.has_run.items[thread] && !profile->input->idle &&
            profile->input->tids.count == 0;
+}
+
+bool sprof_may_be_idle(const struct sprof_profile *profile, const struct sprof_sample *sample)
+{
+    return values_of(profile, sample)[SPROF_ATTRIBUTE_STATE] &&
+           may_be_idle(profile, sample->thread);
 }
 
 static struct thread_id id_of(const struct sprof_profile *profile, uint32_t thread)
@@ -54,12 +66,16 @@ static bool count_idle(struct sprof_profile *profile, const struct sprof_cell_co
 {
     struct thread_id id = id_of(profile, dropped->cell.sleeper - 1);
     bool is_new;
-    if (!sprof_map_put(counted, &id, sizeof(id), &is_new))
+    bool *is_stuck = sprof_map_put(counted, &id, sizeof(id), &is_new);
+    if (!is_stuck)
         return false;
     profile->idle.samples += dropped->cost.samples;
     profile->idle.count += is_new;
-    profile->idle.stuck_count +=
-        is_new && sprof_state_is_work(sprof_state_of(profile->recorded, dropped->cell.attributes));
+    enum sprof_thread_state state = sprof_state_of(profile->recorded, dropped->cell.attributes);
+    if (!*is_stuck && (state == SPROF_STATE_LOCK || state == SPROF_STATE_DISK)) {
+        *is_stuck = true;
+        profile->idle.stuck_count++;
+    }
     return true;
 }
 
@@ -67,12 +83,12 @@ bool sprof_drop_idle_threads(struct sprof_profile *profile)
 {
     if (sprof_wall_event(profile) == SPROF_NO_ID)
         return true;
-    struct sprof_map counted = {0};
+    struct sprof_map counted = SPROF_MAP_OF(bool);
     bool ok = share_among_names(profile);
     size_t kept = 0;
     for (size_t i = 0; ok && i < profile->cells.count; i++) {
         struct sprof_cell_cost cell = profile->cells.items[i];
-        if (cell.cell.sleeper != 0 && sprof_may_be_idle(profile, cell.cell.sleeper - 1)) {
+        if (cell.cell.sleeper != 0 && may_be_idle(profile, cell.cell.sleeper - 1)) {
             ok = count_idle(profile, &cell, &counted);
             continue;
         }

@@ -7,8 +7,9 @@
 /* For each sample that is read. False when memory runs out. */
 bool sprof_note_if_thread_ran(struct sprof_profile *profile, const struct sprof_sample *sample);
 
-/* True while nothing has shown that the thread ran, unless the input wants such threads too. */
-bool sprof_may_be_idle(const struct sprof_profile *profile, uint32_t thread);
+/* True for a sample of the wall clock while nothing has shown that its thread ran, unless the
+ * input wants such threads too. */
+bool sprof_may_be_idle(const struct sprof_profile *profile, const struct sprof_sample *sample);
 
 /* Drops the cells of threads that never ran, and counts them. The others' cells lose their
  * `sleeper`, and may then repeat each other. False when memory runs out. */

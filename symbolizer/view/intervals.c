@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/counts.h"
+#include "analysis/states.h"
 #include "load/load.h"
 #include "summary/coverage.h"
 #include "support/clock.h"
@@ -126,24 +127,38 @@ static bool weigh_function(struct tally *tally, struct sprof_interval *interval,
     return true;
 }
 
-static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
+static bool take_piece(struct tally *tally, const struct sprof_sample *sample,
+                       const struct sprof_piece *piece)
 {
-    struct tally *tally = context;
     const struct sprof_profile *profile = tally->table->profile;
-    struct sprof_row *row = row_at(tally, index_in(tally->intervals, sample->time_ns));
+    struct sprof_row *row = row_at(tally, index_in(tally->intervals, piece->time_ns));
     if (!row)
-        return sprof_out_of_memory(error);
-    double weight = (double)sample->weight * tally->scales[sample->event];
+        return false;
+    double scale = tally->scales[sample->event];
+    double weight = (double)piece->cost.count * scale;
     bool has_samples = profile->events.items[sample->event].kept.samples > 0;
-    struct sprof_cost cost = {has_samples, (uint64_t)fmin(round(weight), 0x1p63), weight * weight};
+    struct sprof_cost cost = {has_samples ? piece->cost.samples : 0,
+                              (uint64_t)fmin(round(weight), 0x1p63),
+                              piece->cost.variance * scale * scale};
     for (enum sprof_order side = SPROF_ORDER_SELF; side <= SPROF_ORDER_TOTAL; side++)
         sprof_costs_add(&row->costs[sprof_cost_index(tally->table, side, sample->event)], &cost, 1);
     if (sample->event != profile->lead_event)
         return true;
     interval_of(row)->weight += weight;
-    tally->slice_weights.items[index_in(tally->slices, sample->time_ns)] += (float)weight;
-    return weigh_function(tally, interval_of(row), sample->stack, weight) ||
-           sprof_out_of_memory(error);
+    tally->slice_weights.items[index_in(tally->slices, piece->time_ns)] += (float)weight;
+    return weigh_function(tally, interval_of(row), sample->stack, weight);
+}
+
+static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
+{
+    struct tally *tally = context;
+    uint64_t step_ns = SPROF_MIN(tally->intervals.step_ns, tally->slices.step_ns);
+    uint64_t start_ns = tally->slices.first * tally->slices.step_ns;
+    struct sprof_piece piece = sprof_pieces_of(tally->table->profile->catalog, sample, start_ns);
+    while (sprof_next_piece(&piece, step_ns))
+        if (!take_piece(tally, sample, &piece))
+            return sprof_out_of_memory(error);
+    return true;
 }
 
 static void find_peaks(const struct tally *tally)

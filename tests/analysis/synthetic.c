@@ -67,6 +67,15 @@ static void add_samples(struct synthetic *recording, uint32_t stack, unsigned co
             ck_abort_msg("%s", error.message);
 }
 
+void synthetic_state(struct synthetic *recording, enum sprof_thread_state state, bool is_dormant)
+{
+    if (!(recording->run.events[recording->next.event].flags & SPROF_EVENT_IS_WALL_CLOCK))
+        synthetic_event(recording, "wall-clock", SPROF_EVENT_IS_WALL_CLOCK);
+    const struct sprof_attributes attributes = {
+        .values = {[SPROF_ATTRIBUTE_STATE] = state, [SPROF_ATTRIBUTE_DORMANT] = is_dormant}};
+    recording->next.attributes = sprof_catalog_add_attributes(recording->catalog, &attributes);
+}
+
 void synthetic_add(struct synthetic *recording, const char *stack, unsigned count)
 {
     char *frames = strdup(stack);

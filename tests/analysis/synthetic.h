@@ -36,6 +36,9 @@ struct synthetic *synthetic_start(const char *path);
 /* Later samples are of the new event. */
 struct sprof_event *synthetic_event(struct synthetic *recording, const char *name, uint32_t flags);
 
+/* Later samples are of the wall clock, which is added if need be. */
+void synthetic_state(struct synthetic *recording, enum sprof_thread_state state, bool is_dormant);
+
 /* `stack` is like "main|parse|libc.so!memcpy", root first. The default module is "app", and the
  * function "?" has no symbol. */
 void synthetic_add(struct synthetic *recording, const char *stack, unsigned count);

@@ -8,10 +8,8 @@ static struct synthetic *recording;
 static void add(int32_t tid, enum sprof_thread_state state, bool is_dormant, const char *stack,
                 unsigned ms)
 {
-    const struct sprof_attributes attributes = {
-        .values = {[SPROF_ATTRIBUTE_STATE] = state, [SPROF_ATTRIBUTE_DORMANT] = is_dormant}};
     recording->thread.tid = tid;
-    recording->next.attributes = sprof_catalog_add_attributes(recording->catalog, &attributes);
+    synthetic_state(recording, state, is_dormant);
     synthetic_add(recording, stack, ms);
 }
 
@@ -22,7 +20,6 @@ static void record_server(void)
     recording->thread.tid = 1;
     synthetic_add(recording, "main|parse", 10);
     sprof_tally_set(&recording->run.tallies[SPROF_RUN_CPU_NS], 20 * SPROF_NS_PER_MS);
-    synthetic_event(recording, "wall-clock", SPROF_EVENT_IS_WALL_CLOCK);
     add(1, SPROF_STATE_RUNNING, false, "main|parse", 10);
     add(1, SPROF_STATE_LOCK, false, "main|commit|libc.so.6!futex_wait", 50);
     add(1, SPROF_STATE_DISK, false, "main|flush|libc.so.6!fsync", 20);
@@ -96,6 +93,39 @@ START_TEST(waiting_is_not_cpu_time)
     ck_assert_str_eq(export_text(INPUT(), "folded"), "main;parse 10\n");
 }
 
+/* One sample at 0.55 s stands for the half second before it. */
+START_TEST(a_long_sample_counts_in_each_time_that_it_spans)
+{
+    recording = synthetic_start("sprof.data");
+    recording->next.time_ns = SYNTHETIC_START_NS + 550 * SPROF_NS_PER_MS;
+    synthetic_state(recording, SPROF_STATE_LOCK, false);
+    recording->next.weight = 500 * SPROF_NS_PER_MS;
+    synthetic_add(recording, "wait", 1);
+    synthetic_finish(recording);
+    static const char *const windows[][2] = {{"0.2,0.3", "lock 100"},
+                                             {"0,0.1", "lock 50"},
+                                             {"0.5,", "lock 50"},
+                                             {"0,0.05", ""},
+                                             {"0.55,", ""}};
+    for (size_t i = 0; i < SPROF_COUNT_OF(windows); i++)
+        ck_assert_str_eq(wall_rows(report_json(INPUT(.time = windows[i][0]), BY("state")), "state"),
+                         windows[i][1]);
+    json_t *times = report_json(INPUT(.event = "wall-clock"),
+                                OPTIONS(.by = "time", .interval_ns = 200 * SPROF_NS_PER_MS));
+    ck_assert_str_eq(wall_rows(times, "function"), "wait 150, wait 200, wait 150");
+}
+
+START_TEST(a_diff_compares_cpu_time_unless_asked_for_waits)
+{
+    record_server();
+    run_ok(ARGV("mv", "sprof.data", "before"));
+    record_server();
+    assert_contains(run_ok(SPROF("diff", "before", "sprof.data")).out,
+                    "Total cpu-clock: 10.0 ms -> 10.0 ms");
+    assert_contains(run_ok(SPROF("diff", "before", "sprof.data", "--state", "lock")).out,
+                    "Total wall-clock: 50.0 ms -> 50.0 ms");
+}
+
 START_TEST(a_recording_without_the_wall_clock_is_refused)
 {
     recording = synthetic_start("sprof.data");
@@ -111,5 +141,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, threads_that_never_ran_are_counted_and_left_out_unless_asked_for);
     tcase_add_test(tests, a_state_filters_and_makes_the_wall_clock_lead);
     tcase_add_test(tests, waiting_is_not_cpu_time);
+    tcase_add_test(tests, a_long_sample_counts_in_each_time_that_it_spans);
+    tcase_add_test(tests, a_diff_compares_cpu_time_unless_asked_for_waits);
     tcase_add_test(tests, a_recording_without_the_wall_clock_is_refused);
 }

@@ -103,9 +103,12 @@ function shareDifferences(selector, text) {
 // Likewise for every cell, in order. Text cuts long cells short, and has no commas in numbers.
 function cellDifferences(selector, text) {
     const squeezed = (line) => line.replace(/[\s,]/g, '');
-    const wanted = text.slice(text.indexOf('\n\n')).trim().split('\n').map(squeezed);
+    const wanted = text.slice(text.indexOf('\n\n')).trim().split('\n').map(squeezed)
+        .filter((line) => !line.startsWith('~rests'));
     cellsOf(selector);
     const found = [...document.querySelectorAll(`${selector} tr`)].map((row) => squeezed(row.textContent));
+    // With several events, the text has their names on a line above the headings.
+    if (wanted[1]?.startsWith('SelfSelf')) wanted.splice(0, 2, wanted[1].replaceAll('Self', '…'));
     if (found.length < 2 || found.length !== wanted.filter((line) => !/^(No|Cannot)/.test(line)).length)
         return `${found.length} rows, not ${wanted.length}`;
     return found.filter((row, at) => !wanted[at].split('…').every((part) => row.includes(part))).join('; ');

@@ -89,7 +89,9 @@ START_TEST(an_attached_thread_has_them_and_one_that_never_ran_is_set_aside)
     assert_mixed(parts);
 
     json_t *report = REPORT("--by", "thread");
-    ck_assert_ptr_null(row_with(report, "thread", "idler"));
+    /* Its exit may get a CPU sample. */
+    const json_t *idler = row_with(report, "thread", "idler");
+    ck_assert(!idler || wall_ms(idler, "self") == 0);
     ck_assert_double_eq(number_at(report, "summary/idle_threads"), 2);
     report = REPORT("--idle", "--thread", "idler", "--state", "other", "--by", "function");
     ck_assert_double_ge(wall_ms(row_with(report, "function", "idle"), "total"),

@@ -359,12 +359,39 @@ static void check_too_many_histories(void)
     assert_contains(browser_text("textOf('#table-view')"), "use sprof report --by path");
 }
 
+/* A thread waits for a lock for 150 ms, which is one sample, and then for the network. */
+static void check_states(void)
+{
+    struct synthetic *recording = synthetic_start("sprof.data");
+    synthetic_add(recording, "main|parse", 1);
+    synthetic_state(recording, SPROF_STATE_LOCK, false);
+    recording->next.time_ns = SYNTHETIC_START_NS + 150 * SPROF_NS_PER_MS;
+    recording->next.weight = 150 * SPROF_NS_PER_MS;
+    synthetic_add(recording, "main|contend", 1);
+    synthetic_state(recording, SPROF_STATE_NETWORK, false);
+    recording->next.weight = SPROF_NS_PER_MS;
+    synthetic_add(recording, "main|fetch", 50);
+    synthetic_finish(recording);
+    run_ok(SPROF("export", "-o", "waits.html"));
+    browser_load("waits.html");
+    assert_page_has("[0.1, 0.6, 0.9].map((at) => hueAt('lanes', at, 40)).join()", "red,red,blue");
+    assert_page_has("textOf('#legend')", "locknetwork");
+    assert_page_has("search('fetch')", "25.0% in 1 function");
+    browser_json("clickOn('#legend button', 'network')");
+    assert_page_has("textOf('#matches')", "100.0% in 1 function");
+    browser_json("search(''); clickOn('#tabs button', 'Waits')");
+    assert_contains(browser_text("textOf('#table-view')"), "0.15 sheld uplock");
+    browser_press("e");
+    assert_page_has("textOf('#legend')", "");
+}
+
 START_TEST(few_samples_are_marked_and_a_phone_shows_all)
 {
     check_rough_shares();
     browser_set_width(390);
     assert_page_has("cutTexts()", "");
     check_too_many_histories();
+    check_states();
     browser_quit();
 }
 

@@ -16,6 +16,11 @@ START_TEST(pprof_shows_each_event)
     recording->next.weight = 500;
     recording->end = SPROF_STACK_CUT_COPY;
     synthetic_add(recording, "load", 7);
+    synthetic_state(recording, SPROF_STATE_LOCK, false);
+    recording->next.weight = SPROF_NS_PER_MS;
+    synthetic_add(recording, "contend", 60);
+    synthetic_state(recording, SPROF_STATE_SLEEP, false);
+    synthetic_add(recording, "doze", 20);
     synthetic_finish(recording);
 
     const char *time = pprof("-top", "-unit=ms");
@@ -26,6 +31,8 @@ START_TEST(pprof_shows_each_event)
     assert_contains(misses, "3500   100%   100%       3500   100%  load");
     assert_contains(misses, "3500   100%  [truncated]");
     assert_contains(pprof("-top", "-sample_index=cache-misses_samples"), "of 7 total");
+    assert_contains(pprof("-top", "-sample_index=wall-clock"), "60ms 75.00%  contend");
+    assert_contains(pprof("-tags", "-sample_index=wall-clock"), "60.0ms (75.00%): lock");
 }
 
 START_TEST(pprof_shows_inlines_lines_and_build_ids)

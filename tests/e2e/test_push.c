@@ -94,6 +94,23 @@ START_TEST(each_event_arrives_with_its_labels)
     ck_assert_double_eq(number_at(profiles, "1/stacks/[truncated];caf\\xe9"), 2);
 }
 
+START_TEST(the_wall_clock_is_not_pushed_as_cpu_time)
+{
+    struct synthetic *recording = start_at("sprof.data", minutes_ago(5));
+    synthetic_add(recording, "main|parse", 3);
+    synthetic_state(recording, SPROF_STATE_LOCK, false);
+    synthetic_add(recording, "main|contend", 5);
+    synthetic_finish(recording);
+    struct pyroscope_mock mock = start_pyroscope_mock("200", false);
+    run_ok(SPROF("push", mock.url, "sprof.data"));
+
+    json_t *profiles = stop_pyroscope_mock(&mock);
+    ck_assert_double_eq(number_at(profiles, "0/samples"), 3);
+    ck_assert_str_eq(text_at(profiles, 1, "labels", "__name__"), "wall");
+    assert_contains(text_at(profiles, 1, "types", NULL), "wall:nanoseconds");
+    ck_assert_double_eq(number_at(profiles, "1/stacks/main;contend"), 5);
+}
+
 /* Too many stacks for one request, and too many bytes. */
 static const int large_profiles[][2] = {{17000, 1}, {700, 3500}};
 
@@ -331,6 +348,7 @@ START_TEST(an_undated_file_is_marked_and_counts_once_with_its_pack)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, each_event_arrives_with_its_labels);
+    tcase_add_test(tests, the_wall_clock_is_not_pushed_as_cpu_time);
     tcase_add_loop_test(tests, every_part_of_a_large_profile_is_kept_once, 0, 2);
     tcase_add_test(tests, a_queue_keeps_to_the_servers_rate_to_the_end);
     tcase_add_test(tests, threads_share_their_stacks);

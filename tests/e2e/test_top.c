@@ -140,6 +140,21 @@ START_TEST(the_last_table_has_the_known_shares)
     end_terminal();
 }
 
+START_TEST(with_the_wall_clock_it_opens_on_the_waits)
+{
+    start_terminal();
+    type_line(TOP "--wall \"%s\" mixed 20000", WORKLOAD("waits"));
+    await_screen(FIGURES " lock ledger_lock +contend < work$");
+    press("f");
+    await_screen("^Functions\n.*\n.* libc.so.6 ");
+    press("e");
+    await_screen("^Functions\n.*\n.* waits +spin$");
+    press("w");
+    await_screen("^Waits\n");
+    press("C-c");
+    end_terminal();
+}
+
 START_TEST(a_command_runs_on_after_q)
 {
     start_terminal();
@@ -233,6 +248,7 @@ void add_tests(TCase *tests)
                         2);
     tcase_add_test(tests, a_command_leaves_its_output_and_status);
     tcase_add_test(tests, the_last_table_has_the_known_shares);
+    tcase_add_test(tests, with_the_wall_clock_it_opens_on_the_waits);
     tcase_add_loop_test(tests, a_command_runs_on_after_q, 0, 2);
     tcase_add_test(tests, long_output_is_saved_whole_and_short_output_leaves_no_file);
     tcase_add_loop_test(tests, output_is_shown_after_sprof_has_gone, 0, 2);

@@ -40,8 +40,8 @@ START_TEST(a_pack_names_the_lock_without_the_binary)
 /* The idler's one sleep spans all the files, and is unwound only for the first. */
 START_TEST(each_rotated_file_has_the_stacks_of_old_waits)
 {
-    run_ok(SPROF("record", "--wall", "--rotate", "300ms", "-o", "part", WORKLOAD("waits"), "mixed",
-                 "800"));
+    run_ok(SPROF("record", "--wall", "--rotate", "300ms", "-o", "part", (WORKLOAD("waits")),
+                 "mixed", "800"));
     glob_t files;
     ck_assert_int_eq(glob("part.*Z", 0, NULL, &files), 0);
     ck_assert_uint_ge(files.gl_pathc, 3);

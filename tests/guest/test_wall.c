@@ -9,7 +9,7 @@ START_TEST(without_the_right_to_trace_there_are_states_and_a_remedy)
 {
     choose_user(0);
     ck_assert(!user_is_root());
-    struct child target = start_target_as_user(ARGV(WORKLOAD("waits"), "mixed", "300", "go"));
+    struct child target = start_target_as_user(ARGV((WORKLOAD("waits")), "mixed", "300", "go"));
     put_text_file(PTRACE_SCOPE, "1");
     struct child sprof =
         start_recording_as_user(SPROF("record", "--wall", "-p", id_text(target.pid)));

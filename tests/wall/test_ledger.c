@@ -129,9 +129,27 @@ START_TEST(a_thread_that_sleeps_throughout_is_unwound_once_and_counted_to_the_en
     ck_assert_uint_le(samples, 21);
 }
 
+START_TEST(to_wake_only_to_die_is_not_to_have_run)
+{
+    bool is_in_kernel = _i == 0;
+    open_account(false);
+    struct sprof_look look = {
+        .tid = TID, .finding = SPROF_FOUND_NEW_WAIT, .wait = &sleep_seen, .span_end_ns = 100 * MS};
+    ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
+    struct sprof_record cpu = {.tid = TID,
+                               .misc =
+                                   is_in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+                               .sample.period = MS};
+    ck_assert(sprof_ledger_take_running(&ledger, &cpu, &error));
+    ck_assert(sprof_ledger_close_all(&ledger, 100 * MS, &error));
+    ck_assert_uint_eq(by_state[SPROF_STATE_RUNNING], MS);
+    ck_assert_uint_eq(dormant_ns, is_in_kernel ? 101 * MS : 100 * MS);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_states_have_their_shares_and_add_up_to_the_life, 0,
                         SPROF_COUNT_OF(rhythms));
+    tcase_add_loop_test(tests, to_wake_only_to_die_is_not_to_have_run, 0, 2);
     tcase_add_test(tests, a_thread_that_sleeps_throughout_is_unwound_once_and_counted_to_the_end);
 }

@@ -160,7 +160,7 @@ enum sprof_thread_state {
 
 enum sprof_attribute {
     SPROF_ATTRIBUTE_STATE,   /* an enum sprof_thread_state */
-    SPROF_ATTRIBUTE_DORMANT, /* 1: the thread has not been seen to run since its sample before */
+    SPROF_ATTRIBUTE_DORMANT, /* 1: this time is no sign that the thread has had work */
     /* The global variable that the sample is about, such as a lock: its module's id plus 1, and an
      * ELF address within it. */
     SPROF_ATTRIBUTE_DATA_MODULE,

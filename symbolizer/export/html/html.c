@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/states.h"
 #include "export/format.h"
 #include "export/html/names.h"
 #include "export/html/timeline.h"
@@ -77,7 +78,20 @@ static void write_summary(struct writer *writer, const struct sprof_summary *sum
                                        sprof_printable_json(command ? command : recording->path));
     }
     sprof_html_set(data, "commands", commands);
-    sprof_html_set(data, "leadEvent", json_integer(profile->lead_event));
+}
+
+/* The page opens on the wall clock, if there is one and no other event was asked for. */
+static void write_events(struct writer *writer)
+{
+    const struct sprof_profile *profile = writer->profile;
+    uint32_t wall = sprof_wall_event(profile);
+    uint32_t lead = wall == SPROF_NO_ID || profile->input->event ? profile->lead_event : wall;
+    json_t *states = json_array();
+    for (const char *const *name = sprof_state_names; *name; name++)
+        states = sprof_json_appended(states, json_string(*name));
+    sprof_html_set_all(&writer->data,
+                       json_pack("{sI sI so}", "leadEvent", (json_int_t)lead, "wallEvent",
+                                 wall == SPROF_NO_ID ? -1 : (json_int_t)wall, "states", states));
 }
 
 static bool has_cost(const struct sprof_profile *profile, const struct sprof_cost *costs)
@@ -216,6 +230,7 @@ static void write_cells(struct writer *writer)
 {
     const struct sprof_timeline *timeline = &writer->timeline;
     struct sprof_html_data *data = &writer->data;
+    uint32_t wall = sprof_wall_event(writer->profile);
     sprof_html_list(data, "cellCounts");
     for (uint32_t event = 0, at = 0; event < writer->profile->events.count; event++) {
         json_int_t count = 0;
@@ -228,6 +243,8 @@ static void write_cells(struct writer *writer)
             sprof_html_bulk(data, (uint64_t)(stack - previous));
             sprof_html_bulk(data, task_index(writer, cell->thread));
             sprof_html_bulk(data, sprof_timeline_bucket(timeline, cell->time_ns));
+            if (event == wall)
+                sprof_html_bulk(data, cell->state - SPROF_STATE_RUNNING);
             write_cost(data, cell->cost);
             previous = stack;
             count++;
@@ -289,6 +306,7 @@ static bool write_page(struct writer *writer, const struct sprof_summary *summar
     if (!sprof_html_start(&writer->data, error))
         return false;
     write_summary(writer, summary);
+    write_events(writer);
     write_stacks(writer);
     write_places(writer);
     write_blocks(writer);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/states.h"
 #include "load/load.h"
 #include "support/clock.h"
 
@@ -32,8 +33,10 @@ static int by_key(const void *left, const void *right)
     int sign = by_event_and_stack(a, b);
     if (sign != 0)
         return sign;
-    return a->thread != b->thread ? SPROF_COMPARE(a->thread, b->thread)
-                                  : SPROF_COMPARE(a->time_ns, b->time_ns);
+    if (a->thread != b->thread)
+        return SPROF_COMPARE(a->thread, b->thread);
+    return a->state != b->state ? SPROF_COMPARE(a->state, b->state)
+                                : SPROF_COMPARE(a->time_ns, b->time_ns);
 }
 
 /* It never falls as the event and stack rise. */
@@ -85,8 +88,6 @@ static void merge_neighbours(struct sprof_timeline *timeline)
 
 static void merge_cells(struct sprof_timeline *timeline)
 {
-    while (sprof_timeline_bucket(timeline, timeline->last_ns) >= MOST_BUCKETS)
-        timeline->bucket_ns *= 2;
     sort_cells(timeline);
     merge_neighbours(timeline);
     while (timeline->cells.count > MOST_CELLS &&
@@ -97,22 +98,35 @@ static void merge_cells(struct sprof_timeline *timeline)
     timeline->merge_at = SPROF_MAX(FIRST_MERGE, 2 * timeline->cells.count);
 }
 
+static void cover(struct sprof_timeline *timeline, uint64_t first_ns, uint64_t last_ns)
+{
+    if (timeline->cells.count == 0 || first_ns < timeline->first_ns)
+        timeline->first_ns = first_ns;
+    timeline->last_ns = SPROF_MAX(timeline->last_ns, last_ns);
+    while (sprof_timeline_bucket(timeline, timeline->last_ns) >= MOST_BUCKETS)
+        timeline->bucket_ns *= 2;
+}
+
 static bool take_sample(void *context, const struct sprof_sample *sample, struct sprof_error *error)
 {
     struct sprof_timeline *timeline = context;
-    struct sprof_timed_cell cell = {
-        .time_ns = SPROF_MAX(sample->time_ns, timeline->origin_ns) - timeline->origin_ns,
-        .stack = sprof_own_stack(timeline->own, sample->stack),
-        .event = sample->event,
-        .thread = sample->thread,
-        .cost = {.samples = 1,
-                 .count = sample->weight,
-                 .variance = (double)sample->weight * (double)sample->weight}};
-    if (timeline->cells.count == 0 || cell.time_ns < timeline->first_ns)
-        timeline->first_ns = cell.time_ns;
-    timeline->last_ns = SPROF_MAX(timeline->last_ns, cell.time_ns);
-    if (!sprof_vec_push(&timeline->cells, cell))
-        return sprof_out_of_memory(error);
+    const struct sprof_catalog *catalog = timeline->profile->catalog;
+    struct sprof_sample offset = *sample;
+    offset.time_ns = SPROF_MAX(sample->time_ns, timeline->origin_ns) - timeline->origin_ns;
+    uint64_t length_ns = SPROF_MIN(sprof_sample_length_ns(catalog, sample), offset.time_ns);
+    cover(timeline, offset.time_ns - length_ns, offset.time_ns - (length_ns > 0));
+    struct sprof_timed_cell cell = {.stack =
+                                        sprof_own_stack(&timeline->profile->own, sample->stack),
+                                    .event = sample->event,
+                                    .thread = sample->thread,
+                                    .state = sprof_state_of(catalog, sample->attributes)};
+    struct sprof_piece piece = sprof_pieces_of(catalog, &offset, 0);
+    while (sprof_next_piece(&piece, timeline->bucket_ns)) {
+        cell.time_ns = piece.time_ns;
+        cell.cost = piece.cost;
+        if (!sprof_vec_push(&timeline->cells, cell))
+            return sprof_out_of_memory(error);
+    }
     if (timeline->cells.count >= timeline->merge_at)
         merge_cells(timeline);
     return true;
@@ -155,7 +169,7 @@ bool sprof_timeline_build(struct sprof_timeline *timeline, struct sprof_profile 
 {
     uint64_t stack_count = sprof_catalog_count(profile->catalog, SPROF_STACKS);
     *timeline =
-        (struct sprof_timeline){.own = &profile->own,
+        (struct sprof_timeline){.profile = profile,
                                 .stack_count = stack_count,
                                 .pile_width = profile->events.count * stack_count / PILES + 1,
                                 .origin_ns = profile->window.origin_ns.value,

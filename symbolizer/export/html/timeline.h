@@ -1,4 +1,4 @@
-/* A profile's costs by stack, event, thread and span of time. */
+/* A profile's costs by stack, event, thread, state and span of time. */
 #ifndef SPROF_EXPORT_HTML_TIMELINE_H
 #define SPROF_EXPORT_HTML_TIMELINE_H
 
@@ -9,12 +9,13 @@ struct sprof_timed_cell {
     uint32_t stack;
     uint32_t event;
     uint32_t thread;
+    enum sprof_thread_state state;
     struct sprof_cost cost;
 };
 
 struct sprof_timeline {
     SPROF_VEC(struct sprof_timed_cell) cells; /* by event, then stack */
-    const struct sprof_own_code *own;
+    const struct sprof_profile *profile;
     uint64_t origin_ns;
     uint64_t bucket_ns;
     uint64_t first_ns;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/states.h"
 #include "annotate/annotator.h"
 #include "resolve/binary.h"
 #include "table/json.h"
@@ -36,6 +37,11 @@ static bool has_history(const struct sprof_profile *profile)
     return count_histories(profile) > 0;
 }
 
+static bool has_wall_clock(const struct sprof_profile *profile)
+{
+    return sprof_wall_event(profile) != SPROF_NO_ID;
+}
+
 static bool has_debug_information(const struct sprof_profile *profile)
 {
     for (uint32_t id = 0; id < sprof_catalog_count(profile->catalog, SPROF_MODULES); id++) {
@@ -48,6 +54,7 @@ static bool has_debug_information(const struct sprof_profile *profile)
 
 /* A view needs only a line here, and its needs among those of sprof_export_html. */
 static const struct page_view page_views[] = {
+    {"Waits", &sprof_view_wait, 1000, 0, has_wall_clock},
     {"Fields", &sprof_view_field, 1000, 0, has_debug_information},
     {"Types", &sprof_view_type, 1000, 0, has_debug_information},
     {"Branches", &sprof_view_branch, 10000, 0, has_history},

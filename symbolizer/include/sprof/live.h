@@ -14,11 +14,12 @@ enum sprof_live_view {
     SPROF_LIVE_CALLERS, /* `self` is then the function's own cost, when called from the row */
     SPROF_LIVE_LINES,
     SPROF_LIVE_THREADS,
+    SPROF_LIVE_WAITS, /* of the wall clock, whatever the event */
 };
 
 struct sprof_live_query {
     enum sprof_live_view view;
-    uint32_t event;    /* among the sampled events of different names; it wraps round */
+    uint32_t event;    /* among the sampled events, from the wall clock if any; it wraps round */
     int32_t tid;       /* 0: every thread */
     uint64_t function; /* a row's: whose callers or lines. 0: the lines of every function */
     bool by_total;
@@ -30,7 +31,7 @@ struct sprof_live_row {
     uint64_t function;  /* likewise; 0 when the row has none */
     int32_t tid;        /* of a thread's row */
     const char *name;   /* of the function or thread */
-    const char *place;  /* the module, FILE:LINE, or process */
+    const char *place;  /* the module, FILE:LINE, process, or state and lock */
     const char *source; /* of a line; else "" */
     uint64_t samples;   /* in `self` */
     double self;        /* shares, from 0 to 1, of the event in the chosen threads */

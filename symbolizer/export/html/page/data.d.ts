@@ -76,6 +76,8 @@ interface ViewTable {
 interface ProfileData {
     report: Report;
     leadEvent: number;
+    wallEvent: number;
+    states: string[];
     /** One for each recording. */
     commands: string[];
     functions: (FunctionName & { file: number; line: number })[];
@@ -98,8 +100,9 @@ interface ProfileData {
     bucketMs: number;
     bucketCount: number;
     /**
-     * By event. In bulk: the rise in stack, task, bucket, twice the samples, and count. If weights
-     * differ, the samples are 1 more, and last comes 65,536 times how many even ones they are worth.
+     * By event. In bulk: the rise in stack, task, bucket, the wall clock's state, twice the samples,
+     * and count. If weights differ, the samples are 1 more, and last comes 65,536 times how many
+     * even ones they are worth.
      */
     cellCounts: number[];
     /** By event, the samples in bursts. In bulk: stack, the rise in burst, and weight. */

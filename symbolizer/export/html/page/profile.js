@@ -5,6 +5,7 @@
  * @property {number} event
  * @property {[number, number] | null} range The first bucket, and the one after the last.
  * @property {Set<number>} threads Empty for all.
+ * @property {number} state Of the wall clock; -1 for all.
  */
 /** @typedef {{counts: Costs, samples: Costs, variances: Costs}} FrameCosts */
 /** @typedef {FrameCosts & {isRough: (side: 'self' | 'total', row: number) => boolean}} Tally */
@@ -16,9 +17,11 @@ const EVEN_SAMPLES_SCALE = 1 << 16;
  * The costs of one event by stack, task and bucket.
  * @param {ProfileData} data
  * @param {BulkReader} bulk
- * @param {number} size
+ * @param {number} event
  */
-function readCells(data, bulk, size) {
+function readCells(data, bulk, event) {
+    const size = data.cellCounts[event];
+    const states = new Uint8Array(size);
     const [stacks, tasks, threads, buckets] = [0, 1, 2, 3].map(() => new Int32Array(size));
     const [samples, counts, variances] = [0, 1, 2].map(() => new Float64Array(size));
     for (let at = 0, stack = 0; at < size; at++) {
@@ -26,13 +29,14 @@ function readCells(data, bulk, size) {
         tasks[at] = bulk.next();
         threads[at] = data.tasks[tasks[at]].thread;
         buckets[at] = bulk.next();
+        if (event === data.wallEvent) states[at] = bulk.next();
         const doubled = bulk.next();
         samples[at] = Math.floor(doubled / 2);
         counts[at] = bulk.next();
         const evenSamples = doubled % 2 ? bulk.next() / EVEN_SAMPLES_SCALE : samples[at];
         variances[at] = evenSamples > 0 ? (counts[at] * counts[at]) / evenSamples : 0;
     }
-    return { size, stacks, tasks, threads, buckets, samples, counts, variances };
+    return { size, stacks, tasks, threads, buckets, states, samples, counts, variances };
 }
 
 /**
@@ -119,7 +123,7 @@ class Profile {
         this.names = [...data.functions, { name: data.lostCallers, label: data.lostCallers, module: null }];
         this.sources = data.files.map(sourceByLine);
         const stacks = readStacks(data, bulk);
-        this.cells = data.cellCounts.map((size) => readCells(data, bulk, size));
+        this.cells = data.cellCounts.map((_, event) => readCells(data, bulk, event));
         this.#bursts = data.bursts.map((_, event) => new Bursts(data, event, bulk));
         data.lines = readLines(data, bulk);
         const { tree, stackFrames } = (this.#stacks = expandStacks(data, stacks));
@@ -127,7 +131,7 @@ class Profile {
         this.stackFrames = stackFrames;
         for (const bursts of this.#bursts) bursts.placeIn(stackFrames);
         /** @type {Filter} */
-        this.filter = { event: data.leadEvent, range: null, threads: new Set() };
+        this.filter = { event: data.leadEvent, range: null, threads: new Set(), state: -1 };
     }
 
     get frames() {
@@ -147,24 +151,25 @@ class Profile {
     }
 
     get isFiltered() {
-        return this.filter.range !== null || this.filter.threads.size > 0;
+        return this.filter.range !== null || this.filter.threads.size > 0 || this.filter.state >= 0;
     }
 
     /** @param {Filter} filter */
     setFilter(filter) {
-        if (this.isFiltered || filter.event !== this.filter.event || filter.range || filter.threads.size > 0)
-            this.#known = {};
+        const isStale = this.isFiltered || filter.event !== this.filter.event;
         this.filter = filter;
+        if (isStale || this.isFiltered) this.#known = {};
     }
 
     /** @param {(cell: number) => void} visit */
     visitSelected(visit) {
-        const { event, range, threads } = this.filter;
+        const { event, range, threads, state } = this.filter;
         const cells = this.cells[event];
         const [from, to] = range ?? [0, this.data.bucketCount];
         const isWanted = this.data.threads.map((_, thread) => threads.size === 0 || threads.has(thread));
         for (let at = 0; at < cells.size; at++)
-            if (cells.buckets[at] >= from && cells.buckets[at] < to && isWanted[cells.threads[at]]) visit(at);
+            if (cells.buckets[at] >= from && cells.buckets[at] < to && isWanted[cells.threads[at]] &&
+                (state < 0 || cells.states[at] === state)) visit(at);
     }
 
     /** @returns {FrameCosts} */

@@ -8,7 +8,7 @@ const PROFILE_TABLES = [
     { title: 'Blocks', list: listBlocks },
 ];
 const DISASSEMBLY = 'Disassembly';
-const FILTER_KEYS = ['event', 'time', 'threads'];
+const FILTER_KEYS = ['event', 'time', 'threads', 'state'];
 const KERNEL_HUE = 205;
 const MODULE_HUES = [24, 46, 95, 350, 165, 255, 68];
 
@@ -65,9 +65,11 @@ class ProfilePage {
                 ({ title: table.title, list: () => listView(profile, table), order: { title: '', isDescending: true } })),
         ];
         const resets = Object.fromEntries(ZOOM_KEYS.map((key) => [key, '']));
+        const stateSwitch = { label: 'State', shortcut: 's', options: ['all', ...data.states], usual: 0 };
         this.controls = new Controls(this, [...FLAME_TABS, ...this.#tables.map(({ title }) => title)], [
             { label: 'Root', shortcut: 'r', options: ['all', ...Object.keys(ROOT_NAMES)], usual: 0, resets },
             { label: 'Event', shortcut: 'e', options: report.events.map(({ name }) => name), usual: data.leadEvent },
+            ...(data.wallEvent < 0 ? [] : [stateSwitch]),
         ]);
         this.timeline = new TimelineView(profile, this.fragment);
         /** @type {FlameView} */
@@ -106,7 +108,10 @@ class ProfilePage {
         controls.read();
         const isNewFilter = fragment.hasChanged(FILTER_KEYS);
         if (isNewFilter) {
-            profile.setFilter({ event: controls.choice('Event'), ...timeline.read() });
+            const event = controls.choice('Event');
+            const hasStates = event === profile.data.wallEvent;
+            profile.setFilter({ event, state: hasStates ? controls.choice('State') - 1 : -1, ...timeline.read() });
+            if (profile.data.wallEvent >= 0) byId('state-switch').hidden = !hasStates;
             timeline.show();
         }
         if (fragment.hasChanged([...FILTER_KEYS, 'root'])) this.#trees = [];

@@ -7,6 +7,7 @@
  * @property {Float64Array} counts By bucket, as are the next two.
  * @property {Float64Array} samples
  * @property {Float64Array} variances
+ * @property {Float64Array[]} stateCounts By state, then bucket. Only the wall clock has more than one.
  */
 
 const LANE_HEIGHT = 20;
@@ -21,14 +22,17 @@ const AXIS_TEXT_HEIGHT = 13;
  * @returns {Lane[]}
  */
 function timelineLanes({ data, cells, filter }) {
-    const { size, threads, buckets, counts, samples, variances } = cells[filter.event];
+    const { size, threads, buckets, states, counts, samples, variances } = cells[filter.event];
+    const isWanted = (/** @type {number} */ at) => filter.state < 0 || states[at] === filter.state;
     const sums = new Float64Array(data.threads.length);
-    for (let at = 0; at < size; at++) sums[threads[at]] += counts[at];
+    for (let at = 0; at < size; at++) if (isWanted(at)) sums[threads[at]] += counts[at];
+    const stateCount = filter.event === data.wallEvent ? data.states.length : 1;
     const busy = [...sums.keys()].filter((thread) => sums[thread] > 0 || filter.threads.has(thread));
     busy.sort((a, b) => sums[b] - sums[a]);
     const zeros = () => new Float64Array(data.bucketCount);
     const lane = (/** @type {string} */ name, /** @type {number[]} */ members) =>
-        ({ name, threads: members, counts: zeros(), samples: zeros(), variances: zeros() });
+        ({ name, threads: members, counts: zeros(), samples: zeros(), variances: zeros(),
+            stateCounts: Array.from({ length: stateCount }, zeros) });
     const lanes = busy.slice(0, MOST_LANES).map((thread) =>
         lane(`${data.threads[thread].name} ${data.threads[thread].tid}`, [thread]));
     const others = busy.slice(MOST_LANES);
@@ -38,10 +42,12 @@ function timelineLanes({ data, cells, filter }) {
     const all = lane(`All ${counted(busy.length, 'thread')}`, []);
     const add = (/** @type {Lane} */ sum, /** @type {number} */ at) => {
         sum.counts[buckets[at]] += counts[at];
+        sum.stateCounts[states[at]][buckets[at]] += counts[at];
         sum.samples[buckets[at]] += samples[at];
         sum.variances[buckets[at]] += variances[at];
     };
     for (let at = 0; at < size && lanes.length > 0; at++) {
+        if (!isWanted(at)) continue;
         add(all, at);
         add(lanes[laneOf[threads[at]]], at);
     }
@@ -55,6 +61,7 @@ class TimelineView {
     /** @type {Set<number>} */
     #laneThreads = new Set();
     #event = -1;
+    #state = -1;
     /** @type {{anchor: number, at: number, x: number, hasMoved: boolean} | null} */
     #drag = null;
 
@@ -78,12 +85,12 @@ class TimelineView {
     }
 
     clear() {
-        this.fragment.go({ time: '', threads: '' });
+        this.fragment.go({ time: '', threads: '', state: '' });
     }
 
     /**
      * The selection that the fragment holds, less what this profile does not have.
-     * @returns {Omit<Filter, 'event'>}
+     * @returns {Omit<Filter, 'event' | 'state'>}
      */
     read() {
         const { threads, firstBucket, bucketMs, bucketCount } = this.profile.data;
@@ -124,7 +131,8 @@ class TimelineView {
     show() {
         const { filter, samples } = this.profile;
         const hasLane = (/** @type {number} */ thread) => this.#laneThreads.has(thread);
-        if (filter.event !== this.#event || ![...filter.threads].every(hasLane)) this.#makeLanes();
+        if (filter.event !== this.#event || filter.state !== this.#state || ![...filter.threads].every(hasLane))
+            this.#makeLanes();
         this.#lanes.forEach((lane, at) => {
             const name = byId('lane-names').children[at];
             name.setAttribute('aria-pressed', String(filter.threads.has(lane.threads[0])));
@@ -133,6 +141,7 @@ class TimelineView {
         const parts = [
             filter.range ? this.#describe(filter.range) : '',
             filter.threads.size > 0 ? counted(filter.threads.size, 'thread') : '',
+            this.profile.data.states[filter.state],
         ].filter(Boolean);
         byId('clear-selection').hidden = parts.length === 0;
         byId('selection').replaceChildren(...(parts.length === 0
@@ -144,12 +153,25 @@ class TimelineView {
 
     #makeLanes() {
         this.#event = this.profile.filter.event;
+        this.#state = this.profile.filter.state;
         this.#lanes = timelineLanes(this.profile);
+        this.#makeLegend();
         this.#laneThreads = new Set(this.#lanes.flatMap(({ threads }) => threads));
         byId('lane-names').replaceChildren(...this.#lanes.map((lane) => {
             const made = button('lane', (event) => this.#toggle(lane, event), element('span', '', lane.name),
                 element('span', 'faint'));
             made.title = lane.name;
+            return made;
+        }));
+    }
+
+    #makeLegend() {
+        const { states, wallEvent } = this.profile.data;
+        const occurs = (/** @type {number} */ state) => this.#lanes[0]?.stateCounts[state].some((count) => count > 0);
+        const shown = states.filter((_, state) => this.#event === wallEvent && occurs(state));
+        byId('legend').replaceChildren(...shown.map((name) => {
+            const made = button('', () => this.fragment.go({ state: this.#state < 0 ? name : '' }), name);
+            made.style.borderLeftColor = `var(--${name})`;
             return made;
         }));
     }
@@ -203,17 +225,22 @@ class TimelineView {
         if (range) context.fillRect(edge(from), 0, edge(to) - edge(from), height);
         this.#drawAxis(context, height);
         const peaks = this.#lanes.map((lane) => Math.max(...lane.counts));
-        context.fillStyle = themeValue('lane');
+        const colors = (filter.event === data.wallEvent ? data.states : ['lane']).map(themeValue);
         this.#lanes.forEach((lane, row) => {
             // Threads share a scale, so that their lanes compare.
             const peak = row === 0 ? peaks[0] : Math.max(...peaks.slice(1));
             const isOn = filter.threads.size === 0 || filter.threads.has(lane.threads[0]);
-            lane.counts.forEach((count, bucket) => {
-                const bar = Math.ceil(((LANE_HEIGHT - 3) * count) / peak);
+            const base = AXIS_HEIGHT + (row + 1) * LANE_HEIGHT - 1;
+            const barOf = (/** @type {number} */ count) => Math.ceil(((LANE_HEIGHT - 3) * count) / peak);
+            for (let bucket = 0; bucket < data.bucketCount; bucket++) {
                 context.globalAlpha = isOn && bucket >= from && bucket < to ? 1 : 0.3;
-                context.fillRect(edge(bucket), AXIS_HEIGHT + (row + 1) * LANE_HEIGHT - 1 - bar,
-                    edge(bucket + 1) - edge(bucket), bar);
-            });
+                let below = 0;
+                lane.stateCounts.forEach((counts, state) => {
+                    const [low, high] = [below, (below += counts[bucket])].map(barOf);
+                    context.fillStyle = colors[state];
+                    context.fillRect(edge(bucket), base - high, edge(bucket + 1) - edge(bucket), high - low);
+                });
+            }
         });
     }
 
