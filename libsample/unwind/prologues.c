@@ -144,7 +144,7 @@ static bool rule_in_prologue(struct sprof_text *text, uint64_t elf_addr, struct 
 struct sprof_rule sprof_v8_builtin_rule(struct sprof_text *text, uint64_t elf_addr)
 {
     struct sprof_rule rule = {.kind = SPROF_RULE_V8_BUILTIN};
-    if (SPROF_HAS_LINK_REGISTER)
+    if (SPROF_HAS_LINK_REGISTER || rule_in_prologue(text, elf_addr, &rule))
         return rule;
     int next = byte_after_prologue(text, elf_addr, true);
     rule.cfa_register = next >= 0 ? SPROF_REG_FP : SPROF_REG_SP;

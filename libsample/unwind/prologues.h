@@ -17,8 +17,8 @@ struct sprof_prologue_survey {
 bool sprof_prologue_rule(struct sprof_prologue_survey *survey, struct sprof_text *text,
                          uint64_t elf_addr, struct sprof_rule *rule);
 
-/* After a prologue, `cfa_register` is the frame pointer, and `keeps_frame_pointer` says that the
- * frame is JavaScript's, and not a stub's with its tag. */
+/* A prologue gets a rule of offsets. After one, `cfa_register` is the frame pointer, and
+ * `keeps_frame_pointer` says that the frame is JavaScript's, and not a stub's with its tag. */
 struct sprof_rule sprof_v8_builtin_rule(struct sprof_text *text, uint64_t elf_addr);
 
 /* The code around the address that no int3 padding divides, up to `reach` bytes either way. */

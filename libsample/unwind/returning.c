@@ -1,5 +1,7 @@
 #include "unwind/returning.h"
 
+#include "unwind/frame_state.h"
+
 enum {
     MAX_INSTRUCTIONS = 512,
     MAX_BRANCHES = 64,
@@ -76,4 +78,29 @@ bool sprof_can_return(struct sprof_text *text, uint64_t entry)
         at = search.branches[--search.branch_count];
     }
     return false;
+}
+
+static bool leaves_frame_alone(const struct sprof_effect *instruction)
+{
+    struct sprof_frame_state state = sprof_state_at_entry();
+    sprof_state_apply(&state, instruction);
+    return instruction->flow != SPROF_TRANSFER_CALL && instruction->flow != SPROF_TRANSFER_RETURN &&
+           state.value[SPROF_REG_SP] == -SPROF_WORD &&
+           state.value[SPROF_REG_FP] == SPROF_VALUE_CALLERS;
+}
+
+bool sprof_is_reached_without_frame(struct sprof_text *text, uint64_t entry, uint64_t elf_addr)
+{
+    struct search search = {0};
+    struct position at = {.addr = entry};
+    for (int i = 0; at.addr != elf_addr && i < MAX_INSTRUCTIONS; i++) {
+        struct sprof_effect instruction;
+        if (sprof_text_decode(text, at.addr, &instruction) && leaves_frame_alone(&instruction) &&
+            advance(&search, &at, &instruction))
+            continue;
+        if (search.branch_count == 0)
+            return false;
+        at = search.branches[--search.branch_count];
+    }
+    return at.addr == elf_addr;
 }

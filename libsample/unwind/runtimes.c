@@ -1,5 +1,7 @@
 #include "unwind/runtimes.h"
 
+#include "unwind/returning.h"
+
 enum {
     /* V8 tags a frame that has no JavaScript context with twice its type, in the word below the
      * record. */
@@ -50,11 +52,23 @@ static bool may_have_called_leaf(const struct sprof_walk *walk, uint64_t return_
     return callee == 0 || walk->frame.runtime_addr - callee < MAX_BUILTIN_SIZE;
 }
 
+/* Builtins often jump to one another, and many make a frame only on their slow paths. */
+static bool is_frameless_since_call(const struct sprof_walk *walk, uint64_t return_addr)
+{
+    struct sprof_table_addr leaf = sprof_table_addr_of(walk->process, walk->frame.runtime_addr);
+    uint64_t callee = sprof_callee_of(walk->process, return_addr);
+    return callee != 0 && leaf.table &&
+           sprof_is_reached_without_frame(sprof_unwind_table_text(leaf.table),
+                                          callee - walk->frame.runtime_addr + leaf.elf_addr,
+                                          leaf.elf_addr);
+}
+
 bool sprof_v8_builtin_lacks_frame(const struct sprof_walk *walk, uint64_t top)
 {
-    if (!is_frame_tagged(walk))
-        return !walk->rule->keeps_frame_pointer;
-    return walk->rule->cfa_register != SPROF_REG_FP && may_have_called_leaf(walk, top);
+    bool is_evident = is_frame_tagged(walk) ? walk->rule->cfa_register != SPROF_REG_FP &&
+                                                  may_have_called_leaf(walk, top)
+                                            : !walk->rule->keeps_frame_pointer;
+    return is_evident || is_frameless_since_call(walk, top);
 }
 
 bool sprof_v8_builtin_has_frame(const struct sprof_walk *walk, uint64_t top)

@@ -9,10 +9,12 @@
 #include "harness/folded.h"
 #include "sprof/resolver.h"
 #include "support/vec.h"
+#include "unwind/arch.h"
 
 #define RUNTIME (WORKLOAD("jit_runtime"))
 #define CALLS_JS (SPROF_SOURCE_DIR "/tests/workloads/languages/calls.js")
 #define LINES_JS (SPROF_SOURCE_DIR "/tests/workloads/languages/lines.js")
+#define SORTS_JS (SPROF_SOURCE_DIR "/tests/workloads/languages/sorts.js")
 #define RECORD(...) SPROF("record", "-e", "cpu-clock:u", "-F", "1999", __VA_ARGS__)
 #define UNNAMED "\\[unnamed JIT code of process [0-9]+\\]"
 
@@ -202,6 +204,20 @@ START_TEST(stacks_pass_between_javascript_and_native_code)
     ck_assert_double_le(share_matching(folded, "^\\[truncated\\];" ANY), 0.02);
 }
 
+START_TEST(a_builtin_without_a_frame_keeps_its_caller)
+{
+    record(RECORD("node", "--perf-basic-prof", SORTS_JS, "500"));
+    const char *folded = folded_of("sprof.data");
+    if (SPROF_HAS_LINK_REGISTER || !strstr(folded, "Builtins_SortCompareUserFn")) {
+        skip_part("a case needs x86-64, and a node with symbols");
+        return;
+    }
+    assert_share(folded, ";Builtins_SortCompareUserFn;Builtins_CallFunction[^;]*$", 0.01);
+    ck_assert_double_eq(
+        share_matching(folded, ";Builtins_(MergeAt|ArrayTimSort);Builtins_CallFunction[^;]*$"), 0);
+    ck_assert_double_le(share_matching(folded, "^\\[truncated\\];Builtins_[^;]*$"), 0.02);
+}
+
 START_TEST(the_last_line_of_a_finished_map_counts)
 {
     record(RECORD(RUNTIME, "map", "A=last", "chop", "A:100"));
@@ -353,6 +369,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_rotated_file_has_the_names);
     tcase_add_loop_test(tests, perf_data_from_this_machine_is_named, 0, 2);
     tcase_add_loop_test(tests, stacks_pass_between_javascript_and_native_code, 0, 2);
+    tcase_add_test(tests, a_builtin_without_a_frame_keeps_its_caller);
     tcase_add_test(tests, the_last_line_of_a_finished_map_counts);
     tcase_add_test(tests, a_map_outranks_a_jitdump_that_lags);
     tcase_add_test(tests, tiers_are_one_row_and_namesakes_are_not);
