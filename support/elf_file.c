@@ -1,5 +1,6 @@
 #include "support/elf_file.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,8 +18,13 @@ Elf *sprof_elf_from_fd(int fd, Elf_Cmd mode)
 {
     elf_version(EV_CURRENT);
     Elf *elf = keep_if_elf(elf_begin(fd, mode, NULL));
-    Elf *restored = sprof_elf_lacks_sections(elf) ? sprof_elf_with_sections(elf, fd) : NULL;
-    if (restored) {
+    if (!elf)
+        return NULL;
+    /* Only errno tells headers that libelf had no memory for from those that are missing. */
+    errno = 0;
+    bool lacks_sections = sprof_elf_lacks_sections(elf);
+    Elf *restored = lacks_sections && errno != ENOMEM ? sprof_elf_with_sections(elf, fd) : NULL;
+    if (restored || (lacks_sections && errno == ENOMEM)) {
         elf_end(elf);
         return restored;
     }

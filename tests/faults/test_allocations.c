@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "e2e/built.h"
 #include "faults/preload.h"
 #include "faults/scene.h"
 #include "harness/files.h"
@@ -13,6 +14,7 @@
 
 enum {
     SAMPLED_FAULTS = 30,
+    FAULTS_IN_OPENING = 40,
     EVERY_FAULT_TIMEOUT_S = 3600
 };
 
@@ -64,6 +66,21 @@ START_TEST(a_failed_allocation_is_reported)
     ck_assert_uint_eq(misdeeds, 0);
 }
 
+/* libelf reads section headers only when asked, and then failure looks like a file without them. */
+START_TEST(a_sound_binary_is_never_called_corrupt)
+{
+    struct scene scene = set_scene(1);
+    const char *address = run_ok(ARGV("sh", "-c", "nm app | awk '/ hot$/ { printf $1 }'")).out;
+    scene.argv = SPROF("symbolize", "app", address);
+    scene.sound_answer = run_ok(scene.argv).out;
+    assert_contains(scene.sound_answer, "hot");
+    unsigned misdeeds = 0;
+    for (unsigned long number = 1; number <= FAULTS_IN_OPENING; number++)
+        misdeeds += !survives(&scene, number, false);
+    (void)fflush(stdout);
+    ck_assert_uint_eq(misdeeds, 0);
+}
+
 void add_tests(TCase *tests)
 {
     if (is_sanitized())
@@ -71,4 +88,5 @@ void add_tests(TCase *tests)
     if (getenv("SPROF_EVERY_FAULT"))
         tcase_set_timeout(tests, EVERY_FAULT_TIMEOUT_S);
     tcase_add_loop_test(tests, a_failed_allocation_is_reported, 0, SCENE_COUNT);
+    tcase_add_test(tests, a_sound_binary_is_never_called_corrupt);
 }
