@@ -29,10 +29,13 @@ static const char *parse_time_of_day(const char *text, struct tm *date, uint64_t
     return text;
 }
 
+/* What a date or time leaves unsaid is filled in to give its first second, or its last. */
+static const struct tm FIRST_SECOND = {.tm_isdst = -1};
+static const struct tm LAST_SECOND = {.tm_hour = 23, .tm_min = 59, .tm_sec = 59, .tm_isdst = -1};
+
 /* A time without a zone is local. */
-static bool parse_date(const char *text, uint64_t *ns)
+static bool parse_date(const char *text, struct tm date, uint64_t *ns)
 {
-    struct tm date = {.tm_isdst = -1};
     uint64_t fraction_ns = 0;
     text = strptime(text, "%Y-%m-%d", &date);
     text = text ? parse_time_of_day(text, &date, &fraction_ns) : NULL;
@@ -50,19 +53,20 @@ static bool parse_date(const char *text, uint64_t *ns)
 }
 
 /* It is read as of the second day of 1970, which no zone puts before the epoch. */
-static bool parse_clock_time(const char *text, struct sprof_time_bound *bound)
+static bool parse_clock_time(const char *text, struct tm unsaid, struct sprof_time_bound *bound)
 {
     char date[2 * MAX_BOUND_SIZE];
     bound->is_utc = strpbrk(text, "Z+-") != NULL;
     snprintf(date, sizeof(date), "1970-01-02T%s%s", text, bound->is_utc ? "" : "Z");
-    if (!parse_date(date, &bound->ns))
+    if (!parse_date(date, unsaid, &bound->ns))
         return false;
     bound->kind = SPROF_TIME_OF_DAY;
     bound->ns %= DAY_NS;
     return true;
 }
 
-static bool parse_bound(const char *start, size_t size, struct sprof_time_bound *bound)
+static bool parse_bound(const char *start, size_t size, struct tm unsaid,
+                        struct sprof_time_bound *bound)
 {
     for (; size > 0 && *start == ' '; size--)
         start++;
@@ -74,8 +78,15 @@ static bool parse_bound(const char *start, size_t size, struct sprof_time_bound 
     for (size_t i = 0; i < size; i++)
         text[i] = (char)toupper((unsigned char)start[i]);
     bound->kind = sprof_parse_time(text, &bound->ns) ? SPROF_TIME_OFFSET : SPROF_TIME_DATE;
-    return bound->kind == SPROF_TIME_OFFSET || parse_date(text, &bound->ns) ||
-           parse_clock_time(text, bound);
+    return bound->kind == SPROF_TIME_OFFSET || parse_date(text, unsaid, &bound->ns) ||
+           parse_clock_time(text, unsaid, bound);
+}
+
+/* 09:00-10:00 would read as one time, in a zone ten hours behind UTC. */
+static bool is_dashed_range(const char *text, struct sprof_time_bound bound)
+{
+    const char *dash = strchr(text, '-');
+    return bound.kind == SPROF_TIME_OF_DAY && dash && strchr(dash, ':');
 }
 
 bool sprof_time_window_parse(struct sprof_time_window *window, const char *text,
@@ -83,17 +94,18 @@ bool sprof_time_window_parse(struct sprof_time_window *window, const char *text,
 {
     *window = (struct sprof_time_window){0};
     size_t size = strcspn(text, ",");
-    bool is_valid = parse_bound(text, size, &window->from);
+    bool is_valid = parse_bound(text, size, FIRST_SECOND, &window->from);
     if (text[size]) {
-        is_valid &= parse_bound(text + size + 1, strlen(text + size + 1), &window->to);
+        is_valid &=
+            parse_bound(text + size + 1, strlen(text + size + 1), FIRST_SECOND, &window->to);
     } else {
-        is_valid &= window->from.kind != SPROF_TIME_OPEN;
-        window->to = window->from;
+        is_valid &= window->from.kind != SPROF_TIME_OPEN && !is_dashed_range(text, window->from) &&
+                    parse_bound(text, size, LAST_SECOND, &window->to);
         window->to.ns += SPROF_NS_PER_S;
     }
     if (!is_valid)
         return sprof_fail(error,
-                          "--time takes FROM,TO or one second: in seconds (1.5), as a time of day "
+                          "--time takes FROM,TO or one time: in seconds (1.5), as a time of day "
                           "(14:00:05) or in ISO 8601 (2030-01-31T14:00:05Z), not \"%s\"",
                           text);
     if (window->to.kind == SPROF_TIME_OPEN || window->to.kind != window->from.kind)

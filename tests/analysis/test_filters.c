@@ -76,8 +76,8 @@ START_TEST(seconds_count_from_the_earliest_file)
 START_TEST(malformed_filters_are_refused)
 {
     static const char *const windows[] = {
-        "",      "5,3",         "24:00",          "14:00:05,14:00:01", "14:00x", "a,b", "-1,2",
-        "1,2,3", "2030-02-30,", "2030-01-31T14,", "2030-01-31T14:00x,"};
+        "",      "5,3",         "24:00",          "14:00:05,14:00:01",  "14:00x",     "a,b", "-1,2",
+        "1,2,3", "2030-02-30,", "2030-01-31T14,", "2030-01-31T14:00x,", "14:00-14:10"};
     for (size_t i = 0; i < SPROF_COUNT_OF(windows); i++)
         assert_contains(report_error(INPUT(.time = windows[i]), OPTIONS()), "--time");
     assert_contains(report_error(INPUT(.focus = "a("), OPTIONS()), "not a regular expression");

@@ -71,6 +71,20 @@ START_TEST(the_summary_describes_the_window)
     ck_assert_str_eq(notes_in(report), "");
 }
 
+START_TEST(one_time_stands_for_all_that_it_leaves_unsaid)
+{
+    record_file("a", 30, "first");
+    record_file("b", 60, "second");
+    struct sprof_input input = INPUT(.paths = STRINGS("a", "b"), .time = "14:00");
+    ck_assert_str_eq(functions_of(input), "first 2000/2000");
+    input.time = "2030-01-31T15:01+01:00";
+    ck_assert_str_eq(functions_of(input), "second 2000/2000");
+    input.time = "2030-01-31";
+    ck_assert_str_eq(functions_of(input), "first 2000/2000, second 2000/2000");
+    input.time = "14:00,14:01";
+    ck_assert_str_eq(functions_of(input), "first 2000/2000");
+}
+
 START_TEST(a_miss_says_which_times_are_covered)
 {
     record_rotation();
@@ -165,6 +179,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, set_up, NULL);
     tcase_add_test(tests, a_prefix_or_a_folder_stands_for_its_rotated_files);
     tcase_add_test(tests, the_summary_describes_the_window);
+    tcase_add_test(tests, one_time_stands_for_all_that_it_leaves_unsaid);
     tcase_add_test(tests, a_miss_says_which_times_are_covered);
     tcase_add_test(tests, a_time_of_day_is_the_last_that_was_recorded);
     tcase_add_test(tests, losses_count_where_they_happened);
