@@ -44,14 +44,6 @@ static void write_summary(struct page *page, const struct sprof_change *total,
                                "sides", sprof_printables_json(sides, SPROF_SIDES)));
 }
 
-/* Takes over `notes`. */
-static json_t *with_notes(json_t *notes, const struct sprof_summary *summary)
-{
-    for (size_t i = 0; i < sprof_map_count(&summary->notes); i++)
-        notes = sprof_json_appended(notes, sprof_printable_json(sprof_summary_note(summary, i)));
-    return notes;
-}
-
 static void write_frames(struct page *page)
 {
     const struct sprof_map *frames = &page->runs->frames;
@@ -120,8 +112,9 @@ static void write_other_rows(struct page *page, const struct sprof_table *asked,
         sprof_table_detailed_row(&table, (struct sprof_subject){0}, &detail, sizeof(detail));
     }
     write_rows(page, &table, order);
-    sprof_html_set(&page->data, "notes",
-                   with_notes(with_notes(json_array(), &page->runs->notes), &runs.notes));
+    sprof_html_set(
+        &page->data, "notes",
+        sprof_with_warnings(sprof_with_warnings(json_array(), &page->runs->notes), &runs.notes));
     page->data.failed |= table.failed;
     sprof_map_clear(&matches);
     sprof_table_clear(&table);

@@ -47,6 +47,8 @@ static void assert_matches_text(const char *call_start, const char *const comman
 static void record_two_threads(void)
 {
     struct synthetic *recording = synthetic_start("sprof.data");
+    ck_assert(sprof_run_note(&recording->run, "sampling cpu-clock in place of cycles: this machine "
+                                              "exposes no hardware counters (a VM?)"));
     recording->thread.name = "first";
     recording->thread.process_name = "shell";
     synthetic_add(recording, "main|parse|lex", 60);
@@ -256,6 +258,12 @@ static void check_cut_files(void)
     browser_load("in-script.html");
     browser_json("waitFor(() => document.readyState === 'complete')");
     assert_contains(browser_text("textOf('h1')"), "cut short");
+
+    strstr(page, "<style>")[3] = '\0';
+    put_text_file("in-style.html", page);
+    browser_load("in-style.html");
+    browser_json("waitFor(() => document.readyState === 'complete')");
+    assert_contains(browser_text("textOf('h1')"), "cut short");
 }
 
 START_TEST(every_view_shows_the_known_costs)
@@ -264,6 +272,8 @@ START_TEST(every_view_shows_the_known_costs)
     export_and_open();
     assert_contains(browser_text("textOf('#summary')"), "200 samples of cpu-clock");
     assert_contains(browser_text("textOf('#summary')"), "whole stacks 95.0%");
+    assert_contains(browser_text("textOf('#summary .facts')"), "no hardware counters");
+    ck_assert_ptr_null(strstr(browser_text("byId('summary').textContent"), "in place of cycles"));
     check_flame_graph();
     check_search();
     check_roots();
@@ -373,7 +383,7 @@ static void check_states(void)
     synthetic_add(recording, "main|fetch", 50);
     synthetic_finish(recording);
     run_ok(SPROF("export", "-o", "waits.html"));
-    browser_load("waits.html");
+    browser_open("waits.html");
     assert_page_has("[0.1, 0.6, 0.9].map((at) => hueAt('lanes', at, 40)).join()", "red,red,blue");
     assert_page_has("textOf('#legend')", "locknetwork");
     assert_page_has("search('fetch')", "25.0% in 1 function");

@@ -99,6 +99,16 @@ json_t *sprof_json_appended(json_t *array, json_t *item)
     return NULL;
 }
 
+json_t *sprof_with_warnings(json_t *array, const struct sprof_summary *summary)
+{
+    for (size_t i = 0; i < sprof_map_count(&summary->notes); i++) {
+        const char *note = sprof_summary_note(summary, i);
+        if (!sprof_is_no_counters_note(note))
+            array = sprof_json_appended(array, sprof_printable_json(note));
+    }
+    return array;
+}
+
 /* In base64 no name can end its element, or mean anything else to an HTML parser. */
 static void write_page(const unsigned char *bytes, size_t size, FILE *out)
 {

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "summary/summary.h"
 #include "support/buffer.h"
 #include "table/table.h"
 
@@ -44,6 +45,9 @@ json_t *sprof_shown_json(struct sprof_value value);
 
 /* Takes over both. NULL if either is, so that a chain of these needs one check. */
 json_t *sprof_json_appended(json_t *array, json_t *item);
+
+/* Appends the notes, likewise, but not that on missing counters. */
+json_t *sprof_with_warnings(json_t *array, const struct sprof_summary *summary);
 
 static inline void sprof_html_bulk(struct sprof_html_data *data, uint64_t number)
 {

@@ -70,6 +70,8 @@ static void write_summary(struct writer *writer, const struct sprof_summary *sum
     FILE *stream = sprof_html_member_stream(data, "report");
     data->failed |= !sprof_print_json(&no_rows, summary, stream);
     sprof_table_clear(&no_rows);
+    sprof_html_set(data, "lacksCounters", json_boolean(summary->lacks_counters));
+    sprof_html_set(data, "notes", sprof_with_warnings(json_array(), summary));
     json_t *commands = json_array();
     for (size_t i = 0; i < profile->recordings.count; i++) {
         const struct sprof_recording *recording = &profile->recordings.items[i];

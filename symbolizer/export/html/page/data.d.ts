@@ -91,6 +91,8 @@ interface ProfileData {
     placeCount: number;
     blocks: Block[];
     blockNotes: string[];
+    lacksCounters: boolean;
+    notes: string[];
     tables: ViewTable[];
     threads: Thread[];
     tasks: Task[];

@@ -56,7 +56,7 @@ class ProfilePage {
         const { commands, report } = data;
         const merged = commands.length > 1 ? ` (${commands.length} recordings)` : '';
         showSummary([...new Set(commands)].slice(0, 3).join(', ') + merged,
-            summaryFacts(data), noteList(report.summary.notes));
+            summaryFacts(data), noteList(data.notes));
         const profile = (this.profile = new Profile(data, bulk));
         this.keys = once(() => data.functions.map(functionKey));
         this.#tables = [

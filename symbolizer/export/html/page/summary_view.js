@@ -30,11 +30,12 @@ function samplingFact(sentence) {
 }
 
 /** @param {ProfileData} data */
-function summaryFacts({ report: { summary, events }, originMs }) {
+function summaryFacts({ report: { summary, events }, originMs, lacksCounters }) {
     const { duration_s: duration, cpu_time_s: cpuTime, ghz, ipc, lost } = summary;
     const facts = [
         ...events.map(({ name, meaning, samples }) =>
             `${counted(samples, 'sample')} of ${name}${meaning ? ` (${meaning})` : ''}`),
+        lacksCounters ? 'no hardware counters' : '',
         duration === null ? '' : `${duration.toFixed(2)} s`,
         cpuTime === null ? '' : `${cpuTime.toFixed(2)} s of CPU time`,
         ghz === null ? '' : `${ghz.toFixed(2)} GHz`,
