@@ -1,5 +1,6 @@
 #include "analysis/sampling.h"
 
+#include <linux/perf_event.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -56,6 +57,73 @@ uint64_t sprof_period_ns(const struct sprof_event *event)
     return is_timer(event) ? event->period : 0;
 }
 
+unsigned sprof_rate_option_of(const struct sprof_run *run)
+{
+    unsigned options = 0;
+    for (uint32_t i = 0; i < run->event_count; i++) {
+        const struct sprof_event *event = &run->events[i];
+        bool has_own_pace = event->flags & (SPROF_EVENT_IS_STEPPED | SPROF_EVENT_IS_WALL_CLOCK);
+        if (!has_own_pace && sprof_event_role(event) == SPROF_ROLE_SAMPLED)
+            options |= event->period > 0 ? SPROF_RATE_BY_PERIOD : SPROF_RATE_BY_FREQUENCY;
+    }
+    return options;
+}
+
+const char *sprof_sample_less_advice(const struct sprof_run *run)
+{
+    unsigned options = sprof_rate_option_of(run);
+    if (!(options & SPROF_RATE_BY_PERIOD))
+        return "lower the rate (-F)";
+    return options & SPROF_RATE_BY_FREQUENCY ? "lower the rate (-F) or raise the period (-c)"
+                                             : "raise the period (-c)";
+}
+
+static unsigned trigger_of(const struct sprof_event *event)
+{
+    static const char probe_prefix[] = "uprobe:";
+    if (strncasecmp(event->name, probe_prefix, strlen(probe_prefix)) == 0)
+        return SPROF_SAMPLED_BY_PROBE;
+    if (event->type == PERF_TYPE_TRACEPOINT)
+        return SPROF_SAMPLED_BY_TRACEPOINT;
+    return is_timer(event) ? SPROF_SAMPLED_BY_TIMER : SPROF_SAMPLED_BY_COUNTER;
+}
+
+const char *sprof_trigger_name(unsigned trigger)
+{
+    switch (trigger) {
+    case 0:
+        return NULL;
+    case SPROF_SAMPLED_BY_TIMER:
+        return "timer";
+    case SPROF_SAMPLED_BY_COUNTER:
+        return "counter";
+    case SPROF_SAMPLED_BY_PROBE:
+        return "probe";
+    case SPROF_SAMPLED_BY_TRACEPOINT:
+        return "tracepoint";
+    default:
+        return "mixed";
+    }
+}
+
+static const char *trigger_words(unsigned trigger)
+{
+    switch (trigger) {
+    case SPROF_SAMPLED_BY_TIMER:
+        return "a timer";
+    case SPROF_SAMPLED_BY_COUNTER:
+        return "a counter";
+    case SPROF_SAMPLED_BY_TIMER | SPROF_SAMPLED_BY_COUNTER:
+        return "a timer or counter";
+    case SPROF_SAMPLED_BY_PROBE:
+        return "a probe";
+    case SPROF_SAMPLED_BY_TRACEPOINT:
+        return "a tracepoint";
+    default:
+        return "an event";
+    }
+}
+
 struct sprof_sampling sprof_sampling_of(const struct sprof_run *run, const char *event,
                                         uint64_t samples)
 {
@@ -66,8 +134,7 @@ struct sprof_sampling sprof_sampling_of(const struct sprof_run *run, const char 
     sampling.burst_samples.known |= sampling.scope != 0;
     for (uint32_t i = 0; i < run->event_count; i++)
         if (strcasecmp(run->events[i].name, event) == 0)
-            sampling.trigger |=
-                is_timer(&run->events[i]) ? SPROF_SAMPLED_BY_TIMER : SPROF_SAMPLED_BY_COUNTER;
+            sampling.trigger |= trigger_of(&run->events[i]);
     return sampling;
 }
 
@@ -91,8 +158,6 @@ double sprof_burst_share(const struct sprof_sampling *sampling)
 
 struct sprof_sampling_words sprof_describe_sampling(const struct sprof_sampling *sampling)
 {
-    static const char *const triggers[] = {"an event", "a timer", "a counter",
-                                           "a timer or counter"};
     static const char *const scopes[] = {NULL, "thread", "CPU", "thread or CPU"};
     static const char *const copies[] = {"", ", stacks copied by the kernel",
                                          ", stacks copied by BPF",
@@ -106,7 +171,7 @@ struct sprof_sampling_words sprof_describe_sampling(const struct sprof_sampling 
     if (share > 0)
         snprintf(bursts, sizeof(bursts), ", in bursts for %.0f%% of the samples",
                  fmax(1, floor(100 * share + 1e-9)));
-    snprintf(words.text, sizeof(words.text), "%s on each %s%s%s", triggers[sampling->trigger],
+    snprintf(words.text, sizeof(words.text), "%s on each %s%s%s", trigger_words(sampling->trigger),
              scopes[sampling->scope], bursts, copies[sampling->stack_copy]);
     return words;
 }

@@ -8,6 +8,8 @@
 enum {
     SPROF_SAMPLED_BY_TIMER = 1,
     SPROF_SAMPLED_BY_COUNTER = 2,
+    SPROF_SAMPLED_BY_PROBE = 4,
+    SPROF_SAMPLED_BY_TRACEPOINT = 8,
 };
 enum {
     SPROF_SAMPLED_ON_THREADS = 1,
@@ -16,6 +18,11 @@ enum {
 enum {
     SPROF_COPIED_BY_KERNEL = 1,
     SPROF_COPIED_BY_BPF = 2,
+};
+
+enum {
+    SPROF_RATE_BY_FREQUENCY = 1,
+    SPROF_RATE_BY_PERIOD = 2,
 };
 
 /* A zeroed one knows nothing. */
@@ -29,6 +36,13 @@ struct sprof_sampling {
 
 unsigned sprof_scope_of(const struct sprof_run *run);
 unsigned sprof_stack_copy_of(const struct sprof_run *run);
+unsigned sprof_rate_option_of(const struct sprof_run *run);
+
+/* Like "lower the rate (-F)", by the option that governs the run's events. */
+const char *sprof_sample_less_advice(const struct sprof_run *run);
+
+/* "timer", "counter", "probe", "tracepoint" or "mixed". NULL when unknown. */
+const char *sprof_trigger_name(unsigned trigger);
 
 /* Of all events. */
 struct sprof_tally sprof_burst_samples(const struct sprof_run *run);

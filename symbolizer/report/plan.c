@@ -54,6 +54,8 @@ bool sprof_report_plan(const struct sprof_report_options *options,
         .shows_samples = options->shows_samples,
         .least_share = *format == SPROF_FORMAT_TEXT && !options->top ? LEAST_TREE_SHARE : 0,
         .order = (enum sprof_order)order,
+        .may_stream =
+            *format != SPROF_FORMAT_TEXT && (!options->top || options->top == SPROF_ALL_ROWS),
         .is_overview =
             *format == SPROF_FORMAT_TEXT && view == &sprof_view_function && !options->by};
     return true;

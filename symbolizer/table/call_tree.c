@@ -1,5 +1,7 @@
 #include "table/call_tree.h"
 
+#include <string.h>
+
 #include "table/call_paths.h"
 #include "table/trail.h"
 
@@ -57,6 +59,22 @@ static bool rank_path(void *context, const struct sprof_call_path *path)
     return true;
 }
 
+static struct sprof_row *row_of(struct sprof_table *table, const struct sprof_call_path *path,
+                                struct sprof_row *parent)
+{
+    struct sprof_subject subject = {
+        .function = path->function,
+        .module = sprof_profile_module(table->profile, path->function->module),
+        .parent = parent};
+    struct sprof_row *row = sprof_table_row(table, &subject);
+    for (size_t i = 0; row && i < path->frame_count; i++) {
+        sprof_charge_total(table, row, path->frames[i].stack);
+        if (path->frames[i].index == 0)
+            sprof_charge_self(table, row, path->frames[i].stack);
+    }
+    return row;
+}
+
 static bool add_path(void *context, const struct sprof_call_path *path)
 {
     struct tree *tree = context;
@@ -67,18 +85,10 @@ static bool add_path(void *context, const struct sprof_call_path *path)
         table->rows_left_out++;
         return true;
     }
-    struct sprof_subject subject = {
-        .function = path->function,
-        .module = sprof_profile_module(table->profile, path->function->module),
-        .parent = path->depth > 0 ? tree->parents.items[path->depth - 1] : NULL};
-    struct sprof_row *row = sprof_table_row(table, &subject);
+    struct sprof_row *row =
+        row_of(table, path, path->depth > 0 ? tree->parents.items[path->depth - 1] : NULL);
     tree->parents.count = path->depth;
     table->failed = !row || !sprof_vec_push(&tree->parents, row);
-    for (size_t i = 0; row && i < path->frame_count; i++) {
-        sprof_charge_total(table, row, path->frames[i].stack);
-        if (path->frames[i].index == 0)
-            sprof_charge_self(table, row, path->frames[i].stack);
-    }
     return true;
 }
 
@@ -101,6 +111,37 @@ void sprof_charge_call_tree(struct sprof_table *table, size_t top, double least_
     sprof_callees_clear(&callees);
     sprof_vec_free(&tree.best);
     sprof_vec_free(&tree.parents);
+}
+
+struct stream {
+    struct sprof_table *table;
+    sprof_row_visitor *visit;
+    void *context;
+    bool has_stopped;
+};
+
+/* All paths that end in one function take turns in one row. */
+static bool stream_path(void *context, const struct sprof_call_path *path)
+{
+    struct stream *stream = context;
+    struct sprof_table *table = stream->table;
+    struct sprof_row *row = stream->has_stopped ? NULL : row_of(table, path, NULL);
+    if (row)
+        row->depth = path->depth;
+    stream->has_stopped = !row || !stream->visit(table, row, stream->context);
+    if (row)
+        memset(row, 0, table->all_rows.value_size);
+    return !stream->has_stopped;
+}
+
+bool sprof_stream_call_tree(struct sprof_table *table, sprof_row_visitor *visit, void *context)
+{
+    struct stream stream = {.table = table, .visit = visit, .context = context};
+    struct sprof_callees callees;
+    bool ok = sprof_callees_of_all(&callees, table->profile) &&
+              sprof_walk_call_paths(&callees, NULL, stream_path, &stream);
+    sprof_callees_clear(&callees);
+    return ok && !stream.has_stopped;
 }
 
 void sprof_arrange_call_tree(struct sprof_table *table)

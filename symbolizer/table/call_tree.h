@@ -14,4 +14,7 @@ void sprof_arrange_call_tree(struct sprof_table *table);
 /* Gives the arranged rows their guides. */
 void sprof_draw_call_tree(struct sprof_table *table);
 
+/* For a table's `stream_rows`: the whole tree, each row before those below it. */
+bool sprof_stream_call_tree(struct sprof_table *table, sprof_row_visitor *visit, void *context);
+
 #endif

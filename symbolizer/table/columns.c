@@ -22,7 +22,6 @@ enum part {
     PID,
     TID,
     CPU,
-    DEPTH,
 };
 
 static const char *file_and_line(struct sprof_table *table, const struct sprof_subject *subject)
@@ -69,8 +68,6 @@ static struct sprof_value part_of(struct sprof_table *table, const struct sprof_
         return sprof_integer_value(subject->tid >= 0, (uint64_t)subject->tid);
     case CPU:
         return sprof_integer_value(subject->cpu != SPROF_UNKNOWN_CPU, subject->cpu);
-    case DEPTH:
-        return sprof_integer_value(true, subject->parent ? subject->parent->depth + 1 : 0);
     }
     return UNKNOWN;
 }
@@ -79,6 +76,14 @@ static struct sprof_value get_part(struct sprof_table *table, const struct sprof
                                    size_t part)
 {
     return part_of(table, sprof_row_subject(row), part);
+}
+
+static struct sprof_value get_depth(struct sprof_table *table, const struct sprof_row *row,
+                                    size_t unused)
+{
+    (void)table;
+    (void)unused;
+    return sprof_integer_value(true, row->depth);
 }
 
 struct sprof_value sprof_subject_part(struct sprof_table *table,
@@ -110,7 +115,7 @@ const struct sprof_column
     sprof_field_pid = COLUMN("pid", "PID", PID, SPROF_COLUMN_RIGHT),
     sprof_field_tid = COLUMN("tid", "TID", TID, SPROF_COLUMN_RIGHT),
     sprof_field_cpu = COLUMN("cpu", "CPU", CPU, SPROF_COLUMN_RIGHT),
-    sprof_field_depth = COLUMN("depth", NULL, DEPTH, 0),
+    sprof_field_depth = {.field = {"depth"}, .get = get_depth},
     sprof_field_command = COLUMN("process", NULL, PROCESS, 0),
     sprof_text_command = COLUMN(NULL, "Command", PROCESS, 0),
     sprof_text_function = COLUMN(NULL, "Function", SHORT_FUNCTION, SPROF_COLUMN_GUIDED),

@@ -75,8 +75,9 @@ static bool put_heading(struct sprof_table *table, const struct sprof_column *co
 }
 
 /* With no row, the headings. */
-static bool put_line(struct sprof_table *table, const struct sprof_row *row, FILE *out)
+static bool put_line(struct sprof_table *table, const struct sprof_row *row, void *context)
 {
+    FILE *out = context;
     const char *separator = "";
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct sprof_column *column = &table->columns.items[i];
@@ -94,8 +95,5 @@ static bool put_line(struct sprof_table *table, const struct sprof_row *row, FIL
 
 bool sprof_print_csv(struct sprof_table *table, FILE *out)
 {
-    bool ok = put_line(table, NULL, out);
-    for (size_t i = 0; ok && i < table->rows.count; i++)
-        ok = put_line(table, table->rows.items[i], out);
-    return ok;
+    return put_line(table, NULL, out) && sprof_table_visit_rows(table, put_line, out);
 }

@@ -119,11 +119,11 @@ static json_t *word_json(const char *word)
 
 json_t *sprof_sampling_json(const struct sprof_sampling *sampling)
 {
-    static const char *const triggers[] = {NULL, "timer", "counter", "mixed"};
     static const char *const scopes[] = {NULL, "thread", "cpu", "mixed"};
     static const char *const copies[] = {NULL, "kernel", "bpf", "mixed"};
     struct sprof_sampling_words words = sprof_describe_sampling(sampling);
-    return json_pack("{so so so so so}", "trigger", word_json(triggers[sampling->trigger]), "scope",
+    return json_pack("{so so so so so}", "trigger",
+                     word_json(sprof_trigger_name(sampling->trigger)), "scope",
                      word_json(scopes[sampling->scope]), "burst_share",
                      sprof_real_json(sprof_burst_share(sampling)), "stack_copy",
                      word_json(copies[sampling->stack_copy]), "description",
@@ -202,6 +202,19 @@ bool sprof_put_json(const char *before, json_t *json, FILE *out)
     return ok;
 }
 
+struct row_list {
+    FILE *out;
+    bool has_rows;
+};
+
+static bool put_row(struct sprof_table *table, const struct sprof_row *row, void *context)
+{
+    struct row_list *list = context;
+    const char *before = list->has_rows ? ",\n    " : "\n    ";
+    list->has_rows = true;
+    return sprof_put_json(before, row_json(table, row), list->out);
+}
+
 bool sprof_print_json_document(struct sprof_table *table, json_t *summary, json_t *events,
                                FILE *out)
 {
@@ -209,9 +222,8 @@ bool sprof_print_json_document(struct sprof_table *table, json_t *summary, json_
     if (!sprof_put_json(",\n  \"events\": ", events, out) || !has_summary)
         return false;
     fputs(",\n  \"rows\": [", out);
-    for (size_t i = 0; i < table->rows.count; i++)
-        if (!sprof_put_json(i ? ",\n    " : "\n    ", row_json(table, table->rows.items[i]), out))
-            return false;
+    if (!sprof_table_visit_rows(table, put_row, &(struct row_list){.out = out}))
+        return false;
     fputs("\n  ]\n}\n", out);
     return true;
 }

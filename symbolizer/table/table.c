@@ -141,3 +141,13 @@ void sprof_table_sort(struct sprof_table *table, enum sprof_order order, size_t 
             &(struct sorting){table, order});
     table->rows.count = SPROF_MIN(count, limit);
 }
+
+bool sprof_table_visit_rows(struct sprof_table *table, sprof_row_visitor *visit, void *context)
+{
+    if (table->stream_rows)
+        return table->stream_rows(table, visit, context);
+    for (size_t i = 0; i < table->rows.count; i++)
+        if (!visit(table, table->rows.items[i], context))
+            return false;
+    return true;
+}

@@ -110,6 +110,10 @@ enum sprof_order {
     SPROF_ORDER_TOTAL
 };
 
+/* False stops the visits. */
+typedef bool sprof_row_visitor(struct sprof_table *table, const struct sprof_row *row,
+                               void *context);
+
 /* Running out of memory sets `failed` for good, so its user checks once, at the end. */
 struct sprof_table {
     struct sprof_profile *profile;
@@ -121,6 +125,8 @@ struct sprof_table {
     SPROF_VEC(const char *) notes;      /* for the summary */
     /* For rows that do not read well as columns of text; or NULL. False when memory runs out. */
     bool (*print_text)(struct sprof_table *table, const struct sprof_terminal *terminal);
+    /* For rows that are too many to keep: makes each in turn, in place of `rows`. Or NULL. */
+    bool (*stream_rows)(struct sprof_table *table, sprof_row_visitor *visit, void *context);
     struct sprof_row **location_rows; /* of blocks: the row of each sampled location */
     struct sprof_trail trail;
     struct sprof_sources sources;
@@ -156,6 +162,9 @@ void sprof_table_keep_note(struct sprof_table *table, const char *note);
 
 /* Lists the `limit` costliest rows by the lead event. Equal rows go by their fields. */
 void sprof_table_sort(struct sprof_table *table, enum sprof_order order, size_t limit);
+
+/* Those to print, in order. False if a visit was, or memory ran out. */
+bool sprof_table_visit_rows(struct sprof_table *table, sprof_row_visitor *visit, void *context);
 
 static inline const struct sprof_subject *sprof_row_subject(const struct sprof_row *row)
 {

@@ -5,7 +5,10 @@ static bool fill_tree(struct sprof_table *table, const struct sprof_view_request
                       struct sprof_error *error)
 {
     sprof_table_add_columns(table, SPROF_COLUMNS(&sprof_field_depth));
-    sprof_charge_call_tree(table, request->top, request->least_share);
+    if (request->may_stream)
+        table->stream_rows = sprof_stream_call_tree;
+    else
+        sprof_charge_call_tree(table, request->top, request->least_share);
     return sprof_table_check(table, error);
 }
 

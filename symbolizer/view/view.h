@@ -42,6 +42,7 @@ struct sprof_view_request {
     double least_share;   /* of a tree's rows that will be shown */
     uint64_t interval_ns; /* of --by time; 0: its own choice */
     bool shows_samples;   /* in text, even where there is little room */
+    bool may_stream;      /* all rows will be printed as data, so none need be kept */
     bool is_overview;     /* leaves out the text columns that it can do without */
 };
 

@@ -79,6 +79,9 @@ START_TEST(a_tree_has_each_path_once_and_its_top_is_the_heaviest)
     }
     ck_assert_double_eq(all, SAMPLE_COUNT);
 
+    /* Without a limit the rows are streamed, and with one they are kept and sorted. */
+    const json_t *kept = report_json(INPUT(), OPTIONS(.tree = true, .top = json_array_size(rows)));
+    ck_assert(json_equal(rows, json_object_get(kept, "rows")));
     const json_t *top =
         json_object_get(report_json(INPUT(), OPTIONS(.tree = true, .top = heavy)), "rows");
     ck_assert_uint_eq(json_array_size(top), heavy);
