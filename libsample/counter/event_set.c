@@ -166,8 +166,9 @@ static bool describe_setup(const struct choice *choice)
     struct sprof_run *run = choice->run;
     bool noted =
         sprof_run_set_property(run, SPROF_PROPERTY_SCOPE, setup->timers_on_cpus ? "cpu" : "thread");
-    if (setup->copies_by_bpf)
-        noted &= sprof_run_set_property(run, SPROF_PROPERTY_STACK_COPY, "bpf");
+    if (setup->copies_by_bpf || setup->largest_copy_size == 0)
+        noted &= sprof_run_set_property(run, SPROF_PROPERTY_STACK_COPY,
+                                        setup->copies_by_bpf ? "bpf" : "none");
     if (setup->trackers_on_cpus && choice->options->scope == SPROF_SCOPE_AUTO &&
         setup->descriptors_for_threads > choice->means.descriptors)
         noted &= sprof_run_note(run,

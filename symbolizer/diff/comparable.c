@@ -25,7 +25,8 @@ static bool check_run(const struct sprof_evidence *run, struct sprof_error *reas
     if (!check_ending(run, reason))
         return false;
     if (run->lost_share >= NOTABLE_LOSS)
-        return sprof_fail(reason, "%s lost %.1f%% of its samples: record it at a lower rate (-F)",
+        return sprof_fail(reason,
+                          "%s lost %.1f%% of its samples: record it at a lower rate (-F, -c)",
                           run->path, 100 * run->lost_share);
     return true;
 }

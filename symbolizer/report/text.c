@@ -67,10 +67,14 @@ static bool has_unlike_samples(const struct sprof_profile *profile)
 
 static void explain_rough_shares(struct sprof_table *table, const struct sprof_terminal *terminal)
 {
+    const struct sprof_profile *profile = table->profile;
+    bool has_frequency =
+        sprof_rate_option_of(&profile->recordings.items[0].run) != SPROF_RATE_BY_PERIOD;
     put_hint(table, terminal,
-             sprof_table_printf(
-                 table, "~ rests on fewer than %d %ssamples: record for longer, or raise -F",
-                 SPROF_FIRM_SAMPLES, has_unlike_samples(table->profile) ? "independent " : ""));
+             sprof_table_printf(table, "~ rests on fewer than %d %ssamples: record for longer%s",
+                                SPROF_FIRM_SAMPLES,
+                                has_unlike_samples(profile) ? "independent " : "",
+                                has_frequency ? ", or raise -F" : ""));
 }
 
 /* NULL when every source that was wanted could be read. */

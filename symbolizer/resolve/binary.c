@@ -8,6 +8,7 @@
 #include "resolve/mini_debug.h"
 #include "resolve/stand_in.h"
 #include "resolve/stubs.h"
+#include "support/elf_file.h"
 #include "support/elf_sections.h"
 
 static void open_image(struct sprof_binary *binary, enum sprof_identity_match match)
@@ -135,6 +136,7 @@ static void read_files(void *context)
     if (!binary->file.elf)
         return;
     binary->condition.findings.corrupt = has_lost_sections(&binary->file);
+    binary->condition.is_go = sprof_elf_section(binary->file.elf, ".go.buildinfo");
     read_symbols(binary);
     index_dwarf(binary, &search);
     sprof_object_release_fd(&binary->file);

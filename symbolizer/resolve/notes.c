@@ -46,6 +46,9 @@ static const char *shortfall_of(const struct sprof_module *module,
                    ? "no source lines, since it has no debug information; " DEBUGINFOD_REMEDY
                    : "no symbols beyond its exports and no source lines, since it is "
                      "stripped; " DEBUGINFOD_REMEDY;
+    if (condition->has_symbol_table && condition->is_go)
+        return "no source lines, since it has no debug information; "
+               "build it without -s and -w in -ldflags, or pass --debug-dir";
     if (condition->has_symbol_table)
         return "no source lines, since it has no debug information; "
                "build it with -g, install its debug package or pass --debug-dir";

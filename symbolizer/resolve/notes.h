@@ -11,6 +11,7 @@ struct sprof_condition {
     int open_errno;
     bool has_symbol_table;
     bool has_dwarf;
+    bool is_go;
     struct sprof_findings findings;
 };
 

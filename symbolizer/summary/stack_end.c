@@ -19,6 +19,8 @@ static bool rate_limits_copy(const struct sprof_run *run)
 
 #define DEEPER "are deeper than the stack copy"
 #define AS_ROOT DEEPER ": record as root or with CAP_PERFMON and CAP_BPF, which copies up to 1 MiB"
+#define AT_HIGH_RATE DEEPER ", which is smaller at high rates: "
+#define TOO_BUSY "were cut because the recorder was too busy: "
 #define AT_LIMIT DEEPER ", which holds at most 1 MiB, or 256 KiB of a coroutine's stack"
 
 /* Only C and its like have a flag that would add frame pointers. */
@@ -27,7 +29,9 @@ static const char *copy_advice(const struct sprof_run *run, bool has_flag)
     if (sprof_stack_copy_of(run) != SPROF_COPIED_BY_BPF)
         return has_flag ? AS_ROOT ", or build with -fno-omit-frame-pointer" : AS_ROOT;
     if (rate_limits_copy(run))
-        return DEEPER ", which is smaller at high rates: lower the rate (-F) to 2000 or less";
+        return sprof_rate_option_of(run) == SPROF_RATE_BY_PERIOD
+                   ? AT_HIGH_RATE "raise the period (-c) to 500000 or more"
+                   : AT_HIGH_RATE "lower the rate (-F) to 2000 or less";
     return has_flag ? AT_LIMIT ": build with -fno-omit-frame-pointer" : AT_LIMIT;
 }
 
@@ -69,7 +73,7 @@ const char *sprof_stack_cut_advice(enum sprof_stack_end end, const struct sprof_
         [SPROF_STACK_CUT_INVALID] = "end at a frame that made no sense, as where hand-written "
                                     "assembly has wrong CFI or changes stacks",
         [SPROF_STACK_CUT_DEPTH] = "are deeper than sprof's limit on frames",
-        [SPROF_STACK_CUT_SHED] = "were cut because the recorder was too busy: lower the rate (-F)",
+        [SPROF_STACK_CUT_SHED] = TOO_BUSY "lower the rate (-F)",
         [SPROF_STACK_CUT_DAMAGE] = "have their callers in a damaged part of the recording",
         [SPROF_STACK_CUT_NO_REGISTERS] =
             "had no user registers to unwind from, or not the one that a frame needs; root gets "
@@ -87,6 +91,8 @@ const char *sprof_stack_cut_advice(enum sprof_stack_end end, const struct sprof_
     };
     if (end == SPROF_STACK_CUT_COPY)
         return copy_advice(run, code <= SPROF_CUT_IN_OTHER);
+    if (end == SPROF_STACK_CUT_SHED && (sprof_rate_option_of(run) & SPROF_RATE_BY_PERIOD))
+        return TOO_BUSY "raise the period (-c)";
     const char *special = advice_for_code(end, code);
     if (special)
         return special;

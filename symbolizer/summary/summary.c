@@ -177,9 +177,11 @@ static void judge_samples(struct sprof_summary *summary, const struct sprof_prof
     else if (summary->kept_samples + profile->idle.samples < summary->recorded_samples)
         note(summary, "the filters keep %" PRIu64 " of %" PRIu64 " samples; shares are of those",
              summary->kept_samples, summary->recorded_samples);
-    note_loss(summary, summary->lost.value - summary->dropped, "lost",
-              " because the recorder fell behind: lower the rate (-F) or the stack copy "
-              "(--stack-size)");
+    struct sprof_error cause;
+    sprof_error_set(&cause,
+                    " because the recorder fell behind: %s, or copy less stack (--stack-size)",
+                    sprof_sample_less_advice(&profile->recordings.items[0].run));
+    note_loss(summary, summary->lost.value - summary->dropped, "lost", cause.message);
     /* Whatever drops samples notes the cause in the recording's run. */
     note_loss(summary, summary->dropped, "dropped", "");
 }
@@ -386,11 +388,22 @@ static bool has_python_interpreter(const struct sprof_catalog *catalog)
     return false;
 }
 
+static bool has_jvm(const struct sprof_catalog *catalog)
+{
+    for (uint32_t id = 0; id < sprof_catalog_count(catalog, SPROF_MODULES); id++)
+        if (strcmp(sprof_module_name(sprof_catalog_module(catalog, id)), "libjvm.so") == 0)
+            return true;
+    return false;
+}
+
 static void judge_own_code(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
     struct sprof_own_shares shares = {0};
     summary->failed |= profile->input->own_code && !sprof_measure_own_shares(profile, &shares);
-    if (shares.apart >= 1)
+    if (shares.apart >= 1 && has_jvm(profile->catalog))
+        note(summary, "no sample has a line of your own on its stack, since Java's perf map names "
+                      "no source files: choose your packages with --focus");
+    else if (shares.apart >= 1)
         note(summary, "no sample has a line of your own on its stack: build with -g, or give "
                       "--own-dir a folder that --by file shows");
     else if (shares.apart >= NOTABLE_CPU_TIME)

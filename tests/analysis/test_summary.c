@@ -1,3 +1,5 @@
+#include <linux/perf_event.h>
+
 #include "analysis/synthetic.h"
 #include "sprof/recorder.h"
 
@@ -35,7 +37,8 @@ START_TEST(a_sound_profile_has_no_notes)
         "\"lost\": 0, \"stacks_complete\": 1.0, \"symbols_resolved\": 1.0, "
         "\"ipc\": null, \"ghz\": null, \"user_time_s\": 0.9, \"kernel_time_s\": 0.1, "
         "\"sampling\": {\"trigger\": \"timer\", \"scope\": null, \"burst_share\": null, "
-        "\"stack_copy\": null, \"description\": null}, \"ending\": null, \"notes\": []}");
+        "\"stack_copy\": null, \"description\": null}, \"ending\": null, "
+        "\"idle_threads\": null, \"notes\": []}");
 }
 
 START_TEST(what_is_unknown_is_null)
@@ -108,6 +111,39 @@ START_TEST(a_high_rate_is_named_where_it_limits_the_copy)
     recording->end = SPROF_STACK_CUT_COPY;
     synthetic_add(recording, "deep", 100);
     assert_contains(notes_in(finish(recording)), _i == 0 ? "at most 1 MiB" : "lower the rate (-F)");
+}
+
+START_TEST(an_event_with_a_period_is_not_told_to_change_its_frequency)
+{
+    struct synthetic *recording = synthetic_start("sprof.data");
+    ck_assert(sprof_run_set_property(&recording->run, SPROF_PROPERTY_SCOPE, "thread"));
+    ck_assert(sprof_run_set_property(&recording->run, SPROF_PROPERTY_STACK_COPY, "none"));
+    recording->run.events[0].flags = SPROF_EVENT_COUNT_ONLY;
+    struct sprof_event *event =
+        synthetic_event(recording, _i ? "sched:sched_switch" : "uprobe:app:f", 0);
+    event->type = _i ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE;
+    event->frequency = 0;
+    event->period = 1;
+    sprof_tally_set(&recording->run.tallies[SPROF_RUN_LOST], 5);
+    recording->end = SPROF_STACK_CUT_SHED;
+    synthetic_add(recording, "main|f", 3);
+    const char *notes = notes_in(finish(recording));
+    assert_contains(notes, "fell behind: raise the period (-c)");
+    assert_contains(notes, "too busy: raise the period (-c)");
+    const char *text = report_text(INPUT(), OPTIONS());
+    assert_contains(text, _i ? "by a tracepoint on each thread, from"
+                             : "by a probe on each thread, from");
+    ck_assert_ptr_null(strstr(text, "-F"));
+}
+
+START_TEST(own_code_offers_java_no_compiler_flag)
+{
+    struct synthetic *recording = start_with_cpu_ms(100, 0);
+    synthetic_add(recording, "libjvm.so!JavaMain|work", 100);
+    synthetic_finish(recording);
+    const char *notes = notes_in(report_json(INPUT(.own_code = true), OPTIONS()));
+    assert_contains(notes, "choose your packages with --focus");
+    ck_assert_ptr_null(strstr(notes, "--own-dir"));
 }
 
 START_TEST(unsampled_time_is_explained)
@@ -337,6 +373,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, each_shortfall_has_its_remedy);
     tcase_add_test(tests, go_is_not_told_to_add_frame_pointers);
     tcase_add_loop_test(tests, a_high_rate_is_named_where_it_limits_the_copy, 0, 2);
+    tcase_add_loop_test(tests, an_event_with_a_period_is_not_told_to_change_its_frequency, 0, 2);
+    tcase_add_test(tests, own_code_offers_java_no_compiler_flag);
     tcase_add_test(tests, unsampled_time_is_explained);
     tcase_add_loop_test(tests, a_cause_explains_no_more_than_its_size, 0, 7);
     tcase_add_test(tests, throttling_and_multiplexing_explain_only_their_own_time);

@@ -46,6 +46,8 @@ START_TEST(stacks_and_names_are_right)
 {
     run_ok(programs[_i].build);
     assert_share(record_folded(RECORD), programs[_i].pattern, programs[_i].least_share);
+    if (strcmp(programs[_i].build[2], "-ldflags=-s") == 0)
+        assert_contains(run_ok(SPROF("report")).out, "build it without -s and -w");
 }
 
 /* Most samples fall where the CFI is silent: among the pushes and pops. */

@@ -49,7 +49,8 @@ enum sprof_scope {
 
 /* The run's property that says which it was: "thread" or "cpu". */
 #define SPROF_PROPERTY_SCOPE "scope"
-/* Present, as "bpf", when sprof's BPF program copied the stacks in place of the kernel. */
+/* "bpf" when sprof's BPF program copied the stacks, "none" when nothing did, and otherwise absent.
+ */
 #define SPROF_PROPERTY_STACK_COPY "stack-copy"
 
 /* Takes the samples in place of a file, on the thread that steps the recorder, which it must not
