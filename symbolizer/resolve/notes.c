@@ -152,10 +152,11 @@ static void word_jit_remedy(const struct sprof_jit_process *process, struct spro
             "Java %u cannot write one: use Java %d or later, or an agent such as perf-map-agent",
             process->version, FIRST_JAVA_WITH_PERF_MAP);
     else if (is_java)
-        sprof_error_set(remedy,
-                        "run jcmd %d Compiler.perfmap while it runs, or start java with " JAVA_FLAGS
-                        "%s",
-                        process->pid, process->version ? "" : " (both need Java 16)");
+        sprof_error_set(
+            remedy,
+            "run jcmd %d Compiler.perfmap while it runs, best just before the recording "
+            "ends, or start java with " JAVA_FLAGS "%s",
+            process->pid, process->version ? "" : " (both need Java 16)");
     else if (process->has_listing)
         sprof_error_set(remedy,
                         "the one that was read does not list that code, or not for certain");

@@ -66,8 +66,9 @@ const char *sprof_stack_cut_advice(enum sprof_stack_end end, const struct sprof_
                                    enum sprof_cut_code code)
 {
     static const char *const advice[SPROF_STACK_END_COUNT] = {
-        [SPROF_STACK_CUT_NO_CFI] = "end in code without unwind information: build it with "
-                                   "-fasynchronous-unwind-tables",
+        [SPROF_STACK_CUT_NO_CFI] =
+            "end in code without unwind information: build it with "
+            "-fasynchronous-unwind-tables, or give its assembly .cfi directives",
         [SPROF_STACK_CUT_NO_FILE] = "end in code whose file was out of reach: record as a user who "
                                     "can read it, or for a perf.data give --symfs",
         [SPROF_STACK_CUT_INVALID] = "end at a frame that made no sense, as where hand-written "

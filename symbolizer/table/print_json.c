@@ -76,7 +76,7 @@ static json_t *value_json(struct sprof_value value)
     bool failed = false;
     for (size_t i = 0; i < value.list->item_count; i++) {
         json_t *item = value.list->fields ? json_object() : sprof_scalar_json(*next++);
-        for (size_t field = 0; field < value.list->field_count; field++)
+        for (size_t field = 0; value.list->fields && field < value.list->field_count; field++)
             failed |= json_object_set_new(item, value.list->fields[field],
                                           sprof_scalar_json(*next++)) != 0;
         failed |= json_array_append_new(items, item) != 0;

@@ -259,11 +259,12 @@ static void check_cut_files(void)
     browser_json("waitFor(() => document.readyState === 'complete')");
     assert_contains(browser_text("textOf('h1')"), "cut short");
 
-    strstr(page, "<style>")[3] = '\0';
+    strstr(page, "</style>")[strlen("</style>")] = '\0';
     put_text_file("in-style.html", page);
     browser_load("in-style.html");
     browser_json("waitFor(() => document.readyState === 'complete')");
-    assert_contains(browser_text("textOf('h1')"), "cut short");
+    assert_contains(browser_text("getComputedStyle(document.body, '::before').content"),
+                    "cut short");
 }
 
 START_TEST(every_view_shows_the_known_costs)

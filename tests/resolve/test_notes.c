@@ -10,7 +10,9 @@ static const struct {
     const char *has;
     const char *lacks;
 } runtimes[] = {
-    {{7, SPROF_JIT_JAVA, .version = 17}, "jcmd 7 Compiler.perfmap", "node"},
+    {{7, SPROF_JIT_JAVA, .version = 17},
+     "jcmd 7 Compiler.perfmap while it runs, best just before",
+     "node"},
     {{7, SPROF_JIT_JAVA, .version = 11}, "Java 11 cannot", "-XX:"},
     {{7, SPROF_JIT_JAVA, .version = 0}, "need Java 16", "node"},
     {{7, SPROF_JIT_NODE, .has_listing = true}, "does not list", "--perf"},
