@@ -1,6 +1,7 @@
 #include "collect/collector.h"
 
 #include "collect/branches.h"
+#include "collect/data.h"
 #include "collect/stacks.h"
 #include "collect/sweep.h"
 #include "collect/waits.h"
@@ -49,6 +50,7 @@ struct sprof_collector *sprof_collector_new(const struct sprof_collector_options
     collector->hides_kernel_skid = options->hides_kernel_skid;
     collector->throttled_since = SPROF_MAP_OF(uint64_t);
     sprof_tasks_init(&collector->tasks, options->host);
+    collector->tasks.keeps_data_maps = options->follows_data;
     collector->jit = (struct sprof_jit){.host = options->host, .catalog = catalog, .run = run};
     if (options->host->has_jit_listings)
         collector->locator.jit = &collector->jit;
@@ -132,11 +134,20 @@ static void build_stack(struct sprof_collector *collector, struct sprof_task *ta
         collector->host->ops.probe_cut_stack(collector->host, record, stack->user.missed_slot);
 }
 
-static uint32_t intern_attributes(struct sprof_collector *collector, const struct sprof_task *task,
-                                  const struct sprof_raw_sample *sample)
+static uint32_t intern_access(struct sprof_collector *collector, const struct sprof_task *task,
+                              const struct sprof_raw_sample *sample, struct sprof_sample_data *data)
 {
-    if (sample->stack_source == SPROF_FROM_SAMPLE)
+    if (sample->data_addr == 0 && sample->data_source == 0)
         return SPROF_NO_ATTRIBUTES;
+    struct sprof_attributes attributes = {0};
+    return sprof_describe_access(&collector->locator, task->group, sample, &attributes, data)
+               ? sprof_catalog_add_attributes(collector->catalog, &attributes)
+               : SPROF_NO_ID;
+}
+
+static uint32_t intern_state(struct sprof_collector *collector, const struct sprof_task *task,
+                             const struct sprof_raw_sample *sample)
+{
     /* A thread that has been woken is still at its wait's place, but no longer in that wait. */
     bool is_held = sample->state != SPROF_STATE_RUNNABLE &&
                    (sample->stack_source == SPROF_FROM_HELD ||
@@ -165,9 +176,11 @@ static bool emit_sample(struct sprof_collector *collector, struct sprof_task *ta
                                   .stack =
                                       stack ? sprof_intern_stack(&collector->locator, task, stack)
                                             : sprof_unsampled_stack(&collector->locator),
-                                  .attributes = intern_attributes(collector, task, &record->sample),
                                   .cpu = record->cpu,
                                   .exact_ip = record->misc & PERF_RECORD_MISC_EXACT_IP};
+    sample.attributes = record->sample.stack_source == SPROF_FROM_SAMPLE
+                            ? intern_access(collector, task, &record->sample, &sample.data)
+                            : intern_state(collector, task, &record->sample);
     uint64_t filter = collector->run->events[event].branch_filter;
     if (sample.thread == SPROF_NO_ID || sample.stack == SPROF_NO_ID ||
         sample.attributes == SPROF_NO_ID ||

@@ -18,6 +18,7 @@ struct sprof_collector_options {
      */
     bool hides_kernel_skid;
     bool saves_memory;    /* at a cost in speed when branch histories have very many edges */
+    bool follows_data;    /* it keeps all mappings, to say what data addresses are in */
     uint32_t max_callers; /* or SPROF_ALL_CALLERS */
 };
 

@@ -53,9 +53,11 @@ static bool renew_overgrown_maps(struct sprof_tasks *tasks)
     struct sprof_host *host = tasks->images.host;
     for (size_t i = 0; i < sprof_map_count(&tasks->groups); i++) {
         struct sprof_task_group *group = sprof_map_at(&tasks->groups, i);
-        if (group->process.mapping_count <= MAX_MAPPINGS)
+        struct sprof_process *overgrown =
+            group->process.mapping_count > MAX_MAPPINGS ? &group->process : &group->data_map;
+        if (overgrown->mapping_count <= MAX_MAPPINGS)
             continue;
-        sprof_process_unmap_all(&group->process);
+        sprof_process_unmap_all(overgrown);
         if (!host->ops.scan(host, tasks, group->process.pid))
             return false;
     }

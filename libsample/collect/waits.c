@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "collect/data.h"
 #include "support/elf_file.h"
 
 enum {
@@ -146,31 +147,6 @@ static bool refine_state(struct sprof_wait_names *names, const struct sprof_proc
     return true;
 }
 
-/* A file's data follows its code, at the distance that its segments give. */
-static struct sprof_global global_at(const struct sprof_process *process, uint64_t runtime_addr)
-{
-    const struct sprof_mapping *code = NULL;
-    for (const struct sprof_mapping *file = sprof_process_next_file(process, 0);
-         file && file->start <= runtime_addr; file = sprof_process_next_file(process, file->end))
-        code = file;
-    if (!code)
-        return (struct sprof_global){0};
-    Elf *elf = sprof_image_elf(sprof_process_mapping(process, code->start)->image);
-    uint64_t elf_addr = 0;
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-        if (segment.p_type != PT_LOAD)
-            continue;
-        if ((segment.p_flags & PF_X) && code->offset < segment.p_offset + segment.p_filesz &&
-            code->offset + (code->end - code->start) > segment.p_offset)
-            elf_addr =
-                runtime_addr - code->start + code->offset - segment.p_offset + segment.p_vaddr;
-        else if (elf_addr != 0 && elf_addr - segment.p_vaddr < segment.p_memsz)
-            return (struct sprof_global){code->start, elf_addr};
-    }
-    return (struct sprof_global){0};
-}
-
 bool sprof_hold_wait(struct sprof_wait_names *names, struct sprof_task *task,
                      const struct sprof_built_stack *stack, const struct sprof_raw_sample *sample)
 {
@@ -188,7 +164,8 @@ bool sprof_hold_wait(struct sprof_wait_names *names, struct sprof_task *task,
     bool may_be_other = sample->state != SPROF_STATE_DISK && sample->state != SPROF_STATE_RUNNABLE;
     if (may_be_other && !refine_state(names, process, &stack->user, &wait->state))
         return false;
-    wait->lock = global_at(process, wait->state == SPROF_STATE_LOCK ? sample->data_addr : 0);
+    wait->lock = wait->state == SPROF_STATE_LOCK ? sprof_global_at(process, sample->data_addr)
+                                                 : (struct sprof_global){0};
     return true;
 }
 
@@ -202,19 +179,5 @@ bool sprof_held_stack(const struct sprof_task *task, struct sprof_built_stack *s
         .user = {.items = wait->frames.items + wait->kernel_count,
                  .count = (uint32_t)wait->frames.count - wait->kernel_count,
                  .end = wait->end}};
-    return true;
-}
-
-bool sprof_describe_global(struct sprof_locator *locator, const struct sprof_process *process,
-                           struct sprof_global global, struct sprof_attributes *attributes)
-{
-    if (global.code_addr == 0)
-        return true;
-    uint32_t code = sprof_locate(locator, process, global.code_addr, false);
-    if (code == SPROF_NO_ID)
-        return false;
-    attributes->values[SPROF_ATTRIBUTE_DATA_MODULE] =
-        sprof_catalog_location(locator->catalog, code)->module + 1;
-    attributes->values[SPROF_ATTRIBUTE_DATA_ADDRESS] = global.elf_addr;
     return true;
 }

@@ -18,8 +18,4 @@ bool sprof_hold_wait(struct sprof_wait_names *names, struct sprof_task *task,
 /* The frames stay the task's. False when it holds none. */
 bool sprof_held_stack(const struct sprof_task *task, struct sprof_built_stack *stack);
 
-/* Sets the attributes that say which variable it is, if any. False when memory runs out. */
-bool sprof_describe_global(struct sprof_locator *locator, const struct sprof_process *process,
-                           struct sprof_global global, struct sprof_attributes *attributes);
-
 #endif

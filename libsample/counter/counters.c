@@ -25,29 +25,43 @@ void sprof_counters_close(struct sprof_counters *counters)
     counters->ended_count = counters->next_to_read = 0;
 }
 
-/* An open_event whose `tid` is a cgroup's folder, opened. */
-static int open_in_cgroup(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu)
+/* An open_member and an open_event whose `tid` is a cgroup's folder, opened. */
+
+static int open_member_in_cgroup(void *context, const struct perf_event_attr *attr, int32_t tid,
+                                 int cpu, int leader_fd)
 {
     (void)context;
     struct perf_event_attr copy = *attr;
-    long fd = syscall(SYS_perf_event_open, &copy, tid, cpu, -1,
+    long fd = syscall(SYS_perf_event_open, &copy, tid, cpu, leader_fd,
                       PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
     return fd < 0 ? -errno : (int)fd;
 }
 
-int sprof_open_on_cpu(const struct sprof_system *system, struct perf_event_attr *attr,
-                      const char *cgroup, int cpu)
+static int open_in_cgroup(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu)
+{
+    return open_member_in_cgroup(context, attr, tid, cpu, SPROF_NO_LEADER);
+}
+
+static int open_member_on_cpu(const struct sprof_system *system, struct perf_event_attr *attr,
+                              const char *cgroup, int cpu, int leader_fd)
 {
     if (!cgroup)
-        return sprof_open_within_rate_limit(system, attr, ALL_TASKS, cpu);
+        return sprof_open_within_rate_limit(system, attr, ALL_TASKS, cpu, leader_fd);
     int cgroup_fd = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (cgroup_fd < 0)
         return -errno;
     struct sprof_system with_cgroups = *system;
     with_cgroups.open_event = open_in_cgroup;
-    int fd = sprof_open_within_rate_limit(&with_cgroups, attr, cgroup_fd, cpu);
+    with_cgroups.open_member = open_member_in_cgroup;
+    int fd = sprof_open_within_rate_limit(&with_cgroups, attr, cgroup_fd, cpu, leader_fd);
     close(cgroup_fd);
     return fd;
+}
+
+int sprof_open_on_cpu(const struct sprof_system *system, struct perf_event_attr *attr,
+                      const char *cgroup, int cpu)
+{
+    return open_member_on_cpu(system, attr, cgroup, cpu, SPROF_NO_LEADER);
 }
 
 static bool writes_records(const struct sprof_recipe *recipe)
@@ -119,18 +133,17 @@ static const char *name_of(const struct sprof_recipe *recipe)
     return recipe->event == SPROF_STACK_OUTPUT ? "the stacks" : "the mappings";
 }
 
-/* A descriptor, or minus the errno. The leader is among the thread's counters, which are the last.
- */
-static int open_in_group(const struct sprof_counters *counters, const struct sprof_recipe *recipe,
-                         int32_t tid, int cpu, uint32_t cpu_index)
+/* The leader is among the owner's counters, which are the last. */
+static int leader_fd_of(const struct sprof_counters *counters, const struct sprof_recipe *recipe,
+                        int32_t owner, uint32_t cpu_index)
 {
-    const struct sprof_system *system = counters->system;
-    for (size_t i = counters->all.count; i-- > 0 && counters->all.items[i].owner == tid;) {
+    for (size_t i = counters->all.count;
+         recipe->leader != 0 && i-- > 0 && counters->all.items[i].owner == owner;) {
         const struct sprof_counter *leader = &counters->all.items[i];
         if (leader->recipe + 1 == recipe->leader && leader->cpu_index == cpu_index)
-            return system->open_member(system->context, &recipe->attr, tid, cpu, leader->fd);
+            return leader->fd;
     }
-    return -EINVAL;
+    return SPROF_NO_LEADER;
 }
 
 static int open_recipe_on_thread(struct sprof_counters *counters, uint32_t index, int32_t tid,
@@ -142,9 +155,8 @@ static int open_recipe_on_thread(struct sprof_counters *counters, uint32_t index
         int cpu = recipe->follows_thread ? SPROF_ANY_CPU : cpus->items[i];
         if (!recipe->follows_thread && !sprof_recipe_covers(recipe, cpu))
             continue;
-        int fd = recipe->leader
-                     ? open_in_group(counters, recipe, tid, cpu, i)
-                     : sprof_open_within_rate_limit(counters->system, &recipe->attr, tid, cpu);
+        int fd = sprof_open_within_rate_limit(counters->system, &recipe->attr, tid, cpu,
+                                              leader_fd_of(counters, recipe, tid, i));
         int error_number =
             add(counters,
                 (struct sprof_counter){.fd = fd, .owner = tid, .recipe = index, .cpu_index = i});
@@ -180,9 +192,10 @@ int sprof_counters_open_on_cpu(struct sprof_counters *counters, uint32_t cpu_ind
         struct sprof_recipe *recipe = &counters->setup->recipes.items[i];
         if (recipe->place != place || !sprof_recipe_covers(recipe, cpu))
             continue;
-        int fd = sprof_open_on_cpu(
+        int fd = open_member_on_cpu(
             counters->system, &recipe->attr,
-            sprof_event_is_software(&recipe->attr, PERF_COUNT_SW_BPF_OUTPUT) ? NULL : cgroup, cpu);
+            sprof_event_is_software(&recipe->attr, PERF_COUNT_SW_BPF_OUTPUT) ? NULL : cgroup, cpu,
+            leader_fd_of(counters, recipe, owner_of_cpu(cpu_index), cpu_index));
         int error_number = add(counters, (struct sprof_counter){.fd = fd,
                                                                 .owner = owner_of_cpu(cpu_index),
                                                                 .recipe = i,

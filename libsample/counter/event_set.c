@@ -159,6 +159,14 @@ static bool choose_cpus(const struct choice *choice, struct sprof_error *error)
            choose_cgroup(choice, error);
 }
 
+static bool kernel_copies_stacks(const struct sprof_setup *setup)
+{
+    for (size_t i = 0; i < setup->recipes.count; i++)
+        if (setup->recipes.items[i].attr.sample_stack_user != 0)
+            return true;
+    return false;
+}
+
 static bool describe_setup(const struct choice *choice)
 {
     const struct sprof_event_set *set = choice->set;
@@ -166,9 +174,13 @@ static bool describe_setup(const struct choice *choice)
     struct sprof_run *run = choice->run;
     bool noted =
         sprof_run_set_property(run, SPROF_PROPERTY_SCOPE, setup->timers_on_cpus ? "cpu" : "thread");
-    if (setup->copies_by_bpf || setup->largest_copy_size == 0)
-        noted &= sprof_run_set_property(run, SPROF_PROPERTY_STACK_COPY,
-                                        setup->copies_by_bpf ? "bpf" : "none");
+    if (setup->copies_by_bpf)
+        noted &= sprof_run_set_property(run, SPROF_PROPERTY_STACK_COPY, "bpf");
+    else if (!kernel_copies_stacks(setup))
+        noted &= sprof_run_set_property(run, SPROF_PROPERTY_STACK_COPY, "none");
+    if (setup->lacks_copies)
+        noted &= sprof_run_note(run, "the callers of page-faults come from frame pointers, so that "
+                                     "no fault is lost; root, or --unwind dwarf, unwinds them");
     if (setup->trackers_on_cpus && choice->options->scope == SPROF_SCOPE_AUTO &&
         setup->descriptors_for_threads > choice->means.descriptors)
         noted &= sprof_run_note(run,

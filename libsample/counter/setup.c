@@ -220,6 +220,13 @@ static enum sprof_placement place_of(const struct maker *maker,
                                                        : SPROF_ON_ALL_THREADS;
 }
 
+static void drop_kernel_copy(struct perf_event_attr *attr)
+{
+    attr->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+    attr->sample_regs_user = 0;
+    attr->sample_stack_user = 0;
+}
+
 static struct sprof_recipe recipe_for(struct maker *maker, uint32_t event)
 {
     const struct sprof_event_request *request = &maker->plan->events.items[event];
@@ -244,10 +251,11 @@ static struct sprof_recipe recipe_for(struct maker *maker, uint32_t event)
         recipe.bpf_jobs |= SPROF_BPF_FILTERS;
     if (copies_stack(attr) && maker->setup->copies_by_bpf) {
         recipe.bpf_jobs |= SPROF_BPF_COPIES;
-        attr->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-        attr->sample_regs_user = 0;
-        attr->sample_stack_user = 0;
+        drop_kernel_copy(attr);
         attr->exclude_callchain_user = 1;
+    } else if (copies_stack(attr) && request->shuns_kernel_copy) {
+        drop_kernel_copy(attr);
+        maker->setup->lacks_copies = true;
     } else if (copies_stack(attr) && request->is_paced) {
         attr->sample_stack_user = maker->setup->first_copy_size;
     }
@@ -286,6 +294,17 @@ static void add_auxiliaries(struct maker *maker, enum outfit outfit, bool has_tr
                               .keeps_time = are_chosen});
 }
 
+static void add_behind_leader(struct maker *maker, struct sprof_recipe member)
+{
+    add(maker, (struct sprof_recipe){
+                   .attr = sprof_attr_leader(&member.attr, member.request->leader_config),
+                   .request = member.request,
+                   .event = SPROF_LEADER,
+                   .place = member.place});
+    member.leader = (uint32_t)maker->setup->recipes.count;
+    add(maker, member);
+}
+
 static void make_recipes(struct maker *maker, enum outfit outfit)
 {
     struct sprof_setup *setup = maker->setup;
@@ -299,18 +318,21 @@ static void make_recipes(struct maker *maker, enum outfit outfit)
     size_copies(maker, outfit);
 
     struct sprof_recipe first = recipe_for(maker, 0);
-    bool first_tracks =
-        outfit == LEAN && first.place == SPROF_ON_ALL_THREADS && !first.request->core;
+    bool first_tracks = outfit == LEAN && first.place == SPROF_ON_ALL_THREADS &&
+                        !first.request->core && first.request->leader_config == 0;
     add_auxiliaries(maker, outfit, first_tracks);
     if (first_tracks) {
         sprof_attr_track_tasks(&first.attr);
         first.attr.build_id = maker->plan->tracker.build_id;
+        first.attr.mmap_data = maker->plan->tracker.mmap_data;
         first.keeps_time = true;
         add(maker, first);
     }
     for (uint32_t event = first_tracks; event < maker->plan->events.count; event++) {
         struct sprof_recipe recipe = recipe_for(maker, event);
-        if (recipe.request->is_paced && !setup->timers_on_cpus)
+        if (recipe.request->leader_config != 0)
+            add_behind_leader(maker, recipe);
+        else if (recipe.request->is_paced && !setup->timers_on_cpus)
             add_paced_forms(maker, recipe);
         else
             add(maker, recipe);

@@ -13,6 +13,7 @@ enum {
      * parent's unfinished period dies with the child. */
     SPROF_ANCHOR,
     SPROF_STACK_OUTPUT, /* carries the BPF program's copies */
+    SPROF_LEADER,       /* of the group of an event that needs one */
 };
 
 enum sprof_placement {
@@ -33,7 +34,7 @@ enum {
 /* One form of an event. */
 struct sprof_recipe {
     struct perf_event_attr attr;
-    const struct sprof_event_request *request; /* NULL for an auxiliary event */
+    const struct sprof_event_request *request; /* NULL for an auxiliary event but a leader */
     uint32_t event;
     enum sprof_placement place;
     unsigned gears;      /* bit N: it is enabled in gear N; 0: always */
@@ -69,6 +70,7 @@ struct sprof_setup {
     uint32_t first_copy_size;
     uint32_t largest_copy_size;
     bool copies_by_bpf;
+    bool lacks_copies; /* some event shuns the kernel's, and so has only frame pointers */
     bool filters_by_bpf;
     /* For notes: what there were too few descriptors for. */
     uint64_t descriptors_for_threads;

@@ -1,5 +1,6 @@
 #include "decode/record.h"
 
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "sprof/sample.h"
@@ -55,7 +56,8 @@ static void read_origin(struct sprof_cursor *cursor, uint64_t type, struct sprof
     if (type & PERF_SAMPLE_TID)
         read_task(cursor, record);
     record->time_ns = optional_word(cursor, type & PERF_SAMPLE_TIME);
-    optional_word(cursor, type & PERF_SAMPLE_ADDR);
+    if (type & PERF_SAMPLE_ADDR)
+        record->sample.data_addr = sprof_cursor_u64(cursor);
     if (type & PERF_SAMPLE_ID)
         record->id = sprof_cursor_u64(cursor);
     optional_word(cursor, type & PERF_SAMPLE_STREAM_ID);
@@ -132,7 +134,15 @@ static void read_stack(struct sprof_cursor *cursor, struct sprof_raw_sample *sam
         sprof_cursor_fail(cursor);
 }
 
-/* Fields after the stack copy are of no use yet, and are left unread. */
+static void read_access(struct sprof_cursor *cursor, uint64_t type, struct sprof_raw_sample *sample)
+{
+    uint64_t weight = optional_word(cursor, type & PERF_SAMPLE_WEIGHT_TYPE);
+    /* The struct's other parts are of the whole instruction. */
+    sample->latency = type & PERF_SAMPLE_WEIGHT_STRUCT ? (uint32_t)weight : weight;
+    sample->data_source = optional_word(cursor, type & PERF_SAMPLE_DATA_SRC);
+}
+
+/* Fields after the data source are of no use yet, and are left unread. */
 static bool read_sample(struct sprof_cursor cursor, const struct sprof_layout *layout,
                         bool index_when_empty, struct sprof_record *record)
 {
@@ -162,6 +172,7 @@ static bool read_sample(struct sprof_cursor cursor, const struct sprof_layout *l
         read_registers(&cursor, layout->user_register_mask, sample);
     if (type & PERF_SAMPLE_STACK_USER)
         read_stack(&cursor, sample);
+    read_access(&cursor, type, sample);
     return !cursor.failed;
 }
 
@@ -191,7 +202,8 @@ static void read_mapping(struct sprof_cursor *cursor, struct sprof_record *recor
     mapping->executable = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
     if (record->type == PERF_RECORD_MMAP2) {
         read_file_identity(cursor, record->misc, mapping);
-        sprof_cursor_u64(cursor); /* protection and flags */
+        mapping->is_inaccessible = sprof_cursor_u32(cursor) == PROT_NONE;
+        mapping->is_shared = sprof_cursor_u32(cursor) & MAP_SHARED;
     }
     mapping->path = sprof_cursor_string(cursor);
     record->type = PERF_RECORD_MMAP;

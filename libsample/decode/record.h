@@ -56,6 +56,9 @@ struct sprof_raw_sample {
     bool stack_is_short;       /* the kernel could not read as much as it was asked to */
     const uint8_t *raw;
     size_t raw_size;
+    uint64_t data_addr;   /* of a wait: that of its futex */
+    uint64_t data_source; /* a union perf_mem_data_src */
+    uint64_t latency;
 
     /* Only the BPF program's copies have these. */
     uint32_t red_zone_size; /* the valid bytes before `stack` */
@@ -67,7 +70,6 @@ struct sprof_raw_sample {
     enum sprof_stack_source stack_source;
     enum sprof_thread_state state;
     bool is_dormant;
-    uint64_t data_addr;
 };
 
 /* One counter's value, as a sample read it. */
@@ -89,6 +91,8 @@ struct sprof_raw_mapping {
     uint64_t device; /* as st_dev; with the inode, 0 when unknown */
     uint64_t inode;
     struct sprof_build_id build_id;
+    bool is_shared;
+    bool is_inaccessible;
 };
 
 struct sprof_record {

@@ -41,7 +41,7 @@ static void set_stacks(struct perf_event_attr *attr, const struct sprof_record_o
     bool from_lbr = attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     attr->exclude_callchain_kernel = attr->exclude_kernel;
-    attr->exclude_callchain_user = options->unwind == SPROF_UNWIND_DWARF;
+    attr->exclude_callchain_user = options->unwind == SPROF_UNWIND_DWARF && attr->precise_ip == 0;
     /* At a function's entry, frame pointers would pass over its caller. */
     if ((options->unwind == SPROF_UNWIND_FP && !sprof_event_is_probe(attr)) ||
         attr->precise_ip != 0 || from_lbr)
@@ -91,6 +91,30 @@ void sprof_attr_for_sampling(struct perf_event_attr *attr,
         attr->sample_type |= PERF_SAMPLE_PERIOD;
     set_branches(attr, branch_filter);
     set_stacks(attr, options);
+}
+
+void sprof_attr_sample_data(struct perf_event_attr *attr)
+{
+    if (!sprof_event_uses_counter(attr))
+        attr->sample_type |= PERF_SAMPLE_ADDR;
+    else if (attr->precise_ip != 0)
+        attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_STRUCT;
+}
+
+struct perf_event_attr sprof_attr_leader(const struct perf_event_attr *member, uint64_t config)
+{
+    struct perf_event_attr attr = {.type = member->type,
+                                   .config = config,
+                                   .disabled = member->disabled,
+                                   .enable_on_exec = member->enable_on_exec,
+                                   .inherit = member->inherit,
+                                   .exclude_user = member->exclude_user,
+                                   .exclude_kernel = member->exclude_kernel,
+                                   .exclude_hv = member->exclude_hv,
+                                   .exclude_guest = member->exclude_guest};
+    set_common(&attr);
+    attr.read_format = member->read_format;
+    return attr;
 }
 
 struct perf_event_attr sprof_attr_placeholder(void)

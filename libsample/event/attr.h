@@ -19,6 +19,12 @@ void sprof_attr_for_counting(struct perf_event_attr *attr,
 
 void sprof_attr_drop_history(struct perf_event_attr *attr);
 
+/* Adds the address to a completed attr; and for hardware, the level and the latency. */
+void sprof_attr_sample_data(struct perf_event_attr *attr);
+
+/* An event of the same PMU and modes that only counts, and can lead the group of `member`. */
+struct perf_event_attr sprof_attr_leader(const struct perf_event_attr *member, uint64_t config);
+
 /* An event that counts nothing, and can share a ring with those that sample. */
 struct perf_event_attr sprof_attr_placeholder(void);
 

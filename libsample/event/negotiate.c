@@ -27,6 +27,8 @@ static bool weaken(struct sprof_event_request *request, int error_number)
         attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
     } else if (error_number == EINVAL && attr->build_id) {
         attr->build_id = 0;
+    } else if (error_number == EINVAL && (attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT)) {
+        attr->sample_type ^= PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_WEIGHT;
     } else if (error_number == ENOENT && sprof_event_is_generic(attr) &&
                attr->config > PERF_HW_EVENT_MASK) {
         /* Older kernels for Arm cannot be told the PMU, and choose it by the CPU. */
@@ -37,12 +39,30 @@ static bool weaken(struct sprof_event_request *request, int error_number)
     return true;
 }
 
+int sprof_try_request(const struct sprof_system *system, const struct sprof_event_request *request,
+                      int cpu)
+{
+    if (request->leader_config == 0)
+        return sprof_system_try(system, request->attr, cpu);
+    struct perf_event_attr leader = sprof_attr_leader(&request->attr, request->leader_config);
+    leader.disabled = 1;
+    int leader_fd = system->open_event(system->context, &leader, SPROF_THIS_THREAD, cpu);
+    if (leader_fd < 0)
+        return -leader_fd;
+    int fd =
+        system->open_member(system->context, &request->attr, SPROF_THIS_THREAD, cpu, leader_fd);
+    if (fd >= 0)
+        system->close_event(system->context, fd);
+    system->close_event(system->context, leader_fd);
+    return fd < 0 ? -fd : 0;
+}
+
 int sprof_weaken_until_open(const struct sprof_system *system, struct sprof_event_request *request)
 {
     int cpu = sprof_request_trial_cpu(request);
     int error_number;
     do
-        error_number = sprof_system_try(system, request->attr, cpu);
+        error_number = sprof_try_request(system, request, cpu);
     while (error_number != 0 && weaken(request, error_number));
     return error_number;
 }
@@ -80,6 +100,8 @@ static int try_modes(struct attempt *attempt, unsigned precision, uint64_t branc
         sprof_attr_for_counting(attr, negotiator->options);
     else
         sprof_attr_for_sampling(attr, negotiator->options, branch_filter);
+    if (attempt->asked.wants_data)
+        sprof_attr_sample_data(attr);
     return try_either_guest_bit(negotiator->pmus->system, &attempt->result);
 }
 
@@ -138,13 +160,14 @@ static int try_forms(struct attempt *attempt, unsigned most_precision)
     if (!sprof_request_can_have_history(&attempt->asked))
         wish = (struct sprof_branch_wish){0};
     int branch_refusal = 0;
-    for (unsigned precision = most_precision + 1; wish.insists && precision-- > 0;) {
+    unsigned least = attempt->asked.needs_precision;
+    for (unsigned precision = most_precision + 1; wish.insists && precision-- > least;) {
         branch_refusal = try_with_history(attempt, precision, wish.filter);
         if (branch_refusal == 0)
             return 0;
     }
     int error_number = EINVAL;
-    for (unsigned precision = most_precision + 1; error_number != 0 && precision-- > 0;) {
+    for (unsigned precision = most_precision + 1; error_number != 0 && precision-- > least;) {
         if (wish.filter != 0 && !wish.insists) {
             branch_refusal = try_with_history(attempt, precision, wish.filter);
             if (branch_refusal == 0)
@@ -159,13 +182,15 @@ static int try_forms(struct attempt *attempt, unsigned most_precision)
 
 /* Why precision is not even tried, or NULL. */
 static const char *bar_to_precision(const struct sprof_negotiator *negotiator,
-                                    const struct perf_event_attr *attr)
+                                    const struct sprof_event_request *request)
 {
-    if (!sprof_event_uses_counter(attr))
+    if (!sprof_event_uses_counter(&request->attr))
         return "only hardware events have it";
     if (negotiator->pmus->vendor == SPROF_VENDOR_ARM)
         return "Arm's core counters ignore it";
-    if (negotiator->options->unwind == SPROF_UNWIND_DWARF && negotiator->options->max_callers > 0)
+    /* Data outranks the way of unwinding. */
+    if (!request->needs_precision && negotiator->options->unwind == SPROF_UNWIND_DWARF &&
+        negotiator->options->max_callers > 0)
         return "it cannot go with the stack copies of --unwind dwarf";
     return NULL;
 }
@@ -184,7 +209,9 @@ static bool note_precision(const struct attempt *attempt, const char *bar)
         !sprof_run_note(run, "sampling %s at precision %u, the most that this machine gives it",
                         name, given))
         return false;
-    return options->unwind != SPROF_UNWIND_AUTO || options->max_callers == 0 ||
+    bool wants_copies =
+        options->unwind == SPROF_UNWIND_AUTO || options->unwind == SPROF_UNWIND_DWARF;
+    return !wants_copies || options->max_callers == 0 ||
            sprof_run_note(run,
                           "the callers of %s come from frame pointers: a precise sample does not "
                           "match a stack copy",
@@ -242,7 +269,7 @@ int sprof_negotiate(struct sprof_negotiator *negotiator, struct sprof_event_requ
         !sprof_choose_rate(system, negotiator->options, request, negotiator->run))
         return ENOMEM;
     struct attempt attempt = {.negotiator = negotiator, .asked = *request};
-    const char *bar = bar_to_precision(negotiator, &request->attr);
+    const char *bar = bar_to_precision(negotiator, request);
     int error_number = try_forms(&attempt, bar ? 0 : request->attr.precise_ip);
     *request = attempt.result;
     if (error_number != 0)

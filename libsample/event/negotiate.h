@@ -20,6 +20,10 @@ int sprof_negotiate(struct sprof_negotiator *negotiator, struct sprof_event_requ
 int sprof_negotiate_counter(struct sprof_negotiator *negotiator,
                             struct sprof_event_request *request);
 
+/* As sprof_system_try, behind the leader that the request may need. */
+int sprof_try_request(const struct sprof_system *system, const struct sprof_event_request *request,
+                      int cpu);
+
 /* Gives up only newer kernel features, of an attr that is complete. */
 int sprof_weaken_until_open(const struct sprof_system *system, struct sprof_event_request *request);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "event/attr.h"
+#include "event/data_events.h"
 #include "event/describe.h"
 #include "event/negotiate.h"
 #include "event/pmu_terms.h"
@@ -51,6 +52,8 @@ static int add_parts(struct planner *planner, const struct sprof_event_request *
     int refusal = 0;
     for (size_t i = 0; i < count && refusal != ENOMEM; i++) {
         struct sprof_event_request request = parts[i];
+        if (planner->negotiator.options->data)
+            sprof_ask_for_data(&plan->pmus, &request);
         int error_number = sprof_negotiate(&planner->negotiator, &request);
         if (error_number == 0 && !sprof_vec_push(&plan->events, request))
             error_number = ENOMEM;
@@ -89,6 +92,7 @@ struct own_event {
     uint64_t rate_hz; /* what that period is expected to give; 0 when unknown */
     bool is_paced;
     bool count_only;
+    bool shuns_kernel_copy;
 };
 
 static int add_own(struct planner *planner, struct own_event event)
@@ -99,6 +103,7 @@ static int add_own(struct planner *planner, struct own_event event)
         for (size_t i = 0; i < parts.count; i++) {
             parts.items[i].count_only = event.count_only;
             parts.items[i].is_paced = event.is_paced;
+            parts.items[i].shuns_kernel_copy = event.shuns_kernel_copy;
             parts.items[i].rate_hz = event.rate_hz;
             parts.items[i].attr.sample_period = event.period;
         }
@@ -188,6 +193,46 @@ static bool add_default(struct planner *planner)
         planner, (struct own_event){.name = "instructions", .is_paced = true, .count_only = true});
 }
 
+/* Faults come in bursts, which the kernel's frequency mode follows badly, so each is sampled. */
+static bool add_page_faults(struct planner *planner, const char *reason)
+{
+    const struct sprof_record_options *options = planner->negotiator.options;
+    bool has_rate = options->event_list_count == 0 && (options->period || options->frequency);
+    bool has_unwinding = options->unwind != SPROF_UNWIND_AUTO || options->stack_copy_size != 0;
+    const struct own_event faults = {.name = "page-faults",
+                                     .period = !has_rate,
+                                     .shuns_kernel_copy = !has_rate && !has_unwinding};
+    return add_own(planner, faults) == 0 &&
+           noted(planner, sprof_run_note(planner->negotiator.run,
+                                         "data addresses come from page-faults, which show where "
+                                         "memory is first touched, and not cache misses: %s",
+                                         reason));
+}
+
+static bool add_data_events(struct planner *planner)
+{
+    const sprof_event_requests *events = &planner->plan->events;
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].attr.sample_type & PERF_SAMPLE_ADDR)
+            return true;
+    struct sprof_data_events offered = sprof_hardware_data_events(&planner->plan->pmus);
+    if (!offered.first)
+        return add_page_faults(planner, offered.account);
+    int refusal = add_own(planner, (struct own_event){.name = offered.first});
+    if (refusal != 0)
+        return refusal != ENOMEM &&
+               add_page_faults(planner, planner->plan->pmus.vendor == SPROF_VENDOR_AMD
+                                            ? "the kernel refused IBS, which takes Linux 6.2, and "
+                                              "before 6.14 also " SPROF_KERNEL_REMEDY
+                                            : "the kernel refused PEBS, which most VMs hide");
+    if (!noted(planner, sprof_run_note(planner->negotiator.run, "data addresses come from %s",
+                                       offered.account)))
+        return false;
+    const struct sprof_record_options *options = planner->negotiator.options;
+    return !offered.second || options->period != 0 || options->frequency != 0 ||
+           add_if_possible(planner, (struct own_event){.name = offered.second});
+}
+
 /* The wall clock takes the stacks of running threads from a clock's samples. */
 static bool add_clock_for_wall(struct planner *planner)
 {
@@ -274,6 +319,7 @@ static bool settle_tracker(const struct planner *planner)
     struct sprof_event_request tracker = {.name = "the mappings", .attr = sprof_attr_placeholder()};
     sprof_attr_for_counting(&tracker.attr, planner->negotiator.options);
     sprof_attr_track_tasks(&tracker.attr);
+    tracker.attr.mmap_data = planner->negotiator.options->data;
     tracker.attr.inherit = 1;
     int error_number = sprof_weaken_until_open(system, &tracker);
     if (error_number != 0) {
@@ -316,7 +362,9 @@ bool sprof_plan_make(struct sprof_plan *plan, const struct sprof_system *system,
     struct planner planner = {plan, {&plan->pmus, options, plan->branches, run, 0}, error};
     sprof_event_requests named = plan->events;
     plan->events = (sprof_event_requests){0};
-    bool added = named.count > 0 ? add_named(&planner, &named) : add_default(&planner);
+    bool added =
+        named.count > 0 || options->data ? add_named(&planner, &named) : add_default(&planner);
+    added = added && (!options->data || add_data_events(&planner));
     sprof_vec_free(&named);
     plan->branch_refusal = planner.negotiator.branch_refusal;
     if (!added || !settle_branches(&planner) || (options->wall && !add_clock_for_wall(&planner)))

@@ -133,10 +133,12 @@ bool sprof_fit_rate_to_clock(const struct sprof_system *system, struct sprof_eve
 }
 
 int sprof_open_within_rate_limit(const struct sprof_system *system, struct perf_event_attr *attr,
-                                 int32_t tid, int cpu)
+                                 int32_t tid, int cpu, int leader_fd)
 {
     for (;;) {
-        int fd = system->open_event(system->context, attr, tid, cpu);
+        int fd = leader_fd == SPROF_NO_LEADER
+                     ? system->open_event(system->context, attr, tid, cpu)
+                     : system->open_member(system->context, attr, tid, cpu, leader_fd);
         if (fd != -EINVAL || !attr->freq)
             return fd;
         uint64_t limit = sprof_max_sample_rate(system);

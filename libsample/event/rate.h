@@ -25,6 +25,6 @@ bool sprof_note_lowered_rate(struct sprof_run *run, uint64_t frequency);
 /* As the system's open_event. If the kernel's limit has fallen below the attr's frequency since the
  * plan was made, this lowers `attr->sample_freq` to it and tries again. */
 int sprof_open_within_rate_limit(const struct sprof_system *system, struct perf_event_attr *attr,
-                                 int32_t tid, int cpu);
+                                 int32_t tid, int cpu, int leader_fd);
 
 #endif

@@ -20,6 +20,10 @@ struct sprof_event_request {
     bool is_probe;
     char probed_place[SPROF_MAX_EVENT_NAME]; /* BINARY:FUNCTION */
     bool was_denied_kernel;
+    bool wants_data;
+    bool needs_precision;   /* it has no data without */
+    uint64_t leader_config; /* of an event that must lead its group for it to have data; or 0 */
+    bool shuns_kernel_copy; /* it comes too often for stack copies of full size */
     /* For counting. Requests of one group and type of core are on the counters together. */
     uint32_t group; /* 0 for none */
     int refusal;    /* the errno of one that cannot be counted, or 0 */

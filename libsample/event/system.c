@@ -28,7 +28,7 @@ static int open_member(void *context, const struct perf_event_attr *attr, int32_
 
 static int open_event(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu)
 {
-    return open_member(context, attr, tid, cpu, -1);
+    return open_member(context, attr, tid, cpu, SPROF_NO_LEADER);
 }
 
 static void close_event(void *context, int fd)

@@ -9,6 +9,7 @@
 
 #define SPROF_THIS_THREAD 0
 #define SPROF_ANY_CPU (-1)
+#define SPROF_NO_LEADER (-1)
 #define SPROF_ONLINE_CPUS "/sys/devices/system/cpu/online"
 #define SPROF_SYSCTL(name) "/proc/sys/kernel/perf_event_" name
 

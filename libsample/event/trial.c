@@ -1,5 +1,7 @@
 #include "event/trial.h"
 
+#include <string.h>
+
 void sprof_trial_run(struct sprof_trial *trial, const struct sprof_system *system,
                      const char *events, struct sprof_record_options options)
 {
@@ -18,6 +20,19 @@ void sprof_trial_clear(struct sprof_trial *trial)
 const struct sprof_event *sprof_trial_event(const struct sprof_trial *trial)
 {
     return trial->opens ? sprof_run_main_event(&trial->run) : NULL;
+}
+
+bool sprof_can_sample_levels(struct sprof_error *refusal)
+{
+    struct sprof_trial trial;
+    sprof_trial_run(&trial, &sprof_this_system, NULL, (struct sprof_record_options){.data = true});
+    bool can = trial.opens && sprof_event_uses_counter(&trial.plan.events.items[0].attr);
+    *refusal = trial.refusal;
+    for (uint32_t i = 0; trial.opens && i < trial.run.note_count; i++)
+        if (strstr(trial.run.notes[i], "page-faults"))
+            sprof_error_set(refusal, "%s", trial.run.notes[i]);
+    sprof_trial_clear(&trial);
+    return can;
 }
 
 bool sprof_can_sample(const char *events, struct sprof_error *refusal)

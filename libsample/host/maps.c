@@ -51,6 +51,8 @@ bool sprof_maps_next(char **text, struct sprof_maps_line *line)
         return false;
     at += PERMISSIONS_SIZE;
     mapping.executable = permissions[2] == 'x';
+    mapping.is_inaccessible = strncmp(permissions, "---", strlen("---")) == 0;
+    mapping.is_shared = permissions[3] == 's';
     mapping.file_offset = next_number(&at, 16);
     unsigned major = (unsigned)next_number(&at, 16);
     mapping.device = makedev(major, (unsigned)next_number(&at, 16));

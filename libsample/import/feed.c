@@ -43,6 +43,14 @@ static bool is_monotonic(const struct sprof_perf_sources *sources)
     return attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 }
 
+static bool has_data_mappings(const struct sprof_perf_sources *sources)
+{
+    for (size_t i = 0; i < sources->all.count; i++)
+        if (sources->all.items[i].attr.mmap_data)
+            return true;
+    return false;
+}
+
 static bool start(struct sprof_feed *feed, struct sprof_error *error)
 {
     struct sprof_run *run = feed->metadata->run;
@@ -50,8 +58,11 @@ static bool start(struct sprof_feed *feed, struct sprof_error *error)
     const struct sprof_origin origin = sprof_origin_of(run, &unannounced_kernel);
     feed->past = sprof_past_host(run, feed->options->symfs, is_monotonic(&feed->metadata->sources));
     sprof_past_host_identify(&feed->past, origin, false);
-    const struct sprof_collector_options options = {
-        .host = &feed->past.host, .foreign = origin.foreign, .max_callers = SPROF_ALL_CALLERS};
+    const struct sprof_collector_options options = {.host = &feed->past.host,
+                                                    .foreign = origin.foreign,
+                                                    .follows_data =
+                                                        has_data_mappings(&feed->metadata->sources),
+                                                    .max_callers = SPROF_ALL_CALLERS};
     feed->first_module = sprof_catalog_count(feed->catalog, SPROF_MODULES);
     feed->collector = sprof_collector_new(&options, feed->catalog, run, feed->sink);
     if (!feed->collector)

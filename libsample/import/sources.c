@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "event/data_events.h"
 #include "event/describe.h"
 #include "event/names.h"
 #include "import/event_names.h"
@@ -121,12 +122,18 @@ bool sprof_perf_source_is_off_cpu(const struct sprof_perf_source *source)
            strcmp(source->name, "offcpu-time") == 0;
 }
 
+/* It takes no samples, and is there only because loads need it. */
+static bool is_auxiliary_leader(const struct sprof_perf_source *source)
+{
+    return source->name && strstr(source->name, SPROF_LOAD_LEADER_NAME);
+}
+
 bool sprof_perf_sources_publish(struct sprof_perf_sources *sources, struct sprof_run *run)
 {
     for (; sources->published < sources->all.count; sources->published++) {
         struct sprof_perf_source *source = &sources->all.items[sources->published];
         const struct perf_event_attr *attr = &source->attr;
-        if (is_dummy(attr) || sprof_perf_source_is_off_cpu(source))
+        if (is_dummy(attr) || is_auxiliary_leader(source) || sprof_perf_source_is_off_cpu(source))
             continue;
         struct sprof_event_name name = column_name(sources, source);
         number_repeat(sources, source, &name);

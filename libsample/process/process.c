@@ -91,6 +91,21 @@ const struct sprof_mapping *sprof_process_next_file(const struct sprof_process *
     return NULL;
 }
 
+const struct sprof_mapping *sprof_process_previous_file(const struct sprof_process *process,
+                                                        uint64_t runtime_addr)
+{
+    size_t count = SPROF_MIN(blocks_below(process, runtime_addr) + 1, process->blocks.count);
+    for (size_t i = count; i-- > 0;) {
+        const struct sprof_mapping_block *block = process->blocks.items[i].block;
+        if (!block->has_files)
+            continue;
+        for (size_t j = sprof_vec_count_up_to(block, end, runtime_addr); j-- > 0;)
+            if (is_of_file(&block->items[j]))
+                return &block->items[j];
+    }
+    return NULL;
+}
+
 static bool is_mapped_already(const struct sprof_process *process,
                               const struct sprof_mapping *wanted)
 {

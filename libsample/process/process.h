@@ -1,4 +1,5 @@
-/* One process's executable mappings, as they were at the time of the record in hand. */
+/* One process's mappings, as they were at the time of the record in hand. They are the executable
+ * ones, except in a data map. */
 #ifndef SPROF_PROCESS_PROCESS_H
 #define SPROF_PROCESS_PROCESS_H
 
@@ -32,7 +33,7 @@ struct sprof_block_reference {
     struct sprof_mapping_block *block;
 };
 
-/* These three give NULL when there is none. What they give is valid until the mappings change.
+/* These four give NULL when there is none. What they give is valid until the mappings change.
  * Only the first makes sure that the image's file is open. */
 const struct sprof_mapping *sprof_process_mapping(const struct sprof_process *process,
                                                   uint64_t runtime_addr);
@@ -41,6 +42,9 @@ const struct sprof_mapping *sprof_process_next_mapping(const struct sprof_proces
                                                        uint64_t runtime_addr);
 const struct sprof_mapping *sprof_process_next_file(const struct sprof_process *process,
                                                     uint64_t runtime_addr);
+/* The last of a file that ends at or below the address. */
+const struct sprof_mapping *sprof_process_previous_file(const struct sprof_process *process,
+                                                        uint64_t runtime_addr);
 
 /* Replaces whatever the mapping overlaps, and takes a reference to its image. False when memory
  * runs out. */

@@ -4,9 +4,12 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "process/data_map.h"
+
 void sprof_tasks_init(struct sprof_tasks *tasks, struct sprof_host *host)
 {
     *tasks = (struct sprof_tasks){.images = {.host = host},
+                                  .data_names = {.host = host},
                                   .groups = SPROF_MAP_OF(struct sprof_task_group),
                                   .threads = SPROF_MAP_OF(struct sprof_task)};
 }
@@ -14,6 +17,7 @@ void sprof_tasks_init(struct sprof_tasks *tasks, struct sprof_host *host)
 static void forget_mappings(struct sprof_task_group *group)
 {
     sprof_process_unmap_all(&group->process);
+    sprof_process_unmap_all(&group->data_map);
     sprof_moved_text_clear(&group->moved_text);
 }
 
@@ -35,6 +39,7 @@ void sprof_tasks_clear(struct sprof_tasks *tasks)
     sprof_map_clear(&tasks->threads);
     sprof_map_clear(&tasks->groups);
     sprof_images_clear(&tasks->images);
+    sprof_images_clear(&tasks->data_names);
 }
 
 static struct sprof_task *find_task(const struct sprof_tasks *tasks, int32_t tid)
@@ -135,6 +140,7 @@ bool sprof_tasks_note_neighbour(struct sprof_tasks *tasks, const struct sprof_re
 static bool inherit_mappings(struct sprof_task_group *child, const struct sprof_task_group *parent)
 {
     return sprof_process_inherit(&child->process, &parent->process) &&
+           sprof_process_inherit(&child->data_map, &parent->data_map) &&
            sprof_moved_text_inherit(&child->moved_text, &parent->moved_text);
 }
 
@@ -179,6 +185,9 @@ bool sprof_tasks_apply(struct sprof_tasks *tasks, const struct sprof_record *rec
         return false;
     switch (record->type) {
     case PERF_RECORD_MMAP:
+        if (tasks->keeps_data_maps &&
+            !sprof_data_map_add(&task->group->data_map, &tasks->data_names, &record->mapping))
+            return false;
         return !record->mapping.executable || apply_mapping(tasks, task->group, record);
     case PERF_RECORD_COMM:
         task->in_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;

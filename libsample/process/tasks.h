@@ -10,6 +10,7 @@
 
 struct sprof_task_group {
     struct sprof_process process;
+    struct sprof_process data_map;
     struct sprof_moved_text moved_text;
     char name[SPROF_TASK_NAME_SIZE];
     uint64_t birth;   /* differs for each life of a pid, and each program that it execs */
@@ -37,6 +38,8 @@ struct sprof_last_stack {
 struct sprof_global {
     uint64_t code_addr;
     uint64_t elf_addr;
+    bool is_writable;
+    bool is_past_file; /* as in .bss */
 };
 
 /* Where a thread waits. It outlasts the catalog. */
@@ -67,6 +70,8 @@ struct sprof_task {
 
 struct sprof_tasks {
     struct sprof_images images;
+    bool keeps_data_maps; /* the owner may set it */
+    struct sprof_images data_names;
     struct sprof_map groups;
     struct sprof_map threads;
     int32_t exited[SPROF_EXITED_TASKS];

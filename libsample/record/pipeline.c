@@ -13,9 +13,9 @@ enum {
 static size_t catalog_size(const struct sprof_catalog *catalog)
 {
     static const size_t entry_sizes[SPROF_ENTRY_KIND_COUNT] = {
-        [SPROF_MODULES] = 512,      [SPROF_LOCATIONS] = 64, [SPROF_STACKS] = 64,
-        [SPROF_THREADS] = 128,      [SPROF_EDGES] = 64,     [SPROF_ATTACHMENTS] = 256,
-        [SPROF_ATTRIBUTE_SETS] = 96};
+        [SPROF_MODULES] = 512,       [SPROF_LOCATIONS] = 64, [SPROF_STACKS] = 64,
+        [SPROF_THREADS] = 128,       [SPROF_EDGES] = 64,     [SPROF_ATTACHMENTS] = 256,
+        [SPROF_ATTRIBUTE_SETS] = 128};
     size_t size = 0;
     for (int kind = 0; kind < SPROF_ENTRY_KIND_COUNT; kind++)
         size += entry_sizes[kind] * sprof_catalog_count(catalog, (enum sprof_entry_kind)kind);
@@ -53,6 +53,7 @@ bool sprof_pipeline_open(struct sprof_pipeline *pipeline,
         .host = pipeline->host,
         .hides_kernel_skid = true,
         .saves_memory = true,
+        .follows_data = options->data,
         .max_callers =
             options->max_callers == SPROF_WHOLE_STACK ? SPROF_ALL_CALLERS : options->max_callers};
     if (pipeline->host && pipeline->catalog)

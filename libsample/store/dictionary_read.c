@@ -150,6 +150,10 @@ static bool get_attributes(struct sprof_cursor *body, struct sprof_dictionary *d
             values[key] = value;
     }
     values[SPROF_ATTRIBUTE_STATE] = SPROF_MIN(values[SPROF_ATTRIBUTE_STATE], SPROF_STATE_OTHER);
+    if (values[SPROF_ATTRIBUTE_DATA_KIND] >= SPROF_DATA_KIND_COUNT)
+        values[SPROF_ATTRIBUTE_DATA_KIND] = SPROF_DATA_NONE;
+    if (values[SPROF_ATTRIBUTE_LEVEL] >= SPROF_LEVEL_COUNT)
+        values[SPROF_ATTRIBUTE_LEVEL] = SPROF_LEVEL_UNKNOWN;
     uint64_t *module = &values[SPROF_ATTRIBUTE_DATA_MODULE];
     if (*module != 0)
         *module =

@@ -40,6 +40,7 @@ enum sprof_item_type {
 enum sprof_extension_type {
     SPROF_EXTENSION_BRANCHES = 1,
     SPROF_EXTENSION_ATTRIBUTES,
+    SPROF_EXTENSION_DATA,
 };
 
 #endif

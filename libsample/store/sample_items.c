@@ -18,6 +18,17 @@ static void put_branches(struct sprof_buffer *out, const struct sprof_sample *sa
         sprof_buffer_varint(out, branches[i].cycles);
 }
 
+static void put_data(struct sprof_sample_encoder *encoder, const struct sprof_sample_data *data)
+{
+    if ((data->elf_addr | data->scrambled_addr | data->latency) == 0)
+        return;
+    sprof_buffer_delta(&encoder->extension, encoder->base.elf_addr, data->elf_addr);
+    sprof_buffer_varint(&encoder->extension, data->scrambled_addr);
+    sprof_buffer_varint(&encoder->extension, data->latency);
+    sprof_put_item(&encoder->sample, SPROF_EXTENSION_DATA, &encoder->extension);
+    encoder->base.elf_addr = data->elf_addr;
+}
+
 void sprof_encode_sample(struct sprof_sample_encoder *encoder, const struct sprof_sample *sample)
 {
     struct sprof_buffer *out = &encoder->sample;
@@ -38,6 +49,7 @@ void sprof_encode_sample(struct sprof_sample_encoder *encoder, const struct spro
         sprof_buffer_varint(&encoder->extension, sample->attributes);
         sprof_put_item(out, SPROF_EXTENSION_ATTRIBUTES, &encoder->extension);
     }
+    put_data(encoder, &sample->data);
     sprof_put_sized(&encoder->body, out);
 }
 
@@ -117,9 +129,17 @@ static uint32_t get_attributes(struct sprof_cursor *in, const struct sprof_dicti
     return id == SPROF_NO_ID ? SPROF_NO_ATTRIBUTES : id;
 }
 
+static void get_data(struct sprof_cursor *in, struct sprof_sample_base *base,
+                     struct sprof_sample_data *data)
+{
+    data->elf_addr = base->elf_addr = sprof_cursor_delta(in, base->elf_addr);
+    data->scrambled_addr = sprof_cursor_varint(in);
+    data->latency = sprof_cursor_varint(in);
+}
+
 /* False when one is too new. */
 static bool get_extensions(struct sprof_cursor *in, struct sprof_sample_decoder *decoder,
-                           struct sprof_sample *sample)
+                           struct sprof_sample_base *base, struct sprof_sample *sample)
 {
     while (in->left > 0) {
         struct sprof_item extension = sprof_get_item(in);
@@ -128,6 +148,8 @@ static bool get_extensions(struct sprof_cursor *in, struct sprof_sample_decoder 
                 decoder->skips_histories ? 0 : get_branches(&extension.body, decoder);
         else if (extension.type == SPROF_EXTENSION_ATTRIBUTES)
             sample->attributes = get_attributes(&extension.body, decoder->dictionary);
+        else if (extension.type == SPROF_EXTENSION_DATA)
+            get_data(&extension.body, base, &sample->data);
         else if (extension.must_understand && !in->failed)
             return false;
         if (extension.body.failed)
@@ -163,7 +185,7 @@ enum sprof_item_result sprof_get_samples(struct sprof_item *item,
         struct sprof_cursor in = sprof_get_sized(&item->body);
         struct sprof_sample sample = {.branches = decoder->branches};
         get_fields(&in, decoder, &base, &sample);
-        if (!get_extensions(&in, decoder, &sample))
+        if (!get_extensions(&in, decoder, &base, &sample))
             result = SPROF_ITEM_TOO_NEW;
         else if (in.failed)
             sprof_cursor_fail(&item->body);

@@ -9,6 +9,7 @@
 /* What a sample's differences are taken from. All zero at the start of an item. */
 struct sprof_sample_base {
     uint64_t time_ns;
+    uint64_t elf_addr;
     uint64_t weights[SPROF_MAX_EVENTS];
 };
 

@@ -24,6 +24,7 @@ enum {
     OPTION_STACK_SIZE,
     OPTION_NO_CACHE,
     OPTION_WALL,
+    OPTION_DATA,
     OPTION_ROTATE,
     OPTION_KEEP,
     OPTION_KEEP_SIZE,
@@ -57,6 +58,7 @@ static const struct option sampling_options[] = {
 
 static const struct option record_options[] = {
     {"output", required_argument, NULL, 'o'},
+    {"data", no_argument, NULL, OPTION_DATA},
     {"branches", required_argument, NULL, OPTION_BRANCHES},
     {"step-share", required_argument, NULL, OPTION_STEP_SHARE},
     {"branch-any", no_argument, NULL, 'b'},
@@ -93,6 +95,8 @@ void print_record_help(void)
           "  -c, --count N          take a sample every N occurrences\n"
           "  -F, --freq HZ          take HZ samples a second of CPU time (default 999), or max\n"
           "      --wall             also sample where threads wait, and for what\n"
+          "      --data             sample which data is touched: with Intel's PEBS or AMD's\n"
+          "                         IBS, or else at page faults\n"
           "  -o, --output FILE      default sprof.data; a recording there becomes FILE.old\n"
           "      --duration TIME    stop sampling after TIME, such as 10s or 5m\n"
           "      --depth N          keep only the last N callers; 0 for no stacks\n"
@@ -271,6 +275,9 @@ static int apply_sample_option(int option, char **argv, struct sprof_record_opti
         return set_call_graph(optarg, options);
     case OPTION_WALL:
         options->wall = true;
+        return 0;
+    case OPTION_DATA:
+        options->data = true;
         return 0;
     case OPTION_NO_CACHE:
         options->no_cache = true;

@@ -90,19 +90,22 @@ double sprof_mean_scale(const struct sprof_profile *profile, const char *name)
     return sampled > 0 ? scaled / sampled : 1;
 }
 
+void sprof_scale_cost(struct sprof_cost *cost, double scale)
+{
+    if (scale <= 1)
+        return;
+    cost->count = (uint64_t)fmin(round((double)cost->count * scale), 0x1p63);
+    cost->variance *= scale * scale;
+}
+
 void sprof_scale_cells(struct sprof_profile *profile)
 {
     double scales[SPROF_MAX_EVENTS];
     for (size_t i = 0; i < profile->events.count; i++)
         scales[i] = sprof_mean_scale(profile, profile->events.items[i].name);
     for (size_t i = 0; i < profile->cells.count; i++) {
-        struct sprof_cost *cost = &profile->cells.items[i].cost;
-        const struct sprof_cell *cell = &profile->cells.items[i].cell;
-        double scale = scales[cell->event];
-        if (scale <= 1)
-            continue;
-        cost->count = (uint64_t)fmin(round((double)cost->count * scale), 0x1p63);
-        cost->variance *= scale * scale;
+        struct sprof_cell_cost *cell = &profile->cells.items[i];
+        sprof_scale_cost(&cell->cost, scales[cell->cell.event]);
     }
     for (size_t i = 0; i < profile->bursts.samples.count; i++) {
         struct sprof_burst_sample *sample = &profile->bursts.samples.items[i];

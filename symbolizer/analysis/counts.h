@@ -30,6 +30,7 @@ double sprof_event_scale(const struct sprof_event_sum *sum);
 
 /* Over all recordings. */
 double sprof_mean_scale(const struct sprof_profile *profile, const char *name);
+void sprof_scale_cost(struct sprof_cost *cost, double scale);
 
 /* Scales the counts in the profile's cells and bursts. Shares within an event stay as they are. */
 void sprof_scale_cells(struct sprof_profile *profile);

@@ -45,6 +45,7 @@ struct sprof_profile_needs {
     bool commands; /* a cell's thread stands for all of processes with that name */
     bool cpus;
     bool wall_clock;  /* which then leads, unless the input names an event */
+    bool data;        /* likewise for an event with data addresses */
     bool only_leaves; /* no callers, which saves their time and memory */
     /* Writes nothing of the catalog but names, and names no further code. So its stacks need no
      * redacted copy. */

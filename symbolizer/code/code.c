@@ -38,8 +38,8 @@ void sprof_code_clear(struct sprof_code *code)
     code->disassembler = NULL;
 }
 
-static bool find_bytes(struct sprof_code *code, uint32_t module, uint64_t offset,
-                       struct sprof_machine_code *found)
+bool sprof_code_bytes(struct sprof_code *code, uint32_t module, uint64_t offset,
+                      struct sprof_machine_code *found)
 {
     const struct sprof_binary *binary = sprof_resolver_binary(code->profile->resolver, module);
     if (code->failed || !binary || !sprof_binary_code(binary, offset, found))
@@ -53,7 +53,7 @@ bool sprof_code_decode(struct sprof_code *code, uint32_t module, uint64_t offset
                        struct sprof_instruction *instruction)
 {
     struct sprof_machine_code found;
-    if (!find_bytes(code, module, offset, &found))
+    if (!sprof_code_bytes(code, module, offset, &found))
         return false;
     *instruction = sprof_disassemble(code->disassembler, found.bytes, offset);
     return true;
@@ -63,7 +63,7 @@ struct sprof_instruction_text sprof_code_text(struct sprof_code *code, uint32_t 
                                               uint64_t offset)
 {
     struct sprof_machine_code found;
-    if (!find_bytes(code, module, offset, &found))
+    if (!sprof_code_bytes(code, module, offset, &found))
         return (struct sprof_instruction_text){""};
     return sprof_disassemble_text(code->disassembler, found.bytes, found.elf_addr);
 }
@@ -122,7 +122,7 @@ static void disassemble(struct sprof_code *code, struct sprof_routine *routine, 
                         uint64_t size)
 {
     struct sprof_machine_code found;
-    if (!find_bytes(code, routine->module, offset, &found))
+    if (!sprof_code_bytes(code, routine->module, offset, &found))
         return;
     found.bytes.left = SPROF_MIN(found.bytes.left, size);
     while (found.bytes.left > 0 && !code->failed) {
@@ -138,7 +138,7 @@ static struct sprof_routine *routine_at(struct sprof_code *code, uint32_t module
 {
     struct sprof_machine_code found;
     struct sprof_range bounds;
-    if (!find_bytes(code, module, offset, &found) ||
+    if (!sprof_code_bytes(code, module, offset, &found) ||
         !sprof_binary_bounds(sprof_resolver_binary(code->profile->resolver, module), found.elf_addr,
                              &bounds))
         return NULL;

@@ -34,6 +34,12 @@ struct sprof_code {
 struct sprof_code sprof_code_empty(struct sprof_profile *profile);
 void sprof_code_clear(struct sprof_code *code);
 
+struct sprof_machine_code;
+
+/* From `offset` on. False where there is no code. */
+bool sprof_code_bytes(struct sprof_code *code, uint32_t module, uint64_t offset,
+                      struct sprof_machine_code *found);
+
 /* These two trust `offset` to start an instruction. False, or "", where there is no code. */
 bool sprof_code_decode(struct sprof_code *code, uint32_t module, uint64_t offset,
                        struct sprof_instruction *instruction);

@@ -17,6 +17,9 @@ static unsigned traits_of(const struct sprof_event *event)
     /* A timer accepts the request for precision, and ignores it. */
     if (event->precise > 0 && event->type != PERF_TYPE_SOFTWARE)
         return IS_EXACT;
+    /* AMD's IBS needs no such request. */
+    if (event->type >= PERF_TYPE_MAX && strcasestr(event->name, "ibs_op"))
+        return IS_EXACT;
     if (event->flags & SPROF_EVENT_IS_STEPPED)
         return 0;
     enum sprof_event_unit unit = sprof_event_unit(event);

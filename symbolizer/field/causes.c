@@ -1,6 +1,8 @@
 #include "field/causes.h"
 
 #include "code/skid.h"
+#include "field/arch.h"
+#include "resolve/binary.h"
 
 /* Of one event in one routine. */
 struct landings {
@@ -17,6 +19,14 @@ struct sprof_fields sprof_fields_of(const struct sprof_profile *profile)
 {
     return sprof_fields_empty(profile->recorded ? profile->recorded : profile->catalog,
                               profile->resolver);
+}
+
+uint64_t sprof_access_size(struct sprof_code *code, uint32_t module, uint64_t offset)
+{
+    struct sprof_machine_code found;
+    return sprof_code_bytes(code, module, offset, &found)
+               ? sprof_effect_of(found.bytes, offset).size
+               : 0;
 }
 
 void sprof_causes_clear(struct sprof_causes *causes)

@@ -22,6 +22,9 @@ struct sprof_causes {
 bool sprof_find_causes(struct sprof_causes *causes, struct sprof_profile *profile);
 void sprof_causes_clear(struct sprof_causes *causes);
 
+/* How many bytes of memory the instruction touches. 0 when that is unknown. */
+uint64_t sprof_access_size(struct sprof_code *code, uint32_t module, uint64_t offset);
+
 struct sprof_fields sprof_fields_of(const struct sprof_profile *profile);
 
 #endif

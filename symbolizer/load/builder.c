@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "analysis/accesses.h"
 #include "analysis/counts.h"
 #include "analysis/names.h"
 #include "analysis/states.h"
@@ -200,13 +201,18 @@ bool sprof_builder_end_recording(struct sprof_builder *builder, struct sprof_err
     return adopt_new_events(builder, error);
 }
 
-static bool choose_lead_event(struct sprof_profile *profile, bool needs_wall_clock,
-                              struct sprof_error *error)
+static bool choose_lead_event(struct sprof_profile *profile,
+                              const struct sprof_profile_needs *needs, struct sprof_error *error)
 {
     const char *wanted = profile->input->event;
     if (profile->events.count == 0)
         return sprof_fail(error, "%s holds no sampled event", profile->recordings.items[0].path);
-    if (needs_wall_clock || profile->input->states.count > 0) {
+    if (needs->data && !sprof_has_data_addresses(profile))
+        return sprof_fail(error, "%s does not say which data was touched: record with --data",
+                          profile->recordings.items[0].path);
+    if (needs->data)
+        profile->lead_event = sprof_data_event(profile);
+    if (needs->wall_clock || profile->input->states.count > 0) {
         profile->lead_event = sprof_wall_event(profile);
         if (profile->lead_event == SPROF_NO_ID)
             return sprof_fail(error,
@@ -319,7 +325,7 @@ bool sprof_builder_finish(struct sprof_builder *builder, struct sprof_error *err
     struct sprof_profile *profile = builder->profile;
     sprof_cell_index_clear(&builder->cells);
     sprof_tell_progress(profile->input, "finding names and lines");
-    if (!choose_lead_event(profile, builder->needs.wall_clock, error) ||
+    if (!choose_lead_event(profile, &builder->needs, error) ||
         !resolve(profile, &builder->needs, error) ||
         !sprof_filter_focus(&builder->filter, profile, error))
         return false;

@@ -12,9 +12,11 @@ static bool merge_modules(struct sprof_profile *profile)
     uint32_t count = sprof_catalog_count(profile->catalog, SPROF_MODULES);
     bool ok = true;
     for (uint32_t id = 0; ok && id < count; id++) {
-        const char *path = sprof_catalog_module(profile->catalog, id)->path;
+        const struct sprof_module *module = sprof_catalog_module(profile->catalog, id);
+        /* The mere name of a data mapping must not stand for a binary, so its key has the NUL. */
+        size_t key_size = strlen(module->path) + (module->kind == SPROF_MODULE_UNKNOWN);
         bool added;
-        uint32_t *first = sprof_map_put(&firsts, path, strlen(path), &added);
+        uint32_t *first = sprof_map_put(&firsts, module->path, key_size, &added);
         if (added)
             *first = id;
         ok = first && sprof_vec_push(&profile->merged_modules, *first);

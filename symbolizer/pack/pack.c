@@ -29,6 +29,7 @@ struct packer {
     struct sprof_links links;
     struct sprof_resolver *resolver;
     struct sprof_map extents;
+    struct sprof_variables variables;
     struct sprof_source_lines lines;
     struct sprof_sources sources;
 };
@@ -112,8 +113,27 @@ static bool attach_everything(struct packer *packer)
     }
     sprof_fields_clear(&fields);
     sprof_sources_use_build(&packer->sources, packer->catalog, packer->resolver);
-    return ok && sprof_attach_variables(packer->catalog, packer->resolver) &&
-           sprof_source_lines_attach(&packer->lines, &packer->sources, packer->catalog);
+    return ok && sprof_source_lines_attach(&packer->lines, &packer->sources, packer->catalog);
+}
+
+static bool attach_variable(void *context, const struct sprof_sample *sample,
+                            struct sprof_error *error)
+{
+    struct packer *packer = context;
+    const struct sprof_variable *variable =
+        sprof_find_variable(&packer->variables, sample->attributes, &sample->data);
+    /* The catalog drops the repeats. */
+    bool ok = !variable || sprof_attach_variable(packer->catalog, variable);
+    return (ok && !packer->variables.failed) || sprof_out_of_memory(error);
+}
+
+static bool attach_variables(struct packer *packer, struct sprof_error *error)
+{
+    packer->variables =
+        (struct sprof_variables){.catalog = packer->catalog, .resolver = packer->resolver};
+    return sprof_catalog_count(packer->catalog, SPROF_ATTRIBUTE_SETS) == SPROF_NO_ATTRIBUTES + 1 ||
+           sprof_release_samples(&packer->samples, (struct sprof_sink){packer, attach_variable},
+                                 error);
 }
 
 static bool write_file(struct packer *packer, const char *path, struct sprof_error *error)
@@ -166,6 +186,7 @@ static void clear(struct packer *packer)
     sprof_sources_clear(&packer->sources);
     sprof_source_lines_clear(&packer->lines);
     sprof_map_clear(&packer->extents);
+    sprof_variables_clear(&packer->variables);
     sprof_resolver_free(packer->resolver);
     sprof_links_clear(&packer->links);
     sprof_held_samples_clear(&packer->samples);
@@ -193,7 +214,7 @@ bool sprof_pack(const struct sprof_input *input, const struct sprof_pack_options
         (sprof_jit_add_late_names(packer.catalog, &packer.run) || sprof_out_of_memory(error)) &&
         redact(&packer, error) && resolve(&packer, error) &&
         (attach_everything(&packer) || sprof_out_of_memory(error)) &&
-        write_file(&packer, options->path, error);
+        attach_variables(&packer, error) && write_file(&packer, options->path, error);
     if (ok && input->take_note)
         hand_over_notes(&packer);
     clear(&packer);

@@ -58,6 +58,17 @@ struct sprof_row *sprof_table_detailed_row(struct sprof_table *table, struct spr
     return table->failed ? NULL : sprof_table_row(table, &subject);
 }
 
+struct sprof_list *sprof_table_list(struct sprof_table *table, const char *const *fields,
+                                    size_t field_count, size_t item_count)
+{
+    struct sprof_list *list = sprof_arena_alloc(
+        &table->arena, sizeof(*list) + field_count * item_count * sizeof(*list->values));
+    table->failed |= !list;
+    if (list)
+        *list = (struct sprof_list){fields, field_count, item_count};
+    return list;
+}
+
 void sprof_table_keep_note(struct sprof_table *table, const char *note)
 {
     table->failed |= !note || !sprof_vec_push(&table->notes, note);

@@ -156,6 +156,17 @@ const char *sprof_table_intern(struct sprof_table *table, const char *text);
 const char *sprof_table_printf(struct sprof_table *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* A list of unknown values, which lasts as long as the table. NULL when memory runs out. */
+struct sprof_list *sprof_table_list(struct sprof_table *table, const char *const *fields,
+                                    size_t field_count, size_t item_count);
+
+static inline struct sprof_value sprof_list_value(const struct sprof_table *table,
+                                                  const struct sprof_list *list)
+{
+    return (struct sprof_value){.kind = table->failed ? SPROF_VALUE_UNKNOWN : SPROF_VALUE_LIST,
+                                .list = list};
+}
+
 void sprof_table_keep_note(struct sprof_table *table, const char *note);
 #define sprof_table_note(table, ...)                                                               \
     sprof_table_keep_note((table), sprof_table_printf((table), __VA_ARGS__))

@@ -153,23 +153,6 @@ static bool take_sample(void *context, const struct sprof_sample *sample, struct
     return true;
 }
 
-static struct sprof_list *new_list(struct sprof_table *table, const char *const *fields,
-                                   size_t field_count, size_t item_count)
-{
-    struct sprof_list *list = sprof_arena_alloc(
-        &table->arena, sizeof(*list) + field_count * item_count * sizeof(*list->values));
-    table->failed |= !list;
-    if (list)
-        *list = (struct sprof_list){fields, field_count, item_count};
-    return list;
-}
-
-static struct sprof_value list_value(const struct sprof_table *table, const struct sprof_list *list)
-{
-    return (struct sprof_value){.kind = table->failed ? SPROF_VALUE_UNKNOWN : SPROF_VALUE_LIST,
-                                .list = list};
-}
-
 #define PLACE_FIELDS "function", "module", "file", "line"
 
 /* Fills the values of PLACE_FIELDS, and returns the next one. */
@@ -204,7 +187,7 @@ static struct sprof_value get_steps(struct sprof_table *table, const struct spro
     static const char *const fields[] = {"text",   "kind",  PLACE_FIELDS, "address",
                                          "source", "depth", "min_rounds", "max_rounds"};
     struct sprof_list *list =
-        new_list(table, fields, SPROF_COUNT_OF(fields), path->route.step_count);
+        sprof_table_list(table, fields, SPROF_COUNT_OF(fields), path->route.step_count);
     struct sprof_value *value = list ? list->values : NULL;
     for (size_t i = 0; list && i < list->item_count; i++) {
         const struct sprof_source_step *step = path->route.steps[i];
@@ -218,19 +201,20 @@ static struct sprof_value get_steps(struct sprof_table *table, const struct spro
         *value++ = sprof_integer_value(has_rounds, path->least_rounds[i]);
         *value++ = sprof_integer_value(has_rounds && !step->began_earlier, path->most_rounds[i]);
     }
-    return list_value(table, list);
+    return sprof_list_value(table, list);
 }
 
 static struct sprof_value get_callers(struct sprof_table *table, const struct sprof_route *route)
 {
     static const char *const fields[] = {"text", PLACE_FIELDS};
-    struct sprof_list *list = new_list(table, fields, SPROF_COUNT_OF(fields), route->caller_count);
+    struct sprof_list *list =
+        sprof_table_list(table, fields, SPROF_COUNT_OF(fields), route->caller_count);
     struct sprof_value *value = list ? list->values : NULL;
     for (size_t i = 0; list && i < list->item_count; i++) {
         *value++ = sprof_text_value(sprof_caller_words(table, route->callers[i]));
         value = put_place(table, route->callers[i], value);
     }
-    return list_value(table, list);
+    return sprof_list_value(table, list);
 }
 
 enum measure {

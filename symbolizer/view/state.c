@@ -20,6 +20,7 @@ struct known_lock {
 
 struct namer {
     struct sprof_ownership ownership;
+    struct sprof_variables variables;
     SPROF_VEC(struct known_lock) locks; /* by set of attributes */
 };
 
@@ -121,16 +122,19 @@ static const struct sprof_frame *telling_frame(struct namer *namer, struct sprof
     return best;
 }
 
-static const char *name_lock(struct sprof_table *table, const struct sprof_attributes *attributes)
+static const char *name_lock(struct sprof_table *table, struct namer *namer, uint32_t attributes)
 {
-    struct sprof_variable variable;
-    if (!sprof_find_variable(table->profile->catalog, table->profile->resolver, attributes,
-                             &variable))
+    const struct sprof_variable *variable =
+        sprof_find_variable(&namer->variables, attributes, NULL);
+    if (!variable)
         return NULL;
-    uint64_t offset = attributes->values[SPROF_ATTRIBUTE_DATA_ADDRESS] - variable.start;
-    const char *name = variable.size <= LARGEST_LOCK || offset == 0
-                           ? variable.name.text
-                           : sprof_table_printf(table, "%s+0x%" PRIx64, variable.name.text, offset);
+    struct sprof_name whole;
+    sprof_name_variable(&whole, variable);
+    const uint64_t *values = sprof_catalog_attributes(table->profile->catalog, attributes)->values;
+    uint64_t offset = values[SPROF_ATTRIBUTE_DATA_ADDRESS] - variable->start;
+    const char *name = variable->size <= LARGEST_LOCK || offset == 0
+                           ? whole.text
+                           : sprof_table_printf(table, "%s+0x%" PRIx64, whole.text, offset);
     return name ? sprof_table_intern(table, name) : NULL;
 }
 
@@ -146,8 +150,7 @@ static void add_place(struct sprof_table *table, struct namer *namer, const stru
         subject->detail = (void *)sprof_profile_function(profile, caller);
     struct known_lock *known = &namer->locks.items[cell->attributes];
     if (!known->is_sought)
-        *known = (struct known_lock){
-            true, name_lock(table, sprof_catalog_attributes(profile->catalog, cell->attributes))};
+        *known = (struct known_lock){true, name_lock(table, namer, cell->attributes)};
     subject->data = known->name;
 }
 
@@ -185,14 +188,17 @@ static bool fill_waits(struct sprof_table *table, const struct sprof_view_reques
 {
     (void)request;
     const struct sprof_profile *profile = table->profile;
-    struct namer namer = {.ownership = sprof_ownership_of(profile->catalog, profile->resolver,
-                                                          profile->input->own_dirs)};
+    struct namer namer = {
+        .ownership =
+            sprof_ownership_of(profile->catalog, profile->resolver, profile->input->own_dirs),
+        .variables = {.catalog = profile->catalog, .resolver = profile->resolver}};
     add_columns(table, SPROF_COLUMNS(&lock, &sprof_field_function, &sprof_field_module,
                                      &caller_field, &sprof_text_function, &caller_text));
     table->failed |= !sprof_vec_resize(&namer.locks,
                                        sprof_catalog_count(profile->catalog, SPROF_ATTRIBUTE_SETS));
     charge(table, &namer);
-    table->failed |= namer.ownership.failed;
+    table->failed |= namer.ownership.failed || namer.variables.failed;
+    sprof_variables_clear(&namer.variables);
     sprof_ownership_clear(&namer.ownership);
     sprof_vec_free(&namer.locks);
     return sprof_table_check(table, error);

@@ -9,7 +9,7 @@ static const struct sprof_view *const views[] = {
     &sprof_view_file,     &sprof_view_module, &sprof_view_thread, &sprof_view_process,
     &sprof_view_command,  &sprof_view_cpu,    &sprof_view_time,   &sprof_view_branch,
     &sprof_view_path,     &sprof_view_field,  &sprof_view_type,   &sprof_view_state,
-    &sprof_view_wait,
+    &sprof_view_wait,     &sprof_view_data,   &sprof_view_level,  &sprof_view_sharing,
 };
 
 const struct sprof_view *sprof_view_named(const char *name, struct sprof_error *error)

@@ -28,7 +28,8 @@ extern const struct sprof_view sprof_view_function, sprof_view_line, sprof_view_
     sprof_view_file, sprof_view_module, sprof_view_thread, sprof_view_process, sprof_view_cpu,
     sprof_view_block, sprof_view_branch, sprof_view_path, sprof_view_tree, sprof_view_callers,
     sprof_view_callees, sprof_view_field, sprof_view_type, sprof_view_field_users,
-    sprof_view_python, sprof_view_command, sprof_view_time, sprof_view_state, sprof_view_wait;
+    sprof_view_python, sprof_view_command, sprof_view_time, sprof_view_state, sprof_view_wait,
+    sprof_view_data, sprof_view_level, sprof_view_sharing;
 
 /* The view that --by names, in any letter case. */
 const struct sprof_view *sprof_view_named(const char *name, struct sprof_error *error);

@@ -116,3 +116,30 @@ void assert_c_fields(const json_t *report)
     assert_unknown(report, "outside the pointer's type, as after a cast", 250);
     assert_unknown(report, "a pointer to void or to an undefined type", 240);
 }
+
+json_t *assert_touches(const char *path)
+{
+    static const struct {
+        const char *data; /* a part of it */
+        const char *kind;
+        double faults;
+    } known[] = {{"[stack]", "stack", 61 + 53}, {"[heap]", "heap", 19 + 71 + 11},
+                 {"zeroed", "global", 101},     {"filled", "global", 37},
+                 {"of_child", "global", 23},    {"/a table é.bin", "mapping", 19}};
+    json_t *report =
+        run_json(SPROF("report", path, "--by", "data", "--focus", "^touch$", "--format", "json"));
+    const json_t *rows = json_object_get(report, "rows");
+    const char *text = keep(json_dumps(rows, 0));
+    ck_assert_msg(json_array_size(rows) == sizeof(known) / sizeof(*known), "%s", text);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        bool is_right = false;
+        for (size_t j = 0; j < json_array_size(rows); j++) {
+            const json_t *row = json_array_get(rows, j);
+            const char *data = json_string_value(json_object_get(row, "data"));
+            is_right |= data && strstr(data, known[i].data) && has(row, "kind", known[i].kind) &&
+                        number_at(row, "self/page-faults/samples") == known[i].faults;
+        }
+        ck_assert_msg(is_right, "%s is wrong in %s", known[i].data, text);
+    }
+    return report;
+}

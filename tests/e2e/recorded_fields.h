@@ -22,4 +22,7 @@ void assert_fields(const json_t *report, const struct known_field *known);
 /* Likewise for faults.c, with its variables and the faults that must stay unknown. */
 void assert_c_fields(const json_t *report);
 
+/* Asserts the faults of workloads/touches.c by data, and returns that report. */
+json_t *assert_touches(const char *path);
+
 #endif

@@ -34,6 +34,10 @@ START_TEST(a_stripped_program_passes_for_every_event_that_opens)
     for (size_t i = 0; i < SPROF_COUNT_OF(events); i++)
         ck_assert_str_eq(word_after(outcome.out, events[i], 0),
                          records(events[i]) ? "pass" : "unavailable");
+    ck_assert_str_eq(word_after(outcome.out, "data-addresses", 0), "pass");
+    bool has_levels = !strstr(run_ok(SPROF("record", "--data", "true")).err, "page-faults");
+    ck_assert_str_eq(word_after(outcome.out, "memory-levels", 0),
+                     has_levels ? "pass" : "unavailable");
 }
 
 START_TEST(doctor_and_list_agree_with_record)

@@ -31,6 +31,7 @@ static const struct {
     {ON(ZEN_3), DEVICES "/cpu/events/branch-brs", "event=0xc4\n"},
     {ON(SKYLAKE), DEVICES "/cpu/events/mem-loads", "event=0xcd,umask=0x1,ldlat=3\n"},
     {ON(SKYLAKE), DEVICES "/cpu/events/mem-loads.scale", "2\n"},
+    {ON(SKYLAKE), DEVICES "/cpu/events/mem-stores", "event=0xd0,umask=0x82\n"},
     {ON(SKYLAKE), DEVICES "/cpu/format/event", "config:0-7\n"},
     {AMD, DEVICES "/cpu/format/event", "config:0-7,32-35\n"},
     {ON(SKYLAKE), DEVICES "/cpu/format/inv", "config:23\n"},
@@ -38,13 +39,23 @@ static const struct {
     {ON(SKYLAKE) | AMD, DEVICES "/cpu/format/umask", "config:8-15\n"},
     {ON(SKYLAKE) | AMD, DEVICES "/cpu/type", "4\n"},
     {ON(ALDER_LAKE), DEVICES "/cpu_atom/cpus", "5,7-8\n"},
-    {ON(ALDER_LAKE), DEVICES "/cpu_atom/events/mem-loads", "event=0xd0\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_atom/events/mem-loads", "event=0xd0,umask=0x5,ldlat=3\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_atom/events/mem-stores", "event=0xd0,umask=0x6\n"},
     {ON(ALDER_LAKE), DEVICES "/cpu_atom/format/event", "config:0-7\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_atom/format/ldlat", "config1:0-15\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_atom/format/umask", "config:8-15\n"},
     {ON(ALDER_LAKE), DEVICES "/cpu_atom/type", "10\n"},
     {ON(ALDER_LAKE), DEVICES "/cpu_core/cpus", "0-2\n"},
-    {ON(ALDER_LAKE), DEVICES "/cpu_core/events/mem-loads", "event=0xcd\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_core/events/mem-loads", "event=0xcd,umask=0x1,ldlat=3\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_core/events/mem-loads-aux", "event=0x03,umask=0x82\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_core/events/mem-stores", "event=0xcd,umask=0x2\n"},
     {ON(ALDER_LAKE), DEVICES "/cpu_core/format/event", "config:0-7\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_core/format/ldlat", "config1:0-15\n"},
+    {ON(ALDER_LAKE), DEVICES "/cpu_core/format/umask", "config:8-15\n"},
     {ON(ALDER_LAKE), DEVICES "/cpu_core/type", "4\n"},
+    {AMD, DEVICES "/ibs_op/format/cnt_ctl", "config:19\n"},
+    {ON(ZEN_4), DEVICES "/ibs_op/format/swfilt", "config2:0\n"},
+    {AMD, DEVICES "/ibs_op/type", "11\n"},
     {ALL, DEVICES "/software/type", "1\n"},
     {INTEL, DEVICES "/uncore_imc/cpumask", "0\n"},
     {INTEL, DEVICES "/uncore_imc/type", "20\n"},
@@ -126,7 +137,8 @@ static int check_core(const struct machine *machine, const struct perf_event_att
         return EPERM;
     if (machine->paranoid > 2)
         return EACCES;
-    if (machine->is_old_kernel && (attr->build_id || (attr->read_format & PERF_FORMAT_LOST)))
+    if (machine->is_old_kernel && (attr->build_id || (attr->read_format & PERF_FORMAT_LOST) ||
+                                   (attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT)))
         return EINVAL;
     if (machine->paranoid == 2 &&
         (!attr->exclude_kernel || kernel_chain || (attr->branch_sample_type && kernel_branches)))
@@ -159,6 +171,11 @@ static int check_intel(const struct machine *machine, const struct perf_event_at
         sprof_event_is_hardware(attr, PERF_COUNT_HW_STALLED_CYCLES_BACKEND) ||
         (on_atom && attr->type == PERF_TYPE_HW_CACHE && (uint32_t)attr->config == l1d_load_misses))
         return ENOENT;
+    if (attr->precise_ip && machine->hides_pebs)
+        return EOPNOTSUPP;
+    if (machine->cpu == ALDER_LAKE && !on_atom && attr->config == PEBS_LOADS &&
+        (attr->sample_type & PERF_SAMPLE_DATA_SRC) && machine->leader != PEBS_LOADS_LEADER)
+        return ENODATA;
     if ((attr->branch_sample_type & BRANCH(CALL_STACK)) && (attr->branch_sample_type & history))
         return EINVAL;
     return attr->branch_sample_type && machine->lbr_is_busy ? EBUSY : 0;
@@ -177,9 +194,23 @@ static int check_ibs(const struct perf_event_attr *attr)
                : 0;
 }
 
+/* Zen 4 has a kernel that can leave out modes in software. */
+static int check_ibs_op(const struct machine *machine, const struct perf_event_attr *attr)
+{
+    if (attr->branch_sample_type)
+        return EOPNOTSUPP;
+    if (attr->exclude_guest || attr->exclude_idle || (attr->config2 && machine->cpu != ZEN_4))
+        return EINVAL;
+    return !attr->config2 && (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv)
+               ? EINVAL
+               : 0;
+}
+
 static int check_amd(const struct machine *machine, const struct perf_event_attr *attr)
 {
     uint64_t filter = attr->branch_sample_type & ~PERF_SAMPLE_BRANCH_PLM_ALL;
+    if (attr->type == IBS_TYPE)
+        return check_ibs_op(machine, attr);
     if (attr->precise_ip)
         return check_ibs(attr);
     if (filter == 0)
@@ -214,20 +245,27 @@ static int check_pmu(const struct machine *machine, const struct perf_event_attr
     return ON(machine->cpu) & ARM ? check_arm(machine, attr, cpu) : ENOENT;
 }
 
+static int check_event(const struct machine *machine, const struct perf_event_attr *attr, int cpu)
+{
+    int error_number = check_core(machine, attr);
+    return error_number ? error_number : check_pmu(machine, attr, cpu);
+}
+
 static int open_event(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu)
 {
     (void)tid;
-    int error_number = check_core(context, attr);
-    return -(error_number ? error_number : check_pmu(context, attr, cpu));
+    struct machine *machine = context;
+    machine->leader = attr->config;
+    return -check_event(machine, attr, cpu);
 }
 
 /* A model's descriptor is always 0, so the size of the group is kept here. */
 static int open_member(void *context, const struct perf_event_attr *attr, int32_t tid, int cpu,
                        int leader_fd)
 {
-    (void)leader_fd;
+    (void)tid, (void)leader_fd;
     struct machine *machine = context;
-    int fd = open_event(context, attr, tid, cpu);
+    int fd = -check_event(machine, attr, cpu);
     if (fd < 0 || !sprof_event_uses_counter(attr))
         return fd;
     return ++machine->members < (machine->counters ? machine->counters : MODEL_COUNTERS) ? fd

@@ -22,6 +22,9 @@ enum cpu_model {
 
 enum {
     ATOM_TYPE = 10,
+    IBS_TYPE = 11,
+    PEBS_LOADS = 0x1cd,
+    PEBS_LOADS_LEADER = 0x8203,
     ARM_TYPE = 8,
     LITTLE_TYPE = 9,
     MODEL_MAX_RATE = 5000,
@@ -38,6 +41,7 @@ struct machine {
     int paranoid;
     bool is_old_kernel; /* before build ids in mappings, and lost counts */
     bool has_seccomp_filter;
+    bool hides_pebs;
     bool lbr_is_busy;
     uint64_t lbr_filter_in_use; /* by a profiler of whole CPUs */
     bool lacks_lbr_freeze;
@@ -48,6 +52,7 @@ struct machine {
     unsigned locked_kib;    /* ulimit -l; 0 for 64 */
     unsigned counters;      /* 0 for MODEL_COUNTERS */
     unsigned members;       /* of the group that is open, beside its leader */
+    uint64_t leader;        /* its config */
 };
 
 /* The result lasts until the next call, and so does a trial on it. */

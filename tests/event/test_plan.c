@@ -151,8 +151,8 @@ START_TEST(each_core_type_gets_its_own_event)
     ck_assert_uint_eq(attr_of(0)->config, (uint64_t)ATOM_TYPE << 32 | PERF_COUNT_HW_CACHE_MISSES);
     ck_assert_uint_eq(attr_of(1)->config,
                       (uint64_t)PERF_TYPE_RAW << 32 | PERF_COUNT_HW_CACHE_MISSES);
-    ck_assert(attr_of(2)->type == ATOM_TYPE && attr_of(2)->config == 0xd0);
-    ck_assert(attr_of(3)->type == PERF_TYPE_RAW && attr_of(3)->config == 0xcd);
+    ck_assert(attr_of(2)->type == ATOM_TYPE && attr_of(2)->config == 0x5d0);
+    ck_assert(attr_of(3)->type == PERF_TYPE_RAW && attr_of(3)->config == 0x1cd);
     ck_assert_str_eq(notes(), "");
     ck_assert_uint_eq(plan_on((struct machine){.cpu = BIG_LITTLE}, "cycles")->config, 0);
 }

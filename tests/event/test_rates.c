@@ -76,12 +76,12 @@ START_TEST(an_event_opens_after_the_kernel_has_lowered_its_limit)
     const struct sprof_system *system = model_of((struct machine){SKYLAKE, .max_rate = 1250});
     ck_assert_uint_eq(sprof_max_sample_rate(system), 1250);
     ck_assert_int_eq(sprof_system_try(system, attr, 0), EINVAL);
-    ck_assert_int_ge(sprof_open_within_rate_limit(system, &attr, 1, 0), 0);
+    ck_assert_int_ge(sprof_open_within_rate_limit(system, &attr, 1, 0, SPROF_NO_LEADER), 0);
     ck_assert_uint_eq(attr.sample_freq, 1250);
 
     attr.sample_freq = 1000;
     attr.clockid = CLOCK_REALTIME;
-    ck_assert_int_eq(sprof_open_within_rate_limit(system, &attr, 1, 0), -EINVAL);
+    ck_assert_int_eq(sprof_open_within_rate_limit(system, &attr, 1, 0, SPROF_NO_LEADER), -EINVAL);
     ck_assert_uint_eq(attr.sample_freq, 1000);
 }
 

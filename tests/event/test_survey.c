@@ -74,8 +74,9 @@ START_TEST(the_list_says_what_opens)
     assert_contains(listing(NO_PMU, "SW"), "cpu-clock yes");
     assert_contains(listing(SKYLAKE, "stalled-*end"), "stalled-cycles-backend no");
     ck_assert_str_eq(listing(SKYLAKE, "mem-loads"), "mem-loads yes \n");
-    ck_assert_str_eq(listing(ALDER_LAKE, "mem-loads"),
-                     "cpu_atom/mem-loads/ yes \ncpu_core/mem-loads/ yes \n");
+    ck_assert_str_eq(
+        listing(ALDER_LAKE, "mem-loads"),
+        "cpu_atom/mem-loads/ yes \ncpu_core/mem-loads/ yes \ncpu_core/mem-loads-aux/ yes \n");
 }
 
 void add_tests(TCase *tests)

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "event/models.h"
+#include "event/negotiate.h"
 
 struct sprof_record_options options = {.max_callers = SPROF_WHOLE_STACK};
 struct sprof_trial trial;
@@ -17,7 +18,7 @@ static void check_cpu(const struct sprof_system *system, int cpu)
     for (size_t i = 0; i < trial.plan.events.count; i++) {
         if (!sprof_request_covers(&trial.plan.events.items[i], cpu))
             continue;
-        ck_assert_int_eq(sprof_system_try(system, *attr_of(i), cpu), 0);
+        ck_assert_int_eq(sprof_try_request(system, &trial.plan.events.items[i], cpu), 0);
         ck_assert(!attr_of(i)->mmap && !attr_of(i)->comm && !attr_of(i)->task);
     }
     ck_assert(trial.plan.tracker.mmap2 && trial.plan.tracker.comm && trial.plan.tracker.task);

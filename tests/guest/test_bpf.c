@@ -15,7 +15,8 @@
 
 static bool used_bpf(const struct recorded *recorded)
 {
-    return sprof_run_property(&recorded->run, SPROF_PROPERTY_STACK_COPY) &&
+    const char *copier = sprof_run_property(&recorded->run, SPROF_PROPERTY_STACK_COPY);
+    return copier && strcmp(copier, "bpf") == 0 &&
            strcmp(sprof_run_property(&recorded->run, SPROF_PROPERTY_SCOPE), "cpu") == 0;
 }
 

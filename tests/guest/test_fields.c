@@ -1,4 +1,6 @@
-/* Page faults by field on arm64, from each compiler. */
+/* Page faults by field on arm64, from each compiler; and by data. */
+#include <string.h>
+
 #include "e2e/recorded_fields.h"
 #include "guest/guest.h"
 
@@ -12,8 +14,15 @@ START_TEST(cxx_fields_get_their_faults)
     assert_fields(record_faults(WORKLOAD("faults_cxx")), cxx_fields);
 }
 
+START_TEST(data_falls_back_to_faults)
+{
+    assert_contains(run_ok(SPROF("record", "--data", (WORKLOAD("touches")))).err, "Arm's SPE");
+    assert_touches("sprof.data");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, c_fields_get_their_faults, 0, 2);
     tcase_add_test(tests, cxx_fields_get_their_faults);
+    tcase_add_test(tests, data_falls_back_to_faults);
 }

@@ -7,6 +7,7 @@ sprof_add_workload(waits workloads/waits.c)
 sprof_add_workload(prefork workloads/prefork.c)
 sprof_add_workload(tallied workloads/tallied.c)
 sprof_add_workload(fresh_pages workloads/fresh_pages.c)
+sprof_add_workload(touches workloads/touches.c)
 sprof_add_workload(deep_stack workloads/deep_stack.c -fomit-frame-pointer)
 sprof_add_workload(hard_stacks workloads/hard_stacks.c -fomit-frame-pointer)
 

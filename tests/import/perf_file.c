@@ -2,6 +2,7 @@
 
 #include <check.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 #include "harness/files.h"
@@ -54,14 +55,17 @@ static void put_if(struct sprof_buffer *out, uint64_t wanted, uint64_t word)
 static uint64_t task_word(const struct perf_file *file)
 {
     uint64_t pid = file->pid ? (uint32_t)file->pid : PERF_FILE_PID;
-    return pid << 32 | pid;
+    return (file->tid ? (uint32_t)file->tid : pid) << 32 | pid;
 }
 
-static void put_origin(struct sprof_buffer *out, const struct perf_file *file, uint32_t event)
+static void put_origin(struct sprof_buffer *out, const struct perf_file *file, uint32_t event,
+                       const uint64_t *data_addr)
 {
     uint64_t type = file->attrs[event].sample_type;
     put_if(out, type & PERF_SAMPLE_TID, task_word(file));
     put_if(out, type & PERF_SAMPLE_TIME, file->time_ns);
+    if (data_addr)
+        put_if(out, type & PERF_SAMPLE_ADDR, *data_addr);
     put_if(out, type & PERF_SAMPLE_ID, PERF_FILE_ID(event));
     put_if(out, type & PERF_SAMPLE_CPU, 0);
 }
@@ -70,7 +74,7 @@ static void finish_record(struct perf_file *file, uint32_t type, uint16_t misc,
                           struct sprof_buffer *body)
 {
     if (type < SPROF_PERF_FIRST_TOOL_RECORD && file->attrs[0].sample_id_all) {
-        put_origin(body, file, 0);
+        put_origin(body, file, 0, NULL);
         put_if(body, file->attrs[0].sample_type & PERF_SAMPLE_IDENTIFIER, PERF_FILE_ID(0));
     }
     put_record(&file->data, type, misc, body);
@@ -94,7 +98,7 @@ void perf_add_sample(struct perf_file *file, struct perf_sample sample)
     struct sprof_buffer body = {0};
     put_if(&body, type & PERF_SAMPLE_IDENTIFIER, PERF_FILE_ID(sample.event));
     sprof_buffer_u64(&body, sample.ip);
-    put_origin(&body, file, sample.event);
+    put_origin(&body, file, sample.event, &sample.data_addr);
     put_if(&body, type & PERF_SAMPLE_PERIOD, sample.period);
     sprof_buffer_bytes(&body, sample.readings, sample.reading_words * WORD);
     put_if(&body, type & PERF_SAMPLE_CALLCHAIN, sample.callchain_count);
@@ -107,20 +111,25 @@ void perf_add_sample(struct perf_file *file, struct perf_sample sample)
     put_if(&body, type & PERF_SAMPLE_BRANCH_STACK, sample.branch_count);
     put_if(&body, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX, 0);
     sprof_buffer_bytes(&body, sample.branches, sample.branch_count * sizeof(*sample.branches));
+    put_if(&body, type & PERF_SAMPLE_WEIGHT_TYPE, sample.latency);
+    put_if(&body, type & PERF_SAMPLE_DATA_SRC, sample.data_source);
     put_record(&file->data, PERF_RECORD_SAMPLE, sample.misc ? sample.misc : PERF_RECORD_MISC_USER,
                &body);
 }
 
 void perf_add_mapping(struct perf_file *file, struct perf_mapping mapping)
 {
-    const uint64_t words[] = {
-        task_word(file), mapping.start, mapping.length,         mapping.file_offset,
-        0 /* device */,  mapping.inode, 0 /* its generation */, 5 /* r-x */};
+    uint64_t protection = PROT_READ | (mapping.is_data ? PROT_WRITE : PROT_EXEC);
+    uint64_t flags = mapping.is_shared ? MAP_SHARED : MAP_PRIVATE;
+    const uint64_t words[] = {task_word(file),        mapping.start,           mapping.length,
+                              mapping.file_offset,    0 /* device */,          mapping.inode,
+                              0 /* its generation */, flags << 32 | protection};
     struct sprof_buffer body = {0};
     sprof_buffer_bytes(&body, words, sizeof(words));
     put_padded_text(&body, mapping.path);
+    uint16_t mode = mapping.in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
     finish_record(file, PERF_RECORD_MMAP2,
-                  mapping.in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, &body);
+                  mapping.is_data ? mode | PERF_RECORD_MISC_MMAP_DATA : mode, &body);
 }
 
 void perf_add_comm(struct perf_file *file, const char *name)

@@ -27,9 +27,10 @@ struct perf_file {
     uint32_t compression; /* the type of the compressed records, or 0 */
     uint32_t attr_size;   /* 0: this system's */
 
-    /* These two go into the next records. */
+    /* These go into the next records. */
     uint64_t time_ns;
     int32_t pid; /* 0: PERF_FILE_PID */
+    int32_t tid; /* 0: the pid */
 
     struct perf_event_attr attrs[PERF_FILE_MAX_EVENTS];
     const char *names[PERF_FILE_MAX_EVENTS];
@@ -52,6 +53,9 @@ struct perf_sample {
     size_t branch_count;
     const uint64_t *raw;
     size_t raw_words;
+    uint64_t data_addr;
+    uint64_t latency;
+    uint64_t data_source;
 };
 
 struct perf_mapping {
@@ -61,6 +65,8 @@ struct perf_mapping {
     uint64_t file_offset;
     uint64_t inode;
     bool in_kernel;
+    bool is_data;
+    bool is_shared;
 };
 
 /* The attr gets PERF_FILE_FIELDS and sample_id_all if it has no IP field. `name` may be NULL. */

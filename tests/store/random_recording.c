@@ -114,6 +114,11 @@ static void make_sample(struct author *author, struct sprof_sample *sample,
         attributes.values[SPROF_ATTRIBUTE_STATE] = below(author, SPROF_STATE_COUNT);
         attributes.values[SPROF_ATTRIBUTE_DATA_MODULE] = below(author, 2) ? module + 1 : 0;
         attributes.values[SPROF_ATTRIBUTE_DATA_ADDRESS] = any_number(author);
+        attributes.values[SPROF_ATTRIBUTE_DATA_KIND] = below(author, SPROF_DATA_KIND_COUNT);
+        attributes.values[SPROF_ATTRIBUTE_LEVEL] = below(author, SPROF_LEVEL_COUNT);
+        sample->data.elf_addr = any_number(author);
+        sample->data.scrambled_addr = any_number(author);
+        sample->data.latency = any_number(author);
     }
     sample->attributes = sprof_catalog_add_attributes(author->catalog, &attributes);
     sample->branches = branches;

@@ -42,6 +42,10 @@ void transcribe_sample(FILE *out, const struct sprof_catalog *catalog,
         else if (values[key] != 0)
             fprintf(out, "%d=%" PRIu64 " ", key, values[key]);
     }
+    const struct sprof_sample_data *data = &sample->data;
+    if (data->elf_addr || data->scrambled_addr || data->latency)
+        fprintf(out, "data=%" PRIx64 "/%" PRIx64 "/%" PRIu64 " ", data->elf_addr,
+                data->scrambled_addr, data->latency);
     fputs("| ", out);
     transcribe_stack(out, catalog, sample->stack);
 }

@@ -158,13 +158,56 @@ enum sprof_thread_state {
     SPROF_STATE_COUNT
 };
 
+enum sprof_data_kind {
+    SPROF_DATA_NONE,     /* the sample has no data address */
+    SPROF_DATA_UNMAPPED, /* in no mapping that the kernel announced */
+    SPROF_DATA_GLOBAL,   /* in a binary's writable segments */
+    SPROF_DATA_STACK,
+    SPROF_DATA_HEAP, /* any other private memory without a file */
+    SPROF_DATA_MAPPING,
+    SPROF_DATA_KIND_COUNT
+};
+
+/* What served an access. Some hardware says only what did not. */
+enum sprof_memory_level {
+    SPROF_LEVEL_UNKNOWN,
+    SPROF_LEVEL_L1,
+    SPROF_LEVEL_FILL_BUFFER, /* a miss of the same line was under way */
+    SPROF_LEVEL_PAST_L1,
+    SPROF_LEVEL_L2,
+    SPROF_LEVEL_PAST_L2,
+    SPROF_LEVEL_L3,
+    SPROF_LEVEL_PAST_L3,
+    SPROF_LEVEL_L4,
+    SPROF_LEVEL_OTHER_CACHE,
+    SPROF_LEVEL_REMOTE_CACHE,
+    SPROF_LEVEL_RAM,
+    SPROF_LEVEL_REMOTE_RAM,
+    SPROF_LEVEL_CXL,
+    SPROF_LEVEL_PERSISTENT,
+    SPROF_LEVEL_IO,
+    SPROF_LEVEL_UNCACHED,
+    SPROF_LEVEL_COUNT
+};
+
+enum sprof_access_flag {
+    SPROF_ACCESS_LOAD = 1 << 0,
+    SPROF_ACCESS_STORE = 1 << 1,
+    SPROF_ACCESS_LOCKED = 1 << 2,
+    SPROF_ACCESS_CONTENDED = 1 << 3, /* another core had modified its line */
+};
+
 enum sprof_attribute {
     SPROF_ATTRIBUTE_STATE,   /* an enum sprof_thread_state */
     SPROF_ATTRIBUTE_DORMANT, /* 1: this time is no sign that the thread has had work */
     /* The global variable that the sample is about, such as a lock: its module's id plus 1, and an
-     * ELF address within it. */
+     * ELF address within it. A sample of an access has the address in its `data`, and its module
+     * may be a mere name for a mapping. */
     SPROF_ATTRIBUTE_DATA_MODULE,
     SPROF_ATTRIBUTE_DATA_ADDRESS,
+    SPROF_ATTRIBUTE_DATA_KIND, /* an enum sprof_data_kind */
+    SPROF_ATTRIBUTE_LEVEL,     /* an enum sprof_memory_level */
+    SPROF_ATTRIBUTE_ACCESS,    /* a set of enum sprof_access_flag */
     SPROF_ATTRIBUTE_COUNT
 };
 

@@ -22,6 +22,9 @@ void sprof_list_events(const char *pattern,
 /* Whether the events, as -e takes them, can be sampled. */
 bool sprof_can_sample(const char *events, struct sprof_error *refusal);
 
+/* Whether the hardware can say which level of memory served an access. */
+bool sprof_can_sample_levels(struct sprof_error *refusal);
+
 enum sprof_health {
     SPROF_HEALTH_OK,
     SPROF_HEALTH_LIMITED,

@@ -129,6 +129,10 @@ struct sprof_record_options {
     bool no_children; /* with `ids`: leave out the descendants that already run */
 
     bool wall; /* adds the event wall-clock, and cpu-clock if there is no such clock */
+
+    /* Samples say which data was touched. If no named event can, the best that can is added, and
+     * takes the default's place. */
+    bool data;
 };
 
 struct sprof_record_progress {

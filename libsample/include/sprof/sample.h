@@ -32,6 +32,17 @@ struct sprof_branch {
     uint8_t type; /* PERF_BR_*; 0: unknown */
 };
 
+#define SPROF_CACHE_LINE_SIZE 64
+
+/* The facts of an access that vary too much to be attributes. Each is 0 when unknown. */
+struct sprof_sample_data {
+    uint64_t elf_addr; /* in the binary that the attributes name */
+    /* Like an address, but its cache line has a scrambled number. So it tells which accesses share
+     * a line, and nothing of where that is. */
+    uint64_t scrambled_addr;
+    uint64_t latency; /* in cycles */
+};
+
 struct sprof_sample {
     uint64_t time_ns;
     uint64_t weight; /* the occurrences that it stands for */
@@ -43,6 +54,7 @@ struct sprof_sample {
     uint32_t branch_count;
     const struct sprof_branch *branches; /* newest first; valid during the call only */
     uint32_t attributes;                 /* a catalog id */
+    struct sprof_sample_data data;
 };
 
 /* Takes samples in time order. Returning false stops their source, with the sink's error. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/accesses.h"
 #include "analysis/states.h"
 #include "annotate/annotator.h"
 #include "resolve/binary.h"
@@ -57,6 +58,9 @@ static const struct page_view page_views[] = {
     {"Waits", &sprof_view_wait, 1000, 0, has_wall_clock},
     {"Fields", &sprof_view_field, 1000, 0, has_debug_information},
     {"Types", &sprof_view_type, 1000, 0, has_debug_information},
+    {"Data", &sprof_view_data, 1000, 0, sprof_has_data_addresses},
+    {"Levels", &sprof_view_level, 1000, 0, sprof_has_levels},
+    {"Sharing", &sprof_view_sharing, 1000, 0, sprof_has_contention},
     {"Branches", &sprof_view_branch, 10000, 0, has_history},
     {"Paths", &sprof_view_path, 500, 100000, has_history},
 };

@@ -1,0 +1,98 @@
+#include "process/data_map.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "process/mapped_file.h"
+
+#define HEAP "[heap]"
+#define STACK "[stack]"
+#define RESERVED "[reserved]"
+
+enum {
+    LARGEST_GUARD = 64 << 10,
+    /* The last, unused pages of one of glibc's arenas look like a guard of the next. */
+    ARENA_ALIGNMENT = 64 << 20,
+    /* The kernel maps nothing this near below the main stack. */
+    STACK_GAP = 128 << 20
+};
+
+static bool is_named(const struct sprof_mapping *mapping, const char *name)
+{
+    return mapping && strcmp(mapping->image->module.path, name) == 0;
+}
+
+static bool is_private_memory(const struct sprof_raw_mapping *raw)
+{
+    static const char *const starts[] = {"//anon", HEAP, "/dev/zero", "/anon_hugepage"};
+    for (size_t i = 0; !raw->is_shared && i < SPROF_COUNT_OF(starts); i++)
+        if (strncmp(raw->path, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return *raw->path == '\0';
+}
+
+static const char *name_of_private_memory(const struct sprof_raw_mapping *raw)
+{
+    if (raw->executable)
+        return "[jit]";
+    return raw->is_inaccessible ? RESERVED : HEAP;
+}
+
+/* NULL when memory runs out. */
+static struct sprof_image *name_of(struct sprof_images *names, const struct sprof_raw_mapping *raw)
+{
+    if (is_private_memory(raw))
+        return sprof_image_without_file(names, SPROF_MODULE_UNKNOWN, name_of_private_memory(raw),
+                                        0);
+    char *path = strndup(raw->path, sprof_mapped_path_length(raw->path));
+    const uint64_t file[] = {raw->device, raw->inode};
+    uint64_t shared_object = raw->is_shared ? XXH3_64bits(file, sizeof(file)) : 0;
+    struct sprof_image *image =
+        path ? sprof_image_without_file(names, SPROF_MODULE_UNKNOWN, path, shared_object) : NULL;
+    free(path);
+    return image;
+}
+
+/* The reserved memory that would be a guard page for a stack from `start` up; or NULL. */
+static const struct sprof_mapping *guard_below(const struct sprof_process *map, uint64_t start)
+{
+    const struct sprof_mapping *below = sprof_process_mapping(map, start - 1);
+    bool is_guard = is_named(below, RESERVED) && start - below->start <= LARGEST_GUARD &&
+                    start % ARENA_ALIGNMENT != 0;
+    return is_guard ? below : NULL;
+}
+
+bool sprof_data_map_add(struct sprof_process *map, struct sprof_images *names,
+                        const struct sprof_raw_mapping *raw)
+{
+    struct sprof_mapping mapping = {raw->start, raw->start + raw->length, raw->file_offset,
+                                    name_of(names, raw)};
+    if (!mapping.image)
+        return false;
+    /* The kernel announces a new stack together with any memory above that it has merged with. */
+    const struct sprof_mapping *reserved = guard_below(map, mapping.start);
+    if (reserved && reserved->end > mapping.start && is_named(&mapping, HEAP))
+        mapping.end = SPROF_MIN(mapping.end, reserved->end);
+    bool mapped = sprof_process_map(map, mapping);
+    sprof_image_release(mapping.image);
+    return mapped;
+}
+
+struct sprof_region sprof_region_at(const struct sprof_process *map, uint64_t runtime_addr)
+{
+    const struct sprof_mapping *mapping = sprof_process_next_mapping(map, runtime_addr);
+    /* The fault that makes the stack grow comes before the news of that. */
+    if (is_named(mapping, STACK) && runtime_addr + STACK_GAP >= mapping->start)
+        return (struct sprof_region){.kind = SPROF_DATA_STACK};
+    if (!mapping || mapping->start > runtime_addr)
+        return (struct sprof_region){.kind = SPROF_DATA_UNMAPPED};
+    if (is_named(mapping, HEAP))
+        return (struct sprof_region){.kind = guard_below(map, mapping->start) ? SPROF_DATA_STACK
+                                                                              : SPROF_DATA_HEAP};
+    const struct sprof_module *name = &mapping->image->module;
+    bool is_labelled_heap = strncmp(name->path, "[anon:", strlen("[anon:")) == 0;
+    return (struct sprof_region){.kind = is_labelled_heap ? SPROF_DATA_HEAP : SPROF_DATA_MAPPING,
+                                 .name = mapping->image,
+                                 .shared_object = name->generation,
+                                 .offset = runtime_addr - mapping->start + mapping->offset};
+}

@@ -1,0 +1,24 @@
+/* A data map has all of a process's mappings, to say what an address is in. It is apart from the
+ * map of code, so that a new heap block invalidates none of the caches that depend on that. Its
+ * images are only names, and open no file. */
+#ifndef SPROF_PROCESS_DATA_MAP_H
+#define SPROF_PROCESS_DATA_MAP_H
+
+#include "process/images.h"
+#include "process/process.h"
+
+/* False when memory runs out. */
+bool sprof_data_map_add(struct sprof_process *map, struct sprof_images *names,
+                        const struct sprof_raw_mapping *raw);
+
+struct sprof_region {
+    enum sprof_data_kind kind; /* never a global, which only its binary can tell */
+    struct sprof_image *name;  /* NULL when the kind says it all */
+    /* Where other processes may map the same memory: what it is, and the address's offset in it. */
+    uint64_t shared_object;
+    uint64_t offset;
+};
+
+struct sprof_region sprof_region_at(const struct sprof_process *map, uint64_t runtime_addr);
+
+#endif
