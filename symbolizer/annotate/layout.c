@@ -40,7 +40,7 @@ bool sprof_choose_types(struct sprof_chosen_types *chosen, const struct sprof_ca
     int best = 1;
     for (size_t i = 0; i < profile->cells.count; i++) {
         const struct sprof_cause *cause = &causes->of_cells.items[i];
-        const struct sprof_layout *layout = cause->field.layout;
+        const struct sprof_type_layout *layout = cause->field.layout;
         int match =
             layout && layout->is_record ? sprof_type_match(layout->name, name, strlen(name)) : 0;
         if (match < best)
@@ -63,7 +63,7 @@ bool sprof_choose_types(struct sprof_chosen_types *chosen, const struct sprof_ca
 struct drawing {
     struct sprof_table *table;
     const struct sprof_terminal *terminal;
-    const struct sprof_layout *layout;
+    const struct sprof_type_layout *layout;
     size_t events;
     struct sprof_cost *totals; /* for each event */
     double *weights;           /* for each member, for each event */
@@ -89,7 +89,7 @@ static bool is_touched(const struct sprof_layout_member *member, const struct sp
 static void add_cost(struct drawing *drawing, const struct sprof_field *field,
                      const struct sprof_cell_cost *cost)
 {
-    const struct sprof_layout *layout = drawing->layout;
+    const struct sprof_type_layout *layout = drawing->layout;
     sprof_costs_add(&drawing->totals[cost->cell.event], &cost->cost, 1);
     size_t count = 0;
     for (size_t i = 0; i < layout->members.count; i++)
@@ -148,7 +148,7 @@ static uint64_t put_boundary(const struct drawing *drawing, uint64_t line, uint6
 
 static void put_members(const struct drawing *drawing)
 {
-    const struct sprof_layout *layout = drawing->layout;
+    const struct sprof_type_layout *layout = drawing->layout;
     say(drawing, SPROF_INK_BOLD, "%sOffset   Size  %-*s  Type", shares_text(drawing, SIZE_MAX),
         drawing->path_width, "Field");
     uint64_t end = 0;
@@ -171,7 +171,7 @@ static void put_members(const struct drawing *drawing)
 
 static void put_verdict(const struct drawing *drawing)
 {
-    const struct sprof_layout *layout = drawing->layout;
+    const struct sprof_type_layout *layout = drawing->layout;
     size_t count = 0;
     uint64_t bytes = 0;
     uint64_t lines = 0;

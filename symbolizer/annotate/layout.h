@@ -12,7 +12,7 @@ struct sprof_chosen_types {
 };
 
 struct sprof_chosen_type {
-    struct sprof_layout *layout;
+    struct sprof_type_layout *layout;
     uint32_t module; /* one that has it */
     uint64_t lead_count;
 };

@@ -5,7 +5,7 @@
 void sprof_field_names_clear(struct sprof_field_names *names)
 {
     for (size_t i = 0; i < sprof_map_count(&names->layouts); i++) {
-        struct sprof_layout *layout = sprof_map_at(&names->layouts, i);
+        struct sprof_type_layout *layout = sprof_map_at(&names->layouts, i);
         sprof_vec_free(&layout->members);
     }
     sprof_map_clear(&names->layouts);
@@ -21,13 +21,14 @@ const char *sprof_field_string(struct sprof_field_names *names, const char *text
     return entry ? sprof_map_key(entry) : NULL;
 }
 
-struct sprof_layout *sprof_field_layout(struct sprof_field_names *names, struct sprof_layout model)
+struct sprof_type_layout *sprof_field_layout(struct sprof_field_names *names,
+                                             struct sprof_type_layout model)
 {
     model.name = sprof_field_string(names, *model.name ? model.name : "(anonymous)");
     uint64_t key[] = {(uintptr_t)model.name, model.fingerprint};
     bool added = false;
     names->layouts.value_size = sizeof(model);
-    struct sprof_layout *layout =
+    struct sprof_type_layout *layout =
         model.name ? sprof_map_put(&names->layouts, key, sizeof(key), &added) : NULL;
     names->failed |= !layout;
     if (layout && added)

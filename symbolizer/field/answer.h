@@ -32,7 +32,7 @@ struct sprof_layout_member {
 };
 
 /* A type as it is shown. Types of one name and shape have one layout, whatever their modules. */
-struct sprof_layout {
+struct sprof_type_layout {
     const char *name;
     uint64_t size;
     uint64_t fingerprint;
@@ -47,7 +47,7 @@ struct sprof_layout {
 struct sprof_field {
     enum sprof_field_status status;
     bool is_on_stack;
-    struct sprof_layout *layout; /* the outermost type that is proved, less any array of it */
+    struct sprof_type_layout *layout; /* the outermost type that is proved, less any array of it */
     /* Such as "history.amount", without subscripts. "a+b" is both, and "a|b" one of a union's.
      * NULL for the whole type. */
     const char *path;
@@ -69,7 +69,8 @@ void sprof_field_names_clear(struct sprof_field_names *names);
 const char *sprof_field_string(struct sprof_field_names *names, const char *text);
 
 /* Finds the layout that equals `model`, or adds it. NULL when memory runs out. */
-struct sprof_layout *sprof_field_layout(struct sprof_field_names *names, struct sprof_layout model);
+struct sprof_type_layout *sprof_field_layout(struct sprof_field_names *names,
+                                             struct sprof_type_layout model);
 
 /* Why a field is not named, in a few words. NULL when it is. */
 const char *sprof_field_reason(enum sprof_field_status status);

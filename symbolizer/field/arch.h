@@ -25,7 +25,7 @@ struct sprof_sum {
     uint8_t index;
 };
 
-enum sprof_operation {
+enum sprof_data_operation {
     SPROF_OPERATION_NONE,
     SPROF_OPERATION_SUM,
     SPROF_OPERATION_PRODUCT, /* a sum whose index is also multiplied by `factor` */
@@ -38,8 +38,8 @@ enum sprof_operation {
 
 /* In order: the memory is touched, the operation is done, `stepped` moves, and the rest of
  * `written` is lost. */
-struct sprof_effect {
-    enum sprof_operation operation;
+struct sprof_data_effect {
+    enum sprof_data_operation operation;
     struct sprof_sum sum; /* the address, for an instruction that touches memory */
     uint32_t written;     /* a bit for each register */
     int32_t step;
@@ -74,11 +74,11 @@ static inline struct sprof_sum sprof_sum_of(unsigned base, uint64_t displacement
     return (struct sprof_sum){displacement, 0, (uint8_t)base, SPROF_NO_OPERAND};
 }
 
-static inline struct sprof_effect sprof_no_effect(void)
+static inline struct sprof_data_effect sprof_no_effect(void)
 {
-    return (struct sprof_effect){.sum = sprof_sum_of(SPROF_NO_OPERAND, 0),
-                                 .data = {SPROF_NO_OPERAND, SPROF_NO_OPERAND},
-                                 .stepped = SPROF_NO_OPERAND};
+    return (struct sprof_data_effect){.sum = sprof_sum_of(SPROF_NO_OPERAND, 0),
+                                      .data = {SPROF_NO_OPERAND, SPROF_NO_OPERAND},
+                                      .stepped = SPROF_NO_OPERAND};
 }
 
 static inline uint32_t sprof_register_bit(unsigned operand)
@@ -87,6 +87,6 @@ static inline uint32_t sprof_register_bit(unsigned operand)
 }
 
 /* `code` starts at the ELF address `address`. A call's own use of the stack is left out. */
-struct sprof_effect sprof_effect_of(struct sprof_cursor code, uint64_t address);
+struct sprof_data_effect sprof_effect_of(struct sprof_cursor code, uint64_t address);
 
 #endif

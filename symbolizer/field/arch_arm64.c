@@ -22,7 +22,7 @@ const struct sprof_abi sprof_host_abi = {
 struct decoding {
     uint32_t word;
     uint64_t address;
-    struct sprof_effect effect;
+    struct sprof_data_effect effect;
 };
 
 static uint32_t bits(const struct decoding *in, unsigned first, unsigned count)
@@ -51,7 +51,7 @@ static unsigned width_of(const struct decoding *in)
     return bits(in, 31, 1) ? 64 : 32;
 }
 
-static void compute(struct decoding *in, enum sprof_operation operation, uint8_t target,
+static void compute(struct decoding *in, enum sprof_data_operation operation, uint8_t target,
                     struct sprof_sum sum)
 {
     in->effect.operation = operation;
@@ -183,7 +183,7 @@ static bool is_vector(const struct decoding *in)
 static void transfer(struct decoding *in, bool is_load, unsigned size, unsigned count,
                      uint64_t displacement)
 {
-    struct sprof_effect *effect = &in->effect;
+    struct sprof_data_effect *effect = &in->effect;
     effect->sum = sprof_sum_of(register_or_sp(in, 5), displacement);
     effect->size = (uint16_t)(size * count);
     effect->operation = is_load ? SPROF_OPERATION_LOAD : SPROF_OPERATION_STORE;
@@ -340,7 +340,7 @@ static const struct {
     {0, 0, nothing},
 };
 
-struct sprof_effect sprof_effect_of(struct sprof_cursor code, uint64_t address)
+struct sprof_data_effect sprof_effect_of(struct sprof_cursor code, uint64_t address)
 {
     struct decoding in = {sprof_cursor_u32(&code), address, sprof_no_effect()};
     size_t found = 0;

@@ -53,7 +53,8 @@ static struct sprof_sum address_in(const ZydisDecodedOperand *operand, uint64_t 
                               number_of(operand->mem.index)};
 }
 
-static void note_operands(struct sprof_effect *effect, const ZydisDecodedInstruction *instruction,
+static void note_operands(struct sprof_data_effect *effect,
+                          const ZydisDecodedInstruction *instruction,
                           const ZydisDecodedOperand *operands, uint64_t next)
 {
     bool is_string = instruction->meta.category == ZYDIS_CATEGORY_STRINGOP;
@@ -77,7 +78,7 @@ static void note_operands(struct sprof_effect *effect, const ZydisDecodedInstruc
         effect->size = 1;
 }
 
-static void note_push_or_pop(struct sprof_effect *effect, const ZydisDecodedOperand *operand,
+static void note_push_or_pop(struct sprof_data_effect *effect, const ZydisDecodedOperand *operand,
                              bool is_push)
 {
     effect->stepped = RSP;
@@ -90,7 +91,7 @@ static void note_push_or_pop(struct sprof_effect *effect, const ZydisDecodedOper
     effect->data[0] = register_in(operand);
 }
 
-static void note_transfer(struct sprof_effect *effect, ZydisMnemonic mnemonic,
+static void note_transfer(struct sprof_data_effect *effect, ZydisMnemonic mnemonic,
                           const ZydisDecodedOperand *operands)
 {
     bool is_store = operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY;
@@ -116,9 +117,9 @@ static struct sprof_sum scaled(uint8_t index, int64_t scale)
     return (struct sprof_sum){0, scale, SPROF_NO_OPERAND, index};
 }
 
-static enum sprof_operation arithmetic(const ZydisDecodedInstruction *instruction,
-                                       const ZydisDecodedOperand *operands, uint64_t next,
-                                       struct sprof_sum *sum)
+static enum sprof_data_operation arithmetic(const ZydisDecodedInstruction *instruction,
+                                            const ZydisDecodedOperand *operands, uint64_t next,
+                                            struct sprof_sum *sum)
 {
     uint8_t target = register_in(&operands[0]);
     const ZydisDecodedOperand *source = &operands[1];
@@ -180,9 +181,9 @@ static bool is_plain(const ZydisDecodedInstruction *instruction)
     }
 }
 
-struct sprof_effect sprof_effect_of(struct sprof_cursor code, uint64_t address)
+struct sprof_data_effect sprof_effect_of(struct sprof_cursor code, uint64_t address)
 {
-    struct sprof_effect effect = sprof_no_effect();
+    struct sprof_data_effect effect = sprof_no_effect();
     ZydisDecoder decoder;
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];

@@ -22,7 +22,8 @@ static bool decode_range(struct sprof_body *body, struct sprof_cursor code, uint
                          struct sprof_disassembler *disassembler)
 {
     while (code.left > 0 && body->steps.count < MAX_STEPS) {
-        struct sprof_step step = {.address = address, .effect = sprof_effect_of(code, address)};
+        struct sprof_body_step step = {.address = address,
+                                       .effect = sprof_effect_of(code, address)};
         /* Decoding takes much of the time, so only some are decoded twice. */
         step.instruction.size = step.effect.plain_length;
         if (step.instruction.size == 0)
@@ -37,15 +38,15 @@ static bool decode_range(struct sprof_body *body, struct sprof_cursor code, uint
 
 static int by_address(const void *left, const void *right)
 {
-    const struct sprof_step *a = left;
-    const struct sprof_step *b = right;
+    const struct sprof_body_step *a = left;
+    const struct sprof_body_step *b = right;
     return SPROF_COMPARE(a->address, b->address);
 }
 
 static void link_steps(struct sprof_body *body)
 {
     for (size_t i = 0; i < body->steps.count; i++) {
-        struct sprof_step *step = &body->steps.items[i];
+        struct sprof_body_step *step = &body->steps.items[i];
         const struct sprof_instruction *instruction = &step->instruction;
         bool is_next =
             i + 1 < body->steps.count && step[1].address == step->address + instruction->size;
@@ -89,7 +90,7 @@ void sprof_body_find_orphans(struct sprof_body *body)
 {
     bool is_reached = false;
     for (size_t i = 0; i < body->steps.count; i++) {
-        struct sprof_step *step = &body->steps.items[i];
+        struct sprof_body_step *step = &body->steps.items[i];
         if (step->callee.addr && dwarf_hasattr_integrate(&step->callee, DW_AT_noreturn))
             step->falls_through = false;
         is_reached |= step->is_target || i == body->entry;

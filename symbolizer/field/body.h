@@ -7,10 +7,10 @@
 #include "field/content.h"
 #include "resolve/binary.h"
 
-struct sprof_step {
+struct sprof_body_step {
     uint64_t address;
     struct sprof_instruction instruction; /* its positions are addresses too */
-    struct sprof_effect effect;
+    struct sprof_data_effect effect;
     Dwarf_Die callee;                           /* where a call site tells */
     uint32_t target;                            /* the step that it jumps to, or SPROF_NO_ID */
     uint32_t declared[SPROF_GENERAL_REGISTERS]; /* 1 + an index in `declarations`, or 0 */
@@ -32,7 +32,7 @@ struct sprof_local {
 };
 
 struct sprof_body {
-    SPROF_VEC(struct sprof_step) steps; /* by address */
+    SPROF_VEC(struct sprof_body_step) steps; /* by address */
     uint32_t entry;
     SPROF_VEC(struct sprof_content) declarations;
     SPROF_VEC(struct sprof_local) locals;

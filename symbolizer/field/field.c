@@ -135,7 +135,7 @@ static bool open_module(struct question *question, uint32_t id)
 /* All that the instruction alone can tell. */
 static struct sprof_field without_types(struct sprof_machine_code code)
 {
-    struct sprof_effect effect = sprof_effect_of(code.bytes, code.elf_addr);
+    struct sprof_data_effect effect = sprof_effect_of(code.bytes, code.elf_addr);
     if (effect.size == 0)
         return (struct sprof_field){.status = SPROF_FIELD_NO_ACCESS};
     return (struct sprof_field){.status = SPROF_FIELD_NO_DEBUG_INFO,
@@ -170,7 +170,7 @@ struct sprof_field sprof_field_at(struct sprof_fields *fields, uint32_t module, 
 
 struct listing {
     struct sprof_field_names *names;
-    struct sprof_layout *layout;
+    struct sprof_type_layout *layout;
 };
 
 static void list_members(void *context)
@@ -179,7 +179,7 @@ static void list_members(void *context)
     sprof_list_members(listing->names, listing->layout);
 }
 
-void sprof_read_layout(struct sprof_fields *fields, struct sprof_layout *layout)
+void sprof_read_layout(struct sprof_fields *fields, struct sprof_type_layout *layout)
 {
     if (layout->type && !sprof_run_guarded(layout->types->survey.units->findings, list_members,
                                            &(struct listing){&fields->names, layout}))

@@ -27,6 +27,6 @@ void sprof_fields_clear(struct sprof_fields *fields);
 struct sprof_field sprof_field_at(struct sprof_fields *fields, uint32_t module, uint64_t offset);
 
 /* Fills in the layout's members. */
-void sprof_read_layout(struct sprof_fields *fields, struct sprof_layout *layout);
+void sprof_read_layout(struct sprof_fields *fields, struct sprof_type_layout *layout);
 
 #endif

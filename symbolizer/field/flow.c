@@ -26,7 +26,7 @@ struct flow {
 
 static bool starts_block(const struct sprof_body *body, size_t index)
 {
-    const struct sprof_step *step = &body->steps.items[index];
+    const struct sprof_body_step *step = &body->steps.items[index];
     return step->is_target || step->is_orphan || index == body->entry;
 }
 
@@ -47,14 +47,14 @@ static void enter(struct flow *flow, struct block *block, const struct sprof_kno
 /* As against a tail call, which leaves no frame and takes its target whole from somewhere. */
 static bool jumps_through_table(const struct sprof_type_machine *machine)
 {
-    const struct sprof_step *step = &machine->body->steps.items[machine->at];
+    const struct sprof_body_step *step = &machine->body->steps.items[machine->at];
     if (step->instruction.flow != SPROF_FLOW_JUMP || step->instruction.has_target)
         return false;
     struct sprof_content top = machine->known.registers[sprof_host_abi.stack_pointer];
     if (top.origin != SPROF_CFA_ORIGIN || top.offset != -sprof_host_abi.entry_depth)
         return true;
     for (uint32_t back = 0; back <= SPROF_MIN(machine->at, JUMP_LOOKBACK); back++) {
-        const struct sprof_effect *effect = &(step - back)->effect;
+        const struct sprof_data_effect *effect = &(step - back)->effect;
         if (effect->sum.index < SPROF_GENERAL_REGISTERS &&
             (effect->size > 0 || effect->sum.base < SPROF_GENERAL_REGISTERS))
             return true;
@@ -70,7 +70,7 @@ static void run_block(struct flow *flow, const struct block *block, struct sprof
     const struct sprof_body *body = machine->body;
     machine->known = block->known;
     for (machine->at = block->first_step;; machine->at++) {
-        const struct sprof_step *step = &body->steps.items[machine->at];
+        const struct sprof_body_step *step = &body->steps.items[machine->at];
         sprof_heed_declarations(machine);
         if (fields)
             fields[machine->at] = sprof_name_access(machine, names);

@@ -4,7 +4,7 @@ enum {
     WORD = 8
 };
 
-static const struct sprof_step *step_of(const struct sprof_type_machine *machine)
+static const struct sprof_body_step *step_of(const struct sprof_type_machine *machine)
 {
     return &machine->body->steps.items[machine->at];
 }
@@ -92,7 +92,7 @@ static void tell_copies(struct sprof_type_machine *machine, struct sprof_content
 
 void sprof_heed_declarations(struct sprof_type_machine *machine)
 {
-    const struct sprof_step *step = step_of(machine);
+    const struct sprof_body_step *step = step_of(machine);
     for (size_t i = 0; i < SPROF_GENERAL_REGISTERS; i++) {
         if (!step->declared[i])
             continue;
@@ -135,7 +135,7 @@ static struct sprof_content sum_of(struct sprof_type_machine *machine, struct sp
 
 static struct sprof_content address_of(struct sprof_type_machine *machine)
 {
-    const struct sprof_effect *effect = &step_of(machine)->effect;
+    const struct sprof_data_effect *effect = &step_of(machine)->effect;
     struct sprof_content address = sum_of(machine, effect->sum);
     if (!effect->is_thread_relative)
         return address;
@@ -210,7 +210,7 @@ static enum sprof_field_status locate(struct sprof_type_machine *machine,
 struct sprof_field sprof_name_access(struct sprof_type_machine *machine,
                                      struct sprof_field_names *names)
 {
-    const struct sprof_effect *effect = &step_of(machine)->effect;
+    const struct sprof_data_effect *effect = &step_of(machine)->effect;
     if (effect->size == 0)
         return (struct sprof_field){.status = SPROF_FIELD_NO_ACCESS};
     struct sprof_content address = address_of(machine);
@@ -285,7 +285,7 @@ static void forget_spills(struct sprof_knowledge *known, struct sprof_content ad
     }
 }
 
-static void store(struct sprof_type_machine *machine, const struct sprof_effect *effect)
+static void store(struct sprof_type_machine *machine, const struct sprof_data_effect *effect)
 {
     struct sprof_knowledge *known = &machine->known;
     struct sprof_content address = address_of(machine);
@@ -303,7 +303,7 @@ static void store(struct sprof_type_machine *machine, const struct sprof_effect 
 }
 
 static struct sprof_content product(struct sprof_type_machine *machine,
-                                    const struct sprof_effect *effect)
+                                    const struct sprof_data_effect *effect)
 {
     struct sprof_content a = operand(machine, effect->sum.index);
     struct sprof_content b = operand(machine, effect->factor);
@@ -317,7 +317,7 @@ static struct sprof_content product(struct sprof_type_machine *machine,
 }
 
 static struct sprof_content compute(struct sprof_type_machine *machine,
-                                    const struct sprof_effect *effect)
+                                    const struct sprof_data_effect *effect)
 {
     struct sprof_content base = operand(machine, effect->sum.base);
     switch (effect->operation) {
@@ -380,7 +380,7 @@ static void call(struct sprof_type_machine *machine)
 }
 
 /* An access to the first object, with the stride of whole ones, shows that there is an array. */
-static void notice_array(struct sprof_type_machine *machine, const struct sprof_effect *effect)
+static void notice_array(struct sprof_type_machine *machine, const struct sprof_data_effect *effect)
 {
     struct sprof_content address = address_of(machine);
     if (address.kind != SPROF_CONTENT_POINTER || address.walks || !address.stride ||
@@ -396,7 +396,7 @@ static void notice_array(struct sprof_type_machine *machine, const struct sprof_
 
 void sprof_execute(struct sprof_type_machine *machine)
 {
-    const struct sprof_effect *effect = &step_of(machine)->effect;
+    const struct sprof_data_effect *effect = &step_of(machine)->effect;
     struct sprof_content *registers = machine->known.registers;
     struct sprof_content results[SPROF_COUNT_OF(effect->data)];
     uint32_t lost = effect->written & ~sprof_register_bit(effect->stepped);

@@ -14,13 +14,13 @@ static uint64_t wrapped(int64_t offset, uint64_t size)
     return (uint64_t)(rest < 0 ? rest + (int64_t)size : rest);
 }
 
-static uint64_t end_of(const struct sprof_type *record, const struct sprof_member *member)
+static uint64_t end_of(const struct sprof_type *record, const struct sprof_type_member *member)
 {
     bool is_last = member == &record->members.items[record->members.count - 1];
     return is_last && record->is_open ? UINT64_MAX : member->offset + member->size;
 }
 
-static bool touches(const struct sprof_type *record, const struct sprof_member *member,
+static bool touches(const struct sprof_type *record, const struct sprof_type_member *member,
                     uint64_t offset, uint64_t size)
 {
     return SPROF_MAX(member->offset, offset) < SPROF_MIN(end_of(record, member), offset + size);
@@ -45,7 +45,7 @@ static bool explains(const struct sprof_type *type, uint64_t offset, uint64_t st
                 explains(element, offset % element->size, stride, walks, visits));
     }
     for (size_t i = 0; i < type->members.count; i++) {
-        const struct sprof_member *member = &type->members.items[i];
+        const struct sprof_type_member *member = &type->members.items[i];
         if (member->name && touches(type, member, offset, 1) && ++*visits < MAX_VISITS &&
             explains(member->type, offset - member->offset, stride, walks, visits))
             return true;
@@ -121,7 +121,7 @@ static bool holds(const struct sprof_type *outer, uint64_t offset, const struct 
     if (outer->kind == SPROF_TYPE_ARRAY)
         return holds(outer->element, offset % outer->element->size, inner, visits);
     for (size_t i = 0; i < outer->members.count; i++) {
-        const struct sprof_member *member = &outer->members.items[i];
+        const struct sprof_type_member *member = &outer->members.items[i];
         if (touches(outer, member, offset, 1) && ++*visits < MAX_VISITS &&
             holds(member->type, offset - member->offset, inner, visits))
             return true;
@@ -135,7 +135,8 @@ bool sprof_spot_holds(struct sprof_spot spot, const struct sprof_type *inner)
            holds(spot.type, (uint64_t)spot.offset, inner, &(unsigned){0});
 }
 
-static const struct sprof_member *first_member_at(const struct sprof_type *record, uint64_t offset)
+static const struct sprof_type_member *first_member_at(const struct sprof_type *record,
+                                                       uint64_t offset)
 {
     for (size_t i = 0; i < record->members.count; i++)
         if (record->members.items[i].name && touches(record, &record->members.items[i], offset, 1))
@@ -150,7 +151,7 @@ static bool is_inner_step(const struct sprof_type *type, uint64_t from, uint64_t
         return from % unit == to % unit || sprof_is_simple_type(type->element) ||
                is_inner_step(type->element, from % unit, to % unit);
     }
-    const struct sprof_member *member = first_member_at(type, from);
+    const struct sprof_type_member *member = first_member_at(type, from);
     return member && member == first_member_at(type, to) &&
            is_inner_step(member->type, from - member->offset, to - member->offset);
 }
@@ -179,7 +180,7 @@ static struct sprof_type *pointee_in(struct sprof_types *types, struct sprof_typ
         return pointee_in(types, type->element, offset % type->element->size, visits);
     struct sprof_type *found = NULL;
     for (size_t i = 0; i < type->members.count; i++) {
-        const struct sprof_member *member = &type->members.items[i];
+        const struct sprof_type_member *member = &type->members.items[i];
         if (!member->name || !touches(type, member, offset, 1))
             continue;
         struct sprof_type *next =
@@ -200,8 +201,8 @@ struct sprof_type *sprof_pointee_at(struct sprof_types *types, struct sprof_spot
 
 /* The members of a record that an access touches. */
 struct touched {
-    const struct sprof_member *first[MAX_JOINED];
-    const struct sprof_member *last;
+    const struct sprof_type_member *first[MAX_JOINED];
+    const struct sprof_type_member *last;
     size_t count;
     uint64_t start;
     uint64_t end;
@@ -212,7 +213,7 @@ static struct touched find_touched(const struct sprof_type *record, uint64_t off
 {
     struct touched touched = {.start = UINT64_MAX};
     for (size_t i = 0; i < record->members.count; i++) {
-        const struct sprof_member *member = &record->members.items[i];
+        const struct sprof_type_member *member = &record->members.items[i];
         if (!member->name || !touches(record, member, offset, size))
             continue;
         touched.overlap |= touched.count > 0 && member->offset < touched.end &&
@@ -232,7 +233,7 @@ void sprof_enter_part(struct sprof_spot *spot, uint64_t start, uint64_t size)
 {
     const struct sprof_type *whole = spot->type;
     for (size_t i = 0; !whole->is_union && i < whole->members.count; i++) {
-        const struct sprof_member *part = &whole->members.items[i];
+        const struct sprof_type_member *part = &whole->members.items[i];
         uint64_t offset = (uint64_t)spot->offset - part->offset;
         if (part->type->kind != SPROF_TYPE_RECORD || part->type->is_union ||
             start - part->offset >= part->size || offset >= part->size ||
@@ -307,21 +308,21 @@ struct sprof_field sprof_name_spot(struct sprof_types *types, struct sprof_field
         return (struct sprof_field){.status = SPROF_FIELD_CAST};
     field.path = sprof_field_string(names, path.text);
     field.layout = sprof_field_layout(
-        names, (struct sprof_layout){.name = sprof_type_name(types, type),
-                                     .size = type->size,
-                                     .fingerprint = type->fingerprint,
-                                     .is_record = type->kind == SPROF_TYPE_RECORD,
-                                     .types = types,
-                                     .type = type});
+        names, (struct sprof_type_layout){.name = sprof_type_name(types, type),
+                                          .size = type->size,
+                                          .fingerprint = type->fingerprint,
+                                          .is_record = type->kind == SPROF_TYPE_RECORD,
+                                          .types = types,
+                                          .type = type});
     return field.layout ? field : (struct sprof_field){.status = SPROF_FIELD_NO_DEBUG_INFO};
 }
 
-static void list_record(struct sprof_field_names *names, struct sprof_layout *layout,
+static void list_record(struct sprof_field_names *names, struct sprof_type_layout *layout,
                         const struct sprof_type *record, uint64_t offset, struct sprof_name *path)
 {
     size_t length = path->length;
     for (size_t i = 0; i < record->members.count; i++) {
-        const struct sprof_member *member = &record->members.items[i];
+        const struct sprof_type_member *member = &record->members.items[i];
         struct sprof_type *type = member->type;
         if (!member->name || (member->size == 0 && !type->is_open))
             continue;
@@ -342,7 +343,7 @@ static void list_record(struct sprof_field_names *names, struct sprof_layout *la
     }
 }
 
-void sprof_list_members(struct sprof_field_names *names, struct sprof_layout *layout)
+void sprof_list_members(struct sprof_field_names *names, struct sprof_type_layout *layout)
 {
     if (!layout->type)
         return;

@@ -38,6 +38,6 @@ struct sprof_field sprof_name_spot(struct sprof_types *types, struct sprof_field
                                    struct sprof_spot spot, uint64_t size);
 
 /* Fills in a layout's members, unless it has them. */
-void sprof_list_members(struct sprof_field_names *names, struct sprof_layout *layout);
+void sprof_list_members(struct sprof_field_names *names, struct sprof_type_layout *layout);
 
 #endif

@@ -30,7 +30,7 @@ static bool attach(struct sprof_catalog *catalog, struct sprof_attachment attach
     return ok;
 }
 
-static void put_type(struct sprof_buffer *out, const struct sprof_layout *layout)
+static void put_type(struct sprof_buffer *out, const struct sprof_type_layout *layout)
 {
     sprof_buffer_string(out, layout->name);
     sprof_buffer_u64(out, layout->fingerprint);
@@ -39,7 +39,7 @@ static void put_type(struct sprof_buffer *out, const struct sprof_layout *layout
 }
 
 static bool save_layout(struct sprof_fields *fields, struct sprof_catalog *catalog, uint32_t module,
-                        struct sprof_layout *layout)
+                        struct sprof_type_layout *layout)
 {
     if (!layout->type || !layout->is_record)
         return true;
@@ -101,9 +101,9 @@ bool sprof_save_fields(struct sprof_fields *fields, struct sprof_catalog *catalo
     return attach(catalog, attachment, &out) && ok && !fields->names.failed;
 }
 
-static struct sprof_layout *read_type(struct sprof_field_names *names, struct sprof_cursor *in)
+static struct sprof_type_layout *read_type(struct sprof_field_names *names, struct sprof_cursor *in)
 {
-    struct sprof_layout model = {.name = sprof_cursor_string(in)};
+    struct sprof_type_layout model = {.name = sprof_cursor_string(in)};
     model.fingerprint = sprof_cursor_u64(in);
     model.size = sprof_cursor_varint(in);
     model.is_record = sprof_cursor_varint(in) & IS_RECORD;
@@ -112,7 +112,7 @@ static struct sprof_layout *read_type(struct sprof_field_names *names, struct sp
 
 static void read_layout(struct sprof_field_names *names, struct sprof_cursor in)
 {
-    struct sprof_layout *layout = read_type(names, &in);
+    struct sprof_type_layout *layout = read_type(names, &in);
     if (!layout || layout->members.count > 0)
         return;
     while (in.left > 0 && !names->failed) {

@@ -72,7 +72,7 @@ static bool read_offset(Dwarf_Die *die, uint64_t *offset)
     return is_constant && in.left == 0;
 }
 
-static void place_bits(Dwarf_Die *die, struct sprof_member *member)
+static void place_bits(Dwarf_Die *die, struct sprof_type_member *member)
 {
     uint64_t first = 8 * member->offset + sprof_die_number(die, DW_AT_data_bit_offset, 0);
     if (dwarf_hasattr(die, DW_AT_bit_offset)) /* from the top of its storage unit */
@@ -82,7 +82,8 @@ static void place_bits(Dwarf_Die *die, struct sprof_member *member)
     member->size = (first % 8 + member->bits + 7) / 8;
 }
 
-static void push(struct sprof_types *types, struct sprof_type *record, struct sprof_member member)
+static void push(struct sprof_types *types, struct sprof_type *record,
+                 struct sprof_type_member member)
 {
     if (record->members.count < MAX_MEMBERS && member.offset <= record->size)
         sprof_allocated(types->survey.units->findings, sprof_vec_push(&record->members, member));
@@ -91,8 +92,8 @@ static void push(struct sprof_types *types, struct sprof_type *record, struct sp
 static void add_member(struct sprof_types *types, struct sprof_type *record, Dwarf_Die *die,
                        bool is_variant)
 {
-    struct sprof_member member = {.name = dwarf_diename(die),
-                                  .bits = (uint16_t)sprof_die_number(die, DW_AT_bit_size, 0)};
+    struct sprof_type_member member = {.name = dwarf_diename(die),
+                                       .bits = (uint16_t)sprof_die_number(die, DW_AT_bit_size, 0)};
     if (dwarf_hasattr(die, DW_AT_declaration) || !read_offset(die, &member.offset))
         return;
     member.type = sprof_type_of(types, die);
@@ -107,7 +108,7 @@ static void add_member(struct sprof_types *types, struct sprof_type *record, Dwa
     push(types, record, member);
     for (size_t i = 0; !member.name && member.type != record && i < member.type->members.count;
          i++) {
-        struct sprof_member inner = member.type->members.items[i];
+        struct sprof_type_member inner = member.type->members.items[i];
         inner.offset += member.offset;
         if (variant && inner.name)
             inner.name =
@@ -140,7 +141,7 @@ static void read_record(struct sprof_types *types, struct sprof_type *record)
     record->is_union = dwarf_tag(&record->die) == DW_TAG_union_type;
     add_members(types, record, &record->die, 0);
     for (size_t i = 0; i < record->members.count; i++) {
-        const struct sprof_member *member = &record->members.items[i];
+        const struct sprof_type_member *member = &record->members.items[i];
         mix(record, member->name, member->offset << 16 ^ member->size);
         record->is_open = member->type->is_open && (!record->is_union || member->size == 0);
     }

@@ -14,7 +14,7 @@ enum sprof_type_kind {
 
 /* The members of base classes, of anonymous structs and unions, and of Rust's variants are the
  * record's own. Those of a union overlap. */
-struct sprof_member {
+struct sprof_type_member {
     const char *name; /* NULL for such a part itself */
     struct sprof_type *type;
     uint64_t offset;
@@ -26,7 +26,7 @@ struct sprof_type {
     enum sprof_type_kind kind;
     uint64_t size;              /* 0 for an array without bounds */
     struct sprof_type *element; /* of an array */
-    SPROF_VEC(struct sprof_member) members;
+    SPROF_VEC(struct sprof_type_member) members;
     bool is_union;
     bool is_open; /* it ends with a flexible array, or with the older one of one element */
     /* Equal for the copies of a type in several units or modules. */

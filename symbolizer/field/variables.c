@@ -211,8 +211,8 @@ static uint32_t after_move_to(const struct sprof_body *body, uint8_t holder)
 {
     uint32_t written = 0;
     for (uint32_t i = body->entry; i + 1 < body->steps.count; i++) {
-        const struct sprof_step *step = &body->steps.items[i];
-        const struct sprof_effect *effect = &step->effect;
+        const struct sprof_body_step *step = &body->steps.items[i];
+        const struct sprof_data_effect *effect = &step->effect;
         if (step->instruction.flow != SPROF_FLOW_NEXT || step[1].is_target)
             break;
         if (effect->written & sprof_register_bit(holder))
@@ -244,13 +244,13 @@ static void add_pascal_register(struct reader *reader, Dwarf_Die *die, struct pl
 
 /* How many steps of a scope overwrite a register, the epilogue aside. Sets the last of them. */
 static size_t count_writes(const struct sprof_body *body, const struct sprof_ranges *scope,
-                           uint8_t holder, const struct sprof_step **last)
+                           uint8_t holder, const struct sprof_body_step **last)
 {
     size_t count = 0;
     for (size_t i = 0; i < scope->all.count; i++) {
         uint32_t end = sprof_step_from(body, scope->all.items[i].end);
         for (uint32_t at = sprof_step_from(body, scope->all.items[i].start); at < end; at++) {
-            const struct sprof_step *step = &body->steps.items[at];
+            const struct sprof_body_step *step = &body->steps.items[at];
             uint32_t written = step->instruction.flow == SPROF_FLOW_CALL
                                    ? sprof_host_abi.lost_in_calls
                                    : step->effect.written;
@@ -275,7 +275,7 @@ static void add_single_location(struct reader *reader, Dwarf_Die *die,
         add_pascal_register(reader, die, place);
         return;
     }
-    const struct sprof_step *writer = NULL;
+    const struct sprof_body_step *writer = NULL;
     bool is_in_frame = place.base == sprof_host_abi.stack_pointer ||
                        (place.kind == IN_MEMORY && place.base == sprof_host_abi.frame_pointer);
     size_t writes = is_in_frame || place.kind == ELSEWHERE || place.base >= SPROF_GENERAL_REGISTERS
@@ -318,7 +318,7 @@ static void add_call_site(struct reader *reader, Dwarf_Die *die)
                        &after) != 0)
         return;
     uint32_t next = sprof_step_from(reader->body, after);
-    struct sprof_step *call = next > 0 ? &reader->body->steps.items[next - 1] : NULL;
+    struct sprof_body_step *call = next > 0 ? &reader->body->steps.items[next - 1] : NULL;
     if (call && call->instruction.flow == SPROF_FLOW_CALL &&
         call->address + call->instruction.size == after)
         sprof_die_follow(die, is_gnu ? DW_AT_abstract_origin : DW_AT_call_origin, &call->callee);

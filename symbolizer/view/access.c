@@ -49,9 +49,8 @@ static struct sprof_value get_latency(struct sprof_table *table, const struct sp
 
 void sprof_add_latency_columns(struct sprof_table *table)
 {
-    static const struct sprof_column field = {.field = {"mean_latency"},
-                                              .flags = SPROF_COLUMN_NOT_A_KEY,
-                                              .get = get_latency};
+    static const struct sprof_column field = {
+        .field = {"mean_latency"}, .flags = SPROF_COLUMN_NOT_A_KEY, .get = get_latency};
     static const struct sprof_column text = {.heading = "Latency",
                                              .flags = SPROF_COLUMN_RIGHT | SPROF_COLUMN_OPTIONAL |
                                                       SPROF_COLUMN_NOT_A_KEY,

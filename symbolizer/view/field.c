@@ -195,8 +195,9 @@ static int field_match(const struct sprof_field *field, const char *typed)
     int best = 0;
     for (const char *dot = typed; dot; dot = strchr(dot + 1, '.')) {
         size_t owner = dot == typed ? strlen(typed) : (size_t)(dot - typed);
-        size_t length = dot == typed ? 0 : strlen(dot + 1);
-        if (length > 0 && (!field->path || strncmp(field->path, dot + 1, length) != 0 ||
+        const char *path = dot == typed ? "" : dot + 1;
+        size_t length = strlen(path);
+        if (length > 0 && (!field->path || strncmp(field->path, path, length) != 0 ||
                            (field->path[length] && field->path[length] != '.')))
             continue;
         int match = sprof_type_match(field->layout->name, typed, owner);

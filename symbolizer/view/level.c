@@ -65,7 +65,7 @@ static bool fill_levels(struct sprof_table *table, const struct sprof_view_reque
     (void)request;
     static const struct sprof_column field = {.field = {"level"}, .get = get_level};
     static const struct sprof_column text = {
-                                         .heading = "Level", .argument = true, .get = get_level};
+        .heading = "Level", .argument = true, .get = get_level};
     sprof_table_add_cost_columns(table, SPROF_SHOW_SELF | SPROF_SHOW_SAMPLES, SPROF_ORDER_SELF);
     sprof_table_add_columns(table, SPROF_COLUMNS(&field));
     sprof_add_latency_columns(table);

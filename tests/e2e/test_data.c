@@ -12,8 +12,7 @@
 #define FAULTS "--data", "-e", "page-faults", "-c", "1"
 
 static const char *const builds[] = {"gcc", "gcc -fno-pie -no-pie", "gcc -static",
-                                     "gcc -Wl,-z,noseparate-code",
-                                     "clang -fuse-ld=lld"};
+                                     "gcc -Wl,-z,noseparate-code", "clang -fuse-ld=lld"};
 
 static void build(const char *compiler)
 {
