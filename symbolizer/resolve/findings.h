@@ -8,6 +8,7 @@
 struct sprof_findings {
     bool out_of_memory;
     bool corrupt;
+    bool has_shifted_files; /* BOLT has spoilt the numbers of a unit's source files */
     bool lacks_split_unit;
     bool has_dwarf_package;
     bool lacks_shared_debug_file;

@@ -1,9 +1,43 @@
 #include "resolve/units.h"
 
 #include <dwarf.h>
+#include <errno.h>
+#include <string.h>
 
 #include "resolve/guard.h"
 #include "resolve/split_files.h"
+#include "support/elf_file.h"
+
+static bool is_from_bolt(const struct sprof_units *units)
+{
+    return sprof_elf_section(units->debug->elf, ".note.bolt_info");
+}
+
+/* With DWARF 5, BOLT 16 leaves moved code out of a unit's own ranges, but not of .debug_aranges. */
+static void add_listed_ranges(struct sprof_units *units)
+{
+    Dwarf_Aranges *list;
+    size_t count;
+    errno = 0;
+    if (dwarf_getaranges(units->debug->dwarf, &list, &count) != 0) {
+        sprof_allocated(units->findings, errno != ENOMEM);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Addr start;
+        Dwarf_Word size;
+        Dwarf_Off offset;
+        if (dwarf_getarangeinfo(dwarf_onearange(list, i), &start, &size, &offset) != 0)
+            continue;
+        size_t rank = sprof_vec_count_up_to(&units->entries, die_offset, offset);
+        if (rank == 0 || units->entries.items[rank - 1].die_offset != offset ||
+            start < units->code_start)
+            continue;
+        struct sprof_range range = {
+            .start = start, .end = start + size, .value = (uint32_t)rank - 1};
+        sprof_allocated(units->findings, sprof_ranges_add(&units->by_address, range));
+    }
+}
 
 void sprof_units_index(struct sprof_units *units)
 {
@@ -12,11 +46,13 @@ void sprof_units_index(struct sprof_units *units)
     Dwarf_Die die;
     uint8_t type;
     int status;
+    uint64_t offset = 0;
     while ((status = dwarf_get_units(units->debug->dwarf, cu, &cu, NULL, &type, &die, NULL)) == 0) {
         units->has_skeletons |= type == DW_UT_skeleton;
         struct sprof_range model = {.value = (uint32_t)units->entries.count};
-        if (!sprof_allocated(units->findings,
-                             sprof_vec_push(&units->entries, (struct sprof_unit_entry){.cu = cu})))
+        offset = die.addr && dwarf_dieoffset(&die) > offset ? dwarf_dieoffset(&die) : UINT64_MAX;
+        struct sprof_unit_entry entry = {.cu = cu, .die_offset = offset};
+        if (!sprof_allocated(units->findings, sprof_vec_push(&units->entries, entry)))
             break;
         /* libdw clears the DIE of a unit whose version or type it does not know. */
         if (die.addr && dwarf_tag(&die) != DW_TAG_invalid)
@@ -27,6 +63,8 @@ void sprof_units_index(struct sprof_units *units)
             units->findings->corrupt = true;
     }
     units->findings->corrupt |= status < 0;
+    if (is_from_bolt(units))
+        add_listed_ranges(units);
     sprof_allocated(units->findings, sprof_ranges_seal(&units->by_address));
 }
 
@@ -102,6 +140,22 @@ const struct sprof_scopes *sprof_unit_scopes(struct sprof_units *units, struct s
     return &unit->scopes;
 }
 
+/* In DWARF 5, gcc lists a unit's own file twice. BOLT 16 drops the second but keeps the numbers
+ * that refer to the list, so they name the wrong files from a place that is no longer known. */
+static bool has_shifted_files(const struct sprof_units *units, struct sprof_unit *unit)
+{
+    const struct sprof_line_header *header = &unit->header;
+    if (header->version < 5 || header->files.count == 0)
+        return false;
+    for (size_t i = 1; i < header->files.count; i++)
+        if (strcmp(basename(header->files.items[i].name), basename(header->files.items[0].name)) ==
+            0)
+            return false;
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_producer, &attribute));
+    return producer && strncmp(producer, "GNU ", strlen("GNU ")) == 0 && is_from_bolt(units);
+}
+
 static struct sprof_line_header *header_of(struct sprof_units *units, struct sprof_unit *unit)
 {
     if (unit->has_header)
@@ -116,6 +170,11 @@ static struct sprof_line_header *header_of(struct sprof_units *units, struct spr
         const char *base =
             dwarf_formstring(dwarf_attr(&unit->skeleton, DW_AT_comp_dir, &attribute));
         sprof_line_header_read(&unit->header, object, offset, base, units->findings);
+    }
+    if (has_shifted_files(units, unit)) {
+        units->findings->has_shifted_files = true;
+        sprof_line_header_free(&unit->header);
+        unit->header = (struct sprof_line_header){0};
     }
     return &unit->header;
 }

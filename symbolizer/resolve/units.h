@@ -22,6 +22,7 @@ struct sprof_unit {
 
 struct sprof_unit_entry {
     Dwarf_CU *cu;
+    uint64_t die_offset;     /* in .debug_info; UINT64_MAX for those that follow it */
     struct sprof_unit *unit; /* once opened */
 };
 

@@ -40,6 +40,25 @@ START_TEST(bolt_leaves_stacks_whole)
     assert_recorded_share(WHOLE "$");
 }
 
+static const struct {
+    const char *compiler;
+    const char *answer;
+} bolted[] = {{"clang -gdwarf-5", "/work.c:"},
+              {"gcc -fno-reorder-blocks-and-partition -gdwarf-4", "/work.c:"},
+              {"gcc -fno-reorder-blocks-and-partition -gdwarf-5", "hot\n??:?"}};
+
+START_TEST(bolt_leaves_lines_right_or_unknown)
+{
+    shell("$1 -O2 -ffunction-sections main.c work.c -o plain -Wl,-q;"
+          "printf 'no_lbr\\n1 hot 0 100\\n' >profile;"
+          "/usr/lib/llvm-16/bin/llvm-bolt plain -o app -data=profile -update-debug-sections",
+          bolted[_i].compiler);
+    const char *address = run_ok(ARGV("sh", "-c", "nm app | awk '/ hot$/ { printf $1 }'")).out;
+    struct outcome outcome = run_ok(SPROF("symbolize", "app", address));
+    assert_contains(outcome.out, bolted[_i].answer);
+    ck_assert_int_eq(strstr(outcome.err, "-gdwarf-4") != NULL, strchr(outcome.out, '?') != NULL);
+}
+
 #if defined(__x86_64__)
 #define SPIN "loop: dec %rdi; jnz loop; ret"
 #else
@@ -229,6 +248,7 @@ START_TEST(segments_stand_in_for_lost_sections)
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, bolt_leaves_stacks_whole, 0, SPROF_COUNT_OF(bolt_flags));
+    tcase_add_loop_test(tests, bolt_leaves_lines_right_or_unknown, 0, SPROF_COUNT_OF(bolted));
     tcase_add_loop_test(tests, a_function_with_no_size_reaches_to_the_next, 0,
                         SPROF_COUNT_OF(sizeless));
     tcase_add_loop_test(tests, a_debug_file_does_without_its_binary, 0, SPROF_COUNT_OF(linkings));
