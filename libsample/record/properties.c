@@ -82,9 +82,16 @@ static bool set_labels(struct sprof_run *run, const struct sprof_record_options 
     return set;
 }
 
+static bool set_stack_size(struct sprof_run *run, uint32_t size)
+{
+    char text[sizeof("4294967295")];
+    snprintf(text, sizeof(text), "%u", (unsigned)size);
+    return size == 0 || sprof_run_set_property(run, SPROF_PROPERTY_STACK_SIZE, text);
+}
+
 bool sprof_set_properties(struct sprof_run *run, const struct sprof_record_options *options)
 {
     return sprof_run_set_property(run, SPROF_PROPERTY_RECORDER, "sprof " SPROF_VERSION) &&
            set_machine(run) && set_cpu(run) && set_labels(run, options) &&
-           set_command(run, options);
+           set_command(run, options) && set_stack_size(run, options->stack_copy_size);
 }

@@ -22,6 +22,9 @@ static const char *shortfall_of(const struct sprof_module *module,
     if (findings->corrupt)
         return "its ELF or DWARF data is corrupt, so names or lines are missing; "
                "rebuild or reinstall it";
+    if (findings->has_shifted_files)
+        return "no source lines, since BOLT has misnumbered the files in gcc's DWARF 5; "
+               "build it with -gdwarf-4";
     if (findings->lacks_shared_debug_file)
         return "no source lines, since the dwz file that its debug information needs is missing; "
                "install its debug package or pass --debug-dir";
@@ -167,7 +170,8 @@ static void word_jit_remedy(const struct sprof_jit_process *process, struct spro
         sprof_error_set(remedy, "run .NET with " DOTNET_SETTING);
     else
         sprof_error_set(remedy, "run node with " NODE_FLAG ", java with " JAVA_FLAGS
-                                " or .NET with " DOTNET_SETTING);
+                                ", .NET with " DOTNET_SETTING
+                                " or PostgreSQL with jit_profiling_support=on");
 }
 
 void sprof_note_unsaved_symbols(const struct sprof_module *module,

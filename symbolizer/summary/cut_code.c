@@ -10,6 +10,7 @@ enum {
 /* In samples. */
 struct census {
     uint64_t cut_in_generated;
+    uint64_t cut_in_cgo;
     uint64_t cut;
     uint64_t entered_generated;
     bool has_jvm;
@@ -66,9 +67,12 @@ enum sprof_cut_code sprof_cut_code_of(const struct sprof_profile *profile, enum 
             continue;
         census.cut += samples;
         census.cut_in_generated += generated ? samples : 0;
+        census.cut_in_cgo += starts_with(function->name, "runtime.asmcgocall") ? samples : 0;
         busiest_module = samples > busiest ? function->module : busiest_module;
         busiest = SPROF_MAX(busiest, samples);
     }
+    if (2 * census.cut_in_cgo > census.cut)
+        return SPROF_CUT_IN_CGO;
     if (holds_go(profile, busiest_module))
         return SPROF_CUT_IN_GO;
     if (2 * census.cut_in_generated <= census.cut)

@@ -1,6 +1,9 @@
 #include "sprof/stack_end.h"
 
+#include <string.h>
+
 #include "analysis/sampling.h"
+#include "sprof/recorder.h"
 
 enum {
     /* The BPF program copies 2 MiB for each millisecond of the period, and 1 MiB at most. */
@@ -26,6 +29,11 @@ static bool rate_limits_copy(const struct sprof_run *run)
 /* Only C and its like have a flag that would add frame pointers. */
 static const char *copy_advice(const struct sprof_run *run, bool has_flag)
 {
+    const char *recorder = sprof_run_property(run, SPROF_PROPERTY_RECORDER);
+    if (recorder && strstr(recorder, "perf "))
+        return DEEPER ": record with --call-graph dwarf,65528, or with sprof as root";
+    if (sprof_run_property(run, SPROF_PROPERTY_STACK_SIZE))
+        return DEEPER ": record without --stack-size, and as root for up to 1 MiB";
     if (sprof_stack_copy_of(run) != SPROF_COPIED_BY_BPF)
         return has_flag ? AS_ROOT ", or build with -fno-omit-frame-pointer" : AS_ROOT;
     if (rate_limits_copy(run))
@@ -39,6 +47,9 @@ static const char *copy_advice(const struct sprof_run *run, bool has_flag)
 static const char *advice_for_code(enum sprof_stack_end end, enum sprof_cut_code code)
 {
     bool lacks_frame = end == SPROF_STACK_CUT_NO_CFI || end == SPROF_STACK_CUT_CHAIN;
+    if (code == SPROF_CUT_IN_CGO && (lacks_frame || end == SPROF_STACK_CUT_INVALID))
+        return "end where Go called C that reuses the frame pointer, so the Go callers' totals are "
+               "low: build that C, and the libraries that it calls, with -fno-omit-frame-pointer";
     if (code == SPROF_CUT_IN_GO && end == SPROF_STACK_CUT_CHAIN)
         return "end where Go's frame pointers do: record with stack copies (--unwind auto, and no "
                "precise event)";

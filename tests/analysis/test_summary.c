@@ -103,6 +103,25 @@ START_TEST(go_is_not_told_to_add_frame_pointers)
     ck_assert(!strstr(notes, "-fno-omit-frame-pointer") && !strstr(notes, "made no sense"));
 }
 
+START_TEST(cgo_is_told_to_add_frame_pointers_to_its_c)
+{
+    struct synthetic *recording = start_with_cpu_ms(100, 0);
+    recording->end = SPROF_STACK_CUT_INVALID;
+    synthetic_add(recording, "runtime.asmcgocall.abi0|libc.so!qsort", 100);
+    assert_contains(notes_in(finish(recording)), "build that C");
+}
+
+START_TEST(a_copy_that_was_chosen_is_named_as_the_limit)
+{
+    struct synthetic *recording = start_with_cpu_ms(100, 0);
+    ck_assert(_i ? sprof_run_set_property(&recording->run, SPROF_PROPERTY_RECORDER, "perf 6.1")
+                 : sprof_run_set_property(&recording->run, SPROF_PROPERTY_STACK_SIZE, "8192"));
+    recording->end = SPROF_STACK_CUT_COPY;
+    synthetic_add(recording, "deep", 100);
+    assert_contains(notes_in(finish(recording)),
+                    _i ? "--call-graph dwarf,65528" : "record without --stack-size");
+}
+
 START_TEST(a_high_rate_is_named_where_it_limits_the_copy)
 {
     struct synthetic *recording = start_with_cpu_ms(100, 0);
@@ -374,6 +393,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, go_is_not_told_to_add_frame_pointers);
     tcase_add_loop_test(tests, a_high_rate_is_named_where_it_limits_the_copy, 0, 2);
     tcase_add_loop_test(tests, an_event_with_a_period_is_not_told_to_change_its_frequency, 0, 2);
+    tcase_add_test(tests, cgo_is_told_to_add_frame_pointers_to_its_c);
+    tcase_add_loop_test(tests, a_copy_that_was_chosen_is_named_as_the_limit, 0, 2);
     tcase_add_test(tests, own_code_offers_java_no_compiler_flag);
     tcase_add_test(tests, unsampled_time_is_explained);
     tcase_add_loop_test(tests, a_cause_explains_no_more_than_its_size, 0, 7);

@@ -16,6 +16,7 @@ static const struct {
     {{7, SPROF_JIT_JAVA, .version = 11}, "Java 11 cannot", "-XX:"},
     {{7, SPROF_JIT_JAVA, .version = 0}, "need Java 16", "node"},
     {{7, SPROF_JIT_NODE, .has_listing = true}, "does not list", "--perf"},
+    {{7, .version = 0}, "PostgreSQL with jit_profiling_support=on", "jcmd"},
     {{7, SPROF_JIT_DOTNET, .version = 0}, "DOTNET_PerfMapEnabled=1", "java"},
 };
 

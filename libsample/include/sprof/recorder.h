@@ -52,6 +52,8 @@ enum sprof_scope {
 /* "bpf" when sprof's BPF program copied the stacks, "none" when nothing did, and otherwise absent.
  */
 #define SPROF_PROPERTY_STACK_COPY "stack-copy"
+/* In bytes, where the user chose the size of the copy. */
+#define SPROF_PROPERTY_STACK_SIZE "stack-size"
 
 /* Takes the samples in place of a file, on the thread that steps the recorder, which it must not
  * hold up. */

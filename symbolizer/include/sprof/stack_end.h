@@ -9,6 +9,7 @@
 enum sprof_cut_code {
     SPROF_CUT_IN_OTHER,
     SPROF_CUT_IN_GO,
+    SPROF_CUT_IN_CGO, /* in the call from Go to C */
     SPROF_CUT_IN_JIT,
     SPROF_CUT_IN_BARE_JVM,   /* whose compiled code keeps no frame pointers */
     SPROF_CUT_IN_FRAMED_JIT, /* of a runtime that is seen to keep them */
