@@ -37,9 +37,9 @@ static struct sprof_value part_of(struct sprof_table *table, const struct sprof_
 {
     switch ((enum part)part) {
     case FUNCTION:
-        return sprof_text_value(subject->function->name);
+        return sprof_text_value(subject->function ? subject->function->name : NULL);
     case SHORT_FUNCTION:
-        return sprof_text_value(subject->function->short_name);
+        return sprof_text_value(subject->function ? subject->function->short_name : NULL);
     case MODULE:
         return sprof_text_value(subject->module ? sprof_module_name(subject->module) : NULL);
     case MODULE_PATH:

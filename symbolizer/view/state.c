@@ -161,10 +161,11 @@ static void charge(struct sprof_table *table, struct namer *namer)
     for (size_t i = 0; !table->failed && i < profile->cells.count; i++) {
         const struct sprof_cell_cost *cost = &profile->cells.items[i];
         struct sprof_subject subject = {0};
-        if (namer)
-            add_place(table, namer, &cost->cell, &subject);
         enum sprof_thread_state cell_state =
             sprof_state_of(profile->catalog, cost->cell.attributes);
+        /* The lack of a CPU is one cause, wherever it finds a thread. */
+        if (namer && cell_state != SPROF_STATE_RUNNABLE)
+            add_place(table, namer, &cost->cell, &subject);
         subject.attribute = cell_state;
         struct sprof_row *row = sprof_table_row(table, &subject);
         if (!row)

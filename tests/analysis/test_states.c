@@ -115,6 +115,17 @@ START_TEST(a_long_sample_counts_in_each_time_that_it_spans)
     ck_assert_str_eq(wall_rows(times, "function"), "wait 150, wait 200, wait 150");
 }
 
+START_TEST(the_want_of_a_cpu_is_one_row_of_the_waits)
+{
+    recording = synthetic_start("sprof.data");
+    add(1, SPROF_STATE_LOCK, false, "main|commit", 30);
+    add(1, SPROF_STATE_RUNNABLE, false, "main|parse", 20);
+    add(1, SPROF_STATE_RUNNABLE, false, "main|emit", 20);
+    synthetic_finish(recording);
+    ck_assert_str_eq(wall_rows(report_json(INPUT(), BY("wait")), "state"), "runnable 40, lock 30");
+    assert_contains(report_text(INPUT(), OPTIONS(0)), "held up  runnable");
+}
+
 START_TEST(a_diff_compares_cpu_time_unless_asked_for_waits)
 {
     record_server();
@@ -142,6 +153,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_state_filters_and_makes_the_wall_clock_lead);
     tcase_add_test(tests, waiting_is_not_cpu_time);
     tcase_add_test(tests, a_long_sample_counts_in_each_time_that_it_spans);
+    tcase_add_test(tests, the_want_of_a_cpu_is_one_row_of_the_waits);
     tcase_add_test(tests, a_diff_compares_cpu_time_unless_asked_for_waits);
     tcase_add_test(tests, a_recording_without_the_wall_clock_is_refused);
 }

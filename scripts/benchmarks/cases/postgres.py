@@ -20,7 +20,7 @@ from ..table import Row
 from ..users import as_each_user, is_root, ordinary_user
 
 CONNECTIONS = 4
-SETTINGS = ["listen_addresses=", "fsync=off", "autovacuum=off"]
+SETTINGS = ["listen_addresses=", "autovacuum=off"]
 
 
 def programs() -> Path:
@@ -53,24 +53,41 @@ def watch(log: Path, seconds: float) -> Figures:
     return {RATE: (len(lines) - 1) / (last_s - first_s), P99: latencies[len(lines) * 99 // 100]}
 
 
+def client_of(program: str) -> list[str]:
+    return [str(programs() / program), "-h", os.getcwd(), "-U", "bench"]
+
+
 @contextlib.contextmanager
-def postgres() -> Iterator[LoadedServer]:
-    one_cpu, _ = cpus_apart()
+def postmaster(pinned: list[str], settings: list[str]) -> Iterator[int]:
+    """Yields the pid of a server that holds pgbench's tables."""
     folder, user, log = os.getcwd(), without_root(), Path("postgres.log")
     output_of([*user, str(programs() / "initdb"), "--no-sync", "--locale=C", "-U", "bench", "data"])
-    command = [*one_cpu, *user, str(programs() / "postgres"), "-D", "data", "-k", folder]
-    command += [f"--{setting}" for setting in SETTINGS]
-    pgbench = [str(programs() / "pgbench"), "-h", folder, "-U", "bench"]
-    load = ["--select-only", "-n", "-l", "-c", str(CONNECTIONS), "-T", str(LONGEST_LOAD_S)]
+    command = [*pinned, *user, str(programs() / "postgres"), "-D", "data", "-k", folder]
+    command += [f"--{setting}" for setting in [*SETTINGS, *settings]]
     # SIGQUIT makes the postmaster end its children and free its shared memory.
     with log.open("wb") as errors, running(command, signal.SIGQUIT, stderr=errors) as server:
         await_file(log, server, b"ready to accept connections")
-        output_of([*pgbench, "--initialize", "postgres"])
-        with running([*one_cpu, *pgbench, *load, "postgres"], stdout=subprocess.DEVNULL) as client:
-            transactions = Path(f"pgbench_log.{client.pid}")
-            await_file(transactions, client)
-            children = map(int, output_of(["pgrep", "-P", str(server.pid)]).split())
-            yield LoadedServer([server.pid, *children], partial(watch, transactions))
+        output_of([*client_of("pgbench"), "--initialize", "postgres"])
+        yield server.pid
+
+
+@contextlib.contextmanager
+def pgbench(pinned: list[str], options: list[str]) -> Iterator[Path]:
+    """Yields the log of transactions, once there are some."""
+    command = [*pinned, *client_of("pgbench"), *options, "-n", "-l", "-T", str(LONGEST_LOAD_S)]
+    with running([*command, "postgres"], stdout=subprocess.DEVNULL) as client:
+        transactions = Path(f"pgbench_log.{client.pid}")
+        await_file(transactions, client)
+        yield transactions
+
+
+@contextlib.contextmanager
+def postgres() -> Iterator[LoadedServer]:
+    one_cpu, _ = cpus_apart()
+    load = ["--select-only", "-c", str(CONNECTIONS)]
+    with postmaster(one_cpu, ["fsync=off"]) as pid, pgbench(one_cpu, load) as transactions:
+        children = map(int, output_of(["pgrep", "-P", str(pid)]).split())
+        yield LoadedServer([pid, *children], partial(watch, transactions))
 
 
 def run(bench: Bench) -> list[Row]:
