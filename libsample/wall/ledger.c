@@ -14,7 +14,7 @@
 enum {
     /* A wait that goes on gets a sample whenever it has grown by one part in this many. */
     SLICES_OF_WAIT = 8,
-    /* A new wait's weight makes up for one part in the first of the error, which is at most the
+    /* A new wait's weight makes up for one part in the first of the error, which adds at most the
      * second times a span. */
     CORRECTING_LOOKS = 4,
     MOST_ERROR = 16,
@@ -26,6 +26,7 @@ struct account {
     int32_t pid;
     int32_t tid;
     bool is_born;
+    uint64_t birth_ns;
     uint64_t looks;
     enum sprof_sighting finding; /* of the last look, as the next two */
     uint64_t counted_until_ns;
@@ -43,13 +44,14 @@ struct account {
     int64_t error_ns; /* how much longer the looks found it awake than the scheduler did */
 };
 
-bool sprof_ledger_open(struct sprof_ledger *ledger, int32_t pid, int32_t tid, bool is_born,
-                       bool *is_new)
+bool sprof_ledger_open(struct sprof_ledger *ledger, int32_t pid, int32_t tid,
+                       struct sprof_tally birth_ns, bool *is_new)
 {
     ledger->accounts.value_size = sizeof(struct account);
     struct account *account = sprof_map_put(&ledger->accounts, &tid, sizeof(tid), is_new);
     if (account && *is_new)
-        *account = (struct account){.pid = pid, .tid = tid, .is_born = is_born};
+        *account = (struct account){
+            .pid = pid, .tid = tid, .is_born = birth_ns.known, .birth_ns = birth_ns.value};
     return account != NULL;
 }
 
@@ -157,8 +159,7 @@ static void follow_scheduler(struct account *account, struct sprof_schedule_stat
  * scheduler's figures are exact for a sleeping thread, and set that right. */
 static uint64_t corrected_weight(struct account *account, int64_t span_ns)
 {
-    int64_t error_ns =
-        SPROF_MAX(SPROF_MIN(account->error_ns, MOST_ERROR * span_ns), -MOST_ERROR * span_ns);
+    int64_t error_ns = SPROF_MAX(SPROF_MIN(account->error_ns, MOST_ERROR * span_ns), -MOST_OWED_NS);
     int64_t correction_ns = SPROF_MAX(error_ns / CORRECTING_LOOKS, 1 - span_ns);
     account->error_ns = error_ns - correction_ns;
     account->owed_ns -= correction_ns;
@@ -220,7 +221,17 @@ static bool count_look(struct sprof_ledger *ledger, struct account *account,
     return account->wait.period < slice_ns || emit_wait_so_far(ledger, account, error);
 }
 
-bool sprof_ledger_take_look(struct sprof_ledger *ledger, const struct sprof_look *look,
+/* A look meets a brief thread by chance, so it stands for time before the birth too. When it comes
+ * late, all of that would swell a thread that lasts. */
+static void begin_counting(struct account *account, struct sprof_look *look)
+{
+    uint64_t birth_ns = SPROF_MIN(account->birth_ns, look->span_end_ns);
+    if (birth_ns > look->span_start_ns + look->planned_tick_ns)
+        look->span_start_ns = birth_ns - look->planned_tick_ns;
+    account->counted_until_ns = look->span_start_ns;
+}
+
+bool sprof_ledger_take_look(struct sprof_ledger *ledger, struct sprof_look *look,
                             struct sprof_error *error)
 {
     struct account *account = account_of(ledger, look->tid);
@@ -232,7 +243,7 @@ bool sprof_ledger_take_look(struct sprof_ledger *ledger, const struct sprof_look
     if (look->finding == SPROF_FOUND_GONE)
         return sprof_ledger_close(ledger, look->tid, look->span_start_ns, error);
     if (account->looks == 0)
-        account->counted_until_ns = look->span_start_ns;
+        begin_counting(account, look);
     follow_scheduler(account, look->schedule);
     count_until(account, look->span_start_ns);
     if (!count_look(ledger, account, look, error))

@@ -8,6 +8,7 @@
 
 #include "decode/record.h"
 #include "sprof/error.h"
+#include "sprof/run.h"
 #include "wall/poller.h"
 
 /* Set the first two fields and zero the rest. */
@@ -20,13 +21,13 @@ struct sprof_ledger {
     uint64_t time_ns;          /* of the last sample */
 };
 
-/* `is_born` when it began during the recording. `*is_new` is false if it has an account already.
- * False when memory runs out. */
-bool sprof_ledger_open(struct sprof_ledger *ledger, int32_t pid, int32_t tid, bool is_born,
-                       bool *is_new);
+/* `birth_ns` is unknown unless it began during the recording. `*is_new` is false if it has an
+ * account already. False when memory runs out. */
+bool sprof_ledger_open(struct sprof_ledger *ledger, int32_t pid, int32_t tid,
+                       struct sprof_tally birth_ns, bool *is_new);
 
 /* These ignore a thread without an account. */
-bool sprof_ledger_take_look(struct sprof_ledger *ledger, const struct sprof_look *look,
+bool sprof_ledger_take_look(struct sprof_ledger *ledger, struct sprof_look *look,
                             struct sprof_error *error);
 /* For a sample of a CPU clock, which has just been collected. */
 bool sprof_ledger_take_running(struct sprof_ledger *ledger, const struct sprof_record *sample,

@@ -62,6 +62,7 @@ struct sprof_poller {
     uint64_t period_ns;
     uint64_t tick_start_ns;
     uint64_t tick_end_ns;
+    uint64_t planned_tick_ns;
     size_t dormant_count;
     uint64_t shortest_span_ns;
     double active_cost_ns;  /* of a tick */
@@ -187,7 +188,8 @@ static void look_at(struct sprof_poller *poller, struct polled *thread)
     struct sprof_look look = {.pid = thread->watched.pid,
                               .tid = thread->watched.tid,
                               .span_start_ns = thread->span_start_ns,
-                              .span_end_ns = poller->tick_end_ns};
+                              .span_end_ns = poller->tick_end_ns,
+                              .planned_tick_ns = poller->planned_tick_ns};
     look.finding =
         sprof_observe(&poller->observer, &thread->watched, thread->is_dormant, &look.wait);
     look.schedule = thread->watched.schedule;
@@ -291,7 +293,8 @@ static void *poll_threads(void *context)
                         start_ns + (uint64_t)sprof_random_between(&poller->random, 0, length_ns)))
             break;
         uint64_t now_ns = now();
-        poller->tick_end_ns = SPROF_MAX(start_ns + (uint64_t)length_ns, now_ns);
+        poller->planned_tick_ns = (uint64_t)length_ns;
+        poller->tick_end_ns = SPROF_MAX(start_ns + poller->planned_tick_ns, now_ns);
         run_tick(poller);
     }
     free_poller(poller);

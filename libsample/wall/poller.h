@@ -15,6 +15,7 @@ struct sprof_look {
     /* The part of its span that has passed. The rest lasts until the next look's begins. */
     uint64_t span_start_ns;
     uint64_t span_end_ns;
+    uint64_t planned_tick_ns; /* a look that comes late has a longer span */
     enum sprof_sighting finding;
     struct sprof_schedule_stat schedule;
     struct sprof_seen_wait *wait; /* for a new one */

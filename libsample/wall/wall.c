@@ -12,6 +12,8 @@ enum {
     MOST_LOOKS_A_SECOND = 5000
 };
 
+static const struct sprof_tally older_than_recording = {0};
+
 struct sprof_wall {
     struct sprof_run *run;
     uint32_t event;
@@ -91,21 +93,22 @@ void sprof_wall_free(struct sprof_wall *wall)
 }
 
 /* False when memory runs out. */
-static bool follow_thread(struct sprof_wall *wall, int32_t pid, int32_t tid, bool is_born)
+static bool follow_thread(struct sprof_wall *wall, int32_t pid, int32_t tid,
+                          struct sprof_tally birth_ns)
 {
     bool is_new;
-    return tid <= 0 || (sprof_ledger_open(&wall->ledger, pid, tid, is_born, &is_new) &&
+    return tid <= 0 || (sprof_ledger_open(&wall->ledger, pid, tid, birth_ns, &is_new) &&
                         (!is_new || sprof_poller_tell(wall->poller, SPROF_ROSTER_ADD, pid, tid)));
 }
 
-static bool follow_process(struct sprof_wall *wall, int32_t pid, bool is_born,
+static bool follow_process(struct sprof_wall *wall, int32_t pid, struct sprof_tally birth_ns,
                            struct sprof_error *error)
 {
     sprof_id_list tids = {0};
     bool is_followed = sprof_list_threads(pid, &tids, error);
     for (size_t i = 0; is_followed && i < tids.count; i++)
         is_followed =
-            follow_thread(wall, pid, tids.items[i], is_born) || sprof_out_of_memory(error);
+            follow_thread(wall, pid, tids.items[i], birth_ns) || sprof_out_of_memory(error);
     sprof_vec_free(&tids);
     return is_followed;
 }
@@ -116,12 +119,13 @@ bool sprof_wall_start(struct sprof_wall *wall, const struct sprof_target *target
     wall->collector = collector;
     wall->follows_new_threads = target->kind != SPROF_TARGET_THREADS;
     for (size_t i = 0; wall->follows_new_threads && i < target->pids.count; i++)
-        if (!follow_process(wall, target->pids.items[i], target->kind == SPROF_TARGET_COMMAND,
+        if (!follow_process(wall, target->pids.items[i],
+                            (struct sprof_tally){.known = target->kind == SPROF_TARGET_COMMAND},
                             error))
             return false;
     for (size_t i = 0; i < target->tids.count; i++) {
         int32_t tid = target->tids.items[i];
-        if (!follow_thread(wall, sprof_procfs_process_of(tid), tid, false))
+        if (!follow_thread(wall, sprof_procfs_process_of(tid), tid, older_than_recording))
             return sprof_out_of_memory(error);
     }
     int cause = sprof_poller_start(wall->poller, sprof_clock_ns(CLOCK_MONOTONIC));
@@ -178,7 +182,8 @@ void sprof_wall_drained(struct sprof_wall *wall)
 static bool take_cpu_sample(struct sprof_wall *wall, const struct sprof_record *sample,
                             struct sprof_error *error)
 {
-    return (follow_thread(wall, sample->pid, sample->tid, false) || sprof_out_of_memory(error)) &&
+    return (follow_thread(wall, sample->pid, sample->tid, older_than_recording) ||
+            sprof_out_of_memory(error)) &&
            sprof_collector_take(wall->collector, sample, wall->clock_event, error) &&
            sprof_ledger_take_running(&wall->ledger, sample, error);
 }
@@ -194,12 +199,14 @@ static bool take_other(struct sprof_wall *wall, const struct sprof_event_record 
     }
     switch (record->type) {
     case PERF_RECORD_FORK:
-        return !wall->follows_new_threads || follow_thread(wall, record->pid, record->tid, true) ||
+        return !wall->follows_new_threads ||
+               follow_thread(wall, record->pid, record->tid,
+                             (struct sprof_tally){.known = true, .value = record->time_ns}) ||
                sprof_out_of_memory(error);
     case PERF_RECORD_COMM:
         return !(record->misc & PERF_RECORD_MISC_COMM_EXEC) ||
                (sprof_poller_tell(wall->poller, SPROF_ROSTER_EXEC, record->pid, record->tid) &&
-                follow_thread(wall, record->pid, record->tid, false)) ||
+                follow_thread(wall, record->pid, record->tid, older_than_recording)) ||
                sprof_out_of_memory(error);
     case PERF_RECORD_EXIT:
         return sprof_ledger_close(&wall->ledger, record->tid, record->time_ns, error);

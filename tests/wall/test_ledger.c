@@ -76,7 +76,9 @@ static struct sprof_look look_at(const struct rhythm *rhythm, uint64_t time_ns,
 static void open_account(bool is_born)
 {
     bool is_new;
-    ck_assert(sprof_ledger_open(&ledger, TID, TID, is_born, &is_new) && is_new);
+    ck_assert(
+        sprof_ledger_open(&ledger, TID, TID, (struct sprof_tally){.known = is_born}, &is_new) &&
+        is_new);
 }
 
 START_TEST(the_states_have_their_shares_and_add_up_to_the_life)
@@ -146,10 +148,27 @@ START_TEST(to_wake_only_to_die_is_not_to_have_run)
     ck_assert_uint_eq(dormant_ns, is_in_kernel ? 101 * MS : 100 * MS);
 }
 
+/* The poller was held up for 90 ms, and the thread was born in the last 10 of them. */
+START_TEST(a_late_look_counts_no_more_than_a_tick_before_a_birth)
+{
+    bool is_new;
+    const struct sprof_tally birth_ns = {.known = true, .value = 80 * MS};
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth_ns, &is_new));
+    struct sprof_look look = {.tid = TID,
+                              .finding = SPROF_FOUND_NEW_WAIT,
+                              .wait = &sleep_seen,
+                              .span_end_ns = 90 * MS,
+                              .planned_tick_ns = 2 * MS};
+    ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
+    ck_assert(sprof_ledger_close_all(&ledger, 90 * MS, &error));
+    ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], 12 * MS);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_states_have_their_shares_and_add_up_to_the_life, 0,
                         SPROF_COUNT_OF(rhythms));
+    tcase_add_test(tests, a_late_look_counts_no_more_than_a_tick_before_a_birth);
     tcase_add_loop_test(tests, to_wake_only_to_die_is_not_to_have_run, 0, 2);
     tcase_add_test(tests, a_thread_that_sleeps_throughout_is_unwound_once_and_counted_to_the_end);
 }
