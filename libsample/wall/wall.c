@@ -182,7 +182,9 @@ void sprof_wall_drained(struct sprof_wall *wall)
 static bool take_cpu_sample(struct sprof_wall *wall, const struct sprof_record *sample,
                             struct sprof_error *error)
 {
-    return (follow_thread(wall, sample->pid, sample->tid, older_than_recording) ||
+    /* In the kernel a thread runs on after the record of its exit. */
+    bool is_alive = (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL;
+    return (!is_alive || follow_thread(wall, sample->pid, sample->tid, older_than_recording) ||
             sprof_out_of_memory(error)) &&
            sprof_collector_take(wall->collector, sample, wall->clock_event, error) &&
            sprof_ledger_take_running(&wall->ledger, sample, error);
