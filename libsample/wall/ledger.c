@@ -157,10 +157,15 @@ static void follow_scheduler(struct account *account, struct sprof_schedule_stat
 
 /* On a busy machine the poller gets a CPU most easily when the target has just gone to sleep. The
  * scheduler's figures are exact for a sleeping thread, and set that right. */
-static uint64_t corrected_weight(struct account *account, int64_t span_ns)
+static uint64_t corrected_weight(struct account *account, const struct sprof_look *look)
 {
+    int64_t span_ns = (int64_t)(look->span_end_ns - look->span_start_ns);
     int64_t error_ns = SPROF_MAX(SPROF_MIN(account->error_ns, MOST_ERROR * span_ns), -MOST_OWED_NS);
-    int64_t correction_ns = SPROF_MAX(error_ns / CORRECTING_LOOKS, 1 - span_ns);
+    /* This wait alone has gained by the look's delay, so later ones must not pay for that. */
+    int64_t delay_ns = SPROF_MAX(span_ns - (int64_t)look->planned_tick_ns, 0);
+    int64_t at_once_ns = SPROF_MAX(SPROF_MIN(error_ns, 0), -delay_ns);
+    int64_t correction_ns =
+        SPROF_MAX(at_once_ns + (error_ns - at_once_ns) / CORRECTING_LOOKS, 1 - span_ns);
     account->error_ns = error_ns - correction_ns;
     account->owed_ns -= correction_ns;
     account->advance_ns = SPROF_MAX(correction_ns - span_ns, 0);
@@ -182,7 +187,7 @@ static bool begin_wait(struct sprof_ledger *ledger, struct account *account,
     account->counted_until_ns = look->span_end_ns;
     struct sprof_raw_sample first = {
         .ip = seen->pc,
-        .period = corrected_weight(account, (int64_t)(look->span_end_ns - look->span_start_ns)),
+        .period = corrected_weight(account, look),
         .register_abi = seen->is_missed ? PERF_SAMPLE_REGS_ABI_NONE : PERF_SAMPLE_REGS_ABI_64,
         .register_mask = sprof_unwind_register_mask(),
         .registers = seen->registers,

@@ -93,6 +93,7 @@ START_TEST(the_states_have_their_shares_and_add_up_to_the_life)
         look = look_at(rhythm, start_ns + next_random(&seed) % (2 * MS), look);
         look.span_start_ns = start_ns;
         look.span_end_ns = start_ns + 2 * MS;
+        look.planned_tick_ns = 2 * MS;
         struct sprof_record cpu = {.tid = TID, .time_ns = look.time_ns, .sample.period = MS};
         for (; rhythm->has_cpu_samples && sampled_ns + MS <= look.schedule.run_ns; sampled_ns += MS)
             ck_assert(sprof_ledger_take_running(&ledger, &cpu, &error));
