@@ -9,7 +9,7 @@ START_TEST(without_the_right_to_trace_there_are_states_and_a_remedy)
 {
     choose_user(0);
     ck_assert(!user_is_root());
-    struct child target = start_target_as_user(ARGV((WORKLOAD("waits")), "mixed", "300", "go"));
+    struct child target = start_target_as_user(ARGV((WORKLOAD("waits")), "mixed", "1500", "go"));
     put_text_file(PTRACE_SCOPE, "1");
     struct child sprof =
         start_recording_as_user(SPROF("record", "--wall", "-p", id_text(target.pid)));
@@ -23,7 +23,7 @@ START_TEST(without_the_right_to_trace_there_are_states_and_a_remedy)
     for (size_t i = 0; i < SPROF_COUNT_OF(expected); i++) {
         const json_t *row = row_with(report, "state", expected[i][0]);
         ck_assert_str_eq(json_string_value(json_object_get(row, "function")), "[not sampled]");
-        /* Four deviations of the 35 looks that the shorter gets. */
+        /* Over four deviations for the shorter: in so slow a guest, looks are 10 ms apart. */
         double true_ns = number_at(parts, expected[i][1]);
         ck_assert_double_eq_tol(number_at(row, "self/wall-clock/count"), true_ns, 0.6 * true_ns);
     }
