@@ -100,7 +100,10 @@ static void take_user_frames(struct sprof_stack_builder *builder, const struct s
     const struct sprof_raw_sample *sample = &record->sample;
     const struct sprof_process *process = &task->group->process;
     struct chain chain = part_of_chain(sample, (uint64_t)PERF_CONTEXT_USER, in_user_mode);
-    if (can_unwind(builder, sample) && in_user_mode && (record->misc & PERF_RECORD_MISC_EXACT_IP))
+    if (sample->stack_is_missed)
+        frames->end = SPROF_STACK_CUT_WOKEN;
+    else if (can_unwind(builder, sample) && in_user_mode &&
+             (record->misc & PERF_RECORD_MISC_EXACT_IP))
         sprof_unwind_precise(builder->unwinder, process, sample, frames);
     else if (can_unwind(builder, sample))
         sprof_unwind(builder->unwinder, process, sample, frames);

@@ -292,8 +292,9 @@ static bool offer_wall_clock(struct sprof_recorder *recorder)
                          elapsed - cpu_ns->value >= NOTABLE_WAIT_NS;
     return !mostly_waited || recorder->options.wall || recorder->stepper ||
            sprof_target_kind_of(&recorder->options) != SPROF_TARGET_COMMAND ||
-           sprof_run_note(&recorder->run, "the command mostly waited, which these samples do not "
-                                          "show: record with --wall to see where, and for what");
+           sprof_run_note(&recorder->run,
+                          "the command mostly waited, if only for a CPU, which these samples do "
+                          "not show: record with --wall to see where, and for what");
 }
 
 bool sprof_recorder_finish(struct sprof_recorder *recorder, struct sprof_error *error)

@@ -185,18 +185,19 @@ static bool begin_wait(struct sprof_ledger *ledger, struct account *account,
     account->waited_ns = was_asleep_at_start ? SLICES_OF_WAIT * LONGEST_SLICE_NS : 0;
     account->dormant_awake_ns = was_asleep_at_start ? DYING_NS : 0;
     account->counted_until_ns = look->span_end_ns;
-    struct sprof_raw_sample first = {
-        .ip = seen->pc,
-        .period = corrected_weight(account, look),
-        .register_abi = seen->is_missed ? PERF_SAMPLE_REGS_ABI_NONE : PERF_SAMPLE_REGS_ABI_64,
-        .register_mask = sprof_unwind_register_mask(),
-        .registers = seen->registers,
-        .stack = seen->stack,
-        .stack_size = seen->stack_size,
-        .stack_source = has_place ? SPROF_FROM_SAMPLE_AND_HELD : SPROF_FROM_NOWHERE,
-        .state = seen->state,
-        .is_dormant = was_asleep_at_start,
-        .data_addr = seen->futex_addr};
+    struct sprof_raw_sample first = {.ip = seen->pc,
+                                     .period = corrected_weight(account, look),
+                                     .register_abi = PERF_SAMPLE_REGS_ABI_64,
+                                     .register_mask = sprof_unwind_register_mask(),
+                                     .registers = seen->registers,
+                                     .stack = seen->stack,
+                                     .stack_size = seen->stack_size,
+                                     .stack_is_missed = seen->is_missed,
+                                     .stack_source = has_place ? SPROF_FROM_SAMPLE_AND_HELD
+                                                               : SPROF_FROM_NOWHERE,
+                                     .state = seen->state,
+                                     .is_dormant = was_asleep_at_start,
+                                     .data_addr = seen->futex_addr};
     uint64_t sp_and_pc[2];
     if (!seen->has_registers)
         sprof_unwind_give_sp_and_pc(&first, sp_and_pc, seen->sp, seen->pc);

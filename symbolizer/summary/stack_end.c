@@ -23,6 +23,7 @@ static bool rate_limits_copy(const struct sprof_run *run)
 #define DEEPER "are deeper than the stack copy"
 #define AS_ROOT DEEPER ": record as root or with CAP_PERFMON and CAP_BPF, which copies up to 1 MiB"
 #define AT_HIGH_RATE DEEPER ", which is smaller at high rates: "
+#define NO_REGISTERS "had no user registers to unwind from, or not the one that a frame needs"
 #define TOO_BUSY "were cut because the recorder was too busy: "
 #define AT_LIMIT DEEPER ", which holds at most 1 MiB, or 256 KiB of a coroutine's stack"
 
@@ -41,6 +42,14 @@ static const char *copy_advice(const struct sprof_run *run, bool has_flag)
                    ? AT_HIGH_RATE "raise the period (-c) to 500000 or more"
                    : AT_HIGH_RATE "lower the rate (-F) to 2000 or less";
     return has_flag ? AT_LIMIT ": build with -fno-omit-frame-pointer" : AT_LIMIT;
+}
+
+static bool root_would_get_registers(const struct sprof_run *run)
+{
+    for (uint32_t i = 0; i < run->event_count; i++)
+        if (sprof_event_unit(&run->events[i]) == SPROF_UNIT_WALL_NS)
+            return sprof_stack_copy_of(run) != SPROF_COPIED_BY_BPF;
+    return false;
 }
 
 /* NULL where the usual advice holds. */
@@ -87,9 +96,9 @@ const char *sprof_stack_cut_advice(enum sprof_stack_end end, const struct sprof_
         [SPROF_STACK_CUT_DEPTH] = "are deeper than sprof's limit on frames",
         [SPROF_STACK_CUT_SHED] = TOO_BUSY "lower the rate (-F)",
         [SPROF_STACK_CUT_DAMAGE] = "have their callers in a damaged part of the recording",
-        [SPROF_STACK_CUT_NO_REGISTERS] =
-            "had no user registers to unwind from, or not the one that a frame needs; root gets "
-            "those of waiting threads too",
+        [SPROF_STACK_CUT_NO_REGISTERS] = NO_REGISTERS,
+        [SPROF_STACK_CUT_WOKEN] = "are of waits that were over before their stacks could be read, "
+                                  "so the callers of very short waits have too little",
         [SPROF_STACK_CUT_UNSAMPLED] = "are unknown: the thread was awake with no CPU sample, as in "
                                       "the kernel, or may not be traced; record as root",
         [SPROF_STACK_CUT_CHAIN] =
@@ -105,6 +114,8 @@ const char *sprof_stack_cut_advice(enum sprof_stack_end end, const struct sprof_
         return copy_advice(run, code <= SPROF_CUT_IN_OTHER);
     if (end == SPROF_STACK_CUT_SHED && (sprof_rate_option_of(run) & SPROF_RATE_BY_PERIOD))
         return TOO_BUSY "raise the period (-c)";
+    if (end == SPROF_STACK_CUT_NO_REGISTERS && root_would_get_registers(run))
+        return NO_REGISTERS ": root gets those of waiting threads too";
     const char *special = advice_for_code(end, code);
     if (special)
         return special;

@@ -111,6 +111,20 @@ START_TEST(cgo_is_told_to_add_frame_pointers_to_its_c)
     assert_contains(notes_in(finish(recording)), "build that C");
 }
 
+START_TEST(root_is_offered_for_registers_only_where_it_would_get_more)
+{
+    struct synthetic *recording = start_with_cpu_ms(100, 0);
+    if (_i > 0)
+        synthetic_event(recording, SPROF_WALL_CLOCK_NAME, SPROF_EVENT_IS_WALL_CLOCK);
+    if (_i > 1)
+        ck_assert(sprof_run_set_property(&recording->run, SPROF_PROPERTY_STACK_COPY, "bpf"));
+    recording->end = SPROF_STACK_CUT_NO_REGISTERS;
+    synthetic_add(recording, "work", 100);
+    const char *notes = notes_in(finish(recording));
+    assert_contains(notes, "had no user registers");
+    ck_assert_int_eq(strstr(notes, "root gets") != NULL, _i == 1);
+}
+
 START_TEST(a_copy_that_was_chosen_is_named_as_the_limit)
 {
     struct synthetic *recording = start_with_cpu_ms(100, 0);
@@ -395,6 +409,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, an_event_with_a_period_is_not_told_to_change_its_frequency, 0, 2);
     tcase_add_test(tests, cgo_is_told_to_add_frame_pointers_to_its_c);
     tcase_add_loop_test(tests, a_copy_that_was_chosen_is_named_as_the_limit, 0, 2);
+    tcase_add_loop_test(tests, root_is_offered_for_registers_only_where_it_would_get_more, 0, 3);
     tcase_add_test(tests, own_code_offers_java_no_compiler_flag);
     tcase_add_test(tests, unsampled_time_is_explained);
     tcase_add_loop_test(tests, a_cause_explains_no_more_than_its_size, 0, 7);

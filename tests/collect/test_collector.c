@@ -152,6 +152,14 @@ START_TEST(a_sample_inside_exec_has_no_frame_of_the_old_program)
     assert_contains(stack_of(PERF_RECORD_MISC_KERNEL, 1, 1, sample), "[unknown]+1010");
 }
 
+START_TEST(a_wait_whose_stack_was_missed_keeps_its_place_and_says_why)
+{
+    start_collector(SPROF_ALL_CALLERS);
+    map(1, 0x1000, 0x1000, 0, "/none/a");
+    struct sprof_raw_sample sample = {.ip = 0x1010, .stack_is_missed = true};
+    ck_assert_str_eq(stack_of(PERF_RECORD_MISC_USER, 1, 1, sample), "a+10 end=15");
+}
+
 START_TEST(a_depth_limit_is_no_cut)
 {
     start_collector(2);
@@ -204,6 +212,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, threads_outlive_their_leader_and_a_reused_pid_starts_afresh);
     tcase_add_test(tests, a_chain_ends_at_the_first_address_that_is_no_code);
     tcase_add_test(tests, a_sample_inside_exec_has_no_frame_of_the_old_program);
+    tcase_add_test(tests, a_wait_whose_stack_was_missed_keeps_its_place_and_says_why);
     tcase_add_test(tests, a_depth_limit_is_no_cut);
     tcase_add_test(tests, losses_and_throttles_are_counted);
 }

@@ -84,6 +84,7 @@ enum sprof_stack_end {
     SPROF_STACK_CUT_PAGE,         /* the copy met a page that was not in memory */
     SPROF_STACK_CUT_HARDWARE,     /* the CPU's own record of the calls ran out */
     SPROF_STACK_CUT_UNSAMPLED,    /* time of the wall clock of which no frame is known */
+    SPROF_STACK_CUT_WOKEN,        /* the thread stopped waiting before its stack was copied */
     SPROF_STACK_END_COUNT,
     SPROF_FIRST_STACK = 32
 };
