@@ -22,6 +22,7 @@ static const struct {
     {"pthread_cond_", "wait", SPROF_STATE_OTHER},
     {"pthread_barrier_wait", "", SPROF_STATE_OTHER},
     {"pthread_", "join", SPROF_STATE_CHILD},
+    {"__cxa_guard_acquire", NULL, SPROF_STATE_LOCK},
     /* For files of other tools, which do not say which system call it was. */
     {"clock_nanosleep", NULL, SPROF_STATE_SLEEP},
     {"nanosleep", NULL, SPROF_STATE_SLEEP},
@@ -44,14 +45,17 @@ static const struct {
     {"_", "7Condvar", SPROF_STATE_OTHER},
     /* HotSpot, CPython and PostgreSQL */
     {"_ZN13ObjectMonitor5enter", "", SPROF_STATE_LOCK},
+    {"JVM_Sleep", "", SPROF_STATE_SLEEP},
     {"take_gil", NULL, SPROF_STATE_LOCK},
+    {"_PyRuntime", NULL,
+     SPROF_STATE_LOCK}, /* a variable with the GIL, which even stripping leaves */
     {"LWLockAcquire", "", SPROF_STATE_LOCK},
     {"LWLockWaitForVar", NULL, SPROF_STATE_LOCK},
     {"ProcSleep", NULL, SPROF_STATE_LOCK},
     {"WaitLatch", NULL, SPROF_STATE_OTHER},
 };
 
-struct telling_function {
+struct telling_symbol {
     uint64_t start;
     uint64_t end;
     enum sprof_thread_state state;
@@ -59,7 +63,7 @@ struct telling_function {
 
 struct image_names {
     struct sprof_image *image; /* retained, so that no other takes its address */
-    SPROF_VEC(struct telling_function) functions;
+    SPROF_VEC(struct telling_symbol) symbols;
 };
 
 void sprof_wait_names_clear(struct sprof_wait_names *names)
@@ -67,7 +71,7 @@ void sprof_wait_names_clear(struct sprof_wait_names *names)
     for (size_t i = 0; i < sprof_map_count(&names->by_image); i++) {
         struct image_names *entry = sprof_map_at(&names->by_image, i);
         sprof_image_release(entry->image);
-        sprof_vec_free(&entry->functions);
+        sprof_vec_free(&entry->symbols);
     }
     sprof_map_clear(&names->by_image);
 }
@@ -85,14 +89,14 @@ static enum sprof_thread_state state_by_name(const char *name)
     return SPROF_STATE_NONE;
 }
 
-static bool list_telling_functions(struct image_names *entry)
+static bool list_telling_symbols(struct image_names *entry)
 {
     struct sprof_elf_symbols symbols = sprof_elf_symbols_of(sprof_image_elf(entry->image));
     GElf_Sym symbol;
     for (const char *name; (name = sprof_elf_next_symbol(&symbols, &symbol)) != NULL;) {
-        struct telling_function function = {symbol.st_value, symbol.st_value + symbol.st_size,
-                                            state_by_name(name)};
-        if (function.state != SPROF_STATE_NONE && !sprof_vec_push(&entry->functions, function))
+        struct telling_symbol function = {symbol.st_value, symbol.st_value + symbol.st_size,
+                                          state_by_name(name)};
+        if (function.state != SPROF_STATE_NONE && !sprof_vec_push(&entry->symbols, function))
             return false;
     }
     return true;
@@ -111,7 +115,7 @@ static const struct image_names *names_of(struct sprof_wait_names *names, struct
         return entry;
     entry->image = image;
     sprof_image_retain(image);
-    return list_telling_functions(entry) ? entry : NULL;
+    return list_telling_symbols(entry) ? entry : NULL;
 }
 
 static bool find_elf_addr(const struct sprof_mapping *mapping, uint64_t runtime_addr,
@@ -135,8 +139,8 @@ static bool refine_state(struct sprof_wait_names *names, const struct sprof_proc
         const struct image_names *entry = names_of(names, mapping->image);
         if (!entry)
             return false;
-        for (size_t j = 0; j < entry->functions.count; j++) {
-            const struct telling_function *function = &entry->functions.items[j];
+        for (size_t j = 0; j < entry->symbols.count; j++) {
+            const struct telling_symbol *function = &entry->symbols.items[j];
             if (elf_addr < function->start || elf_addr >= function->end)
                 continue;
             *state = function->state;
@@ -145,6 +149,24 @@ static bool refine_state(struct sprof_wait_names *names, const struct sprof_proc
         }
     }
     return true;
+}
+
+/* All of such a variable is one lock, whichever of its words is waited on. */
+static bool refine_by_variable(struct sprof_wait_names *names, const struct sprof_process *process,
+                               struct sprof_global *global, enum sprof_thread_state *state)
+{
+    if (global->code_addr == 0)
+        return true;
+    const struct image_names *entry =
+        names_of(names, sprof_process_mapping(process, global->code_addr)->image);
+    for (size_t i = 0; entry && i < entry->symbols.count; i++) {
+        const struct telling_symbol *variable = &entry->symbols.items[i];
+        if (global->elf_addr >= variable->start && global->elf_addr < variable->end) {
+            *state = variable->state;
+            global->elf_addr = variable->start;
+        }
+    }
+    return entry != NULL;
 }
 
 bool sprof_hold_wait(struct sprof_wait_names *names, struct sprof_task *task,
@@ -161,11 +183,14 @@ bool sprof_hold_wait(struct sprof_wait_names *names, struct sprof_task *task,
     wait->kernel_count = stack->kernel.count;
     wait->end = stack->user.end;
     wait->state = sample->state;
-    bool may_be_other = sample->state != SPROF_STATE_DISK && sample->state != SPROF_STATE_RUNNABLE;
-    if (may_be_other && !refine_state(names, process, &stack->user, &wait->state))
+    bool may_be_other = sample->state != SPROF_STATE_DISK &&
+                        sample->state != SPROF_STATE_RUNNABLE && !sample->is_stopped;
+    struct sprof_global global =
+        sample->data_addr ? sprof_global_at(process, sample->data_addr) : (struct sprof_global){0};
+    if (may_be_other && (!refine_state(names, process, &stack->user, &wait->state) ||
+                         !refine_by_variable(names, process, &global, &wait->state)))
         return false;
-    wait->lock = wait->state == SPROF_STATE_LOCK ? sprof_global_at(process, sample->data_addr)
-                                                 : (struct sprof_global){0};
+    wait->lock = wait->state == SPROF_STATE_LOCK ? global : (struct sprof_global){0};
     return true;
 }
 

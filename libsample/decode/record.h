@@ -70,6 +70,7 @@ struct sprof_raw_sample {
     enum sprof_stack_source stack_source;
     enum sprof_thread_state state;
     bool is_dormant;
+    bool is_stopped;      /* so its functions do not tell what it waits for */
     bool stack_is_missed; /* the wait was over before it could be copied */
 };
 

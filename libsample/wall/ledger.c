@@ -31,6 +31,7 @@ struct account {
     enum sprof_sighting finding; /* of the last look, as the next two */
     uint64_t counted_until_ns;
     struct sprof_schedule_stat schedule;
+    bool is_counted_to_exec; /* so the next look stands for the time since */
 
     struct sprof_raw_sample wait; /* as its further samples are */
     uint64_t waited_ns;           /* that has had samples */
@@ -197,6 +198,7 @@ static bool begin_wait(struct sprof_ledger *ledger, struct account *account,
                                                                : SPROF_FROM_NOWHERE,
                                      .state = seen->state,
                                      .is_dormant = was_asleep_at_start,
+                                     .is_stopped = seen->is_stopped,
                                      .data_addr = seen->futex_addr};
     uint64_t sp_and_pc[2];
     if (!seen->has_registers)
@@ -250,6 +252,9 @@ bool sprof_ledger_take_look(struct sprof_ledger *ledger, struct sprof_look *look
         return sprof_ledger_close(ledger, look->tid, look->span_start_ns, error);
     if (account->looks == 0)
         begin_counting(account, look);
+    if (account->is_counted_to_exec)
+        look->span_start_ns = SPROF_MIN(account->counted_until_ns, look->span_end_ns - 1);
+    account->is_counted_to_exec = false;
     follow_scheduler(account, look->schedule);
     count_until(account, look->span_start_ns);
     if (!count_look(ledger, account, look, error))
@@ -275,6 +280,40 @@ bool sprof_ledger_take_running(struct sprof_ledger *ledger, const struct sprof_r
                account->runnable_owed_ns, error);
 }
 
+static bool has_lasted(const struct account *account)
+{
+    return account->looks >= (account->is_born ? LOOKS_OF_LASTING_THREAD : 1);
+}
+
+/* A thread that is not the leader loses its id in an exec, with no record of an exit. */
+static bool close_threads_of(struct sprof_ledger *ledger, int32_t pid, uint64_t time_ns,
+                             struct sprof_error *error)
+{
+    for (size_t i = sprof_map_count(&ledger->accounts); i-- > 0;) {
+        const struct account *account = sprof_map_at(&ledger->accounts, i);
+        if (account->pid == pid && !sprof_ledger_close(ledger, account->tid, time_ns, error))
+            return false;
+    }
+    return true;
+}
+
+bool sprof_ledger_take_exec(struct sprof_ledger *ledger, int32_t pid, uint64_t time_ns,
+                            struct sprof_error *error)
+{
+    struct account *account = account_of(ledger, pid);
+    if (!account)
+        return close_threads_of(ledger, pid, time_ns, error);
+    advance_to(ledger, time_ns);
+    account->is_counted_to_exec = has_lasted(account);
+    if (account->is_counted_to_exec)
+        count_until(account, time_ns);
+    if (!emit_wait_so_far(ledger, account, error))
+        return false;
+    account->finding = SPROF_FOUND_AWAKE;
+    account->wait.stack_source = SPROF_FROM_NOWHERE;
+    return true;
+}
+
 bool sprof_ledger_close(struct sprof_ledger *ledger, int32_t tid, uint64_t time_ns,
                         struct sprof_error *error)
 {
@@ -282,7 +321,7 @@ bool sprof_ledger_close(struct sprof_ledger *ledger, int32_t tid, uint64_t time_
     if (!account)
         return true;
     advance_to(ledger, time_ns);
-    bool is_lasting = account->looks >= (account->is_born ? LOOKS_OF_LASTING_THREAD : 1);
+    bool is_lasting = has_lasted(account);
     if (is_lasting)
         count_until(account, time_ns);
     if (!emit_wait_so_far(ledger, account, error))

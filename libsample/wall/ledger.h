@@ -32,6 +32,9 @@ bool sprof_ledger_take_look(struct sprof_ledger *ledger, struct sprof_look *look
 /* For a sample of a CPU clock, which has just been collected. */
 bool sprof_ledger_take_running(struct sprof_ledger *ledger, const struct sprof_record *sample,
                                struct sprof_error *error);
+/* Before the collector forgets the old program's code, which the last wait's stack is in. */
+bool sprof_ledger_take_exec(struct sprof_ledger *ledger, int32_t pid, uint64_t time_ns,
+                            struct sprof_error *error);
 bool sprof_ledger_close(struct sprof_ledger *ledger, int32_t tid, uint64_t time_ns,
                         struct sprof_error *error);
 

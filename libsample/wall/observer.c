@@ -212,8 +212,14 @@ static bool copy_stack_or_next(struct sprof_observer *observer, struct sprof_wat
     return false;
 }
 
+static bool is_stopped_now(int32_t tid)
+{
+    struct sprof_task_stat task;
+    return sprof_procfs_stat(tid, true, &task) && (task.letter == 'T' || task.letter == 't');
+}
+
 static enum sprof_sighting take_wait(struct sprof_observer *observer, struct sprof_watched *thread,
-                                     const struct sprof_blocked_call *call,
+                                     const struct sprof_blocked_call *call, bool is_stopped,
                                      struct sprof_seen_wait **taken)
 {
     /* So it is with the kernel's own threads, and with those that are exiting. */
@@ -224,7 +230,7 @@ static enum sprof_sighting take_wait(struct sprof_observer *observer, struct spr
     struct sprof_seen_wait *wait = *taken = malloc(sizeof(*wait) + size);
     if (!wait)
         return SPROF_FOUND_NEW_WAIT;
-    *wait = (struct sprof_seen_wait){.sp = call->sp, .pc = call->pc};
+    *wait = (struct sprof_seen_wait){.sp = call->sp, .pc = call->pc, .is_stopped = is_stopped};
     int mem_fd = pages ? pages->mem_fd : -1;
     thread->is_in_known_wait =
         !observer->copies_stacks ||
@@ -233,7 +239,7 @@ static enum sprof_sighting take_wait(struct sprof_observer *observer, struct spr
         add_registers(observer, thread, wait);
     wait->is_missed = !thread->is_in_known_wait;
     /* A 32-bit program numbers its calls differently. */
-    if (call->sp > UINT32_MAX || call->pc > UINT32_MAX)
+    if (!is_stopped && (call->sp > UINT32_MAX || call->pc > UINT32_MAX))
         wait->state = sprof_state_of_call(thread->tid, mem_fd, call, &wait->futex_addr);
     if (wait->state == SPROF_STATE_NONE)
         wait->state = state_by_kernel(thread->tid);
@@ -264,7 +270,8 @@ static enum sprof_sighting observe_forbidden(struct sprof_observer *observer,
 enum sprof_sighting sprof_observe(struct sprof_observer *observer, struct sprof_watched *thread,
                                   bool is_quick, struct sprof_seen_wait **wait)
 {
-    if (!thread->is_open)
+    bool is_first = !thread->is_open;
+    if (is_first)
         thread->schedule_fd = thread->call_fd = -1;
     thread->is_open = true;
     *wait = NULL;
@@ -272,14 +279,20 @@ enum sprof_sighting sprof_observe(struct sprof_observer *observer, struct sprof_
     if (!read_schedule(observer, thread, &thread->schedule))
         return SPROF_FOUND_GONE;
     bool has_not_run = thread->is_in_known_wait && thread->schedule.slices == slices;
-    if (has_not_run && is_quick) {
+    if (has_not_run && is_quick && !thread->may_be_stopped) {
         release_file(observer, &thread->call_fd);
         return SPROF_FOUND_SAME_WAIT;
     }
     thread->is_in_known_wait = has_not_run;
     struct sprof_blocked_call call;
-    if (!thread->is_forbidden && read_call(observer, thread, &call))
-        return has_not_run ? SPROF_FOUND_SAME_WAIT : take_wait(observer, thread, &call, wait);
+    if (!thread->is_forbidden && read_call(observer, thread, &call)) {
+        /* A stopped thread still shows its last call. To ask is dear, so brief waits go without. */
+        bool asks = is_first || (has_not_run && thread->may_be_stopped);
+        bool is_stopped = asks && is_stopped_now(thread->tid);
+        thread->may_be_stopped = !asks && !has_not_run;
+        return has_not_run && !is_stopped ? SPROF_FOUND_SAME_WAIT
+                                          : take_wait(observer, thread, &call, is_stopped, wait);
+    }
     if (thread->is_forbidden)
         return observe_forbidden(observer, thread, has_not_run, wait);
     return has_not_run ? SPROF_FOUND_WOKEN : SPROF_FOUND_AWAKE;

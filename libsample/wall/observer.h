@@ -21,7 +21,8 @@ struct sprof_seen_wait {
     uint64_t futex_addr;
     uint64_t sp; /* both 0 without the right to ptrace the thread */
     uint64_t pc;
-    bool is_missed; /* its stack was wanted, and could not be had */
+    bool is_missed;  /* its stack was wanted, and could not be had */
+    bool is_stopped; /* as by SIGSTOP or a debugger */
     bool has_registers;
     uint64_t registers[SPROF_PIECE_REGISTERS];
     size_t stack_size;
@@ -36,6 +37,7 @@ struct sprof_watched {
 
     bool is_open;
     bool is_in_known_wait;
+    bool may_be_stopped; /* in that wait */
     bool is_forbidden;
     int schedule_fd; /* these two may be -1, for want of descriptors */
     int call_fd;

@@ -115,6 +115,10 @@ static bool add_thread(struct sprof_poller *poller, const struct change *change)
     bool is_new;
     if (!sprof_map_put(&poller->tids, &change->tid, sizeof(change->tid), &is_new))
         return false;
+    /* The id is now another thread's, as after its exec, and their figures may happen to agree. */
+    for (size_t i = 0; !is_new && i < poller->threads.count; i++)
+        if (poller->threads.items[i].watched.tid == change->tid)
+            poller->threads.items[i].watched.is_in_known_wait = false;
     return !is_new ||
            sprof_vec_push(&poller->threads,
                           (struct polled){.watched = {.pid = change->pid, .tid = change->tid}});

@@ -92,8 +92,9 @@ static enum sprof_thread_state state_of_futex(int32_t tid, const uint64_t *argum
         return SPROF_STATE_OTHER;
     if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
         return SPROF_STATE_LOCK;
+    /* A lock with that flag has an owner too. A std::future has the flag alone. */
     if (value == CONTENDED || value == CONTENDED_FOR_WRITING ||
-        ((value & FUTEX_WAITERS) && value != UINT32_MAX))
+        (value > FUTEX_WAITERS && value != UINT32_MAX))
         return SPROF_STATE_LOCK;
     bool may_join = value > CONTENDED_FOR_WRITING && !(arguments[1] & FUTEX_PRIVATE_FLAG);
     return may_join && is_sibling(tid, value) ? SPROF_STATE_CHILD : SPROF_STATE_OTHER;
@@ -165,14 +166,28 @@ static const uint8_t states_of_calls[] = {
 #endif
 };
 
+/* After a stop, a wait with a timeout goes on under another number, with its own arguments. */
+static int64_t restarted_call(int32_t tid)
+{
+    char *function = sprof_procfs_read(tid, "wchan");
+    enum sprof_thread_state state = sprof_state_of_channel('S', function);
+    free(function);
+#ifdef SYS_poll
+    if (state == SPROF_STATE_NETWORK)
+        return SYS_poll;
+#endif
+    return state == SPROF_STATE_LOCK ? SYS_futex : SYS_restart_syscall;
+}
+
 enum sprof_thread_state sprof_state_of_call(int32_t tid, int mem_fd,
                                             const struct sprof_blocked_call *call,
                                             uint64_t *address)
 {
-    *address = call->number == SYS_futex ? call->arguments[0] : 0;
-    if ((uint64_t)call->number >= SPROF_COUNT_OF(states_of_calls))
+    int64_t number = call->number == SYS_restart_syscall ? restarted_call(tid) : call->number;
+    *address = number == SYS_futex ? call->arguments[0] : 0;
+    if ((uint64_t)number >= SPROF_COUNT_OF(states_of_calls))
         return SPROF_STATE_NONE;
-    switch (states_of_calls[call->number]) {
+    switch (states_of_calls[number]) {
     case BY_FUTEX:
         return state_of_futex(tid, call->arguments);
     case BY_DESCRIPTOR:
@@ -182,7 +197,7 @@ enum sprof_thread_state sprof_state_of_call(int32_t tid, int mem_fd,
     case BY_SELECT:
         return state_of_select(tid, mem_fd, call->arguments);
     default:
-        return (enum sprof_thread_state)states_of_calls[call->number];
+        return (enum sprof_thread_state)states_of_calls[number];
     }
 }
 
@@ -200,6 +215,9 @@ enum sprof_thread_state sprof_state_of_channel(char letter, const char *function
         {"sk_", SPROF_STATE_NETWORK},        {"skb_", SPROF_STATE_NETWORK},
         {"sock_", SPROF_STATE_NETWORK},      {"unix_stream", SPROF_STATE_NETWORK},
     };
+    /* Only do_wait itself is for children: do_wait_intr_irq is for an eventfd or a timerfd. */
+    if (function && strstr(function, "do_wait_"))
+        function = NULL;
     for (size_t i = 0; function && i < SPROF_COUNT_OF(words); i++) {
         const char *found = strstr(function, words[i].word);
         if (found && (found == function || found[-1] == '_'))

@@ -206,8 +206,11 @@ static bool take_other(struct sprof_wall *wall, const struct sprof_event_record 
                              (struct sprof_tally){.known = true, .value = record->time_ns}) ||
                sprof_out_of_memory(error);
     case PERF_RECORD_COMM:
-        return !(record->misc & PERF_RECORD_MISC_COMM_EXEC) ||
-               (sprof_poller_tell(wall->poller, SPROF_ROSTER_EXEC, record->pid, record->tid) &&
+        if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC))
+            return true;
+        if (!sprof_ledger_take_exec(&wall->ledger, record->pid, record->time_ns, error))
+            return false;
+        return (sprof_poller_tell(wall->poller, SPROF_ROSTER_EXEC, record->pid, record->tid) &&
                 follow_thread(wall, record->pid, record->tid, older_than_recording)) ||
                sprof_out_of_memory(error);
     case PERF_RECORD_EXIT:

@@ -1,12 +1,16 @@
 /* record --wall, as root and as an ordinary user. */
 #include <glob.h>
 #include <linux/magic.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/vfs.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "e2e/recorded.h"
 #include "e2e/recorded_loads.h"
+#include "e2e/recorded_targets.h"
+#include "harness/files.h"
 #include "harness/suite.h"
 
 START_TEST(a_command_that_mostly_waits_is_offered_it)
@@ -54,12 +58,85 @@ START_TEST(each_rotated_file_has_the_stacks_of_old_waits)
     globfree(&files);
 }
 
+/* Attaches for a moment. */
+static json_t *waits_of(const struct child *target)
+{
+    run_ok(SPROF("record", "--wall", "-p", id_text(target->pid), "--duration", "150ms"));
+    return run_json(SPROF("report", "--idle", "--by", "wait", "--format", "json"));
+}
+
+static const char *text_for(const json_t *waits, const char *function, const char *field)
+{
+    const json_t *row = row_with(waits, "function", function);
+    ck_assert_msg(row, "no wait in %s", function);
+    return json_string_value(json_object_get(row, field));
+}
+
+START_TEST(waits_that_look_like_others_have_their_states_also_after_a_stop)
+{
+    static const char *const states[][2] = {{"on_eventfd", "other"},
+                                            {"on_future", "other"},
+                                            {"on_nothing", "sleep"},
+                                            {"on_timed_lock", "lock"},
+                                            {"on_gil", "lock"}};
+    struct child target = start_program(ARGV(WORKLOAD("lookalikes")), NULL);
+    int status;
+    ck_assert_int_eq(waitpid(target.pid, &status, WUNTRACED), target.pid);
+    json_t *waits = waits_of(&target);
+    for (size_t i = 0; i < SPROF_COUNT_OF(states); i++)
+        ck_assert_str_eq(text_for(waits, states[i][0], "state"), "other");
+
+    kill(target.pid, SIGCONT);
+    usleep(50000);
+    waits = waits_of(&target);
+    for (size_t i = 0; i < SPROF_COUNT_OF(states); i++)
+        ck_assert_str_eq(text_for(waits, states[i][0], "state"), states[i][1]);
+    ck_assert_str_eq(text_for(waits, "on_timed_lock", "lock"), "timed_lock");
+    ck_assert_str_eq(text_for(waits, "on_gil", "lock"), "_PyRuntime");
+    kill(target.pid, SIGKILL);
+    finish_program(&target);
+}
+
+START_TEST(a_stop_in_the_middle_of_a_sleep_is_no_sleep)
+{
+    run_ok(SPROF("record", "--wall", "sh", "-c",
+                 "sleep 9 & p=$!; sleep 0.05; kill -STOP $p; sleep 0.3; kill -KILL $p"));
+    json_t *report =
+        run_json(SPROF("report", "--thread", "sleep", "--by", "state", "--format", "json"));
+    ck_assert_double_gt(number_at(row_with(report, "state", "other"), "self/wall-clock/count"),
+                        0.15e9);
+}
+
+START_TEST(the_waits_on_both_sides_of_an_exec_have_their_names)
+{
+    put_text_file("a.c", "#include <pthread.h>\n#include <unistd.h>\n"
+                         "void after_leader(void) { usleep(100000); }\n"
+                         "void after_thread(void) { usleep(100000); }\n"
+                         "void *run(void *p) { usleep(200000); execl(\"p\", p, NULL); return p; }\n"
+                         "int main(int argc, char **argv) { pthread_t t;\n"
+                         "    if (**argv == 'L') return after_leader(), 0;\n"
+                         "    if (**argv == 'T') return after_thread(), 0;\n"
+                         "    if (argc == 1) run(\"L\");\n"
+                         "    pthread_create(&t, 0, run, \"T\"); pause(); }\n");
+    run_ok(ARGV("cc", "-pthread", "-o", "p", "a.c"));
+    run_ok(SPROF("record", "--wall", "sh", "-c", "./p & ./p thread; wait"));
+    const char *stacks = run_ok(SPROF("export", "--state", "sleep", "--format", "folded")).out;
+    assert_contains(stacks, ";main;run;");
+    assert_contains(stacks, ";start_thread;run;");
+    assert_contains(stacks, ";main;after_leader;");
+    assert_contains(stacks, ";main;after_thread;");
+    ck_assert_msg(!strstr(stacks, "unknown"), "%s", stacks);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, start_counting_stolen_time, NULL);
     add_wait_tests(tests);
     tcase_add_test(tests, a_command_that_mostly_waits_is_offered_it);
     tcase_add_test(tests, writing_through_to_a_file_waits_for_the_disk);
+    tcase_add_test(tests, waits_that_look_like_others_have_their_states_also_after_a_stop);
+    tcase_add_test(tests, a_stop_in_the_middle_of_a_sleep_is_no_sleep);
+    tcase_add_test(tests, the_waits_on_both_sides_of_an_exec_have_their_names);
     tcase_add_test(tests, a_pack_names_the_lock_without_the_binary);
     tcase_add_test(tests, each_rotated_file_has_the_stacks_of_old_waits);
 }

@@ -165,10 +165,29 @@ START_TEST(a_late_look_counts_no_more_than_a_tick_before_a_birth)
     ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], 12 * MS);
 }
 
+/* The look after the exec has a span that began before it. */
+START_TEST(a_wait_has_its_samples_before_an_exec_and_none_after)
+{
+    open_account(false);
+    struct sprof_look look = {
+        .tid = TID, .finding = SPROF_FOUND_NEW_WAIT, .wait = &sleep_seen, .span_end_ns = 100 * MS};
+    ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
+    ck_assert(sprof_ledger_take_exec(&ledger, TID, 130 * MS, &error));
+    ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], 130 * MS);
+    look.wait = &(struct sprof_seen_wait){.state = SPROF_STATE_CHILD, .sp = 8, .pc = 8};
+    look.span_start_ns = 100 * MS;
+    look.span_end_ns = 200 * MS;
+    ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
+    ck_assert(sprof_ledger_close_all(&ledger, 200 * MS, &error));
+    ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], 130 * MS);
+    ck_assert_uint_eq(by_state[SPROF_STATE_CHILD], 70 * MS);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_states_have_their_shares_and_add_up_to_the_life, 0,
                         SPROF_COUNT_OF(rhythms));
+    tcase_add_test(tests, a_wait_has_its_samples_before_an_exec_and_none_after);
     tcase_add_test(tests, a_late_look_counts_no_more_than_a_tick_before_a_birth);
     tcase_add_loop_test(tests, to_wake_only_to_die_is_not_to_have_run, 0, 2);
     tcase_add_test(tests, a_thread_that_sleeps_throughout_is_unwound_once_and_counted_to_the_end);
