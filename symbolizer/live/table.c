@@ -9,6 +9,10 @@
 #include "summary/summary.h"
 #include "view/view.h"
 
+enum {
+    LEADING_ROWS = 10 /* half a small screen */
+};
+
 struct owned_table {
     struct sprof_live_table table;
     struct sprof_arena texts;
@@ -143,6 +147,21 @@ static void copy_row(struct owned_table *out, struct sprof_table *table,
     out->failed |= !sprof_vec_push(&out->rows, copy);
 }
 
+/* A list that scrolls has no limit to share, so the first kind's long tail goes after the second.
+ */
+static void bring_up_second_kind(struct sprof_table *table, enum sprof_order order)
+{
+    for (size_t i = 0; i < table->rows.count; i++) {
+        struct sprof_row *row = table->rows.items[i];
+        if (row->rank == 0)
+            row->rank = 1;
+        else
+            row->rank = i < LEADING_ROWS ? 2 : 0;
+    }
+    table->has_two_kinds = false;
+    sprof_table_sort(table, order, SIZE_MAX);
+}
+
 static bool copy_rows(struct owned_table *out, struct sprof_profile *profile,
                       const struct sprof_view *view, const struct sprof_live_query *query,
                       struct sprof_error *error)
@@ -155,7 +174,10 @@ static bool copy_rows(struct owned_table *out, struct sprof_profile *profile,
         request.chosen[id] = key_of(profile, &profile->functions.items[id]) == query->function;
     struct sprof_table table = sprof_table_empty(profile);
     bool ok = sprof_view_fill(&table, &request, error);
-    sprof_table_sort(&table, query->by_total ? SPROF_ORDER_TOTAL : SPROF_ORDER_SELF, SIZE_MAX);
+    enum sprof_order order = query->by_total ? SPROF_ORDER_TOTAL : SPROF_ORDER_SELF;
+    sprof_table_sort(&table, order, SIZE_MAX);
+    if (table.has_two_kinds)
+        bring_up_second_kind(&table, order);
     bool is_of_one = query->view == SPROF_LIVE_LINES && query->function;
     for (size_t i = 0; i < table.rows.count && out->rows.count < SPROF_LIVE_MAX_ROWS; i++) {
         const struct sprof_row *row = table.rows.items[i];

@@ -244,16 +244,7 @@ static void list_worthy_waits(struct sprof_table *table)
 /* Takes rows off the end of the first kind before it takes the last few of the second. */
 static void fit_waits(struct sprof_table *table, size_t room)
 {
-    size_t work = 0;
-    while (work < table->rows.count && table->rows.items[work]->rank > 0)
-        work++;
-    size_t waits = table->rows.count - work;
-    size_t shown =
-        SPROF_MIN(work, room - SPROF_MIN(waits, SPROF_MIN(MIN_OVERVIEW_WAITS, room / 2)));
-    waits = SPROF_MIN(waits, room - shown);
-    for (size_t i = 0; i < waits; i++)
-        table->rows.items[shown + i] = table->rows.items[work + i];
-    table->rows.count = shown + waits;
+    sprof_table_fit_kinds(table, room, SPROF_MIN(MIN_OVERVIEW_WAITS, room / 2));
 }
 
 static void list_worthy_rows(const struct sprof_page *page, struct sprof_table *const *tables)

@@ -24,6 +24,7 @@ static bool rate_limits_copy(const struct sprof_run *run)
 #define AS_ROOT DEEPER ": record as root or with CAP_PERFMON and CAP_BPF, which copies up to 1 MiB"
 #define AT_HIGH_RATE DEEPER ", which is smaller at high rates: "
 #define NO_REGISTERS "had no user registers to unwind from, or not the one that a frame needs"
+#define UNSAMPLED "are unknown: the thread was awake with no CPU sample"
 #define TOO_BUSY "were cut because the recorder was too busy: "
 #define AT_LIMIT DEEPER ", which holds at most 1 MiB, or 256 KiB of a coroutine's stack"
 
@@ -99,8 +100,8 @@ const char *sprof_stack_cut_advice(enum sprof_stack_end end, const struct sprof_
         [SPROF_STACK_CUT_NO_REGISTERS] = NO_REGISTERS,
         [SPROF_STACK_CUT_WOKEN] = "are of waits that were over before their stacks could be read, "
                                   "so the callers of very short waits have too little",
-        [SPROF_STACK_CUT_UNSAMPLED] = "are unknown: the thread was awake with no CPU sample, as in "
-                                      "the kernel, or may not be traced; record as root",
+        [SPROF_STACK_CUT_UNSAMPLED] =
+            UNSAMPLED ", as in the kernel, or may not be traced; record as root",
         [SPROF_STACK_CUT_CHAIN] =
             "end where their frame pointers do: build with -fno-omit-frame-pointer, or record with "
             "stack copies (--unwind auto, and no precise event)",
@@ -116,6 +117,8 @@ const char *sprof_stack_cut_advice(enum sprof_stack_end end, const struct sprof_
         return TOO_BUSY "raise the period (-c)";
     if (end == SPROF_STACK_CUT_NO_REGISTERS && root_would_get_registers(run))
         return NO_REGISTERS ": root gets those of waiting threads too";
+    if (end == SPROF_STACK_CUT_UNSAMPLED && sprof_stack_copy_of(run) == SPROF_COPIED_BY_BPF)
+        return UNSAMPLED ", as when it runs only briefly: raise the rate (-F)";
     const char *special = advice_for_code(end, code);
     if (special)
         return special;

@@ -26,7 +26,8 @@ static const double CHANCE_DEVIATIONS = 2;
 enum {
     /* A start, an exit and the last part of a period go unsampled in any run. */
     USUAL_UNSAMPLED_PERIODS = 10,
-    USUAL_UNSAMPLED_NS = 20 * SPROF_NS_PER_MS
+    USUAL_UNSAMPLED_NS = 20 * SPROF_NS_PER_MS,
+    PARTS_OF_SAMPLE = 1024
 };
 
 struct module_use {
@@ -137,6 +138,19 @@ static void judge_weights(struct sprof_summary *summary, const struct sprof_prof
                  profile->events.items[i].name);
 }
 
+static size_t recordings_with(const struct sprof_profile *profile, uint32_t event)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < profile->recordings.count; i++) {
+        const struct sprof_recording *recording = &profile->recordings.items[i];
+        bool has_event = false;
+        for (size_t at = 0; at < recording->events.count; at++)
+            has_event |= recording->events.items[at].profile_event == event;
+        count += has_event;
+    }
+    return count;
+}
+
 static void measure_states(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
     uint32_t event = sprof_wall_event(profile);
@@ -148,6 +162,12 @@ static void measure_states(struct sprof_summary *summary, const struct sprof_pro
             summary->state_s[sprof_state_of(profile->catalog, cell->cell.attributes)] +=
                 (double)cell->cost.count / SPROF_NS_PER_S;
     }
+    size_t with_wall = recordings_with(profile, event);
+    if (with_wall < profile->recordings.count)
+        note(summary,
+             "wall-clock is in only %zu of the %zu recordings, so the threads' time and the waits "
+             "leave out the rest",
+             with_wall, profile->recordings.count);
     const struct sprof_idle_threads *idle = &profile->idle;
     sprof_tally_set(&summary->idle_threads, idle->count);
     const char *subject =
@@ -285,19 +305,33 @@ static const char *advice_for(const struct sprof_profile *profile, enum sprof_st
                                   sprof_cut_code_of(profile, end));
 }
 
+/* A sample of the wall clock may stand for a microsecond or a second, so those count by time. */
+static uint64_t samples_ending(const struct sprof_profile *profile, uint32_t end)
+{
+    const struct sprof_cost *costs = sprof_profile_total(profile, end);
+    uint64_t samples = sprof_profile_samples(profile, costs) * PARTS_OF_SAMPLE;
+    uint32_t wall = sprof_wall_event(profile);
+    if (wall == SPROF_NO_ID || profile->events.items[wall].kept.count == 0)
+        return samples;
+    const struct sprof_cost *all = &profile->events.items[wall].kept;
+    return samples - costs[wall].samples * PARTS_OF_SAMPLE +
+           (uint64_t)(share(costs[wall].count, all->count) * (double)all->samples *
+                      PARTS_OF_SAMPLE);
+}
+
 static void judge_stacks(struct sprof_summary *summary, const struct sprof_profile *profile)
 {
     uint64_t ends[SPROF_FIRST_STACK];
     uint64_t cut = 0;
     uint32_t commonest_cut = SPROF_STACK_CUT_COPY;
     for (uint32_t end = 0; end < SPROF_FIRST_STACK; end++) {
-        ends[end] = sprof_profile_samples(profile, sprof_profile_total(profile, end));
+        ends[end] = samples_ending(profile, end);
         if (!sprof_stack_is_cut((enum sprof_stack_end)end))
             continue;
         cut += ends[end];
         commonest_cut = ends[end] > ends[commonest_cut] ? end : commonest_cut;
     }
-    uint64_t kept = summary->kept_samples;
+    uint64_t kept = summary->kept_samples * PARTS_OF_SAMPLE;
     /* A share of the rest would say nothing about the stacks that cannot be judged. */
     bool can_judge = !(share(ends[SPROF_STACK_UNVERIFIED], kept) >= NOTABLE_SAMPLES);
     summary->stacks_complete =
@@ -314,7 +348,7 @@ static void judge_stacks(struct sprof_summary *summary, const struct sprof_profi
         if (share(end == commonest_cut ? cut : ends[end], kept) >= NOTABLE_SAMPLES)
             note(summary, "%.1f%% of stacks %s", 100 * share(ends[end], kept),
                  advice_for(profile, (enum sprof_stack_end)end));
-    if (share(ends[SPROF_STACK_LIMITED], summary->kept_samples) >= NOTABLE_SAMPLES)
+    if (share(ends[SPROF_STACK_LIMITED], kept) >= NOTABLE_SAMPLES)
         note(summary, "stacks were limited when recording (--depth), so totals leave out the "
                       "outer callers");
 }

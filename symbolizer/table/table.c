@@ -139,6 +139,19 @@ static int compare_rows(const void *left, const void *right, void *context)
     return compare_fields(table, a, b);
 }
 
+void sprof_table_fit_kinds(struct sprof_table *table, size_t limit, size_t least)
+{
+    size_t first = 0;
+    while (first < table->rows.count && table->rows.items[first]->rank > 0)
+        first++;
+    size_t second = table->rows.count - first;
+    size_t shown = SPROF_MIN(first, limit - SPROF_MIN(second, least));
+    second = SPROF_MIN(second, limit - shown);
+    for (size_t i = 0; i < second; i++)
+        table->rows.items[shown + i] = table->rows.items[first + i];
+    table->rows.count = shown + second;
+}
+
 void sprof_table_sort(struct sprof_table *table, enum sprof_order order, size_t limit)
 {
     size_t count = sprof_map_count(&table->all_rows);
@@ -150,7 +163,9 @@ void sprof_table_sort(struct sprof_table *table, enum sprof_order order, size_t 
         table->rows.items[i] = sprof_map_at(&table->all_rows, i);
     qsort_r((void *)table->rows.items, count, sizeof(struct sprof_row *), compare_rows,
             &(struct sorting){table, order});
-    table->rows.count = SPROF_MIN(count, limit);
+    if (table->has_two_kinds)
+        sprof_table_fit_kinds(table, limit, limit / 2);
+    table->rows.count = SPROF_MIN(table->rows.count, limit);
 }
 
 bool sprof_table_visit_rows(struct sprof_table *table, sprof_row_visitor *visit, void *context)

@@ -132,6 +132,7 @@ struct sprof_table {
     struct sprof_sources sources;
     struct sprof_map strings;
     struct sprof_arena arena;
+    bool has_two_kinds;  /* of rank 1 and 0, and a limit must leave room for both */
     bool has_rough_text; /* a share was printed with the mark for too few samples */
     bool failed;
 };
@@ -173,6 +174,9 @@ void sprof_table_keep_note(struct sprof_table *table, const char *note);
 
 /* Lists the `limit` costliest rows by the lead event. Equal rows go by their fields. */
 void sprof_table_sort(struct sprof_table *table, enum sprof_order order, size_t limit);
+
+/* Cuts sorted rows of two kinds to `limit`, keeping `least` of the second if there are so many. */
+void sprof_table_fit_kinds(struct sprof_table *table, size_t limit, size_t least);
 
 /* Those to print, in order. False if a visit was, or memory ran out. */
 bool sprof_table_visit_rows(struct sprof_table *table, sprof_row_visitor *visit, void *context);

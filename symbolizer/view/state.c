@@ -158,6 +158,7 @@ static void add_place(struct sprof_table *table, struct namer *namer, const stru
 static void charge(struct sprof_table *table, struct namer *namer)
 {
     const struct sprof_profile *profile = table->profile;
+    table->has_two_kinds = true;
     for (size_t i = 0; !table->failed && i < profile->cells.count; i++) {
         const struct sprof_cell_cost *cost = &profile->cells.items[i];
         struct sprof_subject subject = {0};

@@ -126,6 +126,43 @@ START_TEST(the_want_of_a_cpu_is_one_row_of_the_waits)
     assert_contains(report_text(INPUT(), OPTIONS(0)), "held up  runnable");
 }
 
+START_TEST(small_rows_of_work_leave_room_for_the_waits)
+{
+    recording = synthetic_start("sprof.data");
+    add(1, SPROF_STATE_RUNNING, false, "main|a", 4);
+    add(1, SPROF_STATE_RUNNING, false, "main|b", 3);
+    add(1, SPROF_STATE_RUNNING, false, "main|c", 2);
+    add(1, SPROF_STATE_RUNNING, false, "main|d", 1);
+    add(1, SPROF_STATE_NETWORK, false, "main|query", 90);
+    synthetic_finish(recording);
+    ck_assert_str_eq(wall_rows(report_json(INPUT(), OPTIONS(.by = "wait", .top = 4)), "function"),
+                     "a 4, b 3, c 2, query 90");
+}
+
+START_TEST(a_cut_stack_counts_for_its_time)
+{
+    recording = synthetic_start("sprof.data");
+    add(1, SPROF_STATE_SLEEP, false, "main|nap", 100);
+    recording->end = SPROF_STACK_CUT_COPY;
+    recording->next.weight = 300 * SPROF_NS_PER_MS;
+    synthetic_add(recording, "deep", 1);
+    synthetic_finish(recording);
+    json_t *report = report_json(INPUT(), BY("wait"));
+    ck_assert_double_eq_tol(number_at(report, "summary/stacks_complete"), 0.25, 1e-4);
+    assert_contains(notes_in(report), "75.0% of stacks are deeper");
+}
+
+START_TEST(a_merge_says_when_only_some_recordings_have_the_wall_clock)
+{
+    record_server();
+    ck_assert_ptr_null(strstr(run_ok(SPROF("report")).out, "in only"));
+    recording = synthetic_start("plain");
+    synthetic_add(recording, "main", 1);
+    synthetic_finish(recording);
+    assert_contains(run_ok(SPROF("report", "plain", "sprof.data")).out,
+                    "wall-clock is in only 1 of the 2 recordings");
+}
+
 START_TEST(a_diff_compares_cpu_time_unless_asked_for_waits)
 {
     record_server();
@@ -154,6 +191,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, waiting_is_not_cpu_time);
     tcase_add_test(tests, a_long_sample_counts_in_each_time_that_it_spans);
     tcase_add_test(tests, the_want_of_a_cpu_is_one_row_of_the_waits);
+    tcase_add_test(tests, small_rows_of_work_leave_room_for_the_waits);
+    tcase_add_test(tests, a_cut_stack_counts_for_its_time);
+    tcase_add_test(tests, a_merge_says_when_only_some_recordings_have_the_wall_clock);
     tcase_add_test(tests, a_diff_compares_cpu_time_unless_asked_for_waits);
     tcase_add_test(tests, a_recording_without_the_wall_clock_is_refused);
 }

@@ -15,6 +15,7 @@ static struct sprof_catalog *catalog;
 static struct sprof_run run;
 static struct sprof_error error;
 static struct sprof_live_table *table;
+static uint32_t attributes; /* of the next samples */
 
 static void set_up(void)
 {
@@ -63,6 +64,7 @@ static void add(const char *calls, uint64_t weight, uint32_t event, int32_t tid)
         .weight = weight,
         .event = event,
         .stack = stack,
+        .attributes = attributes,
         .thread = sprof_catalog_add_thread(catalog, &(struct sprof_thread){1, tid, "t", "p"})};
     struct sprof_sink sink = sprof_live_listener(live)->sink;
     ck_assert(sink.take(sink.context, &sample, &error));
@@ -273,6 +275,29 @@ START_TEST(top_shows_what_report_does_of_the_same_samples)
                        "function");
 }
 
+static void add_in_state(const char *calls, uint64_t weight, enum sprof_thread_state state)
+{
+    attributes = sprof_catalog_add_attributes(
+        catalog, &(struct sprof_attributes){.values = {[SPROF_ATTRIBUTE_STATE] = state}});
+    add(calls, weight, run.event_count - 1, 1);
+}
+
+START_TEST(the_waits_for_work_come_before_the_long_tail_of_the_work)
+{
+    ck_assert(sprof_run_add_event(&run, &(struct sprof_event){.name = "wall-clock",
+                                                              .meaning = "",
+                                                              .flags = SPROF_EVENT_IS_WALL_CLOCK}));
+    name_functions("abcdefghijklw");
+    for (char letter = 'a'; letter <= 'l'; letter++)
+        add_in_state((char[]){letter, '\0'}, 1, SPROF_STATE_RUNNING);
+    add_in_state("w", 88, SPROF_STATE_NETWORK);
+    end_second();
+    look((struct sprof_live_query){.view = SPROF_LIVE_WAITS});
+    ck_assert_uint_eq(table->row_count, 13);
+    assert_row(0, "a", 0.01, 0.01);
+    assert_row(10, "w", 0.88, 0.88);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -283,5 +308,6 @@ void add_tests(TCase *tests)
                         2);
     tcase_add_test(tests, the_share_of_bursts_is_that_of_the_window);
     tcase_add_loop_test(tests, top_shows_what_report_does_of_the_same_samples, 0, 2);
+    tcase_add_test(tests, the_waits_for_work_come_before_the_long_tail_of_the_work);
     tcase_add_test(tests, a_name_may_come_after_its_samples);
 }
