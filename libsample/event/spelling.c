@@ -108,6 +108,10 @@ bool sprof_split_event(const char *name, struct sprof_spelling *spelling, struct
 {
     char text[SPROF_MAX_EVENT_NAME];
     snprintf(text, sizeof(text), "%s", name);
+    if (starts_with(text, "uretprobe:") || starts_with(text, "kprobe:") ||
+        starts_with(text, "kretprobe:") || starts_with(text, "usdt:"))
+        return sprof_fail(error, "sprof has no %.*ss: its probes are " SPROF_PROBE_FORM,
+                          (int)strcspn(name, ":"), name);
     char *rest = starts_with(text, SPROF_PROBE_PREFIX) ? cut_probe(text, spelling)
                                                        : cut_name(text, spelling);
     if (!rest)

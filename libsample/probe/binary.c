@@ -225,6 +225,12 @@ char *sprof_find_probed_binary(const char *name, const struct sprof_target *targ
                         name);
         return NULL;
     }
+    /* The name may be a link's, as redis-server is. */
+    struct path mapped;
+    if (!is_used && !is_launched && find_mapped(target, found.text, &mapped)) {
+        is_used = true;
+        found = mapped;
+    }
     bool noted = true;
     if (!is_used && !is_launched)
         noted = sprof_run_note(run, "the target has not loaded %s so far", found.text);

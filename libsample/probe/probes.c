@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "event/trial.h"
 #include "event/uprobe.h"
 #include "probe/binary.h"
 
@@ -72,6 +73,22 @@ bool sprof_probes_find(struct sprof_probes *probes, const struct sprof_plan *pla
             !find_probe(probes, i, target, options, error))
             return blame(probes, i, error->message, error);
     return true;
+}
+
+bool sprof_can_probe(const char *name, struct sprof_record_options options, struct sprof_run *run,
+                     struct sprof_error *refusal)
+{
+    struct sprof_trial trial;
+    sprof_trial_run(&trial, &sprof_this_system, name, options);
+    *refusal = trial.refusal;
+    struct sprof_launch launch = {.program = ""};
+    const struct sprof_target target = {.kind = SPROF_TARGET_COMMAND, .launch = &launch};
+    struct sprof_probes probes = {0};
+    bool can =
+        trial.opens && sprof_probes_find(&probes, &trial.plan, &target, &options, run, refusal);
+    sprof_probes_close(&probes);
+    sprof_trial_clear(&trial);
+    return can;
 }
 
 static int await_answer(const struct sprof_probes *probes)

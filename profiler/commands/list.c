@@ -5,7 +5,9 @@
 
 #include "commands.h"
 #include "message.h"
+#include "sprof/entries.h"
 #include "sprof/machine.h"
+#include "sprof/recorder.h"
 
 #define ROW "%-32s %-10s %-5s %s\n"
 
@@ -13,7 +15,8 @@ static const char usage[] =
     "Usage: sprof list [PATTERN]\n\n"
     "Lists this machine's events, and tries each to see whether this user can sample it.\n"
     "PATTERN is part of a name, a wildcard for a whole one, or a source such as software.\n"
-    "Without it, cache and vendor events that do not open are left out.\n\n"
+    "Without it, cache and vendor events that do not open are left out.\n"
+    "A whole uprobe:BINARY:FUNCTION is looked up, and not set.\n\n"
     "Examples:\n"
     "  sprof list\n"
     "  sprof list miss\n"
@@ -42,6 +45,29 @@ static void print_event(void *context, const struct sprof_listed_event *event)
     printf(ROW, event->name, event->source, event->refusal ? "no" : "yes", event->description);
 }
 
+static void list_probe(struct listing *listing)
+{
+    struct sprof_run notes = {0};
+    struct sprof_error refusal;
+    bool can = sprof_can_probe(listing->pattern,
+                               (struct sprof_record_options){.find_entries = sprof_find_entries},
+                               &notes, &refusal);
+    print_event(listing,
+                &(struct sprof_listed_event){listing->pattern, "uprobe", "Calls of that function",
+                                             can ? NULL : refusal.message});
+    fflush(stdout);
+    for (uint32_t i = 0; i < notes.note_count; i++)
+        notice("%s", notes.notes[i]);
+    sprof_run_clear(&notes);
+}
+
+static bool names_probe(const char *pattern)
+{
+    static const char prefix[] = "uprobe:";
+    return pattern && strncmp(pattern, prefix, strlen(prefix)) == 0 &&
+           strchr(pattern + strlen(prefix), ':') && strcmp(pattern, "uprobe:BINARY:FUNCTION") != 0;
+}
+
 static int run(int argc, char **argv)
 {
     static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
@@ -56,7 +82,10 @@ static int run(int argc, char **argv)
         return usage_error("list", "give one pattern, in quotes if it has wildcards");
 
     struct listing listing = {.pattern = argv[optind]};
-    sprof_list_events(listing.pattern, print_event, &listing);
+    if (names_probe(listing.pattern))
+        list_probe(&listing);
+    else
+        sprof_list_events(listing.pattern, print_event, &listing);
     fflush(stdout);
     if (listing.shown == 0)
         return failure("no event matches \"%s\"; sprof list alone shows all", listing.pattern);

@@ -1,9 +1,11 @@
 /* Probes, in programs and libraries of the tests' own. The guest has the tracepoints. */
 #include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "e2e/recorded_probes.h"
+#include "e2e/recorded_targets.h"
 #include "e2e/recorded_users.h"
 #include "harness/files.h"
 #include "harness/suite.h"
@@ -14,6 +16,14 @@ START_TEST(an_ordinary_user_is_told_what_it_takes)
     choose_user(0);
     struct child sprof = start_as_user(SPROF("record", "-e", PROBE, TALLIED, "calls", "1"));
     assert_refusal(finish_program(&sprof), "probes take root");
+}
+
+START_TEST(list_looks_up_a_whole_probe)
+{
+    assert_contains(run_ok(SPROF("list", PROBE)).out, " yes ");
+    struct outcome absent = run_ok(SPROF("list", "uprobe:libc:no_such_function"));
+    assert_contains(absent.out, " no ");
+    assert_contains(absent.err, "has no function no_such_function");
 }
 
 START_TEST(every_nth_call_is_sampled_beside_a_timer)
@@ -67,6 +77,20 @@ START_TEST(libraries_and_programs_are_found_by_name)
                    "give its path");
 }
 
+START_TEST(a_running_program_is_found_by_the_name_of_a_link)
+{
+    put_text_file("a.c", "#include <signal.h>\nint main(void) { return raise(SIGSTOP); }\n");
+    run_ok(ARGV("sh", "-ec", "cc -g -o real a.c; ln -s real alias"));
+    struct child target = start_program(ARGV("./alias"), NULL);
+    ck_assert_int_eq(waitpid(target.pid, NULL, WUNTRACED), target.pid);
+    setenv("PATH", ".", 1);
+    struct outcome outcome = run_ok(
+        SPROF("stat", "-e", "uprobe:alias:main", "-p", id_text(target.pid), "--duration", "10ms"));
+    ck_assert_msg(!strstr(outcome.err, "has not loaded"), "%s", outcome.err);
+    kill(target.pid, SIGKILL);
+    finish_program(&target);
+}
+
 START_TEST(signals_and_stops_reach_a_traced_command)
 {
     const char *script = "trap 'echo caught' USR1; kill -USR1 $$; sleep 9 & kill -STOP $!; "
@@ -111,9 +135,11 @@ void add_tests(TCase *tests)
         return;
     }
     add_probe_tests(tests);
+    tcase_add_test(tests, list_looks_up_a_whole_probe);
     tcase_add_test(tests, every_nth_call_is_sampled_beside_a_timer);
     tcase_add_test(tests, calls_that_find_the_ring_full_are_counted_as_lost);
     tcase_add_test(tests, libraries_and_programs_are_found_by_name);
+    tcase_add_test(tests, a_running_program_is_found_by_the_name_of_a_link);
     tcase_add_test(tests, signals_and_stops_reach_a_traced_command);
     tcase_add_test(tests, calls_go_on_being_counted_after_the_main_thread);
     tcase_add_test(tests, calls_go_on_being_counted_after_another_thread_s_exec);

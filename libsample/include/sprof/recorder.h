@@ -137,6 +137,11 @@ struct sprof_record_options {
     bool data;
 };
 
+/* Whether a probe, as -e takes it, names a function and this user may set it. Nothing is set, and
+ * `options` needs only `find_entries`. `run` gets the notes. */
+bool sprof_can_probe(const char *name, struct sprof_record_options options, struct sprof_run *run,
+                     struct sprof_error *refusal);
+
 struct sprof_record_progress {
     bool done; /* the target has ended, or the duration is over */
     uint64_t elapsed_ns;
