@@ -230,12 +230,15 @@ static bool count_look(struct sprof_ledger *ledger, struct account *account,
 }
 
 /* A look meets a brief thread by chance, so it stands for time before the birth too. When it comes
- * late, all of that would swell a thread that lasts. */
+ * late, all of that would swell a thread that lasts. When the poller hears of a birth late, the
+ * first look stands for all the time since. */
 static void begin_counting(struct account *account, struct sprof_look *look)
 {
     uint64_t birth_ns = SPROF_MIN(account->birth_ns, look->span_end_ns);
     if (birth_ns > look->span_start_ns + look->planned_tick_ns)
         look->span_start_ns = birth_ns - look->planned_tick_ns;
+    else if (birth_ns > 0 && birth_ns + look->planned_tick_ns < look->span_start_ns)
+        look->span_start_ns = birth_ns;
     account->counted_until_ns = look->span_start_ns;
 }
 

@@ -288,8 +288,8 @@ START_TEST(the_waits_for_work_come_before_the_long_tail_of_the_work)
                                                               .meaning = "",
                                                               .flags = SPROF_EVENT_IS_WALL_CLOCK}));
     name_functions("abcdefghijklw");
-    for (char letter = 'a'; letter <= 'l'; letter++)
-        add_in_state((char[]){letter, '\0'}, 1, SPROF_STATE_RUNNING);
+    for (const char *letter = "abcdefghijkl"; *letter; letter++)
+        add_in_state((char[]){*letter, '\0'}, 1, SPROF_STATE_RUNNING);
     add_in_state("w", 88, SPROF_STATE_NETWORK);
     end_second();
     look((struct sprof_live_query){.view = SPROF_LIVE_WAITS});

@@ -165,6 +165,22 @@ START_TEST(a_late_look_counts_no_more_than_a_tick_before_a_birth)
     ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], 12 * MS);
 }
 
+START_TEST(a_thread_that_is_heard_of_late_is_counted_from_its_birth)
+{
+    bool is_new;
+    const struct sprof_tally birth_ns = {.known = true, .value = 10 * MS};
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth_ns, &is_new));
+    struct sprof_look look = {.tid = TID,
+                              .finding = SPROF_FOUND_NEW_WAIT,
+                              .wait = &sleep_seen,
+                              .span_start_ns = 48 * MS,
+                              .span_end_ns = 50 * MS,
+                              .planned_tick_ns = 2 * MS};
+    ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
+    ck_assert(sprof_ledger_close_all(&ledger, 50 * MS, &error));
+    ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], 40 * MS);
+}
+
 /* The look after the exec has a span that began before it. */
 START_TEST(a_wait_has_its_samples_before_an_exec_and_none_after)
 {
@@ -188,6 +204,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_states_have_their_shares_and_add_up_to_the_life, 0,
                         SPROF_COUNT_OF(rhythms));
     tcase_add_test(tests, a_wait_has_its_samples_before_an_exec_and_none_after);
+    tcase_add_test(tests, a_thread_that_is_heard_of_late_is_counted_from_its_birth);
     tcase_add_test(tests, a_late_look_counts_no_more_than_a_tick_before_a_birth);
     tcase_add_loop_test(tests, to_wake_only_to_die_is_not_to_have_run, 0, 2);
     tcase_add_test(tests, a_thread_that_sleeps_throughout_is_unwound_once_and_counted_to_the_end);
