@@ -128,7 +128,11 @@ bool sprof_wall_start(struct sprof_wall *wall, const struct sprof_target *target
         if (!follow_thread(wall, sprof_procfs_process_of(tid), tid, older_than_recording))
             return sprof_out_of_memory(error);
     }
-    int cause = sprof_poller_start(wall->poller, sprof_clock_ns(CLOCK_MONOTONIC));
+    /* Threads that were there already lived through the setting up too. */
+    int cause =
+        sprof_poller_start(wall->poller, target->kind == SPROF_TARGET_COMMAND
+                                             ? sprof_clock_ns(CLOCK_MONOTONIC)
+                                             : wall->run->tallies[SPROF_RUN_START_NS].value);
     return cause == 0 || sprof_fail(error, "cannot start a thread: %s", strerror(cause));
 }
 

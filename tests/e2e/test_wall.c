@@ -97,6 +97,18 @@ START_TEST(waits_that_look_like_others_have_their_states_also_after_a_stop)
     finish_program(&target);
 }
 
+START_TEST(a_sleeper_is_counted_for_the_whole_of_a_brief_attach)
+{
+    struct child target = start_program(ARGV("sleep", "60"), NULL);
+    usleep(50000);
+    json_t *waits = waits_of(&target);
+    double duration_s = number_at(waits, "summary/duration_s");
+    ck_assert_double_eq_tol(number_at(waits, "events/1/count") / 1e9, duration_s,
+                            0.01 * duration_s);
+    kill(target.pid, SIGKILL);
+    finish_program(&target);
+}
+
 START_TEST(a_stop_in_the_middle_of_a_sleep_is_no_sleep)
 {
     run_ok(SPROF("record", "--wall", "sh", "-c",
@@ -135,6 +147,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_command_that_mostly_waits_is_offered_it);
     tcase_add_test(tests, writing_through_to_a_file_waits_for_the_disk);
     tcase_add_test(tests, waits_that_look_like_others_have_their_states_also_after_a_stop);
+    tcase_add_test(tests, a_sleeper_is_counted_for_the_whole_of_a_brief_attach);
     tcase_add_test(tests, a_stop_in_the_middle_of_a_sleep_is_no_sleep);
     tcase_add_test(tests, the_waits_on_both_sides_of_an_exec_have_their_names);
     tcase_add_test(tests, a_pack_names_the_lock_without_the_binary);
