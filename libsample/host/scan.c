@@ -4,9 +4,12 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "host/errand.h"
 #include "host/maps.h"
+#include "process/data_map.h"
 #include "process/mapped_file.h"
 #include "support/file.h"
 
@@ -102,6 +105,19 @@ static bool scan_name(struct sprof_tasks *tasks, int32_t pid, int32_t tid)
     return applied;
 }
 
+/* glibc keeps a thread's list of robust locks in the top page of its stack. */
+static bool scan_stack_top(struct sprof_tasks *tasks, int32_t pid, int32_t tid)
+{
+    uintptr_t list = 0;
+    size_t size;
+    if (!tasks->keeps_data_maps || tid == pid ||
+        syscall(SYS_get_robust_list, tid, &list, &size) != 0 || list == 0)
+        return true;
+    struct sprof_task *task = sprof_tasks_get(tasks, pid, tid);
+    uint64_t top = (list | ((uint64_t)sysconf(_SC_PAGESIZE) - 1)) + 1;
+    return task && sprof_data_map_end_stack(&task->group->data_map, top);
+}
+
 bool sprof_scan_process(struct sprof_tasks *tasks, int32_t pid, struct sprof_run *run)
 {
     char path[PROC_PATH_SIZE];
@@ -115,7 +131,8 @@ bool sprof_scan_process(struct sprof_tasks *tasks, int32_t pid, struct sprof_run
         int32_t tid = (int32_t)strtol(entry->d_name, NULL, 10);
         if (tid > 0)
             applied = scan_name(tasks, pid, tid) &&
-                      (has_mappings || scan_mappings(tasks, pid, tid, &has_mappings, run));
+                      (has_mappings || scan_mappings(tasks, pid, tid, &has_mappings, run)) &&
+                      scan_stack_top(tasks, pid, tid);
     }
     closedir(threads);
     return applied;

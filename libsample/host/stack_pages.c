@@ -77,6 +77,8 @@ static int compare_with_area(const void *key, const void *item)
 
 static const struct sprof_plain_area *area_at(const struct sprof_stack_pages *pages, uint64_t addr)
 {
+    if (pages->areas.count == 0)
+        return NULL;
     return bsearch(&addr, pages->areas.items, pages->areas.count, sizeof(*pages->areas.items),
                    compare_with_area);
 }

@@ -62,6 +62,30 @@ static const struct sprof_mapping *guard_below(const struct sprof_process *map, 
     return is_guard ? below : NULL;
 }
 
+/* Under older kernels a stack merges with the memory above it, and the two are announced as one,
+ * whichever is new. */
+static void keep_stack_apart(const struct sprof_process *map, struct sprof_mapping *announced)
+{
+    const struct sprof_mapping *guard = guard_below(map, announced->start);
+    if (!guard)
+        return;
+    const struct sprof_mapping *old = sprof_process_mapping(map, announced->start);
+    if (old == guard)
+        announced->end = SPROF_MIN(announced->end, guard->end);
+    else if (is_named(old, HEAP))
+        announced->start = old->end;
+}
+
+bool sprof_data_map_end_stack(struct sprof_process *map, uint64_t top)
+{
+    const struct sprof_mapping *merged = sprof_process_mapping(map, top - 1);
+    if (!is_named(merged, HEAP))
+        return true;
+    /* With the same offsets it would pass for mapped already. */
+    return sprof_process_map(
+        map, (struct sprof_mapping){top, merged->end, merged->offset, merged->image});
+}
+
 bool sprof_data_map_add(struct sprof_process *map, struct sprof_images *names,
                         const struct sprof_raw_mapping *raw)
 {
@@ -69,10 +93,8 @@ bool sprof_data_map_add(struct sprof_process *map, struct sprof_images *names,
                                     name_of(names, raw)};
     if (!mapping.image)
         return false;
-    /* The kernel announces a new stack together with any memory above that it has merged with. */
-    const struct sprof_mapping *reserved = guard_below(map, mapping.start);
-    if (reserved && reserved->end > mapping.start && is_named(&mapping, HEAP))
-        mapping.end = SPROF_MIN(mapping.end, reserved->end);
+    if (is_named(&mapping, HEAP))
+        keep_stack_apart(map, &mapping);
     bool mapped = sprof_process_map(map, mapping);
     sprof_image_release(mapping.image);
     return mapped;

@@ -1,8 +1,10 @@
 #include "e2e/recorded_fields.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <string.h>
 
+#include "e2e/recorded.h"
 #include "harness/suite.h"
 
 #define FAULTS "self/page-faults:u/samples"
@@ -142,4 +144,18 @@ json_t *assert_touches(const char *path)
         ck_assert_msg(is_right, "%s is wrong in %s", known[i].data, text);
     }
     return report;
+}
+
+void record_running_touches(void)
+{
+    struct child target = start_program(ARGV((WORKLOAD("touches")), "wait"), NULL);
+    await_output(&target, "ready");
+    remove("sprof.data");
+    char pid[16];
+    snprintf(pid, sizeof(pid), "%d", target.pid);
+    struct child recorder = start_recording(
+        SPROF("record", "--data", "-e", "page-faults", "-c", "1", "--depth", "0", "-p", pid), NULL);
+    kill(target.pid, SIGUSR1);
+    ck_assert_int_eq(finish_program(&target).status, 0);
+    ck_assert_int_eq(finish_program(&recorder).status, 0);
 }

@@ -25,4 +25,7 @@ void assert_c_fields(const json_t *report);
 /* Asserts the faults of workloads/touches.c by data, and returns that report. */
 json_t *assert_touches(const char *path);
 
+/* Attaches to that program, and records its faults in sprof.data. */
+void record_running_touches(void);
+
 #endif

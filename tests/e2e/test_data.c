@@ -1,5 +1,4 @@
 /* record --data with page faults, which are exact. */
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -37,15 +36,7 @@ START_TEST(the_default_loses_no_fault)
 
 START_TEST(a_running_process_has_its_mappings_read)
 {
-    struct child target = start_program(ARGV(TOUCHES, "wait"), NULL);
-    await_output(&target, "ready");
-    char pid[16];
-    snprintf(pid, sizeof(pid), "%d", target.pid);
-    struct child recorder =
-        start_recording(SPROF("record", FAULTS, "--depth", "0", "-p", pid), NULL);
-    kill(target.pid, SIGUSR1);
-    ck_assert_int_eq(finish_program(&target).status, 0);
-    ck_assert_int_eq(finish_program(&recorder).status, 0);
+    record_running_touches();
     assert_touches("sprof.data");
 }
 

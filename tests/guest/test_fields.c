@@ -18,6 +18,8 @@ START_TEST(data_falls_back_to_faults)
 {
     assert_contains(run_ok(SPROF("record", "--data", (WORKLOAD("touches")))).err, "Arm's SPE");
     assert_touches("sprof.data");
+    record_running_touches();
+    assert_touches("sprof.data");
 }
 
 void add_tests(TCase *tests)

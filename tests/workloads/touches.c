@@ -73,6 +73,8 @@ int main(int argc, char **argv)
     if (fd < 0 || ftruncate(fd, (off_t)FILE_PAGES * PAGE) != 0)
         return 1;
     char *file = map(NULL, FILE_PAGES, MAP_PRIVATE, fd);
+    /* Older kernels merge it with the thread's stack. */
+    char *block = malloc(72L * PAGE);
     pthread_t thread;
     pthread_barrier_init(&start, NULL, 2);
     pthread_create(&thread, NULL, run_thread, NULL);
@@ -87,7 +89,6 @@ int main(int argc, char **argv)
     touch(file, FILE_PAGES);
     /* The heap takes the file's place. */
     touch(map(file, FILE_PAGES, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1), FILE_PAGES);
-    char *block = malloc(72L * PAGE);
     touch(block + PAGE, 71);
     free(block);
     touch((char *)sbrk(12L * PAGE) + PAGE, 11);
