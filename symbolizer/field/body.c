@@ -3,7 +3,8 @@
 #include <dwarf.h>
 
 enum {
-    MAX_STEPS = 1 << 18
+    MAX_STEPS = 1 << 18,
+    MAX_SWEEPS = 8 /* after which every step is taken to matter */
 };
 
 uint32_t sprof_step_from(const struct sprof_body *body, uint64_t address)
@@ -84,6 +85,26 @@ bool sprof_body_decode(struct sprof_body *body, const struct sprof_binary *binar
         body->steps.count = 0;
     link_steps(body);
     return true;
+}
+
+static bool leads_to_what_matters(const struct sprof_body *body, const struct sprof_body_step *step)
+{
+    return step->is_asked || (step->falls_through && step[1].matters) ||
+           (step->target != SPROF_NO_ID && body->steps.items[step->target].matters) ||
+           (step->instruction.flow == SPROF_FLOW_JUMP && !step->instruction.has_target);
+}
+
+void sprof_body_find_what_matters(struct sprof_body *body)
+{
+    bool has_changed = true;
+    for (unsigned sweeps = 0; has_changed; sweeps++) {
+        has_changed = false;
+        for (size_t i = body->steps.count; i-- > 0;) {
+            struct sprof_body_step *step = &body->steps.items[i];
+            if (!step->matters && (sweeps == MAX_SWEEPS || leads_to_what_matters(body, step)))
+                step->matters = has_changed = true;
+        }
+    }
 }
 
 void sprof_body_find_orphans(struct sprof_body *body)

@@ -17,6 +17,8 @@ struct sprof_body_step {
     bool falls_through;
     bool is_target; /* of a direct jump */
     bool is_orphan; /* nothing that can be seen leads here, as with the cases of a jump table */
+    bool is_asked;  /* its field is wanted */
+    bool matters;   /* it may lead to a step that is asked about */
 };
 
 /* A variable, or a piece of one, on the stack. */
@@ -45,6 +47,9 @@ struct sprof_body {
 bool sprof_body_decode(struct sprof_body *body, const struct sprof_binary *binary,
                        uint64_t offset_to_address, const struct sprof_ranges *ranges,
                        struct sprof_disassembler *disassembler);
+
+/* Once `is_asked` is set, tells which steps matter. */
+void sprof_body_find_what_matters(struct sprof_body *body);
 
 /* Once callees are known, tells which steps nothing leads to. */
 void sprof_body_find_orphans(struct sprof_body *body);

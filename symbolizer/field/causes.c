@@ -98,6 +98,7 @@ static const struct sprof_instruction *likely_load(struct landed landed)
     return !cause->starts_block && cause[-1].loads ? cause - 1 : NULL;
 }
 
+/* One whose instruction is known is left as SPROF_FIELD_NAMED, for its field to be looked up. */
 static struct sprof_cause cause_of(struct sprof_causes *causes, const struct sprof_cell *cell,
                                    struct landed landed, bool is_exact)
 {
@@ -114,7 +115,8 @@ static struct sprof_cause cause_of(struct sprof_causes *causes, const struct spr
         cause.field.status = location->is_return ? SPROF_FIELD_IN_CALL : SPROF_FIELD_IN_KERNEL;
     } else if (is_exact || load) {
         cause.offset = load ? load->offset : cause.offset;
-        cause.field = sprof_field_at(&causes->fields, cause.module, cause.offset);
+        cause.field.status = SPROF_FIELD_NAMED;
+        sprof_expect_field(&causes->fields, cause.module, cause.offset);
     } else if (landed.landings) {
         cause.field.status = SPROF_FIELD_NO_ACCESS;
     }
@@ -149,6 +151,13 @@ bool sprof_find_causes(struct sprof_causes *causes, struct sprof_profile *profil
     for (size_t i = 0; ok && i < landed.count; i++)
         causes->of_cells.items[i] =
             cause_of(causes, &cells[i].cell, landed.items[i], is_exact.items[cells[i].cell.event]);
+    if (ok)
+        sprof_prepare_fields(&causes->fields);
+    for (size_t i = 0; ok && i < landed.count; i++) {
+        struct sprof_cause *cause = &causes->of_cells.items[i];
+        if (cause->field.status == SPROF_FIELD_NAMED)
+            cause->field = sprof_field_at(&causes->fields, cause->module, cause->offset);
+    }
     for (size_t i = 0; i < sprof_map_count(&by_routine); i++) {
         struct landings *landings = sprof_map_at(&by_routine, i);
         sprof_vec_free(&landings->all);

@@ -55,11 +55,12 @@ struct sprof_content sprof_pointer_content(struct sprof_type *type, uint64_t off
 
 struct sprof_spot sprof_spot_of(struct sprof_content pointer);
 
-static inline bool sprof_is_same_content(struct sprof_content a, struct sprof_content b)
+static inline bool sprof_is_same_content(const struct sprof_content *a,
+                                         const struct sprof_content *b)
 {
-    return a.kind == b.kind && a.type == b.type && a.offset == b.offset && a.stride == b.stride &&
-           a.origin == b.origin && a.status == b.status && a.walks == b.walks &&
-           a.cast_from == b.cast_from;
+    return a->kind == b->kind && a->type == b->type && a->offset == b->offset &&
+           a->stride == b->stride && a->origin == b->origin && a->status == b->status &&
+           a->walks == b->walks && a->cast_from == b->cast_from;
 }
 
 /* base + index * scale. */

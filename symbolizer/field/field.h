@@ -23,6 +23,12 @@ struct sprof_fields sprof_fields_empty(const struct sprof_catalog *catalog,
                                        const struct sprof_resolver *resolver);
 void sprof_fields_clear(struct sprof_fields *fields);
 
+/* Before any question, a caller may list the instructions that it will ask about, and then prepare
+ * them. The answers are the same but come sooner: only the code that leads to those is followed,
+ * and the modules are analysed side by side. */
+void sprof_expect_field(struct sprof_fields *fields, uint32_t module, uint64_t offset);
+void sprof_prepare_fields(struct sprof_fields *fields);
+
 /* `offset` is that of a location, at the start of an instruction. */
 struct sprof_field sprof_field_at(struct sprof_fields *fields, uint32_t module, uint64_t offset);
 

@@ -1,7 +1,5 @@
 #include "field/flow.h"
 
-#include "field/machine.h"
-
 enum {
     MAX_PASSES = 64, /* after which a block that still changes knows nothing */
     JUMP_LOOKBACK = 3
@@ -27,7 +25,7 @@ struct flow {
 static bool starts_block(const struct sprof_body *body, size_t index)
 {
     const struct sprof_body_step *step = &body->steps.items[index];
-    return step->is_target || step->is_orphan || index == body->entry;
+    return step->matters && (step->is_target || step->is_orphan || index == body->entry);
 }
 
 static void enter(struct flow *flow, struct block *block, const struct sprof_knowledge *known)
@@ -62,29 +60,30 @@ static bool jumps_through_table(const struct sprof_type_machine *machine)
     return false;
 }
 
-/* With `fields`, names the accesses; without, passes on what is known. */
-static void run_block(struct flow *flow, const struct block *block, struct sprof_field_names *names,
-                      struct sprof_field *fields)
+/* With `touches`, finds those; without, passes on what is known. */
+static void run_block(struct flow *flow, const struct block *block, struct sprof_touch *touches)
 {
     struct sprof_type_machine *machine = &flow->machine;
     const struct sprof_body *body = machine->body;
     machine->known = block->known;
     for (machine->at = block->first_step;; machine->at++) {
         const struct sprof_body_step *step = &body->steps.items[machine->at];
+        if (!step->matters)
+            return;
         sprof_heed_declarations(machine);
-        if (fields)
-            fields[machine->at] = sprof_name_access(machine, names);
+        if (touches && step->is_asked)
+            touches[machine->at] = sprof_find_touch(machine);
         sprof_execute(machine);
-        if (!fields && step->target != SPROF_NO_ID)
+        if (!touches && step->target != SPROF_NO_ID && body->steps.items[step->target].matters)
             enter(flow, &flow->blocks.items[flow->block_of[step->target]], &machine->known);
-        if (!fields && jumps_through_table(machine))
+        if (!touches && jumps_through_table(machine))
             enter(flow, &flow->cases, &machine->known);
         if (!step->falls_through)
             return;
         if (starts_block(body, machine->at + 1))
             break;
     }
-    if (!fields)
+    if (!touches)
         enter(flow, &flow->blocks.items[flow->block_of[machine->at + 1]], &machine->known);
 }
 
@@ -102,25 +101,32 @@ static bool run_pass(struct flow *flow)
             continue;
         block->has_changed = false;
         has_run = true;
-        run_block(flow, block, NULL, NULL);
+        run_block(flow, block, NULL);
     }
     return has_run;
 }
 
 /* What is still not reached, such as the handler of an exception, starts from its variables alone.
  * It passes nothing on, since it would only cloud the code that it joins. */
-static void name_all(struct flow *flow, struct sprof_field_names *names, struct sprof_field *fields)
+static void find_touches(struct flow *flow, struct sprof_touch *touches)
 {
-    for (size_t i = 0; i < flow->blocks.count; i++) {
-        struct block *block = &flow->blocks.items[i];
+    const struct sprof_body *body = flow->machine.body;
+    struct block *pending = NULL;
+    for (size_t i = 0; i < body->steps.count; i++) {
+        if (starts_block(body, i))
+            pending = &flow->blocks.items[flow->block_of[i]];
+        if (!pending || !body->steps.items[i].is_asked)
+            continue;
+        struct block *block = pending;
+        pending = NULL;
         if (!block->is_reached)
             sprof_know_nothing(&block->known, false);
-        run_block(flow, block, names, fields);
+        run_block(flow, block, touches);
     }
 }
 
 bool sprof_follow_types(struct sprof_module_data *data, const struct sprof_body *body,
-                        struct sprof_field_names *names, struct sprof_field *fields)
+                        struct sprof_touch *touches)
 {
     struct flow flow = {.machine = {.data = data, .body = body},
                         .block_of = calloc(body->steps.count, sizeof(*flow.block_of))};
@@ -128,16 +134,17 @@ bool sprof_follow_types(struct sprof_module_data *data, const struct sprof_body 
     for (size_t i = 0; flow.block_of && i < body->steps.count; i++)
         if (starts_block(body, i))
             flow.block_of[i] = (uint32_t)count++;
-    bool ok = count > 0 && sprof_vec_resize(&flow.blocks, count);
+    bool ok = flow.block_of && sprof_vec_resize(&flow.blocks, count);
     if (ok) {
         for (uint32_t i = 0; i < body->steps.count; i++)
             if (starts_block(body, i))
                 flow.blocks.items[flow.block_of[i]].first_step = i;
         sprof_know_nothing(&flow.machine.known, true);
-        enter(&flow, &flow.blocks.items[flow.block_of[body->entry]], &flow.machine.known);
+        if (starts_block(body, body->entry))
+            enter(&flow, &flow.blocks.items[flow.block_of[body->entry]], &flow.machine.known);
         while (run_pass(&flow))
             continue;
-        name_all(&flow, names, fields);
+        find_touches(&flow, touches);
     }
     sprof_vec_free(&flow.blocks);
     free(flow.block_of);

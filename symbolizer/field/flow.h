@@ -2,10 +2,10 @@
 #ifndef SPROF_FIELD_FLOW_H
 #define SPROF_FIELD_FLOW_H
 
-#include "field/body.h"
+#include "field/machine.h"
 
-/* Sets one field for each step. False when memory runs out. */
+/* Sets the touch of each step that is asked about. False when memory runs out. */
 bool sprof_follow_types(struct sprof_module_data *data, const struct sprof_body *body,
-                        struct sprof_field_names *names, struct sprof_field *fields);
+                        struct sprof_touch *touches);
 
 #endif

@@ -46,13 +46,13 @@ static const struct sprof_spill *find_spill(const struct sprof_knowledge *known,
 }
 
 static bool meet(struct sprof_module_data *data, struct sprof_content *known,
-                 struct sprof_content other)
+                 const struct sprof_content *other)
 {
-    if (sprof_is_same_content(*known, other))
+    if (sprof_is_same_content(known, other))
         return false;
     struct sprof_content before = *known;
-    *known = sprof_meet_contents(data, before, other);
-    return !sprof_is_same_content(before, *known);
+    *known = sprof_meet_contents(data, before, *other);
+    return !sprof_is_same_content(&before, known);
 }
 
 bool sprof_meet_knowledge(struct sprof_module_data *data, struct sprof_knowledge *known,
@@ -60,11 +60,11 @@ bool sprof_meet_knowledge(struct sprof_module_data *data, struct sprof_knowledge
 {
     bool changed = false;
     for (size_t i = 0; i < SPROF_GENERAL_REGISTERS; i++)
-        changed |= meet(data, &known->registers[i], other->registers[i]);
+        changed |= meet(data, &known->registers[i], &other->registers[i]);
     for (size_t i = known->spill_count; i-- > 0;) {
         struct sprof_spill *spill = &known->spills[i];
         const struct sprof_spill *match = find_spill(other, spill->origin, spill->offset);
-        changed |= !match || meet(data, &spill->content, match->content);
+        changed |= !match || meet(data, &spill->content, &match->content);
         if (!match)
             *spill = known->spills[--known->spill_count];
     }
@@ -97,11 +97,11 @@ void sprof_heed_declarations(struct sprof_type_machine *machine)
         if (!step->declared[i])
             continue;
         struct sprof_content *held = &machine->known.registers[i];
+        struct sprof_refinement *last = &machine->refined[i];
+        if (last->declared == step->declared[i] && sprof_is_same_content(held, &last->result))
+            continue;
         struct sprof_content before = *held;
         struct sprof_content declared = machine->body->declarations.items[step->declared[i] - 1];
-        struct sprof_refinement *last = &machine->refined[i];
-        if (last->declared == step->declared[i] && sprof_is_same_content(before, last->result))
-            continue;
         *held = sprof_refine_content(machine->data, before, declared);
         *last = (struct sprof_refinement){step->declared[i], *held};
         tell_copies(machine, before, *held);
@@ -207,28 +207,22 @@ static enum sprof_field_status locate(struct sprof_type_machine *machine,
     return pointer.kind == SPROF_CONTENT_POINTER ? sprof_settle(spot, size) : pointer.status;
 }
 
-struct sprof_field sprof_name_access(struct sprof_type_machine *machine,
-                                     struct sprof_field_names *names)
+struct sprof_touch sprof_find_touch(struct sprof_type_machine *machine)
 {
     const struct sprof_data_effect *effect = &step_of(machine)->effect;
     if (effect->size == 0)
-        return (struct sprof_field){.status = SPROF_FIELD_NO_ACCESS};
+        return (struct sprof_touch){.status = SPROF_FIELD_NO_ACCESS};
     struct sprof_content address = address_of(machine);
-    struct sprof_spot spot;
-    const char *variable = NULL;
-    struct sprof_field field = {.status = SPROF_FIELD_UNBOUNDED};
-    if (effect->stepped == sprof_host_abi.stack_pointer && address.kind == SPROF_CONTENT_FRAME)
-        field.status = SPROF_FIELD_STACK;
+    struct sprof_touch touch = {.status = SPROF_FIELD_UNBOUNDED,
+                                .is_on_stack = address.kind == SPROF_CONTENT_FRAME,
+                                .size = effect->size};
+    if (effect->stepped == sprof_host_abi.stack_pointer && touch.is_on_stack)
+        touch.status = SPROF_FIELD_STACK;
     else if (!effect->is_unbounded)
-        field.status = locate(machine, address, effect->size, &spot, &variable);
-    if (field.status == SPROF_FIELD_NAMED && address.cast_from && spot.type == address.type)
-        sprof_enter_part(&spot, address.cast_from - 1, effect->size);
-    if (field.status == SPROF_FIELD_NAMED)
-        field = sprof_name_spot(&machine->data->types, names, spot, effect->size);
-    if (field.layout && (!field.layout->is_record || field.layout->name[0] == '('))
-        field.variable = sprof_field_string(names, variable);
-    field.is_on_stack = address.kind == SPROF_CONTENT_FRAME;
-    return field;
+        touch.status = locate(machine, address, effect->size, &touch.spot, &touch.variable);
+    if (touch.status == SPROF_FIELD_NAMED && address.cast_from && touch.spot.type == address.type)
+        sprof_enter_part(&touch.spot, address.cast_from - 1, effect->size);
+    return touch;
 }
 
 static struct sprof_content thread_offset(const struct sprof_type_machine *machine,
@@ -254,7 +248,7 @@ static struct sprof_content load(struct sprof_type_machine *machine, struct spro
     if (entry && entry->kind == SPROF_GOT_THREAD_OFFSET)
         return thread_offset(machine, entry->target);
     struct sprof_content thread = operand(machine, SPROF_THREAD_OPERAND);
-    if (sprof_host_abi.has_tls_below && sprof_is_same_content(address, thread))
+    if (sprof_host_abi.has_tls_below && sprof_is_same_content(&address, &thread))
         return thread;
     struct sprof_spot spot;
     const char *variable;

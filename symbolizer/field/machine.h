@@ -33,6 +33,15 @@ struct sprof_type_machine {
     } refined[SPROF_GENERAL_REGISTERS];
 };
 
+/* What an instruction touches, before it has a name. */
+struct sprof_touch {
+    enum sprof_field_status status;
+    bool is_on_stack;
+    uint32_t size;
+    struct sprof_spot spot;
+    const char *variable; /* a global's name, or NULL */
+};
+
 /* Nothing, but that the stack pointer is on the stack: at the entry, exactly where. */
 void sprof_know_nothing(struct sprof_knowledge *known, bool is_entry);
 
@@ -42,8 +51,7 @@ bool sprof_meet_knowledge(struct sprof_module_data *data, struct sprof_knowledge
 
 /* For each step, in this order. The second may be left out. */
 void sprof_heed_declarations(struct sprof_type_machine *machine);
-struct sprof_field sprof_name_access(struct sprof_type_machine *machine,
-                                     struct sprof_field_names *names);
+struct sprof_touch sprof_find_touch(struct sprof_type_machine *machine);
 void sprof_execute(struct sprof_type_machine *machine);
 
 #endif

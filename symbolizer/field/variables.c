@@ -128,10 +128,23 @@ static struct sprof_type *type_of(struct reader *reader, Dwarf_Die *variable)
     return reader->type;
 }
 
+/* Reading a type takes long, so a variable that cannot change an answer is left out. */
+static bool matters(const struct reader *reader, const struct variable *variable)
+{
+    for (uint32_t i = variable->first_step; i < variable->end_step; i++)
+        if (reader->body->steps.items[i].matters)
+            return true;
+    return false;
+}
+
 static void add_value(struct reader *reader, struct variable variable, struct place place)
 {
+    if (place.kind == ENTRY_VALUE) {
+        variable.first_step = reader->body->entry;
+        variable.end_step = variable.first_step + 1;
+    }
     if (place.base >= SPROF_GENERAL_REGISTERS ||
-        (variable.piece_size && variable.piece_size != WORD))
+        (variable.piece_size && variable.piece_size != WORD) || !matters(reader, &variable))
         return;
     struct sprof_spot spot = {.type = type_of(reader, variable.die),
                               .offset = (int64_t)variable.piece_offset};
@@ -141,15 +154,13 @@ static void add_value(struct reader *reader, struct variable variable, struct pl
     /* A pointer to a scalar may be taken for one to an array, which says nothing of its base. */
     if (!pointee || (place.displacement && pointee->kind != SPROF_TYPE_RECORD))
         return;
-    if (place.kind == ENTRY_VALUE) {
-        variable.first_step = reader->body->entry;
-        variable.end_step = variable.first_step + 1;
-    }
     declare(reader, &variable, place.base, sprof_pointer_content(pointee, -place.displacement));
 }
 
 static void add_memory(struct reader *reader, const struct variable *variable, struct place place)
 {
+    if (!matters(reader, variable))
+        return;
     struct sprof_type *type = type_of(reader, variable->die);
     /* A scalar may be said to be in any memory that holds a copy of it. */
     if (type->kind == SPROF_TYPE_RECORD && !variable->piece_size && !place.displacement &&

@@ -1,16 +1,12 @@
 #include "sprof/resolver.h"
 
 #include <libelf.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
 #include "resolve/finder.h"
 #include "resolve/module.h"
-
-enum {
-    MAX_THREADS = 4
-};
+#include "resolve/workers.h"
 
 struct sprof_resolver {
     const struct sprof_catalog *catalog;
@@ -112,14 +108,7 @@ static bool resolve_modules(struct sprof_resolver *resolver)
     elf_version(EV_CURRENT); /* sets a global, so it comes before the threads */
 
     struct shared_work work = {.resolver = resolver};
-    pthread_t helpers[MAX_THREADS - 1];
-    size_t started = 0;
-    while (started + 1 < SPROF_MIN(busy_count, MAX_THREADS) &&
-           pthread_create(&helpers[started], NULL, resolve_some_modules, &work) == 0)
-        started++;
-    resolve_some_modules(&work);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
+    sprof_run_workers(busy_count, resolve_some_modules, &work);
     return !work.has_failed;
 }
 
