@@ -2,6 +2,10 @@
 
 #include "resolve/describe.h"
 
+enum {
+    LOWEST_ADDRESS = 1 << 16
+};
+
 static const int64_t max_offset = INT64_C(1) << 60;
 
 struct sprof_content sprof_pointer_content(struct sprof_type *type, uint64_t offset)
@@ -56,11 +60,20 @@ static struct sprof_content subtract(struct sprof_content from, struct sprof_con
     return distance;
 }
 
+/* A small constant, or one that only such have been added to. */
+static bool is_counter(struct sprof_content content)
+{
+    return content.kind == SPROF_CONTENT_NUMBER && (content.stride == 0 || content.walks) &&
+           magnitude((int64_t)content.offset) < LOWEST_ADDRESS;
+}
+
 static struct sprof_content add_number(struct sprof_content sum, struct sprof_content number)
 {
     sum.offset += number.offset;
     if (number.stride == 0)
         return sum;
+    if (sum.kind == SPROF_CONTENT_NUMBER)
+        sum.walks = is_counter(sum) && is_counter(number);
     if (sum.kind != SPROF_CONTENT_NUMBER) {
         if (number.status == SPROF_FIELD_CONFLICT && abs(number.stride) == 1 &&
             sum.kind != SPROF_CONTENT_FRAME)
@@ -178,9 +191,11 @@ static struct sprof_content meet_alike(struct sprof_content known, struct sprof_
 {
     struct sprof_content both = known;
     both.status = SPROF_MAX(known.status, other.status);
+    both.walks = known.walks && other.walks;
     if (known.offset == other.offset && known.stride == other.stride &&
         known.origin == other.origin)
         return both;
+    both.walks = is_counter(known) && is_counter(other);
     both.stride = common_stride(common_stride(known.stride, other.stride),
                                 (int64_t)(known.offset - other.offset));
     bool is_same_place = known.origin == other.origin && known.offset == other.offset;
@@ -219,7 +234,8 @@ struct sprof_content sprof_refine_content(struct sprof_module_data *data,
                                           struct sprof_content followed,
                                           struct sprof_content declared)
 {
-    if (followed.kind == SPROF_CONTENT_FRAME && followed.origin)
+    /* Where LLVM has made an index of a pointer, it may still give that as the pointer's place. */
+    if ((followed.kind == SPROF_CONTENT_FRAME && followed.origin) || is_counter(followed))
         return followed;
     const char *variable;
     struct sprof_content typed = sprof_typed_content(data, followed, &variable);

@@ -35,7 +35,7 @@ struct sprof_content {
     uint32_t cast_from;
     uint8_t kind;
     uint8_t status; /* of an access through a number */
-    bool walks;
+    bool walks;     /* of a number: it is made of small constants alone, so it is no address */
 };
 
 static inline struct sprof_content sprof_unknown_content(enum sprof_field_status status)

@@ -50,6 +50,7 @@ const struct known_field rust_fields[] = {
     {"faults::Account", "id", 0, 59},
     {"faults::Account", "history.amount", 24, 53},
     {"faults::Slot<u32>", "value", 8, 47},
+    {"faults::Shape", "(tag)", 0, 43},
     {0},
 };
 

@@ -26,6 +26,13 @@ pub struct Slot<T> {
     value: T,
 }
 
+#[repr(u64, align(4096))]
+pub enum Shape {
+    Dot,
+    Circle { radius: f64 },
+    Oblong { width: f64, height: f64 },
+}
+
 fn fresh<T>(count: usize) -> &'static mut [T] {
     const PRIVATE_AND_ANONYMOUS: i32 = 0x22;
     unsafe {
@@ -37,6 +44,20 @@ fn fresh<T>(count: usize) -> &'static mut [T] {
 #[inline(never)]
 fn total(accounts: &[Account]) -> u64 {
     accounts.iter().map(|account| account.balance).sum()
+}
+
+// LLVM turns the iterator's pointer into an offset, and still describes that as the pointer.
+#[inline(never)]
+fn area(shapes: &[Shape]) -> f64 {
+    let mut sum = 0.0;
+    for shape in shapes {
+        sum += match shape {
+            Shape::Dot => 0.0,
+            Shape::Circle { radius } => radius * radius,
+            Shape::Oblong { width, height } => width * height,
+        };
+    }
+    sum
 }
 
 #[inline(never)]
@@ -62,6 +83,7 @@ fn main() {
     const PR_SET_THP_DISABLE: i32 = 41;
     unsafe { prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) };
     black_box(total(black_box(fresh(67))));
+    black_box(area(black_box(fresh(43))));
     let pages = fresh::<Account>(59);
     let mut accounts = unsafe { Vec::from_raw_parts(pages.as_mut_ptr(), pages.len(), pages.len()) };
     // Through pointers, or the compiler would pass their fields, and describe nothing.
