@@ -190,13 +190,25 @@ static bool emit_sample(struct sprof_collector *collector, struct sprof_task *ta
     return collector->sink.take(collector->sink.context, &sample, error);
 }
 
+static bool check_data_map(struct sprof_tasks *tasks, struct sprof_task_group *group,
+                           const struct sprof_record *record)
+{
+    return !tasks->keeps_data_maps || record->sample.data_addr == 0 ||
+           (sprof_data_look_settle(&group->data_look, &group->data_map, &tasks->data_names,
+                                   record->time_ns) &&
+            sprof_data_look_renew(&group->data_look, &tasks->data_names, record->tid,
+                                  record->time_ns));
+}
+
 static bool take_sample(struct sprof_collector *collector, const struct sprof_record *record,
                         uint32_t event, struct sprof_error *error)
 {
     warm_tables(collector, record->time_ns);
     struct sprof_task *task = task_of(collector, record);
-    if (!task || !sprof_moved_text_check(&task->group->moved_text, &task->group->process,
-                                         collector->host, record->tid, record->time_ns))
+    if (!task ||
+        !sprof_moved_text_check(&task->group->moved_text, &task->group->process, collector->host,
+                                record->tid, record->time_ns) ||
+        !check_data_map(&collector->tasks, task->group, record))
         return sprof_out_of_memory(error);
     const struct sprof_raw_sample *sample = &record->sample;
     struct sprof_built_stack *stack = &collector->previous;

@@ -113,10 +113,15 @@ static uint64_t scramble(uint64_t space, uint64_t address)
 static struct sprof_region region_at(const struct sprof_locator *locator,
                                      const struct sprof_task_group *group, uint64_t runtime_addr)
 {
-    if (runtime_addr < KERNEL_HALF)
-        return sprof_region_at(&group->data_map, runtime_addr);
-    return (struct sprof_region){SPROF_DATA_MAPPING, locator->kernel_image, KERNEL_HALF,
-                                 runtime_addr};
+    if (runtime_addr >= KERNEL_HALF)
+        return (struct sprof_region){SPROF_DATA_MAPPING, locator->kernel_image, KERNEL_HALF,
+                                     runtime_addr};
+    struct sprof_region region = sprof_region_at(&group->data_map, runtime_addr);
+    /* A file that is there a moment later may have come since, but heap stays heap. */
+    if (region.kind == SPROF_DATA_UNMAPPED &&
+        sprof_region_at(&group->data_look.seen, runtime_addr).kind == SPROF_DATA_HEAP)
+        region.kind = SPROF_DATA_HEAP;
+    return region;
 }
 
 static bool describe_address(struct sprof_locator *locator, const struct sprof_task_group *group,

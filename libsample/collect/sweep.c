@@ -1,4 +1,7 @@
 #include "collect/sweep.h"
+#include "support/clock.h"
+
+#define LOOKS_NS (SPROF_NS_PER_S / 200) /* in one sweep */
 
 enum {
     FEW_TASKS = 4 * SPROF_EXITED_TASKS,
@@ -64,6 +67,22 @@ static bool renew_overgrown_maps(struct sprof_tasks *tasks)
     return true;
 }
 
+/* A file may be unmapped long before the sample that finds something else in its place. */
+static bool look_at_data(struct sprof_sweep *sweep, struct sprof_tasks *tasks)
+{
+    struct sprof_host *host = tasks->images.host;
+    size_t count = tasks->keeps_data_maps ? sprof_map_count(&tasks->groups) : 0;
+    uint64_t start_ns = count > 0 ? host->ops.now_ns(host) : 0;
+    for (size_t i = 0; i < count && host->ops.now_ns(host) - start_ns < LOOKS_NS; i++) {
+        struct sprof_task_group *group = sprof_map_at(&tasks->groups, sweep->looks++ % count);
+        if (group->data_look.due_ns != 0 && !group->leader_exited &&
+            !sprof_data_look_renew(&group->data_look, &tasks->data_names, group->process.pid,
+                                   start_ns))
+            return false;
+    }
+    return true;
+}
+
 bool sprof_sweep(struct sprof_sweep *sweep, struct sprof_tasks *tasks)
 {
     if (sweep->gone.count > 0) {
@@ -77,7 +96,7 @@ bool sprof_sweep(struct sprof_sweep *sweep, struct sprof_tasks *tasks)
         if (!find_gone(sweep, tasks))
             return false;
     }
-    return renew_overgrown_maps(tasks);
+    return renew_overgrown_maps(tasks) && look_at_data(sweep, tasks);
 }
 
 void sprof_sweep_clear(struct sprof_sweep *sweep)

@@ -1,5 +1,5 @@
 /* Forgets what has gone from the host without a record saying so: tasks whose EXIT record was
- * lost, and code that was unmapped. */
+ * lost, and code and data that were unmapped. */
 #ifndef SPROF_COLLECT_SWEEP_H
 #define SPROF_COLLECT_SWEEP_H
 
@@ -13,6 +13,7 @@ struct sprof_task_id {
 /* Zeroed, it is ready. */
 struct sprof_sweep {
     size_t survivors;
+    size_t looks; /* at data maps, which take turns */
     /* Found gone by the last call. Their last records may have been in the rings then. */
     SPROF_VEC(struct sprof_task_id) gone;
 };

@@ -161,6 +161,13 @@ static bool compare_text(struct sprof_host *host, int32_t tid, const struct spro
     return false;
 }
 
+static bool list_data(struct sprof_host *host, int32_t tid, struct sprof_process *map,
+                      struct sprof_images *names)
+{
+    (void)host;
+    return sprof_scan_data(tid, map, names);
+}
+
 struct sprof_host *sprof_live_host_new(struct sprof_live_host_options options,
                                        struct sprof_run *run)
 {
@@ -168,17 +175,18 @@ struct sprof_host *sprof_live_host_new(struct sprof_live_host_options options,
     if (!live)
         return NULL;
     uint64_t boot = sprof_boot_generation();
-    *live = (struct live_host){
-        .host = {.ops = {now_ns, scan, has_gone, open_file, is_stale, keep_file, find_jit_origin,
-                         probe_cut_stack, probe_waiting_stacks, save_symbols, finish, compare_text},
-                 .kernel_generation = boot,
-                 .shares_vdso = true,
-                 .has_jit_listings = true},
-        .no_cache = options.no_cache,
-        .run = run,
-        .keeper = sprof_keeper_new(options.no_cache, run),
-        .prober = options.probes_stacks ? sprof_prober_new() : NULL,
-        .kernel_names = {.boot = boot, .no_cache = options.no_cache}};
+    *live =
+        (struct live_host){.host = {.ops = {now_ns, scan, has_gone, open_file, is_stale, keep_file,
+                                            find_jit_origin, probe_cut_stack, probe_waiting_stacks,
+                                            save_symbols, finish, compare_text, list_data},
+                                    .kernel_generation = boot,
+                                    .shares_vdso = true,
+                                    .has_jit_listings = true},
+                           .no_cache = options.no_cache,
+                           .run = run,
+                           .keeper = sprof_keeper_new(options.no_cache, run),
+                           .prober = options.probes_stacks ? sprof_prober_new() : NULL,
+                           .kernel_names = {.boot = boot, .no_cache = options.no_cache}};
     if (live->keeper && (live->prober || !options.probes_stacks))
         return &live->host;
     sprof_live_host_free(&live->host);

@@ -137,3 +137,19 @@ bool sprof_scan_process(struct sprof_tasks *tasks, int32_t pid, struct sprof_run
     closedir(threads);
     return applied;
 }
+
+bool sprof_scan_data(int32_t tid, struct sprof_process *map, struct sprof_images *names)
+{
+    struct maps_errand *errand = malloc(sizeof(*errand));
+    if (!errand)
+        return false;
+    *errand = (struct maps_errand){.tid = tid};
+    if (!sprof_run_errand(read_maps, free_maps, errand, SPROF_ERRAND_PATIENCE_NS))
+        return true;
+    char *rest = errand->text;
+    bool added = rest || errand->cause != ENOMEM;
+    for (struct sprof_maps_line line; added && sprof_maps_next(&rest, &line);)
+        added = sprof_data_map_add(map, names, &line.mapping);
+    free_maps(errand);
+    return added;
+}

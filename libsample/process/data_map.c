@@ -8,10 +8,10 @@
 #define HEAP "[heap]"
 #define STACK "[stack]"
 #define RESERVED "[reserved]"
+#define GONE "[gone]"
 
 enum {
     LARGEST_GUARD = 64 << 10,
-    /* The last, unused pages of one of glibc's arenas look like a guard of the next. */
     ARENA_ALIGNMENT = 64 << 20,
     /* The kernel maps nothing this near below the main stack. */
     STACK_GAP = 128 << 20
@@ -44,7 +44,9 @@ static struct sprof_image *name_of(struct sprof_images *names, const struct spro
     if (is_private_memory(raw))
         return sprof_image_without_file(names, SPROF_MODULE_UNKNOWN, name_of_private_memory(raw),
                                         0);
-    char *path = strndup(raw->path, sprof_mapped_path_length(raw->path));
+    char *path = strcmp(raw->path, "/dev/zero (deleted)") == 0
+                     ? strdup("[shared memory]")
+                     : strndup(raw->path, sprof_mapped_path_length(raw->path));
     const uint64_t file[] = {raw->device, raw->inode};
     uint64_t shared_object = raw->is_shared ? XXH3_64bits(file, sizeof(file)) : 0;
     struct sprof_image *image =
@@ -53,12 +55,21 @@ static struct sprof_image *name_of(struct sprof_images *names, const struct spro
     return image;
 }
 
+/* The last, unused pages of one of glibc's arenas look like a guard of the next. */
+static bool ends_arena(const struct sprof_process *map, const struct sprof_mapping *reserved,
+                       uint64_t end)
+{
+    return end % ARENA_ALIGNMENT == 0 &&
+           is_named(sprof_process_mapping(map, end - ARENA_ALIGNMENT), HEAP) &&
+           is_named(sprof_process_mapping(map, reserved->start - 1), HEAP);
+}
+
 /* The reserved memory that would be a guard page for a stack from `start` up; or NULL. */
 static const struct sprof_mapping *guard_below(const struct sprof_process *map, uint64_t start)
 {
     const struct sprof_mapping *below = sprof_process_mapping(map, start - 1);
     bool is_guard = is_named(below, RESERVED) && start - below->start <= LARGEST_GUARD &&
-                    start % ARENA_ALIGNMENT != 0;
+                    !ends_arena(map, below, start);
     return is_guard ? below : NULL;
 }
 
@@ -100,13 +111,53 @@ bool sprof_data_map_add(struct sprof_process *map, struct sprof_images *names,
     return mapped;
 }
 
+/* What is mapped from `start` to the next change. A gap has no image. */
+static struct sprof_mapping stretch_from(const struct sprof_process *map, uint64_t start)
+{
+    const struct sprof_mapping *next = sprof_process_next_mapping(map, start);
+    if (!next || next->start > start)
+        return (struct sprof_mapping){.start = start, .end = next ? next->start : UINT64_MAX};
+    return (struct sprof_mapping){start, next->end, next->offset + start - next->start,
+                                  next->image};
+}
+
+/* What has its name still is left alone, since stacks are known by their bounds. So is heap that
+ * has gone: whatever comes there unannounced is a block that realloc has moved. */
+static bool is_outdated(const struct sprof_mapping *known, const struct sprof_mapping *seen)
+{
+    if (!known->image)
+        return seen->image != NULL;
+    return !is_named(known, seen->image ? seen->image->module.path : HEAP);
+}
+
+bool sprof_data_map_correct(struct sprof_process *map, struct sprof_images *names,
+                            const struct sprof_process *seen)
+{
+    struct sprof_image *gone = sprof_image_without_file(names, SPROF_MODULE_UNKNOWN, GONE, 0);
+    if (!gone)
+        return false;
+    bool ok = true;
+    for (uint64_t at = 0; ok && at < UINT64_MAX;) {
+        struct sprof_mapping known = stretch_from(map, at);
+        struct sprof_mapping real = stretch_from(seen, at);
+        at = real.end = SPROF_MIN(real.end, known.end);
+        if (!is_outdated(&known, &real))
+            continue;
+        real.image = real.image ? real.image : gone;
+        ok = sprof_process_map(map, real);
+    }
+    sprof_image_release(gone);
+    return ok;
+}
+
 struct sprof_region sprof_region_at(const struct sprof_process *map, uint64_t runtime_addr)
 {
     const struct sprof_mapping *mapping = sprof_process_next_mapping(map, runtime_addr);
     /* The fault that makes the stack grow comes before the news of that. */
     if (is_named(mapping, STACK) && runtime_addr + STACK_GAP >= mapping->start)
         return (struct sprof_region){.kind = SPROF_DATA_STACK};
-    if (!mapping || mapping->start > runtime_addr)
+    if (!mapping || mapping->start > runtime_addr || is_named(mapping, RESERVED) ||
+        is_named(mapping, GONE))
         return (struct sprof_region){.kind = SPROF_DATA_UNMAPPED};
     if (is_named(mapping, HEAP))
         return (struct sprof_region){.kind = guard_below(map, mapping->start) ? SPROF_DATA_STACK

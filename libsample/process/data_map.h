@@ -7,13 +7,17 @@
 #include "process/images.h"
 #include "process/process.h"
 
-/* These two are false when memory runs out. */
+/* These three are false when memory runs out. */
 
 bool sprof_data_map_add(struct sprof_process *map, struct sprof_images *names,
                         const struct sprof_raw_mapping *raw);
 
 /* Parts a thread's stack from any memory above that had merged with it. */
 bool sprof_data_map_end_stack(struct sprof_process *map, uint64_t top);
+
+/* Takes over from `seen`, a whole data map, wherever that shows something else. */
+bool sprof_data_map_correct(struct sprof_process *map, struct sprof_images *names,
+                            const struct sprof_process *seen);
 
 struct sprof_region {
     enum sprof_data_kind kind; /* never a global, which only its binary can tell */

@@ -6,8 +6,10 @@
 #include "process/image.h"
 
 struct sprof_host;
+struct sprof_images;
 struct sprof_jit_origin;
 struct sprof_mapping;
+struct sprof_process;
 struct sprof_tasks;
 
 #define SPROF_COMPARED_PAGE 4096
@@ -55,6 +57,11 @@ struct sprof_host_ops {
      * memory. */
     bool (*compare_text)(struct sprof_host *host, int32_t tid, const struct sprof_mapping *text,
                          struct sprof_page_matches *matches);
+
+    /* Fills an empty data map with a thread's present mappings, if they can be known. NULL
+     * likewise. */
+    bool (*list_data)(struct sprof_host *host, int32_t tid, struct sprof_process *map,
+                      struct sprof_images *names);
 };
 
 /* The first member of each implementation. */

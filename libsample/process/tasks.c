@@ -18,6 +18,8 @@ static void forget_mappings(struct sprof_task_group *group)
 {
     sprof_process_unmap_all(&group->process);
     sprof_process_unmap_all(&group->data_map);
+    sprof_process_unmap_all(&group->data_look.seen);
+    group->data_look.due_ns = 0;
     sprof_moved_text_clear(&group->moved_text);
 }
 
@@ -183,12 +185,17 @@ bool sprof_tasks_apply(struct sprof_tasks *tasks, const struct sprof_record *rec
     struct sprof_task *task = sprof_tasks_get(tasks, record->pid, record->tid);
     if (!task)
         return false;
+    struct sprof_task_group *group = task->group;
+    if (!sprof_data_look_settle(&group->data_look, &group->data_map, &tasks->data_names,
+                                record->time_ns))
+        return false;
     switch (record->type) {
     case PERF_RECORD_MMAP:
         if (tasks->keeps_data_maps &&
-            !sprof_data_map_add(&task->group->data_map, &tasks->data_names, &record->mapping))
+            (!sprof_data_map_add(&group->data_map, &tasks->data_names, &record->mapping) ||
+             !sprof_data_look_add(&group->data_look, &tasks->data_names, record)))
             return false;
-        return !record->mapping.executable || apply_mapping(tasks, task->group, record);
+        return !record->mapping.executable || apply_mapping(tasks, group, record);
     case PERF_RECORD_COMM:
         task->in_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
         if (task->in_exec)

@@ -2,6 +2,7 @@
 #ifndef SPROF_PROCESS_TASKS_H
 #define SPROF_PROCESS_TASKS_H
 
+#include "process/data_look.h"
 #include "process/images.h"
 #include "process/moved_text.h"
 #include "process/process.h"
@@ -11,6 +12,7 @@
 struct sprof_task_group {
     struct sprof_process process;
     struct sprof_process data_map;
+    struct sprof_data_look data_look;
     struct sprof_moved_text moved_text;
     char name[SPROF_TASK_NAME_SIZE];
     uint64_t birth;   /* differs for each life of a pid, and each program that it execs */
