@@ -148,11 +148,11 @@ struct sprof_content sprof_typed_content(struct sprof_module_data *data,
     return pointer;
 }
 
-/* Whether `outer` proves that the object which `inner` tells of is a part of its own. */
-static bool encloses(struct sprof_content outer, struct sprof_content inner)
+/* Whether `whole` proves that the object which `part` tells of is a part of its own. */
+static bool encloses(struct sprof_content whole, struct sprof_content part)
 {
-    outer.offset -= inner.offset;
-    return sprof_spot_holds(sprof_spot_of(outer), inner.type);
+    whole.offset -= part.offset;
+    return sprof_spot_holds(sprof_spot_of(whole), part.type);
 }
 
 static struct sprof_content cast(struct sprof_content from, struct sprof_content to)

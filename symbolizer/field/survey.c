@@ -139,18 +139,18 @@ static void add_variable(struct walk *walk, Dwarf_Die *die, bool is_local)
 static void add_definition(struct walk *walk, Dwarf_Die *named)
 {
     /* A type unit defines its type outside its scope, so that one is found from its users. */
-    Dwarf_Die *die = &(Dwarf_Die){0};
-    if (!sprof_die_follow(named, DW_AT_signature, die)) {
+    Dwarf_Die *body = &(Dwarf_Die){0};
+    if (!sprof_die_follow(named, DW_AT_signature, body)) {
         if (dwarf_hasattr(named, DW_AT_declaration) || dwarf_hasattr(named, DW_AT_specification))
             return;
-        die = named;
+        body = named;
     }
     struct definition *known = put(walk->survey, &walk->survey->definitions, walk->scope->text,
                                    walk->scope->length, sizeof(*known));
-    uint64_t size = sprof_die_number(die, DW_AT_byte_size, 0);
-    uint64_t line = walk->has_scopes ? 0 : sprof_die_number(die, DW_AT_decl_line, 0);
+    uint64_t size = sprof_die_number(body, DW_AT_byte_size, 0);
+    uint64_t line = walk->has_scopes ? 0 : sprof_die_number(body, DW_AT_decl_line, 0);
     if (known && !known->die.addr)
-        *known = (struct definition){*die, size, line, false};
+        *known = (struct definition){*body, size, line, false};
     else if (known)
         known->is_ambiguous |= size != known->size || (line && known->line && line != known->line);
 }

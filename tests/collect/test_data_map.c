@@ -136,8 +136,8 @@ START_TEST(a_slow_look_changes_nothing_that_happened_during_it)
     kind_at(900, file);
     uint64_t during_ms = clock_ms - 50;
     ck_assert_uint_eq(kind_at(during_ms, file), SPROF_DATA_MAPPING);
-    feed(during_ms,
-         (struct sprof_record){PERF_RECORD_MMAP, .mapping = {(uintptr_t)heap, SIZE, 0, "/new"}});
+    feed(during_ms, (struct sprof_record){PERF_RECORD_MMAP,
+                                          .mapping = {(uintptr_t)heap, SIZE, .path = "/new"}});
     ck_assert_uint_eq(kind_at(during_ms + 60, file), SPROF_DATA_HEAP);
     ck_assert_uint_eq(kind_at(during_ms + 60, heap), SPROF_DATA_MAPPING);
 }
@@ -147,8 +147,8 @@ START_TEST(a_later_announcement_outlasts_a_look)
     char *heap = map(PROT_READ | PROT_WRITE, -1);
     start();
     ck_assert_uint_eq(kind_at(900, heap), SPROF_DATA_HEAP);
-    feed(1010,
-         (struct sprof_record){PERF_RECORD_MMAP, .mapping = {(uintptr_t)heap, SIZE, 0, "/new"}});
+    feed(1010, (struct sprof_record){PERF_RECORD_MMAP,
+                                     .mapping = {(uintptr_t)heap, SIZE, .path = "/new"}});
     ck_assert_uint_eq(kind_at(1020, heap), SPROF_DATA_MAPPING);
 }
 
