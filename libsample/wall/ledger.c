@@ -250,6 +250,9 @@ bool sprof_ledger_take_look(struct sprof_ledger *ledger, struct sprof_look *look
     bool is_stale = look->finding == SPROF_FOUND_SAME_WAIT || look->finding == SPROF_FOUND_WOKEN;
     if (!account || (is_stale && account->looks == 0))
         return true;
+    /* It may have seen the id's last owner, such as the leader whose place an exec takes. */
+    if (look->finding == SPROF_FOUND_GONE && look->begun_ns < account->birth_ns)
+        return true;
     advance_to(ledger, look->time_ns);
     if (look->finding == SPROF_FOUND_GONE)
         return sprof_ledger_close(ledger, look->tid, look->span_start_ns, error);

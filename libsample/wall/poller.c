@@ -13,6 +13,7 @@
 #define LONGEST_FREE_SPAN_NS (250 * SPROF_NS_PER_MS)
 #define LONGEST_FREE_TICK_NS (16 * SPROF_NS_PER_MS)
 #define LONGEST_CATCHING_UP_NS SPROF_NS_PER_MS
+#define USUAL_EXEC_NS (10 * SPROF_NS_PER_MS)
 
 /* Shares of a CPU. */
 static const double ACTIVE_COST = 0.04;
@@ -59,10 +60,12 @@ struct sprof_poller {
     struct sprof_map tids;
     int load_fd;
     uint64_t last_id;
+    uint64_t last_loss_ns; /* when a thread was last found gone */
     uint64_t period_ns;
     uint64_t tick_start_ns;
     uint64_t tick_end_ns;
     uint64_t planned_tick_ns;
+    uint64_t looks_begun_ns;
     size_t dormant_count;
     uint64_t shortest_span_ns;
     double active_cost_ns;  /* of a tick */
@@ -136,14 +139,16 @@ static bool apply_changes(struct sprof_poller *poller, const change_list *change
 }
 
 /* A brief thread would be over before the recorder next drained its rings, so it is woken whenever
- * the machine has started a task. False when dismissed. */
+ * the machine has started a task; and after a thread has gone, since an exec may have given it its
+ * leader's id. False when dismissed. */
 static bool await_tick(struct sprof_poller *poller, uint64_t due_ns)
 {
     pthread_mutex_lock(&poller->lock);
     while (await_change(poller, due_ns))
         continue;
     uint64_t last_id = sprof_procfs_last_id(poller->load_fd);
-    if (last_id != poller->last_id) {
+    if (last_id != poller->last_id ||
+        poller->looks_begun_ns < poller->last_loss_ns + USUAL_EXEC_NS) {
         uint64_t asked_ns = now();
         eventfd_write(poller->wake_fd, 1);
         while (poller->told_until_ns < asked_ns &&
@@ -191,6 +196,7 @@ static void look_at(struct sprof_poller *poller, struct polled *thread)
 {
     struct sprof_look look = {.pid = thread->watched.pid,
                               .tid = thread->watched.tid,
+                              .begun_ns = poller->looks_begun_ns,
                               .span_start_ns = thread->span_start_ns,
                               .span_end_ns = poller->tick_end_ns,
                               .planned_tick_ns = poller->planned_tick_ns};
@@ -250,6 +256,7 @@ static void remove_gone(struct sprof_poller *poller)
     for (size_t i = poller->threads.count; i-- > 0;) {
         if (!poller->threads.items[i].is_gone)
             continue;
+        poller->last_loss_ns = poller->looks_begun_ns;
         struct sprof_watched *thread = &poller->threads.items[i].watched;
         sprof_observer_forget_thread(&poller->observer, thread);
         if (thread->pid == thread->tid)
@@ -296,9 +303,9 @@ static void *poll_threads(void *context)
         if (!await_tick(poller,
                         start_ns + (uint64_t)sprof_random_between(&poller->random, 0, length_ns)))
             break;
-        uint64_t now_ns = now();
+        poller->looks_begun_ns = now();
         poller->planned_tick_ns = (uint64_t)length_ns;
-        poller->tick_end_ns = SPROF_MAX(start_ns + poller->planned_tick_ns, now_ns);
+        poller->tick_end_ns = SPROF_MAX(start_ns + poller->planned_tick_ns, poller->looks_begun_ns);
         run_tick(poller);
     }
     free_poller(poller);

@@ -11,6 +11,7 @@
 struct sprof_look {
     int32_t pid;
     int32_t tid;
+    uint64_t begun_ns; /* it shows some moment between these two */
     uint64_t time_ns;
     /* The part of its span that has passed. The rest lasts until the next look's begins. */
     uint64_t span_start_ns;

@@ -198,6 +198,7 @@ static bool take_other(struct sprof_wall *wall, const struct sprof_event_record 
                        struct sprof_error *error)
 {
     const struct sprof_record *record = &taken->record;
+    const struct sprof_tally born_now = {.known = true, .value = record->time_ns};
     if (taken->event == wall->event) {
         struct sprof_look *look = &wall->looks.items[wall->next_look - 1];
         look->time_ns = record->time_ns;
@@ -206,8 +207,7 @@ static bool take_other(struct sprof_wall *wall, const struct sprof_event_record 
     switch (record->type) {
     case PERF_RECORD_FORK:
         return !wall->follows_new_threads ||
-               follow_thread(wall, record->pid, record->tid,
-                             (struct sprof_tally){.known = true, .value = record->time_ns}) ||
+               follow_thread(wall, record->pid, record->tid, born_now) ||
                sprof_out_of_memory(error);
     case PERF_RECORD_COMM:
         if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC))
@@ -215,7 +215,7 @@ static bool take_other(struct sprof_wall *wall, const struct sprof_event_record 
         if (!sprof_ledger_take_exec(&wall->ledger, record->pid, record->time_ns, error))
             return false;
         return (sprof_poller_tell(wall->poller, SPROF_ROSTER_EXEC, record->pid, record->tid) &&
-                follow_thread(wall, record->pid, record->tid, older_than_recording)) ||
+                follow_thread(wall, record->pid, record->tid, born_now)) ||
                sprof_out_of_memory(error);
     case PERF_RECORD_EXIT:
         return sprof_ledger_close(&wall->ledger, record->tid, record->time_ns, error);

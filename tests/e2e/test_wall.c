@@ -129,9 +129,12 @@ START_TEST(the_waits_on_both_sides_of_an_exec_have_their_names)
                          "    if (**argv == 'L') return after_leader(), 0;\n"
                          "    if (**argv == 'T') return after_thread(), 0;\n"
                          "    if (argc == 1) run(\"L\");\n"
-                         "    pthread_create(&t, 0, run, \"T\"); pause(); }\n");
+                         "    pthread_create(&t, 0, run, \"T\");\n"
+                         "    if (argv[1][0] == 'g') pthread_exit(0);\n"
+                         "    pause(); }\n");
     run_ok(ARGV("cc", "-pthread", "-o", "p", "a.c"));
-    run_ok(SPROF("record", "--wall", "sh", "-c", "./p & ./p thread; wait"));
+    run_ok(SPROF("record", "--wall", "sh", "-c",
+                 _i ? "./p; ./p gone-leader" : "./p & ./p thread; wait"));
     const char *stacks = run_ok(SPROF("export", "--state", "sleep", "--format", "folded")).out;
     assert_contains(stacks, ";main;run;");
     assert_contains(stacks, ";start_thread;run;");
@@ -149,7 +152,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, waits_that_look_like_others_have_their_states_also_after_a_stop);
     tcase_add_test(tests, a_sleeper_is_counted_for_the_whole_of_a_brief_attach);
     tcase_add_test(tests, a_stop_in_the_middle_of_a_sleep_is_no_sleep);
-    tcase_add_test(tests, the_waits_on_both_sides_of_an_exec_have_their_names);
+    tcase_add_loop_test(tests, the_waits_on_both_sides_of_an_exec_have_their_names, 0, 2);
     tcase_add_test(tests, a_pack_names_the_lock_without_the_binary);
     tcase_add_test(tests, each_rotated_file_has_the_stacks_of_old_waits);
 }

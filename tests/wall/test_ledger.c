@@ -181,6 +181,20 @@ START_TEST(a_thread_that_is_heard_of_late_is_counted_from_its_birth)
     ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], 40 * MS);
 }
 
+START_TEST(the_end_of_an_ids_last_owner_is_not_its_next_owners)
+{
+    bool is_new;
+    const struct sprof_tally birth_ns = {.known = true, .value = 10 * MS};
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth_ns, &is_new));
+    struct sprof_look gone = {.tid = TID,
+                              .finding = SPROF_FOUND_GONE,
+                              .begun_ns = _i ? 11 * MS : 9 * MS,
+                              .time_ns = 12 * MS};
+    ck_assert(sprof_ledger_take_look(&ledger, &gone, &error));
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth_ns, &is_new));
+    ck_assert_int_eq(is_new, _i);
+}
+
 /* The look after the exec has a span that began before it. */
 START_TEST(a_wait_has_its_samples_before_an_exec_and_none_after)
 {
@@ -205,6 +219,7 @@ void add_tests(TCase *tests)
                         SPROF_COUNT_OF(rhythms));
     tcase_add_test(tests, a_wait_has_its_samples_before_an_exec_and_none_after);
     tcase_add_test(tests, a_thread_that_is_heard_of_late_is_counted_from_its_birth);
+    tcase_add_loop_test(tests, the_end_of_an_ids_last_owner_is_not_its_next_owners, 0, 2);
     tcase_add_test(tests, a_late_look_counts_no_more_than_a_tick_before_a_birth);
     tcase_add_loop_test(tests, to_wake_only_to_die_is_not_to_have_run, 0, 2);
     tcase_add_test(tests, a_thread_that_sleeps_throughout_is_unwound_once_and_counted_to_the_end);
