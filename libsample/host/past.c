@@ -87,7 +87,7 @@ struct sprof_past_host sprof_past_host(struct sprof_run *run, const char *symfs,
 {
     return (struct sprof_past_host){
         .host = {.ops = {now_ns, scan, has_gone, open_file, is_stale, keep_file, find_jit_origin,
-                         probe_cut_stack, probe_waiting_stacks, save_symbols, finish, NULL},
+                         probe_cut_stack, probe_waiting_stacks, save_symbols, finish, NULL, NULL},
                  .has_jit_listings = symfs != NULL},
         .run = run,
         .symfs = symfs,

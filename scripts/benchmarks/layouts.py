@@ -89,7 +89,7 @@ class Layouts:
         """Whether the byte lies in an object of that type, and in that field of it."""
         outer, _, last = re.split(r"[+|]", field_path)[0].rpartition(".")
         lasts = [last, *re.split(r"[+|]", field_path)[1:]]
-        claims = [tuple(filter(None, [*outer.split("."), name])) for name in lasts]
+        claims = [tuple(part for part in [*outer.split("."), name] if part) for name in lasts]
         return any(
             name == type_name and path[depth : depth + len(claim)] == claim
             for path, types in self.paths(kind, offset % self.size(kind))

@@ -80,8 +80,8 @@ def accuracy(bench: Bench, compiler: str) -> list[Row]:
     layouts = Layouts("census")
     objects = [(start, size, kind) for start, size, kind in layouts.globals() if size < 1 << 20]
     for line in census:
-        address, size, name = line.split("\t")
-        objects.append((int(address, 16), int(size), layouts.named[name]))
+        address, length, name = line.split("\t")
+        objects.append((int(address, 16), int(length), layouts.named[name]))
     objects.sort(key=lambda found: found[0])
     starts = [found[0] for found in objects]
     accesses = accesses_in(bench, "census")
