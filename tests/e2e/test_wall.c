@@ -146,7 +146,11 @@ START_TEST(the_waits_on_both_sides_of_an_exec_have_their_names)
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, start_counting_stolen_time, NULL);
+#ifdef __SANITIZE_THREAD__
+    skip_part("one scene takes sprof through all its threads");
+#else
     add_wait_tests(tests);
+#endif
     tcase_add_test(tests, a_command_that_mostly_waits_is_offered_it);
     tcase_add_test(tests, writing_through_to_a_file_waits_for_the_disk);
     tcase_add_test(tests, waits_that_look_like_others_have_their_states_also_after_a_stop);
