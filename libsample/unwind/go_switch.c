@@ -98,17 +98,39 @@ bool sprof_go_has_not_switched(const struct sprof_walk *walk)
            has_record(walk, sprof_return_frame(record.return_addr));
 }
 
+static bool is_in_function(const struct sprof_walk *walk, struct sprof_user_frame frame,
+                           const char *name)
+{
+    struct sprof_table_addr code = sprof_table_addr_of(walk->process, sprof_lookup_addr(frame));
+    struct sprof_go_function function;
+    return code.table &&
+           sprof_go_function_at(sprof_unwind_table_go(code.table), code.elf_addr, &function) &&
+           strcmp(function.name, name) == 0;
+}
+
+/* A goroutine that is preempted at the check of its stack is given up, and the scheduler goes on
+ * below morestack as it does below mcall. Newer Go inlines gopreempt_m. */
+static bool has_left_goroutine(const struct sprof_walk *walk)
+{
+    const struct sprof_frames *frames = walk->frames;
+    if (frames->count < 3 || !is_in_function(walk, walk->frame, "runtime.morestack"))
+        return false;
+    struct sprof_user_frame callee = frames->items[frames->count - 3]; /* of newstack */
+    return is_in_function(walk, callee, "runtime.gopreempt_m") ||
+           is_in_function(walk, callee, "runtime.goschedImpl") ||
+           is_in_function(walk, callee, "runtime.preemptPark");
+}
+
 /* Where the assembler has given crosscall2 a frame record, that holds a second one, with data in
  * place of a return address. */
 static bool has_two_records(const struct sprof_walk *walk)
 {
     struct sprof_table_addr code = sprof_table_addr_of(walk->process, walk->frame.runtime_addr);
-    struct sprof_go_function function;
     struct sprof_effect first;
-    return code.table &&
-           sprof_go_function_at(sprof_unwind_table_go(code.table), code.elf_addr, &function) &&
-           strcmp(function.name, "crosscall2") == 0 &&
-           sprof_text_decode(sprof_unwind_table_text(code.table), function.start, &first) &&
+    return is_in_function(walk, walk->frame, "crosscall2") && code.table &&
+           sprof_text_decode(sprof_unwind_table_text(code.table),
+                             sprof_unwind_table_function(code.table, code.elf_addr).start,
+                             &first) &&
            first.operation == SPROF_OP_PUSH;
 }
 
@@ -116,6 +138,8 @@ enum sprof_stack_end sprof_cross_go_switch(struct sprof_walk *walk)
 {
     const struct sprof_raw_sample *sample = walk->sample;
     size_t index;
+    if (has_left_goroutine(walk))
+        return SPROF_STACK_WHOLE;
     if (!walk->rule->keeps_frame_pointer || !sprof_find_in_chain(walk, &index))
         return SPROF_STACK_CUT_INVALID;
     for (; index < sample->callchain_count; index++) {

@@ -11,6 +11,7 @@ ROOTS = {"_start", "_dl_start_user", "clone", "__clone", "clone3", "__clone3", "
 # Frame pointers lead only as far as these, and Go has starts of its own.
 STARTS = ROOTS | {"__libc_start_call_main", "start_thread", "runtime.mcall", "runtime.mcall.abi0"}
 STARTS |= {f"runtime.{name}{abi}" for name in ("goexit", "mstart", "rt0_go") for abi in ("", ".abi0")}
+STARTS |= {"runtime.gopreempt_m", "runtime.preemptPark"}  # the scheduler's, as mcall is
 UNNAMED = re.compile(r"^\[(unknown|jit)|\+0x[0-9a-f]+$")
 # The loader's entry code, which ends by jumping to the program, is shorter than this.
 LOADER_ENTRY_SIZE = 0x50

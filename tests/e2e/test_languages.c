@@ -1,4 +1,6 @@
 /* Names and stacks of programs from real compilers. */
+#include <unistd.h>
+
 #include "e2e/built.h"
 #include "e2e/recorded_targets.h"
 #include "harness/folded.h"
@@ -99,6 +101,16 @@ START_TEST(gos_collector_has_whole_stacks)
         share_matching(folded, "^runtime\\.goexit;runtime\\.main;main\\.main;main\\.rotate"), 0.02);
     ck_assert_double_eq(share_matching(folded, "main\\.main;(runtime\\.)?gcWriteBarrier"), 0);
 }
+
+START_TEST(gos_scheduler_is_whole_after_a_preemption)
+{
+    run_ok(ARGV("go", "build", "-o", "program", SOURCE("preempted.go")));
+    const char *folded =
+        record_folded(SPROF("record", "-e", "context-switches", "-c", "1", "./program"));
+    ck_assert_double_gt(share_matching(folded, "^runtime\\.morestack;runtime\\.newstack;"), 0);
+    ck_assert_double_eq(share_matching(folded, "^\\[truncated.*newstack;.*runtime\\.goschedImpl"),
+                        0);
+}
 #endif
 
 START_TEST(cxx_names_are_short_distinct_and_easy_to_type)
@@ -149,6 +161,10 @@ void add_tests(TCase *tests)
 #ifdef __x86_64__
     tcase_add_test(tests, go_keeps_its_callers_on_the_threads_own_stack);
     tcase_add_test(tests, gos_collector_has_whole_stacks);
+    if (geteuid() == 0)
+        tcase_add_test(tests, gos_scheduler_is_whole_after_a_preemption);
+    else
+        skip_part("the cases for root need root");
 #endif
     tcase_add_test(tests, cxx_names_are_short_distinct_and_easy_to_type);
 }
