@@ -47,12 +47,17 @@ static inline bool sprof_is_firm(double sum, double variance)
  * a new field needs only a value from the builder. */
 struct sprof_cell {
     uint32_t stack;
-    uint32_t event;  /* an index in the profile's events */
-    uint32_t thread; /* 0 unless the profile keeps threads */
-    uint32_t cpu;    /* likewise */
+    uint32_t thread; /* 0 unless the profile keeps threads, or the thread may be idle */
     uint32_t attributes;
-    uint32_t sleeper; /* while it is loaded: its thread + 1, if that may never have run */
+    uint16_t cpu;     /* 0 unless it keeps CPUs */
+    uint8_t event;    /* an index in the profile's events */
+    bool may_be_idle; /* only while it is loaded */
 };
+
+_Static_assert(sizeof(struct sprof_cell) == 16, "a cell has no padding, and there may be millions");
+
+/* Linux numbers no CPU this high. */
+#define SPROF_CELL_UNKNOWN_CPU UINT16_MAX
 
 struct sprof_cell_cost {
     struct sprof_cell cell;

@@ -74,11 +74,11 @@ static struct sprof_cell cell_of(const struct sprof_builder *builder,
 {
     struct sprof_cell cell = {
         .stack = sample->stack,
-        .event = sample->event,
-        .thread = builder->needs.threads ? sample->thread : 0,
-        .cpu = builder->needs.cpus ? sample->cpu : 0,
+        .event = (uint8_t)sample->event,
+        .thread = sample->thread,
+        .cpu = builder->needs.cpus ? (uint16_t)SPROF_MIN(sample->cpu, SPROF_CELL_UNKNOWN_CPU) : 0,
         .attributes = sample->attributes,
-        .sleeper = sprof_may_be_idle(builder->profile, sample) ? sample->thread + 1 : 0};
+        .may_be_idle = sprof_may_be_idle(builder->profile, sample)};
     struct sprof_catalog *catalog = builder->profile->recorded;
     if (builder->profile->has_only_leaves)
         cell.stack = sprof_catalog_add_stack(
@@ -125,6 +125,17 @@ static bool find_command(struct sprof_builder *builder, uint32_t thread, uint32_
     return true;
 }
 
+/* Keeps only as much of a cell's thread as is needed. False when memory runs out. */
+static bool reduce_thread(struct sprof_builder *builder, struct sprof_cell *cell)
+{
+    if (builder->needs.threads)
+        return true;
+    if (builder->needs.commands)
+        return find_command(builder, cell->thread, &cell->thread);
+    cell->thread = 0;
+    return true;
+}
+
 /* `kept` is the sample in the profile's terms, or NULL if the filters drop it. */
 static bool add_sample(struct sprof_builder *builder, const struct sprof_sample *read,
                        const struct sprof_sample *kept, struct sprof_cost cost)
@@ -134,8 +145,7 @@ static bool add_sample(struct sprof_builder *builder, const struct sprof_sample 
     if (!kept)
         return !may_be_in_burst || sprof_burst_finder_take(&builder->finder, read, NULL);
     struct sprof_cell_cost added = {cell_of(builder, kept), cost};
-    if (builder->needs.commands && !builder->needs.threads &&
-        !find_command(builder, kept->thread, &added.cell.thread))
+    if (!added.cell.may_be_idle && !reduce_thread(builder, &added.cell))
         return false;
     return added.cell.stack != SPROF_NO_ID &&
            (!may_be_in_burst || sprof_burst_finder_take(&builder->finder, read, &added.cell)) &&
@@ -266,6 +276,19 @@ static void drop_unfocused_cells(struct sprof_profile *profile,
     profile->cells.count = kept;
 }
 
+/* The cells that stay may then repeat each other. False when memory runs out. */
+static bool settle_idleness(struct sprof_builder *builder)
+{
+    struct sprof_profile *profile = builder->profile;
+    bool ok = sprof_drop_idle_threads(profile);
+    for (size_t i = 0; ok && i < profile->cells.count; i++) {
+        struct sprof_cell *cell = &profile->cells.items[i].cell;
+        ok = !cell->may_be_idle || reduce_thread(builder, cell);
+        cell->may_be_idle = false;
+    }
+    return ok;
+}
+
 /* Gives cells the stacks of own code, if wanted, and merges those that have become the same. */
 static bool merge_cells(struct sprof_profile *profile)
 {
@@ -332,8 +355,7 @@ bool sprof_builder_finish(struct sprof_builder *builder, struct sprof_error *err
     sprof_tell_progress(profile->input, "adding up");
     drop_unfocused_cells(profile, &builder->filter);
     sprof_scale_cells(profile);
-    if (!sprof_drop_idle_threads(profile) || !merge_cells(profile) ||
-        !sprof_profile_add_up(profile))
+    if (!settle_idleness(builder) || !merge_cells(profile) || !sprof_profile_add_up(profile))
         return sprof_out_of_memory(error);
     settle_bursts(profile, &builder->filter);
     return true;

@@ -64,7 +64,7 @@ static bool share_among_names(struct sprof_profile *profile)
 static bool count_idle(struct sprof_profile *profile, const struct sprof_cell_cost *dropped,
                        struct sprof_map *counted)
 {
-    struct thread_id id = id_of(profile, dropped->cell.sleeper - 1);
+    struct thread_id id = id_of(profile, dropped->cell.thread);
     bool is_new;
     bool *is_stuck = sprof_map_put(counted, &id, sizeof(id), &is_new);
     if (!is_stuck)
@@ -88,11 +88,10 @@ bool sprof_drop_idle_threads(struct sprof_profile *profile)
     size_t kept = 0;
     for (size_t i = 0; ok && i < profile->cells.count; i++) {
         struct sprof_cell_cost cell = profile->cells.items[i];
-        if (cell.cell.sleeper != 0 && may_be_idle(profile, cell.cell.sleeper - 1)) {
+        if (cell.cell.may_be_idle && may_be_idle(profile, cell.cell.thread)) {
             ok = count_idle(profile, &cell, &counted);
             continue;
         }
-        cell.cell.sleeper = 0;
         profile->cells.items[kept++] = cell;
     }
     profile->cells.count = kept;

@@ -11,8 +11,7 @@ bool sprof_note_if_thread_ran(struct sprof_profile *profile, const struct sprof_
  * input wants such threads too. */
 bool sprof_may_be_idle(const struct sprof_profile *profile, const struct sprof_sample *sample);
 
-/* Drops the cells of threads that never ran, and counts them. The others' cells lose their
- * `sleeper`, and may then repeat each other. False when memory runs out. */
+/* Drops the cells of threads that never ran, and counts them. False when memory runs out. */
 bool sprof_drop_idle_threads(struct sprof_profile *profile);
 
 #endif

@@ -4,7 +4,7 @@ static void name_cpu(struct sprof_table *table, const struct sprof_cell *cell,
                      struct sprof_subject *subject)
 {
     (void)table;
-    subject->cpu = cell->cpu;
+    subject->cpu = cell->cpu == SPROF_CELL_UNKNOWN_CPU ? SPROF_UNKNOWN_CPU : cell->cpu;
 }
 
 const struct sprof_view sprof_view_cpu = {
