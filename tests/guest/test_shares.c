@@ -22,9 +22,10 @@ START_TEST(functions_get_their_shares_and_whole_stacks)
     ck_assert_double_ge(number_at(REPORT("function"), "summary/stacks_complete"), 0.99);
 }
 
+/* The period varies, and loading takes a sample or two: with 800, neither comes near a point. */
 START_TEST(a_frequency_gives_the_same_shares)
 {
-    run_ok(SPROF("record", SPLIT("functions")));
+    run_ok(SPROF("record", (WORKLOAD("split")), "functions", "400000000"));
     assert_split_by_function(PERCENT);
 }
 
