@@ -34,8 +34,10 @@ static const char *const spellings[] = {"r11:u", "cpu_cycles:u", "armv8_pmuv3/ev
 
 START_TEST(every_spelling_counts_the_same)
 {
+    /* At a frequency, cycles pause now and then, which a raw count leaves out. */
+    const char *rate = strncmp(spellings[_i], "cycles", 6) == 0 ? "-c1000003" : "-F999";
     const struct recorded *recorded =
-        record_ok(SPROF("record", "-e", spellings[_i], SPLIT("functions")));
+        record_ok(SPROF("record", rate, "-e", spellings[_i], SPLIT("functions")));
     ck_assert_double_eq_tol(event_tally(recorded, 0, SPROF_EVENT_COUNTED), SPLIT_CYCLES,
                             START_UP_CYCLES);
 }
