@@ -4,7 +4,9 @@
 
 #define PERCENT "self/cycles/percent"
 #define REPORT(view) run_json(SPROF("report", "--by", view, "--format", "json"))
-#define RECORD(how) SPROF("record", "-e", "cycles", "-c", "1000003", SPLIT(how))
+/* The kernel takes a sample or three: of 800, those come nowhere near a point. */
+#define LONG_SPLIT(how) (WORKLOAD("split")), how, "400000000"
+#define RECORD(how) SPROF("record", "-e", "cycles", "-c", "1000003", LONG_SPLIT(how))
 
 static void assert_split_by_function(const char *percent)
 {
@@ -22,10 +24,9 @@ START_TEST(functions_get_their_shares_and_whole_stacks)
     ck_assert_double_ge(number_at(REPORT("function"), "summary/stacks_complete"), 0.99);
 }
 
-/* The period varies, and loading takes a sample or two: with 800, neither comes near a point. */
 START_TEST(a_frequency_gives_the_same_shares)
 {
-    run_ok(SPROF("record", (WORKLOAD("split")), "functions", "400000000"));
+    run_ok(SPROF("record", LONG_SPLIT("functions")));
     assert_split_by_function(PERCENT);
 }
 
