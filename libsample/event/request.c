@@ -181,7 +181,7 @@ static bool add_from_libpfm(const struct parser *parser, struct sprof_event_requ
         return sprof_fail(error, "cannot use the event %s: %s", name, error->message);
     if (has_bad_modifier(parser->pmus, name))
         return sprof_refuse_modifier(strrchr(name, ':') + 1, request.name, error);
-    if (strcmp(name, "wall-clock") == 0)
+    if (strcmp(name, SPROF_WALL_CLOCK_NAME) == 0)
         return sprof_fail(error, "wall-clock is no event for -e: sprof record --wall adds it");
     /* Vendors' names are in capitals. */
     if (sprof_looks_like_tracepoint(name) && islower((unsigned char)*name))
