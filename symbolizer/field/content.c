@@ -123,14 +123,39 @@ static bool find_variable(struct sprof_module_data *data, const struct sprof_ran
     return is_imported || size == 0 || size == object->end - object->start;
 }
 
+static bool is_in_image(const struct sprof_module_data *data, struct sprof_content content)
+{
+    const struct sprof_range *fixed = &data->statics.fixed;
+    return content.kind == SPROF_CONTENT_ADDRESS ||
+           (content.kind == SPROF_CONTENT_NUMBER && content.offset >= fixed->start &&
+            content.offset < fixed->end);
+}
+
+bool sprof_is_before_its_global(const struct sprof_module_data *data, struct sprof_content sum,
+                                struct sprof_content start)
+{
+    const struct sprof_ranges *objects = &data->statics.objects;
+    /* Thread-local variables are reached backwards from the thread pointer. */
+    return sum.stride && sum.offset < start.offset && start.offset < data->statics.thread_pointer &&
+           is_in_image(data, start) && is_in_image(data, sum) &&
+           sprof_ranges_find(objects, sum.offset) != sprof_ranges_find(objects, start.offset);
+}
+
+/* A compiler may have folded the constant of `a[i - 97]` into an address in the array before `a`,
+ * so only `a[i]` and `a[i + 1]` are believed. */
+static bool can_index_global(struct sprof_content pointer)
+{
+    struct sprof_spot spot = sprof_spot_of(pointer);
+    return sprof_is_indexable(spot) &&
+           (spot.type->kind != SPROF_TYPE_ARRAY ||
+            pointer.offset < 2 * SPROF_MAX(spot.type->element->size, spot.stride));
+}
+
 struct sprof_content sprof_typed_content(struct sprof_module_data *data,
                                          struct sprof_content content, const char **variable)
 {
-    const struct sprof_range *fixed = &data->statics.fixed;
     *variable = NULL;
-    if (content.kind != SPROF_CONTENT_ADDRESS &&
-        (content.kind != SPROF_CONTENT_NUMBER || content.offset < fixed->start ||
-         content.offset >= fixed->end))
+    if (!is_in_image(data, content))
         return content;
     const struct sprof_range *object = sprof_ranges_find(&data->statics.objects, content.offset);
     Dwarf_Die die;
@@ -142,7 +167,7 @@ struct sprof_content sprof_typed_content(struct sprof_module_data *data,
         return pointer;
     /* One object is no array, whatever the index is a multiple of. */
     pointer.stride = content.stride;
-    if (content.stride && !sprof_is_indexable(sprof_spot_of(pointer)))
+    if (content.stride && !can_index_global(pointer))
         return sprof_unknown_content(SPROF_FIELD_INDEXED);
     *variable = sprof_die_name(&die);
     return pointer;

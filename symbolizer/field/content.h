@@ -67,6 +67,11 @@ static inline bool sprof_is_same_content(const struct sprof_content *a,
 struct sprof_content sprof_add_contents(struct sprof_content base, struct sprof_content index,
                                         int64_t scale);
 
+/* Whether `sum` is an indexed address that constants have moved from the global at `start` into
+ * what lies before it, as in `counts[letter - 'a']`. */
+bool sprof_is_before_its_global(const struct sprof_module_data *data, struct sprof_content sum,
+                                struct sprof_content start);
+
 /* Turns the address of a global into a pointer to its type, and leaves anything else as it is.
  * Sets `variable` to the global's name, or NULL. */
 struct sprof_content sprof_typed_content(struct sprof_module_data *data,

@@ -126,10 +126,16 @@ static struct sprof_content operand(struct sprof_type_machine *machine, uint8_t 
 
 static struct sprof_content sum_of(struct sprof_type_machine *machine, struct sprof_sum sum)
 {
-    struct sprof_content total = operand(machine, sum.base);
+    const struct sprof_content terms[] = {
+        operand(machine, sum.base), operand(machine, sum.index),
+        sprof_exact_content(SPROF_CONTENT_NUMBER, sum.displacement)};
+    struct sprof_content total = terms[0];
     if (sum.index != SPROF_NO_OPERAND)
-        total = sprof_add_contents(total, operand(machine, sum.index), sum.scale);
+        total = sprof_add_contents(total, terms[1], sum.scale);
     total.offset += sum.displacement;
+    for (size_t i = 0; i < SPROF_COUNT_OF(terms); i++)
+        if (sprof_is_before_its_global(machine->data, total, terms[i]))
+            return sprof_unknown_content(SPROF_FIELD_INDEXED);
     return total;
 }
 

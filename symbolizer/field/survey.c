@@ -9,10 +9,10 @@ enum {
     MAX_NESTING = 64
 };
 
-enum depth {
-    NOT_WALKED,
-    OUTSIDE_FUNCTIONS,
-    EVERYWHERE
+/* The DIEs of those that one unit describes, the static ones in its functions too. */
+struct variables {
+    struct sprof_map by_address;
+    struct sprof_map by_symbol; /* those without a place */
 };
 
 struct definition {
@@ -25,7 +25,7 @@ struct definition {
 struct walk {
     struct sprof_survey *survey;
     struct sprof_unit *unit;
-    enum depth depth;
+    struct variables *own; /* NULL in the walk over all units */
     bool has_scopes;
     uintptr_t last_visited;
     struct sprof_name *scope;
@@ -62,11 +62,16 @@ bool sprof_die_next(Dwarf_Die *die)
 
 void sprof_survey_clear(struct sprof_survey *survey)
 {
+    for (size_t i = 0; i < sprof_map_count(&survey->own_variables); i++) {
+        struct variables *own = sprof_map_at(&survey->own_variables, i);
+        sprof_map_clear(&own->by_address);
+        sprof_map_clear(&own->by_symbol);
+    }
+    sprof_map_clear(&survey->own_variables);
     sprof_map_clear(&survey->walked);
     sprof_map_clear(&survey->scopes);
     sprof_map_clear(&survey->definitions);
     sprof_map_clear(&survey->globals);
-    sprof_map_clear(&survey->externals);
     sprof_arena_clear(&survey->names);
 }
 
@@ -111,7 +116,7 @@ static void add_by_symbol(struct walk *walk, Dwarf_Die *die)
     if (!symbol && walk->scope->length == 0)
         symbol = sprof_die_name(die);
     Dwarf_Die *variable =
-        symbol ? put(walk->survey, &walk->survey->externals, symbol, strlen(symbol), sizeof(*die))
+        symbol ? put(walk->survey, &walk->own->by_symbol, symbol, strlen(symbol), sizeof(*die))
                : NULL;
     if (variable)
         *variable = *die;
@@ -126,11 +131,11 @@ static void add_variable(struct walk *walk, Dwarf_Die *die, bool is_local)
                 sprof_single_location(dwarf_attr(die, DW_AT_location, &attribute), &expression)
             ? static_address(walk, expression)
             : 0;
-    if (!address && walk->depth == EVERYWHERE && !is_local)
+    if (!address && walk->own && !is_local)
         add_by_symbol(walk, die);
+    struct sprof_map *placed = walk->own ? &walk->own->by_address : &walk->survey->globals;
     Dwarf_Die *variable =
-        address ? put(walk->survey, &walk->survey->globals, &address, sizeof(address), sizeof(*die))
-                : NULL;
+        address ? put(walk->survey, placed, &address, sizeof(address), sizeof(*die)) : NULL;
     if (variable && !variable->addr)
         *variable = *die;
 }
@@ -158,7 +163,7 @@ static void add_definition(struct walk *walk, Dwarf_Die *named)
 static void keep_scope(struct walk *walk, Dwarf_Die *die)
 {
     struct sprof_survey *survey = walk->survey;
-    if (walk->depth != EVERYWHERE || walk->scope->length == 0)
+    if (!walk->own || walk->scope->length == 0)
         return;
     const char **scope = (const char **)put(survey, &survey->scopes, (const void *)&die->addr,
                                             sizeof(die->addr), sizeof(*scope));
@@ -168,8 +173,7 @@ static void keep_scope(struct walk *walk, Dwarf_Die *die)
     sprof_allocated(survey->units->findings, *scope);
 }
 
-static void walk_unit(struct sprof_survey *survey, Dwarf_CU *cu, enum depth depth,
-                      unsigned nesting);
+static void walk_outside_functions(struct sprof_survey *survey, Dwarf_CU *cu, unsigned nesting);
 static void walk_children(struct walk *walk, Dwarf_Die *parent, unsigned nesting, bool is_local);
 
 static void walk_scope(struct walk *walk, Dwarf_Die *die, unsigned nesting, bool is_local)
@@ -181,7 +185,7 @@ static void walk_scope(struct walk *walk, Dwarf_Die *die, unsigned nesting, bool
         keep_scope(walk, die);
     if (name) {
         sprof_name_append_text(walk->scope, name);
-        if (is_type && !is_local)
+        if (is_type && !is_local && !walk->own)
             add_definition(walk, die);
         sprof_name_append_text(walk->scope, "::");
     }
@@ -215,12 +219,12 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, unsigned nesting
             break;
         case DW_TAG_subprogram:
         case DW_TAG_lexical_block:
-            if (walk->depth == EVERYWHERE)
+            if (walk->own)
                 walk_children(walk, &die, nesting + 1, true);
             break;
         case DW_TAG_imported_unit:
-            if (sprof_die_follow(&die, DW_AT_import, &imported))
-                walk_unit(walk->survey, imported.cu, OUTSIDE_FUNCTIONS, nesting + 1);
+            if (!walk->own && sprof_die_follow(&die, DW_AT_import, &imported))
+                walk_outside_functions(walk->survey, imported.cu, nesting + 1);
             break;
         default:
             break;
@@ -228,52 +232,66 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, unsigned nesting
     }
 }
 
-static void walk_unit(struct sprof_survey *survey, Dwarf_CU *cu, enum depth depth, unsigned nesting)
+static void walk_unit(struct sprof_survey *survey, struct sprof_unit *unit, struct variables *own,
+                      unsigned nesting)
 {
-    struct sprof_unit *unit = sprof_unit_of(survey->units, cu);
-    uintptr_t key = (uintptr_t)unit;
-    enum depth *walked =
-        unit ? put(survey, &survey->walked, &key, sizeof(key), sizeof(*walked)) : NULL;
-    if (!walked || *walked >= depth)
-        return;
-    *walked = depth;
     struct sprof_name scope;
     sprof_name_clear(&scope);
-    struct walk walk = {survey, unit, depth, sprof_has_qualified_names(&unit->die), 0, &scope};
+    struct walk walk = {survey, unit, own, sprof_has_qualified_names(&unit->die), 0, &scope};
     walk_children(&walk, &unit->die, nesting, false);
 }
 
-static void walk_all_of(struct sprof_survey *survey, Dwarf_CU *cu)
+static void walk_outside_functions(struct sprof_survey *survey, Dwarf_CU *cu, unsigned nesting)
 {
-    walk_unit(survey, cu, EVERYWHERE, 0);
+    struct sprof_unit *unit = sprof_unit_of(survey->units, cu);
+    uintptr_t key = (uintptr_t)unit;
+    if (unit && !sprof_map_find(&survey->walked, &key, sizeof(key)) &&
+        put(survey, &survey->walked, &key, sizeof(key), 0))
+        walk_unit(survey, unit, NULL, nesting);
+}
+
+/* NULL when the unit cannot be read. */
+static const struct variables *walk_all_of(struct sprof_survey *survey, Dwarf_CU *cu)
+{
+    struct sprof_unit *unit = sprof_unit_of(survey->units, cu);
+    uintptr_t key = (uintptr_t)unit;
+    struct variables *own = sprof_map_find(&survey->own_variables, &key, sizeof(key));
+    if (own || !unit)
+        return own;
+    own = put(survey, &survey->own_variables, &key, sizeof(key), sizeof(*own));
+    if (own)
+        walk_unit(survey, unit, own, 0);
+    return own;
 }
 
 static void complete(struct sprof_survey *survey)
 {
     for (size_t i = 0; !survey->is_complete && i < survey->units->entries.count; i++)
-        walk_unit(survey, survey->units->entries.items[i].cu, OUTSIDE_FUNCTIONS, 0);
+        walk_outside_functions(survey, survey->units->entries.items[i].cu, 0);
     survey->is_complete = true;
+}
+
+static bool find_die(const struct sprof_map *dies, const void *key, size_t key_size, Dwarf_Die *die)
+{
+    const Dwarf_Die *found = sprof_map_find(dies, key, key_size);
+    if (found)
+        *die = *found;
+    return found;
 }
 
 bool sprof_find_global(struct sprof_survey *survey, uint64_t address, Dwarf_Die *variable)
 {
-    if (!sprof_map_find(&survey->globals, &address, sizeof(address)))
-        walk_all_of(survey, survey->at_hand);
-    if (!sprof_map_find(&survey->globals, &address, sizeof(address)))
-        complete(survey);
-    const Dwarf_Die *found = sprof_map_find(&survey->globals, &address, sizeof(address));
-    if (found)
-        *variable = *found;
-    return found;
+    const struct variables *own = walk_all_of(survey, survey->at_hand);
+    if (own && find_die(&own->by_address, &address, sizeof(address), variable))
+        return true;
+    complete(survey);
+    return find_die(&survey->globals, &address, sizeof(address), variable);
 }
 
 bool sprof_find_external(struct sprof_survey *survey, const char *symbol, Dwarf_Die *variable)
 {
-    walk_all_of(survey, survey->at_hand);
-    const Dwarf_Die *found = sprof_map_find(&survey->externals, symbol, strcspn(symbol, "@"));
-    if (found)
-        *variable = *found;
-    return found;
+    const struct variables *own = walk_all_of(survey, survey->at_hand);
+    return own && find_die(&own->by_symbol, symbol, strcspn(symbol, "@"), variable);
 }
 
 const char *sprof_scope_of_type(struct sprof_survey *survey, Dwarf_Die *type)

@@ -1,6 +1,6 @@
 /* What only a walk over whole units can tell: the global variables, the scope of a type's name, and
  * the definition of a type that another unit only declares. The other units are walked only when
- * the one at hand does not have the answer. */
+ * the one at hand does not have the answer. No answer depends on what was asked before. */
 #ifndef SPROF_FIELD_SURVEY_H
 #define SPROF_FIELD_SURVEY_H
 
@@ -12,13 +12,15 @@
 /* Starts zeroed but for `units`. */
 struct sprof_survey {
     struct sprof_units *units;
-    Dwarf_CU *at_hand;       /* the unit of the code that asks; the owner keeps it up to date */
-    struct sprof_map walked; /* by unit */
-    struct sprof_map scopes; /* by a type's DIE */
+    Dwarf_CU *at_hand; /* the unit of the code that asks; the owner keeps it up to date */
+    struct sprof_arena names;
+    /* From walks over all of one unit. */
+    struct sprof_map own_variables; /* by unit */
+    struct sprof_map scopes;        /* by a type's DIE */
+    /* From the one walk over the outer DIEs of all units. */
+    struct sprof_map walked;      /* a set of units */
     struct sprof_map definitions; /* by qualified name */
     struct sprof_map globals;     /* by address */
-    struct sprof_map externals;   /* by symbol */
-    struct sprof_arena names;
     bool is_complete;
 };
 

@@ -221,8 +221,9 @@ struct sprof_type *sprof_type_of(struct sprof_types *types, Dwarf_Die *owner)
         return &types->opaque;
     bool added;
     types->by_die.value_size = sizeof(struct sprof_type);
-    struct sprof_type *type =
-        sprof_map_put(&types->by_die, (const void *)&die.addr, sizeof(die.addr), &added);
+    /* A type without a name takes that of the typedef through which it is reached. */
+    const void *key[] = {die.addr, dwarf_hasattr(&die, DW_AT_name) ? NULL : alias.addr};
+    struct sprof_type *type = sprof_map_put(&types->by_die, (const void *)key, sizeof(key), &added);
     if (!sprof_allocated(types->survey.units->findings, type))
         return &types->opaque;
     if (!added)

@@ -30,6 +30,7 @@ const struct known_field c_fields[] = {
     {"thread_data", "sheets.mark", 4096, 9},
     {"header", "kind", 8, 11},
     {"entry", NULL, 0, 0},
+    {"neighbour", NULL, 0, 0},
     {0},
 };
 

@@ -56,6 +56,16 @@ extern struct row far_rows[19];
 static struct row rows[31];
 _Alignas(PAGE) long counters[17 * PAGE / sizeof(long)];
 
+/* In either order, the constant of an index into `letters` leads into a neighbour. */
+struct neighbour {
+    _Alignas(PAGE) long untouched;
+};
+__attribute__((used)) struct neighbour one_neighbour[8];
+__attribute__((used)) struct letter {
+    _Alignas(PAGE) long count;
+} letters[8];
+__attribute__((used)) struct neighbour other_neighbour[8];
+
 APART static long sum_balances(const struct account *account, const struct account *end)
 {
     long sum = 0;
@@ -178,6 +188,12 @@ APART static void set_globals(void)
         counters[opaque(i * (long)(PAGE / sizeof(long)))] = i;
 }
 
+APART static void count_letters(long wide, int narrow)
+{
+    letters[wide - 5].count = 1;
+    letters[narrow - 5].count = 1;
+}
+
 #define TIMES(count) for (long i = opaque(count); i > 0; i--)
 
 int main(void)
@@ -208,6 +224,7 @@ int main(void)
     }
     TIMES(11) set_kind(fresh_pages(1), opaque(0));
     set_globals();
+    count_letters(opaque(7), (int)opaque(9));
     touch_elsewhere();
     return (int)(sum + rows[opaque(0)].total + far_rows[opaque(0)].key + counters[opaque(0)]);
 }
