@@ -135,12 +135,12 @@ static void build_stack(struct sprof_collector *collector, struct sprof_task *ta
 }
 
 static uint32_t intern_access(struct sprof_collector *collector, const struct sprof_task *task,
-                              const struct sprof_raw_sample *sample, struct sprof_sample_data *data)
+                              const struct sprof_record *record, struct sprof_sample_data *data)
 {
-    if (sample->data_addr == 0 && sample->data_source == 0)
+    if (record->sample.data_addr == 0 && record->sample.data_source == 0)
         return SPROF_NO_ATTRIBUTES;
     struct sprof_attributes attributes = {0};
-    return sprof_describe_access(&collector->locator, task->group, sample, &attributes, data)
+    return sprof_describe_access(&collector->locator, task->group, record, &attributes, data)
                ? sprof_catalog_add_attributes(collector->catalog, &attributes)
                : SPROF_NO_ID;
 }
@@ -179,7 +179,7 @@ static bool emit_sample(struct sprof_collector *collector, struct sprof_task *ta
                                   .cpu = record->cpu,
                                   .exact_ip = record->misc & PERF_RECORD_MISC_EXACT_IP};
     sample.attributes = record->sample.stack_source == SPROF_FROM_SAMPLE
-                            ? intern_access(collector, task, &record->sample, &sample.data)
+                            ? intern_access(collector, task, record, &sample.data)
                             : intern_state(collector, task, &record->sample);
     uint64_t filter = collector->run->events[event].branch_filter;
     if (sample.thread == SPROF_NO_ID || sample.stack == SPROF_NO_ID ||
@@ -190,16 +190,6 @@ static bool emit_sample(struct sprof_collector *collector, struct sprof_task *ta
     return collector->sink.take(collector->sink.context, &sample, error);
 }
 
-static bool check_data_map(struct sprof_tasks *tasks, struct sprof_task_group *group,
-                           const struct sprof_record *record)
-{
-    return !tasks->keeps_data_maps || record->sample.data_addr == 0 ||
-           (sprof_data_look_settle(&group->data_look, &group->data_map, &tasks->data_names,
-                                   record->time_ns) &&
-            sprof_data_look_renew(&group->data_look, &tasks->data_names, record->tid,
-                                  record->time_ns));
-}
-
 static bool take_sample(struct sprof_collector *collector, const struct sprof_record *record,
                         uint32_t event, struct sprof_error *error)
 {
@@ -208,7 +198,7 @@ static bool take_sample(struct sprof_collector *collector, const struct sprof_re
     if (!task ||
         !sprof_moved_text_check(&task->group->moved_text, &task->group->process, collector->host,
                                 record->tid, record->time_ns) ||
-        !check_data_map(&collector->tasks, task->group, record))
+        !sprof_check_data_map(&collector->tasks, task->group, record))
         return sprof_out_of_memory(error);
     const struct sprof_raw_sample *sample = &record->sample;
     struct sprof_built_stack *stack = &collector->previous;

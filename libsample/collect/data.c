@@ -111,25 +111,40 @@ static uint64_t scramble(uint64_t space, uint64_t address)
 }
 
 static struct sprof_region region_at(const struct sprof_locator *locator,
-                                     const struct sprof_task_group *group, uint64_t runtime_addr)
+                                     const struct sprof_task_group *group, uint64_t runtime_addr,
+                                     uint64_t time_ns)
 {
     if (runtime_addr >= KERNEL_HALF)
         return (struct sprof_region){SPROF_DATA_MAPPING, locator->kernel_image, KERNEL_HALF,
                                      runtime_addr};
-    struct sprof_region region = sprof_region_at(&group->data_map, runtime_addr);
-    /* A file that is there a moment later may have come since, but heap stays heap. */
-    if (region.kind == SPROF_DATA_UNMAPPED &&
-        sprof_region_at(&group->data_look.seen, runtime_addr).kind == SPROF_DATA_HEAP)
-        region.kind = SPROF_DATA_HEAP;
-    return region;
+    return sprof_data_look_region(&group->data_look, &group->data_map, runtime_addr, time_ns);
+}
+
+bool sprof_check_data_map(struct sprof_tasks *tasks, struct sprof_task_group *group,
+                          const struct sprof_record *record)
+{
+    struct sprof_data_look *look = &group->data_look;
+    uint64_t runtime_addr = record->sample.data_addr;
+    if (!tasks->keeps_data_maps || runtime_addr == 0)
+        return true;
+    if (!sprof_data_look_settle(look, &group->data_map, &tasks->data_names, record->time_ns))
+        return false;
+    enum sprof_data_kind kind = sprof_region_at(&group->data_map, runtime_addr).kind;
+    bool is_of_no_binary = (kind == SPROF_DATA_UNMAPPED || kind == SPROF_DATA_MAPPING) &&
+                           runtime_addr < KERNEL_HALF &&
+                           sprof_global_at(&group->process, runtime_addr).code_addr == 0;
+    look->has_moved_one |= is_of_no_binary && kind == SPROF_DATA_UNMAPPED;
+    return sprof_data_look_renew(look, &tasks->data_names, record->tid, record->time_ns,
+                                 is_of_no_binary && kind == SPROF_DATA_MAPPING && look->has_blocks);
 }
 
 static bool describe_address(struct sprof_locator *locator, const struct sprof_task_group *group,
-                             uint64_t runtime_addr, struct sprof_attributes *attributes,
+                             const struct sprof_record *record, struct sprof_attributes *attributes,
                              struct sprof_sample_data *data)
 {
+    uint64_t runtime_addr = record->sample.data_addr;
     uint64_t *values = attributes->values;
-    struct sprof_region region = region_at(locator, group, runtime_addr);
+    struct sprof_region region = region_at(locator, group, runtime_addr, record->time_ns);
     if (values[SPROF_ATTRIBUTE_ACCESS] != 0)
         data->scrambled_addr = region.shared_object
                                    ? scramble(region.shared_object, region.offset)
@@ -150,14 +165,14 @@ static bool describe_address(struct sprof_locator *locator, const struct sprof_t
 }
 
 bool sprof_describe_access(struct sprof_locator *locator, const struct sprof_task_group *group,
-                           const struct sprof_raw_sample *sample,
-                           struct sprof_attributes *attributes, struct sprof_sample_data *data)
+                           const struct sprof_record *record, struct sprof_attributes *attributes,
+                           struct sprof_sample_data *data)
 {
+    const struct sprof_raw_sample *sample = &record->sample;
     attributes->values[SPROF_ATTRIBUTE_ACCESS] = sprof_access_of(sample->data_source);
     if (attributes->values[SPROF_ATTRIBUTE_ACCESS] != 0) {
         attributes->values[SPROF_ATTRIBUTE_LEVEL] = sprof_level_of(sample->data_source);
         data->latency = sample->latency;
     }
-    return sample->data_addr == 0 ||
-           describe_address(locator, group, sample->data_addr, attributes, data);
+    return sample->data_addr == 0 || describe_address(locator, group, record, attributes, data);
 }

@@ -9,7 +9,11 @@
 /* By the segments of the binaries whose code is mapped. */
 struct sprof_global sprof_global_at(const struct sprof_process *process, uint64_t runtime_addr);
 
-/* These two are false when memory runs out. */
+/* These three are false when memory runs out. */
+
+/* Brings the data map up to a sample's time, and looks at the real mappings if that is due. */
+bool sprof_check_data_map(struct sprof_tasks *tasks, struct sprof_task_group *group,
+                          const struct sprof_record *record);
 
 /* Sets the attributes that say which variable it is, if any. */
 bool sprof_describe_global(struct sprof_locator *locator, const struct sprof_process *process,
@@ -17,7 +21,7 @@ bool sprof_describe_global(struct sprof_locator *locator, const struct sprof_pro
 
 /* Fills in zeroed attributes and data, from a sample that may be of an access. */
 bool sprof_describe_access(struct sprof_locator *locator, const struct sprof_task_group *group,
-                           const struct sprof_raw_sample *sample,
-                           struct sprof_attributes *attributes, struct sprof_sample_data *data);
+                           const struct sprof_record *record, struct sprof_attributes *attributes,
+                           struct sprof_sample_data *data);
 
 #endif

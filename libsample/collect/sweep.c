@@ -75,9 +75,9 @@ static bool look_at_data(struct sprof_sweep *sweep, struct sprof_tasks *tasks)
     uint64_t start_ns = count > 0 ? host->ops.now_ns(host) : 0;
     for (size_t i = 0; i < count && host->ops.now_ns(host) - start_ns < LOOKS_NS; i++) {
         struct sprof_task_group *group = sprof_map_at(&tasks->groups, sweep->looks++ % count);
-        if (group->data_look.due_ns != 0 && !group->leader_exited &&
+        if (group->data_look.end_ns != 0 && !group->leader_exited &&
             !sprof_data_look_renew(&group->data_look, &tasks->data_names, group->process.pid,
-                                   start_ns))
+                                   start_ns, false))
             return false;
     }
     return true;

@@ -12,6 +12,8 @@
 
 enum {
     LARGEST_GUARD = 64 << 10,
+    LEAST_MAPPED_BLOCK = 128 << 10, /* of malloc */
+    WIDEST_GAP = 1 << 30,           /* between the mappings that mmap has placed */
     ARENA_ALIGNMENT = 64 << 20,
     /* The kernel maps nothing this near below the main stack. */
     STACK_GAP = 128 << 20
@@ -109,6 +111,18 @@ bool sprof_data_map_add(struct sprof_process *map, struct sprof_images *names,
     bool mapped = sprof_process_map(map, mapping);
     sprof_image_release(mapping.image);
     return mapped;
+}
+
+bool sprof_is_movable_block(const struct sprof_process *map, const struct sprof_raw_mapping *raw)
+{
+    if (raw->length < LEAST_MAPPED_BLOCK || !is_private_memory(raw) || raw->is_inaccessible ||
+        strcmp(raw->path, HEAP) == 0)
+        return false;
+    /* A program's zeroed data and the start of brk's heap look alike, but lie far below all else.
+     */
+    uint64_t end = raw->start + raw->length;
+    const struct sprof_mapping *above = sprof_process_next_mapping(map, end);
+    return !above || above->start < end + WIDEST_GAP;
 }
 
 /* What is mapped from `start` to the next change. A gap has no image. */

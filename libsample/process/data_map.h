@@ -19,6 +19,9 @@ bool sprof_data_map_end_stack(struct sprof_process *map, uint64_t top);
 bool sprof_data_map_correct(struct sprof_process *map, struct sprof_images *names,
                             const struct sprof_process *seen);
 
+/* Whether a new mapping may be one of malloc's large blocks, which realloc moves. */
+bool sprof_is_movable_block(const struct sprof_process *map, const struct sprof_raw_mapping *raw);
+
 struct sprof_region {
     enum sprof_data_kind kind; /* never a global, which only its binary can tell */
     struct sprof_image *name;  /* NULL when the kind says it all */

@@ -18,8 +18,7 @@ static void forget_mappings(struct sprof_task_group *group)
 {
     sprof_process_unmap_all(&group->process);
     sprof_process_unmap_all(&group->data_map);
-    sprof_process_unmap_all(&group->data_look.seen);
-    group->data_look.due_ns = 0;
+    sprof_data_look_clear(&group->data_look);
     sprof_moved_text_clear(&group->moved_text);
 }
 
@@ -141,6 +140,7 @@ bool sprof_tasks_note_neighbour(struct sprof_tasks *tasks, const struct sprof_re
 
 static bool inherit_mappings(struct sprof_task_group *child, const struct sprof_task_group *parent)
 {
+    child->data_look.has_blocks = parent->data_look.has_blocks;
     return sprof_process_inherit(&child->process, &parent->process) &&
            sprof_process_inherit(&child->data_map, &parent->data_map) &&
            sprof_moved_text_inherit(&child->moved_text, &parent->moved_text);
@@ -192,8 +192,7 @@ bool sprof_tasks_apply(struct sprof_tasks *tasks, const struct sprof_record *rec
     switch (record->type) {
     case PERF_RECORD_MMAP:
         if (tasks->keeps_data_maps &&
-            (!sprof_data_map_add(&group->data_map, &tasks->data_names, &record->mapping) ||
-             !sprof_data_look_add(&group->data_look, &tasks->data_names, record)))
+            !sprof_data_look_add(&group->data_look, &group->data_map, &tasks->data_names, record))
             return false;
         return !record->mapping.executable || apply_mapping(tasks, group, record);
     case PERF_RECORD_COMM:

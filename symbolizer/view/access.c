@@ -98,6 +98,8 @@ const char *sprof_datum_text(struct sprof_table *table, const struct sprof_subje
         return "[no address]";
     if (!subject->data)
         return subject->attribute == SPROF_DATA_GLOBAL ? "[no symbol]" : "[unknown]";
+    if (subject->attribute == SPROF_DATA_MAPPING_OR_HEAP)
+        return sprof_table_printf(table, "%s or [heap]", subject->data);
     if (subject->attribute != SPROF_DATA_GLOBAL || table->profile->input->full_names)
         return subject->data;
     struct sprof_name brief;
@@ -119,7 +121,9 @@ static struct sprof_value get_kind(struct sprof_table *table, const struct sprof
     static const char *const names[SPROF_DATA_KIND_COUNT] = {[SPROF_DATA_GLOBAL] = "global",
                                                              [SPROF_DATA_STACK] = "stack",
                                                              [SPROF_DATA_HEAP] = "heap",
-                                                             [SPROF_DATA_MAPPING] = "mapping"};
+                                                             [SPROF_DATA_MAPPING] = "mapping",
+                                                             [SPROF_DATA_MAPPING_OR_HEAP] =
+                                                                 "mapping or heap"};
     return sprof_text_value(names[sprof_row_subject(row)->attribute]);
 }
 

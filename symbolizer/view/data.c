@@ -102,8 +102,7 @@ static bool fill_data(struct sprof_table *table, const struct sprof_view_request
     if (sprof_cost_share(filling.unmapped, profile->events.items[profile->lead_event].kept) >=
         LEAST_NOTED_SHARE)
         sprof_table_note(table, "[unknown] data is in no mapping that the kernel reported, as just "
-                                "after realloc has moved a large block; such a block may also pass "
-                                "for a file that had just been unmapped");
+                                "after realloc has moved a large block");
     sprof_map_clear(&filling.rows);
     sprof_map_clear(&filling.namesakes);
     sprof_variables_clear(&filling.variables);

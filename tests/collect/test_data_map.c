@@ -1,10 +1,12 @@
 /* What addresses are in, above all where mremap has moved a block unannounced. The mappings are
  * this process's own; the records and the clock are made up. */
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "collect/collector.h"
+#include "harness/program.h"
 #include "harness/suite.h"
 #include "host/live.h"
 #include "support/clock.h"
@@ -62,6 +64,12 @@ static uint64_t kind_at(uint64_t time_ms, const char *address)
     return sprof_catalog_attributes(catalog, last.attributes)->values[SPROF_ATTRIBUTE_DATA_KIND];
 }
 
+static void announce_file(uint64_t time_ms, const char *place, const char *path)
+{
+    feed(time_ms, (struct sprof_record){PERF_RECORD_MMAP,
+                                        .mapping = {(uintptr_t)place, SIZE, .path = path}});
+}
+
 static char *map(int access, int fd)
 {
     char *memory = mmap(NULL, SIZE, access, MAP_PRIVATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
@@ -84,9 +92,10 @@ START_TEST(a_moved_block_is_heap_from_the_look_on)
 {
     char *file = map_file();
     char *other_file = map_file();
+    map(PROT_READ | PROT_WRITE, -1);
     start();
     move_heap_to(file);
-    ck_assert_uint_eq(kind_at(900, file), SPROF_DATA_MAPPING);
+    ck_assert_uint_eq(kind_at(900, file), SPROF_DATA_MAPPING_OR_HEAP);
     ck_assert_uint_eq(kind_at(1001, file), SPROF_DATA_HEAP);
     ck_assert_uint_eq(kind_at(1002, other_file), SPROF_DATA_MAPPING);
 }
@@ -135,11 +144,10 @@ START_TEST(a_slow_look_changes_nothing_that_happened_during_it)
     tick_ms = 100;
     kind_at(900, file);
     uint64_t during_ms = clock_ms - 50;
-    ck_assert_uint_eq(kind_at(during_ms, file), SPROF_DATA_MAPPING);
-    feed(during_ms, (struct sprof_record){PERF_RECORD_MMAP,
-                                          .mapping = {(uintptr_t)heap, SIZE, .path = "/new"}});
+    ck_assert_uint_eq(kind_at(during_ms, file), SPROF_DATA_MAPPING_OR_HEAP);
+    announce_file(during_ms, heap, "/new");
     ck_assert_uint_eq(kind_at(during_ms + 60, file), SPROF_DATA_HEAP);
-    ck_assert_uint_eq(kind_at(during_ms + 60, heap), SPROF_DATA_MAPPING);
+    ck_assert_uint_eq(kind_at(during_ms + 60, heap), SPROF_DATA_MAPPING_OR_HEAP);
 }
 
 START_TEST(a_later_announcement_outlasts_a_look)
@@ -147,9 +155,27 @@ START_TEST(a_later_announcement_outlasts_a_look)
     char *heap = map(PROT_READ | PROT_WRITE, -1);
     start();
     ck_assert_uint_eq(kind_at(900, heap), SPROF_DATA_HEAP);
-    feed(1010, (struct sprof_record){PERF_RECORD_MMAP,
-                                     .mapping = {(uintptr_t)heap, SIZE, .path = "/new"}});
-    ck_assert_uint_eq(kind_at(1020, heap), SPROF_DATA_MAPPING);
+    announce_file(1010, heap, "/new");
+    /* The next look finds no such file. */
+    ck_assert_uint_eq(kind_at(1020, heap), SPROF_DATA_MAPPING_OR_HEAP);
+}
+
+START_TEST(where_blocks_move_a_file_needs_a_later_look_and_some_age)
+{
+    char *file = map_file();
+    char *reserved = map(PROT_NONE, -1);
+    map(PROT_READ | PROT_WRITE, -1);
+    start();
+    announce_file(800, file, keep(realpath("table", NULL)));
+    ck_assert_uint_eq(kind_at(900, file), SPROF_DATA_MAPPING);
+    move_heap_to(reserved);
+    kind_at(910, reserved);
+    ck_assert_uint_eq(kind_at(920, file), SPROF_DATA_MAPPING_OR_HEAP);
+    /* This look is so slow that no other is due for a long time. */
+    clock_ms = 3000;
+    tick_ms = 100;
+    ck_assert_uint_eq(kind_at(2900, file), SPROF_DATA_MAPPING);
+    ck_assert_uint_eq(kind_at(4000, file), SPROF_DATA_MAPPING_OR_HEAP);
 }
 
 START_TEST(a_stack_may_start_where_an_arena_could)
@@ -189,6 +215,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_file_that_has_gone_names_nothing);
     tcase_add_test(tests, a_slow_look_changes_nothing_that_happened_during_it);
     tcase_add_test(tests, a_later_announcement_outlasts_a_look);
+    tcase_add_test(tests, where_blocks_move_a_file_needs_a_later_look_and_some_age);
     tcase_add_test(tests, a_stack_may_start_where_an_arena_could);
     tcase_add_test(tests, shared_memory_is_not_called_a_device);
 }

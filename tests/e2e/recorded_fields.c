@@ -158,6 +158,9 @@ void record_running_touches(void)
     struct child recorder = start_recording(
         SPROF("record", "--data", "-e", "page-faults", "-c", "1", "--depth", "0", "-p", pid), NULL);
     kill(target.pid, SIGUSR1);
-    ck_assert_int_eq(finish_program(&target).status, 0);
+    await_output(&target, "done");
+    kill(recorder.pid, SIGINT);
     ck_assert_int_eq(finish_program(&recorder).status, 0);
+    kill(target.pid, SIGUSR1);
+    ck_assert_int_eq(finish_program(&target).status, 0);
 }

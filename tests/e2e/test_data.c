@@ -67,6 +67,26 @@ START_TEST(perf_files_give_the_same)
     assert_touches("perf.data");
 }
 
+START_TEST(a_moved_block_never_passes_for_a_file)
+{
+    if (_i == 0)
+        run_ok(SPROF("record", FAULTS, "--depth", "0", "-o", "moved.data", WORKLOAD("regrows")));
+    else
+        run_ok(ARGV("perf", "record", "-N", "-d", "-e", "page-faults/name=page-faults/", "-c", "1",
+                    "-o", "moved.data", WORKLOAD("regrows")));
+    json_t *report = run_json(
+        SPROF("report", "moved.data", "--by", "data", "--focus", "^fill$", "--format", "json"));
+    ck_assert_ptr_null(row_with(report, "kind", "mapping"));
+    const json_t *rows = json_object_get(report, "rows");
+    double faults = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        faults += number_at(json_array_get(rows, i), "self/page-faults/samples");
+    ck_assert_double_eq(faults, 511);
+    if (_i == 1)
+        assert_contains(run_ok(SPROF("report", "moved.data", "--by", "data")).out,
+                        "input or [heap]");
+}
+
 START_TEST(what_is_missing_is_said)
 {
     run_ok(SPROF("record", "-e", "page-faults", "-c", "1", "true"));
@@ -89,5 +109,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_running_process_has_its_mappings_read);
     tcase_add_test(tests, a_pack_has_the_names_and_no_file_has_addresses);
     tcase_add_test(tests, perf_files_give_the_same);
+    tcase_add_loop_test(tests, a_moved_block_never_passes_for_a_file, 0, 2);
     tcase_add_test(tests, what_is_missing_is_said);
 }

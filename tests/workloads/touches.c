@@ -1,5 +1,5 @@
 /* Faults a known number of times in each kind of memory. With an argument it first prints "ready",
- * and waits for SIGUSR1. */
+ * and waits for SIGUSR1; and again at the end, with "done". */
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -53,13 +53,13 @@ static char *map(void *place, long pages, int flags, int fd)
     return memory;
 }
 
-static void await_signal(void)
+static void await_signal(const char *state)
 {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGUSR1);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    puts("ready");
+    puts(state);
     fflush(stdout);
     int number;
     sigwait(&signals, &number);
@@ -73,22 +73,28 @@ int main(int argc, char **argv)
     if (fd < 0 || ftruncate(fd, (off_t)FILE_PAGES * PAGE) != 0)
         return 1;
     char *file = map(NULL, FILE_PAGES, MAP_PRIVATE, fd);
+    char *replaced = map(NULL, FILE_PAGES, MAP_PRIVATE, fd);
+    /* Once there is a block that realloc could move, only a look at the live process proves a file.
+     */
+    if (argc == 1)
+        touch(file, FILE_PAGES);
     /* Older kernels merge it with the thread's stack. */
     char *block = malloc(72L * PAGE);
     pthread_t thread;
     pthread_barrier_init(&start, NULL, 2);
     pthread_create(&thread, NULL, run_thread, NULL);
-    if (argc > 1)
-        await_signal();
+    if (argc > 1) {
+        await_signal("ready");
+        touch(file, FILE_PAGES);
+    }
     pthread_barrier_wait(&start);
     pthread_join(thread, NULL);
 
     touch(zeroed, sizeof(zeroed) / PAGE);
     touch(filled, sizeof(filled) / PAGE);
     touch_stack(61);
-    touch(file, FILE_PAGES);
-    /* The heap takes the file's place. */
-    touch(map(file, FILE_PAGES, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1), FILE_PAGES);
+    /* The heap takes a file's place. */
+    touch(map(replaced, FILE_PAGES, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1), FILE_PAGES);
     touch(block + PAGE, 71);
     free(block);
     touch((char *)sbrk(12L * PAGE) + PAGE, 11);
@@ -96,5 +102,9 @@ int main(int argc, char **argv)
         touch(of_child, sizeof(of_child) / PAGE);
         _exit(0);
     }
-    return wait(NULL) < 0;
+    if (wait(NULL) < 0)
+        return 1;
+    if (argc > 1)
+        await_signal("done");
+    return 0;
 }

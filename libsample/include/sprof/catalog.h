@@ -166,6 +166,7 @@ enum sprof_data_kind {
     SPROF_DATA_STACK,
     SPROF_DATA_HEAP, /* any other private memory without a file */
     SPROF_DATA_MAPPING,
+    SPROF_DATA_MAPPING_OR_HEAP, /* a block may have moved, unannounced, to where it had been */
     SPROF_DATA_KIND_COUNT
 };
 
