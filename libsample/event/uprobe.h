@@ -4,9 +4,7 @@
 #define SPROF_EVENT_UPROBE_H
 
 #include "event/pmus.h"
-
-#define SPROF_PROBE_PREFIX "uprobe:"
-#define SPROF_PROBE_FORM SPROF_PROBE_PREFIX "BINARY:FUNCTION"
+#include "sprof/machine.h"
 
 /* Whether this user may set probes: 0, or the errno. */
 int sprof_try_uprobes(const struct sprof_pmus *pmus);

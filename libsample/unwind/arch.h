@@ -13,6 +13,7 @@
 #define SPROF_HAS_LINK_REGISTER false
 #define SPROF_CODE_ADDRESS_MASK UINT64_MAX
 enum {
+    SPROF_REG_FIRST_ARGUMENT = 5,
     SPROF_REG_FP = 6,
     SPROF_REG_SP = 7,
     SPROF_REG_RETURN = 16,
@@ -27,6 +28,7 @@ enum {
 /* Programs are loaded below 2^48; the bits above hold a return address's signature. */
 #define SPROF_CODE_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 enum {
+    SPROF_REG_FIRST_ARGUMENT = 0,
     SPROF_REG_FP = 29,
     SPROF_REG_RETURN = 30,
     SPROF_REG_SP = 31,

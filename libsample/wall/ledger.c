@@ -178,7 +178,7 @@ static bool begin_wait(struct sprof_ledger *ledger, struct account *account,
 {
     const struct sprof_seen_wait *seen = look->wait;
     bool was_asleep_at_start = account->looks == 0 && !account->is_born;
-    bool has_place = seen->pc != 0;
+    bool has_place = seen->call.pc != 0;
     account->wait =
         (struct sprof_raw_sample){.stack_source = has_place ? SPROF_FROM_HELD : SPROF_FROM_NOWHERE,
                                   .state = seen->state,
@@ -186,7 +186,7 @@ static bool begin_wait(struct sprof_ledger *ledger, struct account *account,
     account->waited_ns = was_asleep_at_start ? SLICES_OF_WAIT * LONGEST_SLICE_NS : 0;
     account->dormant_awake_ns = was_asleep_at_start ? DYING_NS : 0;
     account->counted_until_ns = look->span_end_ns;
-    struct sprof_raw_sample first = {.ip = seen->pc,
+    struct sprof_raw_sample first = {.ip = seen->call.pc,
                                      .period = corrected_weight(account, look),
                                      .register_abi = PERF_SAMPLE_REGS_ABI_64,
                                      .register_mask = sprof_unwind_register_mask(),
@@ -200,9 +200,9 @@ static bool begin_wait(struct sprof_ledger *ledger, struct account *account,
                                      .is_dormant = was_asleep_at_start,
                                      .is_stopped = seen->is_stopped,
                                      .data_addr = seen->futex_addr};
-    uint64_t sp_and_pc[2];
+    uint64_t few_registers[3];
     if (!seen->has_registers)
-        sprof_unwind_give_sp_and_pc(&first, sp_and_pc, seen->sp, seen->pc);
+        sprof_unwind_give_call_registers(&first, few_registers, &seen->call);
     return emit(ledger, account, first, error);
 }
 

@@ -173,7 +173,7 @@ static bool sleeps_on(struct sprof_observer *observer, struct sprof_watched *thr
 static bool copy_stack(struct sprof_observer *observer, struct sprof_watched *thread, int mem_fd,
                        size_t size, struct sprof_seen_wait *wait)
 {
-    ssize_t copied = pread(mem_fd, wait->stack, size, (off_t)wait->sp);
+    ssize_t copied = pread(mem_fd, wait->stack, size, (off_t)wait->call.sp);
     if (!sleeps_on(observer, thread))
         return false;
     wait->stack_size = (size_t)SPROF_MAX(copied, 0);
@@ -202,11 +202,14 @@ static bool copy_stack_or_next(struct sprof_observer *observer, struct sprof_wat
         struct sprof_blocked_call call;
         if (!read_schedule(observer, thread, &thread->schedule))
             break;
-        if (!read_call(observer, thread, &call))
+        if (!read_call(observer, thread, &call)) {
             sched_yield();
-        else if (call.sp != wait->sp || call.pc != wait->pc)
+            continue;
+        }
+        if (call.sp != wait->call.sp || call.pc != wait->call.pc)
             break;
-        else if (copy_stack(observer, thread, mem_fd, size, wait))
+        wait->call = call;
+        if (copy_stack(observer, thread, mem_fd, size, wait))
             return true;
     } while (sprof_clock_ns(CLOCK_MONOTONIC) < deadline_ns);
     return false;
@@ -230,7 +233,7 @@ static enum sprof_sighting take_wait(struct sprof_observer *observer, struct spr
     struct sprof_seen_wait *wait = *taken = malloc(sizeof(*wait) + size);
     if (!wait)
         return SPROF_FOUND_NEW_WAIT;
-    *wait = (struct sprof_seen_wait){.sp = call->sp, .pc = call->pc, .is_stopped = is_stopped};
+    *wait = (struct sprof_seen_wait){.call = *call, .is_stopped = is_stopped};
     int mem_fd = pages ? pages->mem_fd : -1;
     thread->is_in_known_wait =
         !observer->copies_stacks ||

@@ -19,14 +19,13 @@ enum sprof_sighting {
 struct sprof_seen_wait {
     enum sprof_thread_state state;
     uint64_t futex_addr;
-    uint64_t sp; /* both 0 without the right to ptrace the thread */
-    uint64_t pc;
-    bool is_missed;  /* its stack was wanted, and could not be had */
-    bool is_stopped; /* as by SIGSTOP or a debugger */
+    struct sprof_blocked_call call; /* zeroed without the right to ptrace the thread */
+    bool is_missed;                 /* its stack was wanted, and could not be had */
+    bool is_stopped;                /* as by SIGSTOP or a debugger */
     bool has_registers;
     uint64_t registers[SPROF_PIECE_REGISTERS];
     size_t stack_size;
-    uint8_t stack[]; /* from `sp` up */
+    uint8_t stack[]; /* from the call's `sp` up */
 };
 
 /* Set the two ids, and zero the rest. */

@@ -63,9 +63,9 @@ static void list_probe(struct listing *listing)
 
 static bool names_probe(const char *pattern)
 {
-    static const char prefix[] = "uprobe:";
-    return pattern && strncmp(pattern, prefix, strlen(prefix)) == 0 &&
-           strchr(pattern + strlen(prefix), ':') && strcmp(pattern, "uprobe:BINARY:FUNCTION") != 0;
+    size_t length = strlen(SPROF_PROBE_PREFIX);
+    return pattern && strncmp(pattern, SPROF_PROBE_PREFIX, length) == 0 &&
+           strchr(pattern + length, ':') && strcmp(pattern, SPROF_PROBE_FORM) != 0;
 }
 
 static int run(int argc, char **argv)

@@ -143,6 +143,21 @@ START_TEST(the_waits_on_both_sides_of_an_exec_have_their_names)
     ck_assert_msg(!strstr(stacks, "unknown"), "%s", stacks);
 }
 
+/* On arm64, /proc does not show the link register. */
+#ifdef __x86_64__
+START_TEST(a_parent_in_vfork_has_its_callers_without_bpf)
+{
+    put_text_file("a.c", "#include <unistd.h>\n"
+                         "void launch(void) { if (vfork() == 0) usleep(200000), _exit(0); }\n"
+                         "int main(void) { launch(); }\n");
+    run_ok(ARGV("cc", "-o", "p", "a.c"));
+    struct child recorder = start_program(SPROF("record", "--wall", "./p"), refuse_bpf);
+    ck_assert_int_eq(finish_program(&recorder).status, 0);
+    assert_contains(run_ok(SPROF("export", "--state", "child", "--format", "folded")).out,
+                    ";main;launch;vfork");
+}
+#endif
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, start_counting_stolen_time, NULL);
@@ -157,6 +172,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_sleeper_is_counted_for_the_whole_of_a_brief_attach);
     tcase_add_test(tests, a_stop_in_the_middle_of_a_sleep_is_no_sleep);
     tcase_add_loop_test(tests, the_waits_on_both_sides_of_an_exec_have_their_names, 0, 2);
+#ifdef __x86_64__
+    tcase_add_test(tests, a_parent_in_vfork_has_its_callers_without_bpf);
+#endif
     tcase_add_test(tests, a_pack_names_the_lock_without_the_binary);
     tcase_add_test(tests, each_rotated_file_has_the_stacks_of_old_waits);
 }

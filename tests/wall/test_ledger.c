@@ -44,7 +44,7 @@ static bool add_up(void *context, const struct sprof_record *record, struct spro
 }
 
 static struct sprof_ledger ledger = {.emit = add_up};
-static struct sprof_seen_wait sleep_seen = {.state = SPROF_STATE_SLEEP, .sp = 8, .pc = 8};
+static struct sprof_seen_wait sleep_seen = {.state = SPROF_STATE_SLEEP, .call = {.sp = 8, .pc = 8}};
 
 static uint64_t round_ns(const struct rhythm *rhythm)
 {
@@ -204,7 +204,7 @@ START_TEST(a_wait_has_its_samples_before_an_exec_and_none_after)
     ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
     ck_assert(sprof_ledger_take_exec(&ledger, TID, 130 * MS, &error));
     ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], 130 * MS);
-    look.wait = &(struct sprof_seen_wait){.state = SPROF_STATE_CHILD, .sp = 8, .pc = 8};
+    look.wait = &(struct sprof_seen_wait){.state = SPROF_STATE_CHILD, .call = {.sp = 8, .pc = 8}};
     look.span_start_ns = 100 * MS;
     look.span_end_ns = 200 * MS;
     ck_assert(sprof_ledger_take_look(&ledger, &look, &error));

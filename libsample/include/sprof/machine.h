@@ -4,6 +4,9 @@
 
 #include "sprof/error.h"
 
+#define SPROF_PROBE_PREFIX "uprobe:"
+#define SPROF_PROBE_FORM SPROF_PROBE_PREFIX "BINARY:FUNCTION"
+
 /* The strings of what a callback takes last only for the call. */
 
 struct sprof_listed_event {
