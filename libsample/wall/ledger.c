@@ -224,9 +224,11 @@ static bool count_look(struct sprof_ledger *ledger, struct account *account,
         return false;
     if (look->finding == SPROF_FOUND_NEW_WAIT)
         return begin_wait(ledger, account, look, error);
-    count_until(account, look->span_end_ns);
+    /* The newest span is held back, since the recording may end within it. */
     uint64_t slice_ns = SPROF_MIN(account->waited_ns / SLICES_OF_WAIT, LONGEST_SLICE_NS);
-    return account->wait.period < slice_ns || emit_wait_so_far(ledger, account, error);
+    bool is_taken = account->wait.period < slice_ns || emit_wait_so_far(ledger, account, error);
+    count_until(account, look->span_end_ns);
+    return is_taken;
 }
 
 /* A look meets a brief thread by chance, so it stands for time before the birth too. When it comes
@@ -347,7 +349,10 @@ bool sprof_ledger_close_all(struct sprof_ledger *ledger, uint64_t time_ns,
                             struct sprof_error *error)
 {
     for (size_t i = sprof_map_count(&ledger->accounts); i-- > 0;) {
-        const struct account *account = sprof_map_at(&ledger->accounts, i);
+        struct account *account = sprof_map_at(&ledger->accounts, i);
+        if (account->counted_until_ns > time_ns)
+            account->wait.period -=
+                SPROF_MIN(account->wait.period, account->counted_until_ns - time_ns);
         if (!sprof_ledger_close(ledger, account->tid, time_ns, error))
             return false;
     }

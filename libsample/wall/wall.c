@@ -145,7 +145,8 @@ static int poller_fd(void *context)
 static bool take_looks(void *context, uint64_t horizon_ns, struct sprof_error *error)
 {
     struct sprof_wall *wall = context;
-    wall->horizon_ns = horizon_ns;
+    /* The poller goes on during the last drain. */
+    wall->horizon_ns = SPROF_MIN(horizon_ns, wall->run->tallies[SPROF_RUN_END_NS].value);
     if (!sprof_poller_take(wall->poller, &wall->looks))
         return sprof_out_of_memory(error);
     return !sprof_poller_met_forbidden(wall->poller) ||

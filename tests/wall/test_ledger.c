@@ -213,8 +213,29 @@ START_TEST(a_wait_has_its_samples_before_an_exec_and_none_after)
     ck_assert_uint_eq(by_state[SPROF_STATE_CHILD], 70 * MS);
 }
 
+START_TEST(a_wait_ends_with_the_recording_and_not_with_its_last_span)
+{
+    const uint64_t end_ns = (uint64_t)(2 * _i + 1) * MS;
+    open_account(false);
+    for (uint64_t start_ns = 0; start_ns < end_ns; start_ns += 2 * MS) {
+        struct sprof_look look = {.tid = TID,
+                                  .time_ns = start_ns,
+                                  .span_start_ns = start_ns,
+                                  .span_end_ns = start_ns + 2 * MS,
+                                  .planned_tick_ns = 2 * MS,
+                                  .finding =
+                                      start_ns ? SPROF_FOUND_SAME_WAIT : SPROF_FOUND_NEW_WAIT,
+                                  .wait = &sleep_seen};
+        ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
+    }
+    ck_assert(sprof_ledger_close_all(&ledger, end_ns, &error));
+    ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], end_ns);
+}
+
 void add_tests(TCase *tests)
 {
+    /* Around the end of the first slice, at 500 ms. */
+    tcase_add_loop_test(tests, a_wait_ends_with_the_recording_and_not_with_its_last_span, 248, 254);
     tcase_add_loop_test(tests, the_states_have_their_shares_and_add_up_to_the_life, 0,
                         SPROF_COUNT_OF(rhythms));
     tcase_add_test(tests, a_wait_has_its_samples_before_an_exec_and_none_after);
