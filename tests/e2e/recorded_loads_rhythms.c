@@ -1,6 +1,7 @@
 /* Every instant is equally likely to be sampled, whatever the rhythm of the load. */
 #include <math.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "e2e/recorded_loads.h"
@@ -109,28 +110,36 @@ static const struct recorded *record_each_ms(const char *rhythm)
     return recorded;
 }
 
-static double intervals_near(const struct recorded *recorded, double length_ns, double within_ns)
-{
-    const struct sprof_sample *samples = recorded->samples.items;
-    double count = 0;
-    for (size_t i = 1; i < recorded->samples.count; i++)
-        count +=
-            fabs((double)(samples[i].time_ns - samples[i - 1].time_ns) - length_ns) <= within_ns;
-    return count;
-}
-
 START_TEST(a_given_period_is_not_varied)
 {
+    /* An interrupt that comes late shortens the next interval, but a varied period lasts. */
+    enum {
+        AVERAGED = 8
+    };
     choose_user(_i);
     const struct recorded *recorded = record_each_ms("steady");
-    /* The other intervals span a time in which the target did not run. */
-    double unbroken = intervals_near(recorded, 1e6, 1e5);
-    ck_assert_double_ge(unbroken, 50);
+    const struct sprof_sample *samples = recorded->samples.items;
+    double *sums_ns = keep(calloc(recorded->samples.count + 1, sizeof(*sums_ns)));
+    size_t unbroken = 0;
+    for (size_t i = 1; i < recorded->samples.count; i++) {
+        double interval_ns = (double)(samples[i].time_ns - samples[i - 1].time_ns);
+        /* The others span a time in which the target did not run. */
+        if (fabs(interval_ns - 1e6) > 1e5)
+            continue;
+        sums_ns[unbroken + 1] = sums_ns[unbroken] + interval_ns;
+        unbroken++;
+    }
+    ck_assert_uint_ge(unbroken, 50);
     /* A counter stands still while a sample is taken, which lengthens each interval alike. */
-    double alike = 0;
-    for (int added_us = 0; added_us < 100; added_us++)
-        alike = fmax(alike, intervals_near(recorded, 1e6 + 1e3 * added_us, 1e4));
-    ck_assert_double_ge(alike, 0.7 * unbroken);
+    double most_alike = 0;
+    for (int added_us = 0; added_us < 100; added_us++) {
+        double alike = 0;
+        for (size_t i = AVERAGED; i <= unbroken; i++)
+            alike +=
+                fabs((sums_ns[i] - sums_ns[i - AVERAGED]) / AVERAGED - 1e6 - 1e3 * added_us) <= 1e4;
+        most_alike = fmax(most_alike, alike);
+    }
+    ck_assert_double_ge(most_alike, 0.7 * (double)(unbroken - AVERAGED + 1));
 }
 END_TEST
 

@@ -8,6 +8,7 @@
 
 #define SOURCE (SPROF_SOURCE_DIR "/tests/workloads/touches.c")
 #define TOUCHES (WORKLOAD("touches"))
+#define REGROWS (WORKLOAD("regrows"))
 #define FAULTS "--data", "-e", "page-faults", "-c", "1"
 
 static const char *const builds[] = {"gcc", "gcc -fno-pie -no-pie", "gcc -static",
@@ -70,10 +71,10 @@ START_TEST(perf_files_give_the_same)
 START_TEST(a_moved_block_never_passes_for_a_file)
 {
     if (_i == 0)
-        run_ok(SPROF("record", FAULTS, "--depth", "0", "-o", "moved.data", WORKLOAD("regrows")));
+        run_ok(SPROF("record", FAULTS, "--depth", "0", "-o", "moved.data", REGROWS));
     else
         run_ok(ARGV("perf", "record", "-N", "-d", "-e", "page-faults/name=page-faults/", "-c", "1",
-                    "-o", "moved.data", WORKLOAD("regrows")));
+                    "-o", "moved.data", REGROWS));
     json_t *report = run_json(
         SPROF("report", "moved.data", "--by", "data", "--focus", "^fill$", "--format", "json"));
     ck_assert_ptr_null(row_with(report, "kind", "mapping"));

@@ -305,14 +305,14 @@ START_TEST(a_full_device_ends_the_recording_and_not_the_command)
 }
 END_TEST
 
-/* The command fills a small disk, and empties it once sprof has complained. */
+/* The command fills a small disk, and empties it once sprof has complained, and works on. */
 #define FULL_DISK_SCRIPT                                                                           \
     "mount -t tmpfs -o size=2m none disk && "                                                      \
     "\"$0\" record -e cpu-clock --rotate 50ms -o disk/out sh -c '"                                 \
     "cat /dev/zero >disk/filler 2>/dev/null; until grep -q \"No space\" errors; do \"$0\" spin "   \
     "20; done; "                                                                                   \
     "\"$0\" spin 150; rm disk/filler; until grep -q \"being written\" errors; do sleep 0.02; "     \
-    "done' \"$1\" "                                                                                \
+    "done; \"$0\" spin 30' \"$1\" "                                                                \
     "2>errors; "                                                                                   \
     "cp disk/* ."
 
