@@ -1,6 +1,5 @@
 #include "unwind/unwind.h"
 
-#include "procfs/procfs.h"
 #include "unwind/fiber.h"
 #include "unwind/frame_pointer.h"
 #include "unwind/go_switch.h"
@@ -28,18 +27,18 @@ static void load_registers(const struct sprof_raw_sample *sample, struct sprof_r
 }
 
 void sprof_unwind_give_call_registers(struct sprof_raw_sample *sample, uint64_t values[3],
-                                      const struct sprof_blocked_call *call)
+                                      uint64_t sp, uint64_t pc, const uint64_t *first_argument)
 {
     sample->registers = values;
     sample->register_mask = UINT64_C(1) << sprof_arch_sample_bits[SPROF_REG_SP] |
                             UINT64_C(1) << sprof_arch_sample_bits[SPROF_REG_PC];
     /* Without a link register, vfork keeps its return address there. */
-    if (!SPROF_HAS_LINK_REGISTER && call->number >= 0) {
+    if (!SPROF_HAS_LINK_REGISTER && first_argument) {
         sample->register_mask |= UINT64_C(1) << sprof_arch_sample_bits[SPROF_REG_FIRST_ARGUMENT];
-        *values++ = call->arguments[0];
+        *values++ = *first_argument;
     }
-    values[0] = call->sp;
-    values[1] = call->pc;
+    values[0] = sp;
+    values[1] = pc;
 }
 
 uint64_t sprof_unwind_copy_end(const struct sprof_raw_sample *sample)

@@ -37,10 +37,10 @@ void sprof_unwinder_warm(const struct sprof_unwinder *unwinder);
 void sprof_unwind(struct sprof_unwinder *unwinder, const struct sprof_process *process,
                   const struct sprof_raw_sample *sample, struct sprof_frames *frames);
 
-/* Gives a sample the few registers that /proc shows of a sleeping thread. It points to `values`. */
-struct sprof_blocked_call;
+/* Gives a sample the few registers that /proc shows of a sleeping thread. It points to `values`.
+ * `first_argument` is NULL outside a system call. */
 void sprof_unwind_give_call_registers(struct sprof_raw_sample *sample, uint64_t values[3],
-                                      const struct sprof_blocked_call *call);
+                                      uint64_t sp, uint64_t pc, const uint64_t *first_argument);
 
 /* The address just past the stack copy of a sample of this architecture. */
 uint64_t sprof_unwind_copy_end(const struct sprof_raw_sample *sample);

@@ -202,7 +202,8 @@ static bool begin_wait(struct sprof_ledger *ledger, struct account *account,
                                      .data_addr = seen->futex_addr};
     uint64_t few_registers[3];
     if (!seen->has_registers)
-        sprof_unwind_give_call_registers(&first, few_registers, &seen->call);
+        sprof_unwind_give_call_registers(&first, few_registers, seen->call.sp, seen->call.pc,
+                                         seen->call.number >= 0 ? seen->call.arguments : NULL);
     return emit(ledger, account, first, error);
 }
 
