@@ -130,12 +130,13 @@ bool sprof_check_data_map(struct sprof_tasks *tasks, struct sprof_task_group *gr
     if (!sprof_data_look_settle(look, &group->data_map, &tasks->data_names, record->time_ns))
         return false;
     enum sprof_data_kind kind = sprof_region_at(&group->data_map, runtime_addr).kind;
-    bool is_of_no_binary = (kind == SPROF_DATA_UNMAPPED || kind == SPROF_DATA_MAPPING) &&
-                           runtime_addr < KERNEL_HALF &&
+    bool may_show_a_move = kind == SPROF_DATA_UNMAPPED && !look->has_moved_one;
+    bool needs_confirming = kind == SPROF_DATA_MAPPING && look->has_blocks;
+    bool is_of_no_binary = (may_show_a_move || needs_confirming) && runtime_addr < KERNEL_HALF &&
                            sprof_global_at(&group->process, runtime_addr).code_addr == 0;
-    look->has_moved_one |= is_of_no_binary && kind == SPROF_DATA_UNMAPPED;
+    look->has_moved_one |= may_show_a_move && is_of_no_binary;
     return sprof_data_look_renew(look, &tasks->data_names, record->tid, record->time_ns,
-                                 is_of_no_binary && kind == SPROF_DATA_MAPPING && look->has_blocks);
+                                 needs_confirming && is_of_no_binary);
 }
 
 static bool describe_address(struct sprof_locator *locator, const struct sprof_task_group *group,

@@ -98,14 +98,19 @@ bool sprof_go_has_not_switched(const struct sprof_walk *walk)
            has_record(walk, sprof_return_frame(record.return_addr));
 }
 
-static bool is_in_function(const struct sprof_walk *walk, struct sprof_user_frame frame,
-                           const char *name)
+/* Its name is "" outside Go. */
+static struct sprof_go_function function_at(struct sprof_table_addr code)
 {
-    struct sprof_table_addr code = sprof_table_addr_of(walk->process, sprof_lookup_addr(frame));
     struct sprof_go_function function;
     return code.table &&
-           sprof_go_function_at(sprof_unwind_table_go(code.table), code.elf_addr, &function) &&
-           strcmp(function.name, name) == 0;
+                   sprof_go_function_at(sprof_unwind_table_go(code.table), code.elf_addr, &function)
+               ? function
+               : (struct sprof_go_function){.name = ""};
+}
+
+static const char *name_of(const struct sprof_walk *walk, struct sprof_user_frame frame)
+{
+    return function_at(sprof_table_addr_of(walk->process, sprof_lookup_addr(frame))).name;
 }
 
 /* A goroutine that is preempted at the check of its stack is given up, and the scheduler goes on
@@ -113,24 +118,23 @@ static bool is_in_function(const struct sprof_walk *walk, struct sprof_user_fram
 static bool has_left_goroutine(const struct sprof_walk *walk)
 {
     const struct sprof_frames *frames = walk->frames;
-    if (frames->count < 3 || !is_in_function(walk, walk->frame, "runtime.morestack"))
+    if (frames->count < 3 || strcmp(name_of(walk, walk->frame), "runtime.morestack") != 0)
         return false;
-    struct sprof_user_frame callee = frames->items[frames->count - 3]; /* of newstack */
-    return is_in_function(walk, callee, "runtime.gopreempt_m") ||
-           is_in_function(walk, callee, "runtime.goschedImpl") ||
-           is_in_function(walk, callee, "runtime.preemptPark");
+    const char *callee = name_of(walk, frames->items[frames->count - 3]); /* of newstack */
+    return strcmp(callee, "runtime.gopreempt_m") == 0 ||
+           strcmp(callee, "runtime.goschedImpl") == 0 || strcmp(callee, "runtime.preemptPark") == 0;
 }
 
 /* Where the assembler has given crosscall2 a frame record, that holds a second one, with data in
  * place of a return address. */
 static bool has_two_records(const struct sprof_walk *walk)
 {
-    struct sprof_table_addr code = sprof_table_addr_of(walk->process, walk->frame.runtime_addr);
+    struct sprof_table_addr code =
+        sprof_table_addr_of(walk->process, sprof_lookup_addr(walk->frame));
+    struct sprof_go_function function = function_at(code);
     struct sprof_effect first;
-    return is_in_function(walk, walk->frame, "crosscall2") && code.table &&
-           sprof_text_decode(sprof_unwind_table_text(code.table),
-                             sprof_unwind_table_function(code.table, code.elf_addr).start,
-                             &first) &&
+    return strcmp(function.name, "crosscall2") == 0 &&
+           sprof_text_decode(sprof_unwind_table_text(code.table), function.start, &first) &&
            first.operation == SPROF_OP_PUSH;
 }
 
