@@ -6,6 +6,7 @@
 #include "event/count_plan.h"
 #include "event/rate.h"
 #include "event/refusal.h"
+#include "support/file.h"
 #include "target/cgroup.h"
 #include "target/cpu_list.h"
 #include "target/namespaces.h"
@@ -26,16 +27,6 @@ struct choice {
     struct sprof_run *run;
     struct sprof_means means;
 };
-
-/* Returns the limit that holds afterwards. */
-static uint64_t raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return UINT64_MAX;
-    struct rlimit raised = {limit.rlim_max, limit.rlim_max};
-    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
-}
 
 static bool is_sparse(const struct sprof_target *target, size_t usable_cpus)
 {
@@ -58,7 +49,7 @@ static bool find_means(struct choice *choice, struct sprof_error *error)
     choice->means =
         (struct sprof_means){.may_use_cpus = refusal == 0,
                              .has_bpf = refusal == 0,
-                             .descriptors = raise_descriptor_limit(),
+                             .descriptors = sprof_raise_descriptor_limit(),
                              .rate_limit_hz = sprof_max_sample_rate(set->plan.pmus.system),
                              .random = sprof_random_new()};
     if (refusal != 0 || sprof_target_is_wide(target->kind))
@@ -230,7 +221,7 @@ bool sprof_event_set_prepare_counting(struct sprof_event_set *set,
                                       const struct sprof_counting_options *options,
                                       struct sprof_run *run, struct sprof_error *error)
 {
-    raise_descriptor_limit();
+    sprof_raise_descriptor_limit();
     if (!sprof_plan_counting(&set->plan, &sprof_this_system, options, run, error) ||
         !sprof_probes_find(&set->probes, &set->plan, target, &options->record, run, error))
         return false;

@@ -10,7 +10,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -19,6 +18,7 @@
 
 #include "bpf/program.h"
 #include "procfs/procfs.h"
+#include "support/file.h"
 #include "support/map.h"
 
 enum {
@@ -338,9 +338,7 @@ static void stand_apart(int first_fd, int second_fd)
     signal(SIGCHLD, SIG_DFL);
     setpgid(0, 0);
     prctl(PR_SET_NAME, "probe-keeper");
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    sprof_raise_descriptor_limit();
 }
 
 _Noreturn void sprof_keep_probes(int socket_fd, int program_fd, sprof_probe_sites *sites,

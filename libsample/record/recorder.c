@@ -32,6 +32,7 @@ struct sprof_recorder {
     struct sprof_capture *capture;
     struct sprof_pipeline pipeline;
     struct sprof_pressure pressure;
+    uint64_t setup_ns; /* of the run's time */
     uint64_t round_began_ns;
     uint64_t rotations;    /* the periods that had passed at the last one */
     uint64_t flush_due_ns; /* 0 until the first flush, which puts the file in place */
@@ -102,11 +103,9 @@ static bool start_stepping(struct sprof_recorder *recorder, struct sprof_error *
 
 static bool add_wall_clock(struct sprof_recorder *recorder, struct sprof_error *error)
 {
-    struct sprof_wall *wall = sprof_wall_new(&recorder->options, &recorder->run, error);
-    recorder->wall = wall;
-    if (!wall)
-        return false;
-    return (sprof_capture_add_source(recorder->capture, sprof_wall_source(wall)) &&
+    struct sprof_wall *wall = recorder->wall;
+    return (sprof_wall_add_event(wall, &recorder->run) &&
+            sprof_capture_add_source(recorder->capture, sprof_wall_source(wall)) &&
             sprof_capture_add_filter(recorder->capture, sprof_wall_filter(wall))) ||
            sprof_out_of_memory(error);
 }
@@ -131,6 +130,9 @@ bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *e
     const struct sprof_record_options *options = &recorder->options;
     if (!sprof_set_properties(&recorder->run, options))
         return sprof_out_of_memory(error);
+    recorder->wall = options->wall ? sprof_wall_new(options, error) : NULL;
+    if (options->wall && !recorder->wall)
+        return false;
     recorder->capture = sprof_capture_open(options, options->command ? &recorder->launch : NULL,
                                            &recorder->run, error);
     if (!recorder->capture || (recorder->stepper && !start_stepping(recorder, error)) ||
@@ -139,6 +141,8 @@ bool sprof_recorder_start(struct sprof_recorder *recorder, struct sprof_error *e
     advance(recorder);
     if (!start_collecting(recorder, error) || !release_command(recorder, error))
         return false;
+    advance(recorder);
+    recorder->setup_ns = elapsed_ns(recorder);
     return !recorder->wall ||
            sprof_wall_start(recorder->wall, sprof_capture_target(recorder->capture),
                             recorder->pipeline.collector, error);
@@ -149,6 +153,8 @@ static uint64_t remaining_ns(const struct sprof_recorder *recorder)
     uint64_t duration_ns = recorder->options.duration_ns;
     if (duration_ns == 0)
         return UINT64_MAX;
+    /* Little is sampled during the setting up, which on a busy machine could use up all of it. */
+    duration_ns = SPROF_MAX(duration_ns, recorder->setup_ns + duration_ns / 2);
     return duration_ns - SPROF_MIN(duration_ns, elapsed_ns(recorder));
 }
 

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "host/stack_pages.h"
 #include "support/clock.h"
+#include "support/file.h"
 #include "wall/wait_state.h"
 
 #define LISTING_LIFE_NS (2 * SPROF_NS_PER_S)
@@ -30,8 +30,6 @@ struct memory {
 
 void sprof_observer_init(struct sprof_observer *observer, bool copies_stacks)
 {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
     struct sprof_error unused;
     *observer = (struct sprof_observer){
         .copies_stacks = copies_stacks,
@@ -39,7 +37,7 @@ void sprof_observer_init(struct sprof_observer *observer, bool copies_stacks)
                    ? sprof_bpf_load((struct sprof_bpf_options){.reads_sleepers = true}, &unused)
                    : NULL,
         .memories = SPROF_MAP_OF(struct memory),
-        .spare_descriptors = limit.rlim_cur / PART_OF_DESCRIPTORS};
+        .spare_descriptors = sprof_raise_descriptor_limit() / PART_OF_DESCRIPTORS};
 }
 
 static void forget_memory(struct sprof_observer *observer, struct memory *memory)

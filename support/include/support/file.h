@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Opens a regular file for reading, or returns -1. Never blocks on a FIFO or opens a device. */
 int sprof_open_regular(const char *path);
@@ -23,5 +24,8 @@ bool sprof_write_all(int fd, const void *bytes, size_t size);
 
 /* `fd` may be -1. */
 void sprof_close_keeping_errno(int fd);
+
+/* Lets this process open as many files as it may. Returns the limit that holds afterwards. */
+uint64_t sprof_raise_descriptor_limit(void);
 
 #endif
