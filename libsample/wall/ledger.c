@@ -26,7 +26,7 @@ struct account {
     int32_t pid;
     int32_t tid;
     bool is_born;
-    uint64_t birth_ns;
+    uint64_t arrival_ns;
     uint64_t looks;
     enum sprof_sighting finding; /* of the last look, as the next two */
     uint64_t counted_until_ns;
@@ -46,13 +46,16 @@ struct account {
 };
 
 bool sprof_ledger_open(struct sprof_ledger *ledger, int32_t pid, int32_t tid,
-                       struct sprof_tally birth_ns, bool *is_new)
+                       struct sprof_arrival arrival, bool *is_new)
 {
     ledger->accounts.value_size = sizeof(struct account);
     struct account *account = sprof_map_put(&ledger->accounts, &tid, sizeof(tid), is_new);
     if (account && *is_new)
-        *account = (struct account){
-            .pid = pid, .tid = tid, .is_born = birth_ns.known, .birth_ns = birth_ns.value};
+        *account = (struct account){.pid = pid,
+                                    .tid = tid,
+                                    .is_born = arrival.is_birth,
+                                    .arrival_ns = arrival.time_ns,
+                                    .counted_until_ns = arrival.time_ns};
     return account != NULL;
 }
 
@@ -237,24 +240,25 @@ static bool count_look(struct sprof_ledger *ledger, struct account *account,
  * first look stands for all the time since. */
 static void begin_counting(struct account *account, struct sprof_look *look)
 {
-    uint64_t birth_ns = SPROF_MIN(account->birth_ns, look->span_end_ns);
-    if (birth_ns > look->span_start_ns + look->planned_tick_ns)
-        look->span_start_ns = birth_ns - look->planned_tick_ns;
-    else if (birth_ns > 0 && birth_ns + look->planned_tick_ns < look->span_start_ns)
-        look->span_start_ns = birth_ns;
+    uint64_t arrival_ns = SPROF_MIN(account->arrival_ns, look->span_end_ns);
+    if (arrival_ns > look->span_start_ns + look->planned_tick_ns)
+        look->span_start_ns = arrival_ns - look->planned_tick_ns;
+    else if (arrival_ns + look->planned_tick_ns < look->span_start_ns)
+        look->span_start_ns = arrival_ns;
     account->counted_until_ns = look->span_start_ns;
 }
 
 bool sprof_ledger_take_look(struct sprof_ledger *ledger, struct sprof_look *look,
                             struct sprof_error *error)
 {
+    ledger->tick_ns = look->planned_tick_ns;
     struct account *account = account_of(ledger, look->tid);
     /* The wait that such a look refers to was an earlier account's. */
     bool is_stale = look->finding == SPROF_FOUND_SAME_WAIT || look->finding == SPROF_FOUND_WOKEN;
     if (!account || (is_stale && account->looks == 0))
         return true;
     /* It may have seen the id's last owner, such as the leader whose place an exec takes. */
-    if (look->finding == SPROF_FOUND_GONE && look->begun_ns < account->birth_ns)
+    if (look->finding == SPROF_FOUND_GONE && look->begun_ns < account->arrival_ns)
         return true;
     advance_to(ledger, look->time_ns);
     if (look->finding == SPROF_FOUND_GONE)
@@ -289,9 +293,12 @@ bool sprof_ledger_take_running(struct sprof_ledger *ledger, const struct sprof_r
                account->runnable_owed_ns, error);
 }
 
-static bool has_lasted(const struct account *account)
+/* Its age counts too, since a poller that is held up gives it fewer looks than were due. */
+static bool has_lasted(const struct sprof_ledger *ledger, const struct account *account,
+                       uint64_t time_ns)
 {
-    return account->looks >= (account->is_born ? LOOKS_OF_LASTING_THREAD : 1);
+    return !account->is_born || account->looks >= LOOKS_OF_LASTING_THREAD ||
+           time_ns >= account->arrival_ns + LOOKS_OF_LASTING_THREAD * ledger->tick_ns;
 }
 
 /* A thread that is not the leader loses its id in an exec, with no record of an exit. */
@@ -313,7 +320,7 @@ bool sprof_ledger_take_exec(struct sprof_ledger *ledger, int32_t pid, uint64_t t
     if (!account)
         return close_threads_of(ledger, pid, time_ns, error);
     advance_to(ledger, time_ns);
-    account->is_counted_to_exec = has_lasted(account);
+    account->is_counted_to_exec = account->looks > 0 && has_lasted(ledger, account, time_ns);
     if (account->is_counted_to_exec)
         count_until(account, time_ns);
     if (!emit_wait_so_far(ledger, account, error))
@@ -323,6 +330,13 @@ bool sprof_ledger_take_exec(struct sprof_ledger *ledger, int32_t pid, uint64_t t
     return true;
 }
 
+static enum sprof_thread_state state_of_last_debt(const struct account *account)
+{
+    if (account->looks == 0)
+        return SPROF_STATE_OTHER;
+    return is_starved(account) ? SPROF_STATE_RUNNABLE : SPROF_STATE_RUNNING;
+}
+
 bool sprof_ledger_close(struct sprof_ledger *ledger, int32_t tid, uint64_t time_ns,
                         struct sprof_error *error)
 {
@@ -330,7 +344,7 @@ bool sprof_ledger_close(struct sprof_ledger *ledger, int32_t tid, uint64_t time_
     if (!account)
         return true;
     advance_to(ledger, time_ns);
-    bool is_lasting = has_lasted(account);
+    bool is_lasting = has_lasted(ledger, account, time_ns);
     if (is_lasting)
         count_until(account, time_ns);
     if (!emit_wait_so_far(ledger, account, error))
@@ -339,9 +353,8 @@ bool sprof_ledger_close(struct sprof_ledger *ledger, int32_t tid, uint64_t time_
     int64_t settled_ns = SPROF_MIN(account->owed_ns, is_lasting ? 0 : ledger->overpaid_ns);
     if (!is_lasting)
         ledger->overpaid_ns -= settled_ns;
-    bool is_paid =
-        pay_unsampled(ledger, account, account->owed_ns - settled_ns,
-                      is_starved(account) ? SPROF_STATE_RUNNABLE : SPROF_STATE_RUNNING, error);
+    bool is_paid = pay_unsampled(ledger, account, account->owed_ns - settled_ns,
+                                 state_of_last_debt(account), error);
     sprof_map_remove(&ledger->accounts, account);
     return is_paid;
 }

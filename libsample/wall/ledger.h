@@ -11,20 +11,26 @@
 #include "sprof/run.h"
 #include "wall/poller.h"
 
-/* Set the first two fields and zero the rest. */
+/* Set the first three fields and zero the rest. */
 struct sprof_ledger {
     void *context;
     bool (*emit)(void *context, const struct sprof_record *sample, struct sprof_error *error);
+    uint64_t tick_ns; /* the poller's, as last planned */
 
     struct sprof_map accounts; /* by tid */
     int64_t overpaid_ns;       /* by the CPU samples of threads that have ended */
     uint64_t time_ns;          /* of the last sample */
 };
 
-/* `birth_ns` is unknown unless it began during the recording. `*is_new` is false if it has an
- * account already. False when memory runs out. */
+/* Since when a thread is known to live. */
+struct sprof_arrival {
+    uint64_t time_ns;
+    bool is_birth;
+};
+
+/* `*is_new` is false if it has an account already. False when memory runs out. */
 bool sprof_ledger_open(struct sprof_ledger *ledger, int32_t pid, int32_t tid,
-                       struct sprof_tally birth_ns, bool *is_new);
+                       struct sprof_arrival arrival, bool *is_new);
 
 /* These ignore a thread without an account. */
 bool sprof_ledger_take_look(struct sprof_ledger *ledger, struct sprof_look *look,

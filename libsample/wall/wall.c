@@ -12,10 +12,9 @@ enum {
     MOST_LOOKS_A_SECOND = 5000
 };
 
-static const struct sprof_tally older_than_recording = {0};
-
 struct sprof_wall {
     struct sprof_run *run;
+    uint64_t frequency;
     uint32_t event;
     uint32_t clock_event;
     bool follows_new_threads;
@@ -44,29 +43,35 @@ static bool collect(void *context, const struct sprof_record *sample, struct spr
     return sprof_collector_take(wall->collector, sample, wall->event, error);
 }
 
-struct sprof_wall *sprof_wall_new(const struct sprof_record_options *options, struct sprof_run *run,
+struct sprof_wall *sprof_wall_new(const struct sprof_record_options *options,
                                   struct sprof_error *error)
 {
     uint64_t cpu_hz = options->frequency ? options->frequency : SPROF_DEFAULT_FREQUENCY;
-    const struct sprof_event event = sprof_describe_wall_clock(
-        SPROF_MIN(SPROF_MAX(cpu_hz / CPU_SAMPLES_A_LOOK, 1), MOST_LOOKS_A_SECOND));
+    uint64_t frequency = SPROF_MIN(SPROF_MAX(cpu_hz / CPU_SAMPLES_A_LOOK, 1), MOST_LOOKS_A_SECOND);
+    uint64_t tick_ns = SPROF_NS_PER_S / frequency;
     struct sprof_wall *wall = calloc(1, sizeof(*wall));
     if (!wall) {
         sprof_out_of_memory(error);
         return NULL;
     }
-    *wall = (struct sprof_wall){
-        .run = run,
-        .event = run->event_count,
-        .poller = sprof_poller_new(SPROF_NS_PER_S / event.frequency, options->max_callers > 0),
-        .ledger = {.context = wall, .emit = collect}};
-    while (sprof_event_unit(&run->events[wall->clock_event]) != SPROF_UNIT_CPU_NS)
-        wall->clock_event++;
-    if (wall->poller && sprof_run_add_event(run, &event))
+    *wall = (struct sprof_wall){.frequency = frequency,
+                                .poller = sprof_poller_new(tick_ns, options->max_callers > 0),
+                                .ledger = {.context = wall, .emit = collect, .tick_ns = tick_ns}};
+    if (wall->poller)
         return wall;
     sprof_error_set(error, "cannot start the wall clock: %m");
     sprof_wall_free(wall);
     return NULL;
+}
+
+bool sprof_wall_add_event(struct sprof_wall *wall, struct sprof_run *run)
+{
+    wall->run = run;
+    wall->event = run->event_count;
+    while (sprof_event_unit(&run->events[wall->clock_event]) != SPROF_UNIT_CPU_NS)
+        wall->clock_event++;
+    const struct sprof_event event = sprof_describe_wall_clock(wall->frequency);
+    return sprof_run_add_event(run, &event);
 }
 
 static void drop_taken_looks(struct sprof_wall *wall)
@@ -94,21 +99,21 @@ void sprof_wall_free(struct sprof_wall *wall)
 
 /* False when memory runs out. */
 static bool follow_thread(struct sprof_wall *wall, int32_t pid, int32_t tid,
-                          struct sprof_tally birth_ns)
+                          struct sprof_arrival arrival)
 {
     bool is_new;
-    return tid <= 0 || (sprof_ledger_open(&wall->ledger, pid, tid, birth_ns, &is_new) &&
+    return tid <= 0 || (sprof_ledger_open(&wall->ledger, pid, tid, arrival, &is_new) &&
                         (!is_new || sprof_poller_tell(wall->poller, SPROF_ROSTER_ADD, pid, tid)));
 }
 
-static bool follow_process(struct sprof_wall *wall, int32_t pid, struct sprof_tally birth_ns,
+static bool follow_process(struct sprof_wall *wall, int32_t pid, struct sprof_arrival arrival,
                            struct sprof_error *error)
 {
     sprof_id_list tids = {0};
     bool is_followed = sprof_list_threads(pid, &tids, error);
     for (size_t i = 0; is_followed && i < tids.count; i++)
         is_followed =
-            follow_thread(wall, pid, tids.items[i], birth_ns) || sprof_out_of_memory(error);
+            follow_thread(wall, pid, tids.items[i], arrival) || sprof_out_of_memory(error);
     sprof_vec_free(&tids);
     return is_followed;
 }
@@ -118,21 +123,19 @@ bool sprof_wall_start(struct sprof_wall *wall, const struct sprof_target *target
 {
     wall->collector = collector;
     wall->follows_new_threads = target->kind != SPROF_TARGET_THREADS;
+    /* Threads that were there already lived through the setting up too. */
+    struct sprof_arrival start = {wall->run->tallies[SPROF_RUN_START_NS].value, false};
+    if (target->kind == SPROF_TARGET_COMMAND)
+        start = (struct sprof_arrival){sprof_clock_ns(CLOCK_MONOTONIC), true};
     for (size_t i = 0; wall->follows_new_threads && i < target->pids.count; i++)
-        if (!follow_process(wall, target->pids.items[i],
-                            (struct sprof_tally){.known = target->kind == SPROF_TARGET_COMMAND},
-                            error))
+        if (!follow_process(wall, target->pids.items[i], start, error))
             return false;
     for (size_t i = 0; i < target->tids.count; i++) {
         int32_t tid = target->tids.items[i];
-        if (!follow_thread(wall, sprof_procfs_process_of(tid), tid, older_than_recording))
+        if (!follow_thread(wall, sprof_procfs_process_of(tid), tid, start))
             return sprof_out_of_memory(error);
     }
-    /* Threads that were there already lived through the setting up too. */
-    int cause =
-        sprof_poller_start(wall->poller, target->kind == SPROF_TARGET_COMMAND
-                                             ? sprof_clock_ns(CLOCK_MONOTONIC)
-                                             : wall->run->tallies[SPROF_RUN_START_NS].value);
+    int cause = sprof_poller_start(wall->poller, start.time_ns);
     return cause == 0 || sprof_fail(error, "cannot start a thread: %s", strerror(cause));
 }
 
@@ -189,7 +192,8 @@ static bool take_cpu_sample(struct sprof_wall *wall, const struct sprof_record *
 {
     /* In the kernel a thread runs on after the record of its exit. */
     bool is_alive = (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL;
-    return (!is_alive || follow_thread(wall, sample->pid, sample->tid, older_than_recording) ||
+    const struct sprof_arrival met_now = {sample->time_ns, false};
+    return (!is_alive || follow_thread(wall, sample->pid, sample->tid, met_now) ||
             sprof_out_of_memory(error)) &&
            sprof_collector_take(wall->collector, sample, wall->clock_event, error) &&
            sprof_ledger_take_running(&wall->ledger, sample, error);
@@ -199,7 +203,7 @@ static bool take_other(struct sprof_wall *wall, const struct sprof_event_record 
                        struct sprof_error *error)
 {
     const struct sprof_record *record = &taken->record;
-    const struct sprof_tally born_now = {.known = true, .value = record->time_ns};
+    const struct sprof_arrival born_now = {record->time_ns, true};
     if (taken->event == wall->event) {
         struct sprof_look *look = &wall->looks.items[wall->next_look - 1];
         look->time_ns = record->time_ns;

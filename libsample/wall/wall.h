@@ -12,9 +12,12 @@ struct sprof_wall;
 /* False when the options cannot be had with it. */
 bool sprof_wall_check(const struct sprof_record_options *options, struct sprof_error *error);
 
-/* Adds its event to the run, which must have a CPU clock among its own, and outlive it. */
-struct sprof_wall *sprof_wall_new(const struct sprof_record_options *options, struct sprof_run *run,
+/* Loading its BPF program takes a while, so call it before the run begins. */
+struct sprof_wall *sprof_wall_new(const struct sprof_record_options *options,
                                   struct sprof_error *error);
+
+/* The run must have a CPU clock among its events, and outlive it. False when memory runs out. */
+bool sprof_wall_add_event(struct sprof_wall *wall, struct sprof_run *run);
 
 /* Takes NULL too. */
 void sprof_wall_free(struct sprof_wall *wall);

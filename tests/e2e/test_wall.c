@@ -3,6 +3,7 @@
 #include <linux/magic.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -109,6 +110,25 @@ START_TEST(a_sleeper_is_counted_for_the_whole_of_a_brief_attach)
     finish_program(&target);
 }
 
+/* To open a FIFO takes until it has a reader. */
+START_TEST(a_slow_start_does_not_use_up_the_duration)
+{
+    struct child target = start_program(ARGV("sleep", "60"), NULL);
+    ck_assert_int_eq(mkfifo("slow", 0600), 0);
+    struct child recorder = start_program(
+        SPROF("record", "--wall", "-p", id_text(target.pid), "--duration", "400ms", "-o", "slow"),
+        NULL);
+    usleep(900000);
+    run_ok(ARGV("cp", "slow", "sprof.data"));
+    ck_assert_int_eq(finish_program(&recorder).status, 0);
+    json_t *waits = run_json(SPROF("report", "--idle", "--by", "state", "--format", "json"));
+    double duration_s = number_at(waits, "summary/duration_s");
+    ck_assert_double_eq_tol(number_at(row_with(waits, "state", "sleep"), "self/wall-clock/count"),
+                            duration_s * 1e9, duration_s * 1e7);
+    kill(target.pid, SIGKILL);
+    finish_program(&target);
+}
+
 START_TEST(a_stop_in_the_middle_of_a_sleep_is_no_sleep)
 {
     run_ok(SPROF("record", "--wall", "sh", "-c",
@@ -170,6 +190,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, writing_through_to_a_file_waits_for_the_disk);
     tcase_add_test(tests, waits_that_look_like_others_have_their_states_also_after_a_stop);
     tcase_add_test(tests, a_sleeper_is_counted_for_the_whole_of_a_brief_attach);
+    tcase_add_test(tests, a_slow_start_does_not_use_up_the_duration);
     tcase_add_test(tests, a_stop_in_the_middle_of_a_sleep_is_no_sleep);
     tcase_add_loop_test(tests, the_waits_on_both_sides_of_an_exec_have_their_names, 0, 2);
 #ifdef __x86_64__

@@ -43,7 +43,7 @@ static bool add_up(void *context, const struct sprof_record *record, struct spro
     return true;
 }
 
-static struct sprof_ledger ledger = {.emit = add_up};
+static struct sprof_ledger ledger = {.emit = add_up, .tick_ns = 2 * MS};
 static struct sprof_seen_wait sleep_seen = {.state = SPROF_STATE_SLEEP, .call = {.sp = 8, .pc = 8}};
 
 static uint64_t round_ns(const struct rhythm *rhythm)
@@ -76,9 +76,8 @@ static struct sprof_look look_at(const struct rhythm *rhythm, uint64_t time_ns,
 static void open_account(bool is_born)
 {
     bool is_new;
-    ck_assert(
-        sprof_ledger_open(&ledger, TID, TID, (struct sprof_tally){.known = is_born}, &is_new) &&
-        is_new);
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, (struct sprof_arrival){0, is_born}, &is_new) &&
+              is_new);
 }
 
 START_TEST(the_states_have_their_shares_and_add_up_to_the_life)
@@ -153,8 +152,8 @@ START_TEST(to_wake_only_to_die_is_not_to_have_run)
 START_TEST(a_late_look_counts_no_more_than_a_tick_before_a_birth)
 {
     bool is_new;
-    const struct sprof_tally birth_ns = {.known = true, .value = 80 * MS};
-    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth_ns, &is_new));
+    const struct sprof_arrival birth = {80 * MS, true};
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth, &is_new));
     struct sprof_look look = {.tid = TID,
                               .finding = SPROF_FOUND_NEW_WAIT,
                               .wait = &sleep_seen,
@@ -168,8 +167,8 @@ START_TEST(a_late_look_counts_no_more_than_a_tick_before_a_birth)
 START_TEST(a_thread_that_is_heard_of_late_is_counted_from_its_birth)
 {
     bool is_new;
-    const struct sprof_tally birth_ns = {.known = true, .value = 10 * MS};
-    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth_ns, &is_new));
+    const struct sprof_arrival birth = {10 * MS, true};
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth, &is_new));
     struct sprof_look look = {.tid = TID,
                               .finding = SPROF_FOUND_NEW_WAIT,
                               .wait = &sleep_seen,
@@ -184,14 +183,14 @@ START_TEST(a_thread_that_is_heard_of_late_is_counted_from_its_birth)
 START_TEST(the_end_of_an_ids_last_owner_is_not_its_next_owners)
 {
     bool is_new;
-    const struct sprof_tally birth_ns = {.known = true, .value = 10 * MS};
-    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth_ns, &is_new));
+    const struct sprof_arrival birth = {10 * MS, true};
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth, &is_new));
     struct sprof_look gone = {.tid = TID,
                               .finding = SPROF_FOUND_GONE,
                               .begun_ns = _i ? 11 * MS : 9 * MS,
                               .time_ns = 12 * MS};
     ck_assert(sprof_ledger_take_look(&ledger, &gone, &error));
-    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth_ns, &is_new));
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth, &is_new));
     ck_assert_int_eq(is_new, _i);
 }
 
@@ -232,8 +231,49 @@ START_TEST(a_wait_ends_with_the_recording_and_not_with_its_last_span)
     ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], end_ns);
 }
 
+/* The poller never comes. Only a brief life is left to chance. */
+static const struct unseen_life {
+    bool is_born;
+    uint64_t length_ns;
+    uint64_t other_ns;
+} unseen_lives[] = {{false, 150 * MS, 149 * MS},
+                    {false, 3 * MS, 2 * MS},
+                    {true, 150 * MS, 149 * MS},
+                    {true, 3 * MS, 0}};
+
+START_TEST(a_life_without_a_look_is_counted_with_no_place)
+{
+    const struct unseen_life *life = &unseen_lives[_i];
+    const struct sprof_arrival arrival = {70 * MS, life->is_born};
+    bool is_new;
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, arrival, &is_new));
+    struct sprof_record cpu = {.tid = TID, .time_ns = 71 * MS, .sample.period = MS};
+    ck_assert(sprof_ledger_take_running(&ledger, &cpu, &error));
+    ck_assert(sprof_ledger_close_all(&ledger, arrival.time_ns + life->length_ns, &error));
+    ck_assert_uint_eq(by_state[SPROF_STATE_RUNNING], MS);
+    ck_assert_uint_eq(by_state[SPROF_STATE_RUNNABLE], 0);
+    ck_assert_uint_eq(by_state[SPROF_STATE_OTHER], life->other_ns);
+    ck_assert_uint_eq(without_stack_ns, life->other_ns);
+}
+
+START_TEST(a_thread_that_ends_while_the_poller_is_held_up_is_counted_to_its_end)
+{
+    open_account(true);
+    struct sprof_look look = {.tid = TID,
+                              .finding = SPROF_FOUND_NEW_WAIT,
+                              .wait = &sleep_seen,
+                              .span_end_ns = 2 * MS,
+                              .planned_tick_ns = 2 * MS};
+    ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
+    ck_assert(sprof_ledger_close(&ledger, TID, 90 * MS, &error));
+    ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], 90 * MS);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_life_without_a_look_is_counted_with_no_place, 0,
+                        SPROF_COUNT_OF(unseen_lives));
+    tcase_add_test(tests, a_thread_that_ends_while_the_poller_is_held_up_is_counted_to_its_end);
     /* Around the end of the first slice, at 500 ms. */
     tcase_add_loop_test(tests, a_wait_ends_with_the_recording_and_not_with_its_last_span, 248, 254);
     tcase_add_loop_test(tests, the_states_have_their_shares_and_add_up_to_the_life, 0,
