@@ -8,6 +8,10 @@
 /* What the thread "worker" of a crowd uses. */
 #define WORKER_MS 200
 
+/* For the end of a shell's command. A slow recorder makes fewer files in any fixed time. */
+#define AWAIT_FILES(pattern, count)                                                                \
+    "until set -- " pattern "; [ $# -ge " #count " ]; do sleep 0.02; done"
+
 const char *id_text(pid_t id);
 
 /* Starts a program, and waits until it says "ready". */

@@ -91,7 +91,8 @@ START_TEST(an_interrupted_command_is_not_judged)
 
 START_TEST(the_last_rotated_file_says_how_the_command_ended)
 {
-    run_program(RECORD("part", "--rotate", "100ms", CHORES, "parse=250", "exit=7"));
+    const char *script = "\"$0\" parse=250; " AWAIT_FILES("part.*Z", 2) "; exit 7";
+    run_program(RECORD("part", "--rotate", "100ms", "sh", "-c", script, CHORES));
     const char *first = "set -- part.*Z; \"$0\" report $1";
     assert_contains(run_ok(ARGV("sh", "-c", first, SPROF_PROGRAM)).out, "went on in the next file");
     assert_contains(run_ok(ARGV("sh", "-c", "\"$0\" report part.*Z", SPROF_PROGRAM)).out,

@@ -161,7 +161,9 @@ START_TEST(keep_deletes_only_recordings_of_this_output)
     bool gave_away = chown("out.20010101T000004.000Z", geteuid() + 1, (gid_t)-1) == 0;
     ck_assert_int_eq(chdir(".."), 0);
 
-    run_ok(CLOCK_RECORD("-o", "d/out", "--rotate", "20ms", "--keep", "2", TASKS, "spin", "150"));
+    const char *script = "\"$0\" spin 150; " AWAIT_FILES("d/out.20[2-9]*", 2);
+    run_ok(
+        CLOCK_RECORD("-o", "d/out", "--rotate", "20ms", "--keep", "2", "sh", "-c", script, TASKS));
     ck_assert_int_eq(chdir("d"), 0);
     ck_assert_uint_eq(files_named("out.20[2-9]*")->gl_pathc, 2);
     ck_assert_uint_eq(files_named("out.20010101T000000.000Z")->gl_pathc, 0);
@@ -252,11 +254,13 @@ END_TEST
 START_TEST(a_stalled_server_costs_no_sample)
 {
     struct pyroscope_mock mock = start_pyroscope_mock("stall", false);
-    struct child sprof = start_program(
-        CLOCK_RECORD("--depth", "0", "--rotate", "50ms", "--push", mock.url, TASKS, "spin", "200"),
-        NULL);
+    const char *script = "\"$0\" spin 200; " AWAIT_FILES("sprof.data.*Z", 3);
+    struct child sprof = start_program(CLOCK_RECORD("--depth", "0", "--rotate", "50ms", "--push",
+                                                    mock.url, "sh", "-c", script, TASKS),
+                                       NULL);
     await_output(&sprof, "written to");
-    assert_about_ms(number_at(REPORT_OF("sprof.data.*Z"), "events/0/count") / SPROF_NS_PER_MS, 200);
+    json_t *report = REPORT_OF("--thread spinner sprof.data.*Z");
+    assert_about_ms(number_at(report, "events/0/count") / SPROF_NS_PER_MS, 200);
     stop_pyroscope_mock(&mock);
     ck_assert_int_eq(finish_program(&sprof).status, 0);
     ck_assert_uint_ge(files_named("sprof.data.queue/*")->gl_pathc, 3);

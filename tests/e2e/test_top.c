@@ -12,9 +12,10 @@
 #define CLOCK "-e cpu-clock:u "
 #define FIGURES "^ *([0-9.]+)% +[0-9.]+% +[0-9]+ "
 
+/* It spins for 200 samples even when the period is at its longest, 13% over a millisecond. */
 static struct child start_waiting_spinner(void)
 {
-    struct child target = start_program(ARGV(WORKLOAD("tasks"), "slices-on-signal", "200"), NULL);
+    struct child target = start_program(ARGV(WORKLOAD("tasks"), "slices-on-signal", "226"), NULL);
     await_output(&target, "ready");
     return target;
 }

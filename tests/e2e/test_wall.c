@@ -42,19 +42,23 @@ START_TEST(a_pack_names_the_lock_without_the_binary)
     ck_assert_ptr_nonnull(row_with(report, "lock", "ledger_lock"));
 }
 
-/* The idler's one sleep spans all the files, and is unwound only for the first. */
+/* The idler's one sleep spans all the files, and is unwound only for the first. A late rotation
+ * makes a short file, but two together last a period. */
 START_TEST(each_rotated_file_has_the_stacks_of_old_waits)
 {
-    run_ok(SPROF("record", "--wall", "--rotate", "300ms", "-o", "part", (WORKLOAD("waits")),
-                 "mixed", "800"));
+    const char *script = "\"$0\" mixed 60000 & " AWAIT_FILES("part.*Z", 4) "; kill $!";
+    run_ok(SPROF("record", "--wall", "--rotate", "300ms", "-o", "part", "sh", "-c", script,
+                 (WORKLOAD("waits"))));
     glob_t files;
     ck_assert_int_eq(glob("part.*Z", 0, NULL, &files), 0);
-    ck_assert_uint_ge(files.gl_pathc, 3);
+    ck_assert_uint_ge(files.gl_pathc, 4);
     const char *second = files.gl_pathv[1];
+    const char *third = files.gl_pathv[2];
     assert_contains(
-        run_ok(SPROF("export", second, "--idle", "--state", "other", "--format", "folded")).out,
+        run_ok(SPROF("export", second, third, "--idle", "--state", "other", "--format", "folded"))
+            .out,
         ";start_thread;idle;");
-    json_t *report = run_json(SPROF("report", second, "--by", "state", "--format", "json"));
+    json_t *report = run_json(SPROF("report", second, third, "--by", "state", "--format", "json"));
     ck_assert_double_ge(number_at(report, "summary/idle_threads"), 1);
     globfree(&files);
 }
