@@ -19,7 +19,9 @@ enum {
     CORRECTING_LOOKS = 4,
     MOST_ERROR = 16,
     /* Before so many, to stretch a thread's last look to its end would favour brief threads. */
-    LOOKS_OF_LASTING_THREAD = 8
+    LOOKS_OF_LASTING_THREAD = 8,
+    /* By so many ticks, the looks at brief threads may fall short of their lives by chance. */
+    TICKS_OF_CHANCE = 16
 };
 
 struct account {
@@ -28,6 +30,7 @@ struct account {
     bool is_born;
     uint64_t arrival_ns;
     uint64_t looks;
+    uint64_t emitted_ns;
     enum sprof_sighting finding; /* of the last look, as the next two */
     uint64_t counted_until_ns;
     struct sprof_schedule_stat schedule;
@@ -64,7 +67,7 @@ static struct account *account_of(const struct sprof_ledger *ledger, int32_t tid
     return sprof_map_find(&ledger->accounts, &tid, sizeof(tid));
 }
 
-static bool emit(struct sprof_ledger *ledger, const struct account *account,
+static bool emit(struct sprof_ledger *ledger, struct account *account,
                  struct sprof_raw_sample sample, struct sprof_error *error)
 {
     const struct sprof_record record = {.type = PERF_RECORD_SAMPLE,
@@ -74,6 +77,7 @@ static bool emit(struct sprof_ledger *ledger, const struct account *account,
                                         .cpu = SPROF_UNKNOWN_CPU,
                                         .time_ns = ledger->time_ns,
                                         .sample = sample};
+    account->emitted_ns += sample.period;
     return sample.period == 0 || ledger->emit(ledger->context, &record, error);
 }
 
@@ -337,6 +341,20 @@ static enum sprof_thread_state state_of_last_debt(const struct account *account)
     return is_starved(account) ? SPROF_STATE_RUNNABLE : SPROF_STATE_RUNNING;
 }
 
+/* To hear of a thread and look at it takes a while, so brief ones often end first. Their lives are
+ * known exactly, though, and what their samples lack of them in all is counted with no place. */
+static bool count_missed_time(struct sprof_ledger *ledger, struct account *account, uint64_t end_ns,
+                              struct sprof_error *error)
+{
+    uint64_t life_ns = end_ns - SPROF_MIN(account->arrival_ns, end_ns);
+    ledger->missed_ns += (int64_t)life_ns - (int64_t)account->emitted_ns;
+    int64_t excess_ns = ledger->missed_ns - (int64_t)(TICKS_OF_CHANCE * ledger->tick_ns);
+    if (excess_ns < (int64_t)ledger->tick_ns)
+        return true;
+    ledger->missed_ns -= excess_ns;
+    return pay(ledger, account, SPROF_FROM_NOWHERE, SPROF_STATE_OTHER, excess_ns, error);
+}
+
 bool sprof_ledger_close(struct sprof_ledger *ledger, int32_t tid, uint64_t time_ns,
                         struct sprof_error *error)
 {
@@ -354,7 +372,8 @@ bool sprof_ledger_close(struct sprof_ledger *ledger, int32_t tid, uint64_t time_
     if (!is_lasting)
         ledger->overpaid_ns -= settled_ns;
     bool is_paid = pay_unsampled(ledger, account, account->owed_ns - settled_ns,
-                                 state_of_last_debt(account), error);
+                                 state_of_last_debt(account), error) &&
+                   (is_lasting || count_missed_time(ledger, account, time_ns, error));
     sprof_map_remove(&ledger->accounts, account);
     return is_paid;
 }

@@ -19,6 +19,7 @@ struct sprof_ledger {
 
     struct sprof_map accounts; /* by tid */
     int64_t overpaid_ns;       /* by the CPU samples of threads that have ended */
+    int64_t missed_ns;         /* of the lives of brief threads, less what they got too much */
     uint64_t time_ns;          /* of the last sample */
 };
 

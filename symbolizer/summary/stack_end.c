@@ -24,7 +24,8 @@ static bool rate_limits_copy(const struct sprof_run *run)
 #define AS_ROOT DEEPER ": record as root or with CAP_PERFMON and CAP_BPF, which copies up to 1 MiB"
 #define AT_HIGH_RATE DEEPER ", which is smaller at high rates: "
 #define NO_REGISTERS "had no user registers to unwind from, or not the one that a frame needs"
-#define UNSAMPLED "are unknown: the thread was awake with no CPU sample"
+#define UNSAMPLED                                                                                  \
+    "are unknown: the thread ended before a look at it, or was awake with no CPU sample"
 #define TOO_BUSY "were cut because the recorder was too busy: "
 #define AT_LIMIT DEEPER ", which holds at most 1 MiB, or 256 KiB of a coroutine's stack"
 
@@ -118,7 +119,7 @@ const char *sprof_stack_cut_advice(enum sprof_stack_end end, const struct sprof_
     if (end == SPROF_STACK_CUT_NO_REGISTERS && root_would_get_registers(run))
         return NO_REGISTERS ": root gets those of waiting threads too";
     if (end == SPROF_STACK_CUT_UNSAMPLED && sprof_stack_copy_of(run) == SPROF_COPIED_BY_BPF)
-        return UNSAMPLED ", as when it runs only briefly: raise the rate (-F)";
+        return UNSAMPLED ", which a higher rate (-F) makes rarer";
     const char *special = advice_for_code(end, code);
     if (special)
         return special;

@@ -269,8 +269,36 @@ START_TEST(a_thread_that_ends_while_the_poller_is_held_up_is_counted_to_its_end)
     ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], 90 * MS);
 }
 
+/* Each lives for a quarter of a tick, so a look at every fourth would be their due. */
+START_TEST(brief_threads_add_up_to_their_lives_however_few_get_a_look)
+{
+    const uint64_t threads = 4000;
+    const uint64_t threads_a_look = _i ? 10 : 4;
+    for (uint64_t i = 0; i < threads; i++) {
+        uint64_t birth_ns = 2 * MS * i;
+        bool is_new;
+        ck_assert(
+            sprof_ledger_open(&ledger, TID, TID, (struct sprof_arrival){birth_ns, true}, &is_new));
+        struct sprof_look look = {.tid = TID,
+                                  .finding = SPROF_FOUND_NEW_WAIT,
+                                  .wait = &sleep_seen,
+                                  .span_start_ns = birth_ns,
+                                  .span_end_ns = birth_ns + 2 * MS,
+                                  .planned_tick_ns = 2 * MS};
+        ck_assert(i % threads_a_look != 0 || sprof_ledger_take_look(&ledger, &look, &error));
+        ck_assert(sprof_ledger_close(&ledger, TID, birth_ns + 500 * US, &error));
+    }
+    uint64_t seen_ns = threads / threads_a_look * 2 * MS;
+    ck_assert_uint_eq(by_state[SPROF_STATE_SLEEP], seen_ns);
+    ck_assert_double_eq_tol(by_state[SPROF_STATE_OTHER], threads * 500 * US - seen_ns,
+                            _i ? 34 * MS : 1);
+    ck_assert_uint_eq(without_stack_ns, by_state[SPROF_STATE_OTHER]);
+    ck_assert_uint_le(samples, threads / 4);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, brief_threads_add_up_to_their_lives_however_few_get_a_look, 0, 2);
     tcase_add_loop_test(tests, a_life_without_a_look_is_counted_with_no_place, 0,
                         SPROF_COUNT_OF(unseen_lives));
     tcase_add_test(tests, a_thread_that_ends_while_the_poller_is_held_up_is_counted_to_its_end);
