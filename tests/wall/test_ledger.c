@@ -73,11 +73,10 @@ static struct sprof_look look_at(const struct rhythm *rhythm, uint64_t time_ns,
     return look;
 }
 
-static void open_account(bool is_born)
+static void open_account(struct sprof_arrival arrival)
 {
     bool is_new;
-    ck_assert(sprof_ledger_open(&ledger, TID, TID, (struct sprof_arrival){0, is_born}, &is_new) &&
-              is_new);
+    ck_assert(sprof_ledger_open(&ledger, TID, TID, arrival, &is_new) && is_new);
 }
 
 START_TEST(the_states_have_their_shares_and_add_up_to_the_life)
@@ -87,7 +86,7 @@ START_TEST(the_states_have_their_shares_and_add_up_to_the_life)
     uint64_t seed = 1;
     uint64_t sampled_ns = 0;
     struct sprof_look look = {0};
-    open_account(true);
+    open_account((struct sprof_arrival){.is_birth = true});
     for (uint64_t start_ns = 0; start_ns < life_ns; start_ns += 2 * MS) {
         look = look_at(rhythm, start_ns + next_random(&seed) % (2 * MS), look);
         look.span_start_ns = start_ns;
@@ -116,7 +115,7 @@ START_TEST(the_states_have_their_shares_and_add_up_to_the_life)
 
 START_TEST(a_thread_that_sleeps_throughout_is_unwound_once_and_counted_to_the_end)
 {
-    open_account(false);
+    open_account((struct sprof_arrival){.is_birth = false});
     struct sprof_look look = {.tid = TID, .finding = SPROF_FOUND_NEW_WAIT, .wait = &sleep_seen};
     for (uint64_t start_ns = 0; start_ns < 9900 * MS; start_ns += 100 * MS) {
         look.span_start_ns = start_ns;
@@ -134,7 +133,7 @@ START_TEST(a_thread_that_sleeps_throughout_is_unwound_once_and_counted_to_the_en
 START_TEST(to_wake_only_to_die_is_not_to_have_run)
 {
     bool is_in_kernel = _i == 0;
-    open_account(false);
+    open_account((struct sprof_arrival){.is_birth = false});
     struct sprof_look look = {
         .tid = TID, .finding = SPROF_FOUND_NEW_WAIT, .wait = &sleep_seen, .span_end_ns = 100 * MS};
     ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
@@ -151,9 +150,7 @@ START_TEST(to_wake_only_to_die_is_not_to_have_run)
 /* The poller was held up for 90 ms, and the thread was born in the last 10 of them. */
 START_TEST(a_late_look_counts_no_more_than_a_tick_before_a_birth)
 {
-    bool is_new;
-    const struct sprof_arrival birth = {80 * MS, true};
-    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth, &is_new));
+    open_account((struct sprof_arrival){80 * MS, true});
     struct sprof_look look = {.tid = TID,
                               .finding = SPROF_FOUND_NEW_WAIT,
                               .wait = &sleep_seen,
@@ -166,9 +163,7 @@ START_TEST(a_late_look_counts_no_more_than_a_tick_before_a_birth)
 
 START_TEST(a_thread_that_is_heard_of_late_is_counted_from_its_birth)
 {
-    bool is_new;
-    const struct sprof_arrival birth = {10 * MS, true};
-    ck_assert(sprof_ledger_open(&ledger, TID, TID, birth, &is_new));
+    open_account((struct sprof_arrival){10 * MS, true});
     struct sprof_look look = {.tid = TID,
                               .finding = SPROF_FOUND_NEW_WAIT,
                               .wait = &sleep_seen,
@@ -197,7 +192,7 @@ START_TEST(the_end_of_an_ids_last_owner_is_not_its_next_owners)
 /* The look after the exec has a span that began before it. */
 START_TEST(a_wait_has_its_samples_before_an_exec_and_none_after)
 {
-    open_account(false);
+    open_account((struct sprof_arrival){.is_birth = false});
     struct sprof_look look = {
         .tid = TID, .finding = SPROF_FOUND_NEW_WAIT, .wait = &sleep_seen, .span_end_ns = 100 * MS};
     ck_assert(sprof_ledger_take_look(&ledger, &look, &error));
@@ -215,7 +210,7 @@ START_TEST(a_wait_has_its_samples_before_an_exec_and_none_after)
 START_TEST(a_wait_ends_with_the_recording_and_not_with_its_last_span)
 {
     const uint64_t end_ns = (uint64_t)(2 * _i + 1) * MS;
-    open_account(false);
+    open_account((struct sprof_arrival){.is_birth = false});
     for (uint64_t start_ns = 0; start_ns < end_ns; start_ns += 2 * MS) {
         struct sprof_look look = {.tid = TID,
                                   .time_ns = start_ns,
@@ -245,8 +240,7 @@ START_TEST(a_life_without_a_look_is_counted_with_no_place)
 {
     const struct unseen_life *life = &unseen_lives[_i];
     const struct sprof_arrival arrival = {70 * MS, life->is_born};
-    bool is_new;
-    ck_assert(sprof_ledger_open(&ledger, TID, TID, arrival, &is_new));
+    open_account(arrival);
     struct sprof_record cpu = {.tid = TID, .time_ns = 71 * MS, .sample.period = MS};
     ck_assert(sprof_ledger_take_running(&ledger, &cpu, &error));
     ck_assert(sprof_ledger_close_all(&ledger, arrival.time_ns + life->length_ns, &error));
@@ -258,7 +252,7 @@ START_TEST(a_life_without_a_look_is_counted_with_no_place)
 
 START_TEST(a_thread_that_ends_while_the_poller_is_held_up_is_counted_to_its_end)
 {
-    open_account(true);
+    open_account((struct sprof_arrival){.is_birth = true});
     struct sprof_look look = {.tid = TID,
                               .finding = SPROF_FOUND_NEW_WAIT,
                               .wait = &sleep_seen,
@@ -276,9 +270,7 @@ START_TEST(brief_threads_add_up_to_their_lives_however_few_get_a_look)
     const uint64_t threads_a_look = _i ? 10 : 4;
     for (uint64_t i = 0; i < threads; i++) {
         uint64_t birth_ns = 2 * MS * i;
-        bool is_new;
-        ck_assert(
-            sprof_ledger_open(&ledger, TID, TID, (struct sprof_arrival){birth_ns, true}, &is_new));
+        open_account((struct sprof_arrival){birth_ns, true});
         struct sprof_look look = {.tid = TID,
                                   .finding = SPROF_FOUND_NEW_WAIT,
                                   .wait = &sleep_seen,
